@@ -164,8 +164,10 @@ func failureTitle(f report.Failure) string {
 	if text = parenthesized(text, f.Phase); f.Owner != thisTable && f.Owner != "" {
 		text += "; work of: " + f.Owner
 	}
-	if f.EndedWrite {
-		text += strings.TrimSuffix("; it ended write "+f.Instant, " ")
+	if f.EndedWrite && f.Instant == "" {
+		text += "; it ended a write"
+	} else if f.EndedWrite {
+		text += "; it ended write " + f.Instant
 	}
 	if f.Recovered {
 		text += ", but a later one succeeded"
@@ -193,10 +195,13 @@ func stackTrace(f report.Failure) string {
 	const links, frames = 8, 8
 	var lines []string
 	for i, x := range f.Chain {
-		if i == 0 {
+		switch {
+		case i == 0:
 			lines = append(lines, cut(exceptionText(x), longestCell))
-		} else if len(f.Chain)-i < links {
+		case len(f.Chain)-i < links:
 			lines = append(lines, "Caused by: "+cut(exceptionText(x), longestCell))
+		case i == 1:
+			lines = append(lines, "... "+human.Plural(len(f.Chain)-links, "more cause"))
 		}
 	}
 	top := rootCause(f).Frames

@@ -11,7 +11,7 @@ import (
 
 func engineFigures(e *report.EngineInfo) [][]figure {
 	return [][]figure{
-		drawn(failuresFigure(e)), drawn(phasesFigure(e)), drawn(stagesFigure(e, 10)), drawn(verticesFigure(e)), drawn(checkpointsFigure(e.Flink)),
+		drawn(failuresFigure(e)), drawn(phasesFigure(e)), drawn(stagesFigure(e, 10)), drawn(verticesFigure(e, 200)), drawn(checkpointsFigure(e.Flink)),
 	}
 }
 
@@ -54,8 +54,7 @@ func stagesFigure(e *report.EngineInfo, shown int) figure {
 	return t.figure("Of this table's " + human.Plural(len(stages), "stage") + ".")
 }
 
-func verticesFigure(e *report.EngineInfo) figure {
-	const shown = 200
+func verticesFigure(e *report.EngineInfo, shown int) figure {
 	t := Table{
 		ID: "vertices", Title: "Flink vertices",
 		Head: headings(3, "Operators", "Hudi's role", "Status", "Parallelism", "Busy", "Back pressure", "Records in", "Records out"),
@@ -71,7 +70,7 @@ func verticesFigure(e *report.EngineInfo) figure {
 			countCell(v.ReadRecords), countCell(v.WriteRecords),
 		}, held.Value > 500})
 	}
-	return t.figure("Sources first. Busy and back pressure are shares of the worst subtask's recent time.")
+	return t.figure("Sources first. Busy and back pressure are shares of the worst subtask's recent time." + firstOfAll(shown, len(all)))
 }
 
 func checkpointsFigure(f *report.FlinkJob) figure {

@@ -78,11 +78,17 @@ func configsFigure(m *report.MetaInfo) figure {
 	}
 	slices.SortStableFunc(t.Rows, func(a, b Row) int { return cmp.Compare(a.Cells[0].Text, b.Cells[0].Text) })
 	caption := "A table does not store its writer's options, so those not given are inferred from the table or assumed to be Hudi's defaults."
-	if len(t.Rows) > mostConfigs {
-		caption += " These are the first " + human.Count(mostConfigs) + " of " + human.Count(len(t.Rows)) + "."
-		t.Rows = t.Rows[:mostConfigs]
-	}
+	caption += firstOfAll(mostConfigs, len(t.Rows))
+	t.Rows = t.Rows[:min(mostConfigs, len(t.Rows))]
 	return t.figure(caption)
+}
+
+// firstOfAll ends the caption of a table that was cut.
+func firstOfAll(shown, all int) string {
+	if all <= shown {
+		return ""
+	}
+	return " These are the first " + human.Count(shown) + " of " + human.Count(all) + "."
 }
 
 func partitionsFigure(d *report.DataInfo) figure {

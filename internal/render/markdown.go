@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"hudidoctor/internal/human"
 	"hudidoctor/reporter/report"
 )
 
@@ -97,8 +98,15 @@ func (m markdown) folded(title string, write func()) {
 }
 
 func (m markdown) engine(e *report.EngineInfo) {
-	for _, f := range drawn(stagesFigure(e, 5), verticesFigure(e)) {
-		m.folded(f.Title, func() { m.table(f.Table.texts(12)) })
+	const stages, rows = 5, 12
+	for _, f := range drawn(stagesFigure(e, stages)) {
+		m.folded(f.Title, func() { m.table(f.Table.texts()) })
+	}
+	for _, f := range drawn(verticesFigure(e, rows)) {
+		m.folded(f.Title, func() {
+			m.table(f.Table.texts())
+			m.more(len(vertices(e)) - rows)
+		})
 	}
 	if failures := distinctFailures(e); len(failures) > 0 {
 		m.folded("Failures", func() {
@@ -107,7 +115,14 @@ func (m markdown) engine(e *report.EngineInfo) {
 				m.block(stackTrace(failure))
 				m.put("\n\n")
 			}
+			m.more(len(failures) - briefItems)
 		})
+	}
+}
+
+func (m markdown) more(n int) {
+	if n > 0 {
+		m.printf("And %s more.\n\n", human.Count(n))
 	}
 }
 

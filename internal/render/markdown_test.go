@@ -1,7 +1,9 @@
 package render
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +14,25 @@ import (
 func TestMarkdown(t *testing.T) {
 	golden(t, "sick.md", rendered(t, Markdown, rendertest.Sick(40)))
 	golden(t, "flink.md", rendered(t, Markdown, &report.Report{Status: report.StatusHealthy, EngineInfo: rendertest.Flink()}))
+}
+
+func TestListsThatAreCutSaySo(t *testing.T) {
+	e := rendertest.Flink()
+	e.Runtime = slices.Repeat(e.Runtime, 70)
+	for i := range 5 {
+		e.Failures = append(e.Failures, report.Failure{Chain: slices.Repeat([]report.Exception{{Class: fmt.Sprint("Boom", i)}}, 10)})
+	}
+	r := &report.Report{EngineInfo: e}
+	for name, wants := range map[string][]string{
+		"markdown": {"And 198 more", "And 2 more", "... 2 more causes"},
+		"html":     {"These are the first 200 of 210.", "... 2 more causes"},
+	} {
+		for _, want := range wants {
+			if !strings.Contains(rendered(t, formats[name], r), want) {
+				t.Errorf("%s lacks %q", name, want)
+			}
+		}
+	}
 }
 
 var backquotes = regexp.MustCompile("`+")

@@ -90,9 +90,9 @@ type Cell struct {
 	Value int64
 }
 
-// texts returns the head and the first rows.
-func (t *Table) texts(rows int) [][]string {
-	texts := make([][]string, 1+min(rows, len(t.Rows)))
+// texts returns the head and the rows.
+func (t *Table) texts() [][]string {
+	texts := make([][]string, 1+len(t.Rows))
 	for column, heading := range t.Head {
 		texts[0] = append(texts[0], heading.Text)
 		for i := range texts[1:] {

@@ -90,10 +90,10 @@ func timelineCSV(w io.Writer, rows []report.Action) error {
 			record[3] = strconv.FormatInt(*a.DurationMS, 10)
 		}
 		for _, n := range []int64{a.Inserts, a.Updates, a.Deletes, a.Errors, a.BytesWritten} {
-			if a.Unread {
-				record = append(record, "")
-			} else {
+			if hasCounts(a) {
 				record = append(record, strconv.FormatInt(n, 10))
+			} else {
+				record = append(record, "")
 			}
 		}
 		records = append(records, append(record, csvText(a.Kind), csvText(a.Operation), csvTime(a.RequestedAt), csvTime(a.CompletedAt), strconv.FormatBool(a.Archived)))

@@ -28,6 +28,13 @@ func TestTimeline(t *testing.T) {
 	}
 }
 
+func TestCSVHasNoZerosForWhatIsUnknown(t *testing.T) {
+	got := timelineIn(t, "csv", []report.Action{{Kind: "write", State: report.StateInflight}, {Kind: "write", State: report.StateCompleted}})
+	if !strings.Contains(got, "inflight,,,,,,,write") || !strings.Contains(got, "completed,,0,0,0,0,0,write") {
+		t.Error(got)
+	}
+}
+
 func TestCSVHoldsNoFormula(t *testing.T) {
 	for operation, want := range map[string]string{
 		"=1+1": "'=1+1", "@SUM(A1)": "'@SUM(A1)", spaces(1) + "=1": "' =1", "+1": "'+1", "-1": "'-1", "\t=1": `\t=1`, "a,\"b\"\n=1": `a,"b"\n=1`, "a-b": "a-b",
