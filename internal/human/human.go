@@ -62,7 +62,7 @@ func Duration(d time.Duration) string {
 		return two(day, time.Hour, "d", "h")
 	case d >= time.Hour-time.Second/2:
 		return two(time.Hour, time.Minute, "h", "m")
-	case d >= time.Minute:
+	case d >= time.Minute-50*time.Millisecond:
 		return two(time.Minute, time.Second, "m", "s")
 	case d >= time.Second:
 		return d.Round(100 * time.Millisecond).String()
@@ -91,7 +91,7 @@ func ParseBytes(text string) (int64, error) {
 	return int64(n), nil
 }
 
-// ParseDuration reads a length of time such as "90s", "1h30m", "10 min" or "7d".
+// ParseDuration reads a length of time such as "90s", "1h30m", "10 min", "7d" or "3d4h".
 func ParseDuration(text string) (time.Duration, error) {
 	if n, unit, ok := splitNumber(text); ok {
 		long := map[string]time.Duration{"D": day, "DAY": day, "HOUR": time.Hour, "MIN": time.Minute, "MINUTE": time.Minute, "SEC": time.Second, "SECOND": time.Second}
@@ -99,9 +99,16 @@ func ParseDuration(text string) (time.Duration, error) {
 			return time.Duration(n * float64(length)), nil
 		}
 	}
-	d, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(text), "")))
-	if err != nil || d < 0 {
+	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
+	var days float64
+	if count, rest, found := strings.Cut(text, "d"); found {
+		if n, err := strconv.ParseUint(count, 10, 32); err == nil {
+			days, text = float64(n), rest
+		}
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 || days*float64(day)+float64(d) >= math.MaxInt64 {
 		return 0, errors.New("it is not a length of time such as 90s, 2h or 7d")
 	}
-	return d, nil
+	return time.Duration(days)*day + d, nil
 }
