@@ -84,6 +84,8 @@ func (r *replay) noteGaps(log *eventLog, cutOff, failed bool) {
 	case failed || !r.engine.Application.End.IsZero():
 	case cutOff && !log.inProgress:
 		r.gap(facts.GapDamaged, "the event log is cut off")
+	case log.files[0].index > 0 && !log.inProgress:
+		r.gap(facts.GapUnread, "the last parts of the rolling event log are missing; give its whole folder")
 	default:
 		r.gap(facts.GapInProgress, "the event log has no end: the application is running, or died without closing it")
 	}

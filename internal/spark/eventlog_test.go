@@ -160,8 +160,12 @@ func TestRollingLog(t *testing.T) {
 	if diff := cmp.Diff(want, readLog(t, dir, "download.zip")); diff != "" {
 		t.Error(diff)
 	}
-	second := must(filepath.Glob(filepath.Join(dir, "eventlog", "*", "events_2_*")))(t)
-	must(0, os.Remove(second[0]))(t)
+	parts := must(filepath.Glob(filepath.Join(dir, "eventlog", "*", "events_*")))(t)
+	must(0, os.Remove(parts[1]))(t)
+	wantGaps(t, readLog(t, dir, "eventlog"), facts.GapUnread)
+	for _, part := range parts[2:] { // with the first alone, no number is missing
+		must(0, os.Remove(part))(t)
+	}
 	wantGaps(t, readLog(t, dir, "eventlog"), facts.GapUnread)
 
 	compacted := readLog(t, recorded(t, "compacted"), "eventlog")
