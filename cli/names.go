@@ -22,7 +22,9 @@ func namesCommand() *cobra.Command {
 The map is in the table's report folder, or in the state folder of whoever made the report. It is never in a bundle.`,
 		Example: `  hudi-doctor names s3://lake/trips part_k3v7w2qhm5xa
   hudi-doctor names s3://lake/trips "col_a2b3c4d5e6f7=part_k3v7w2qhm5xa has 9,000 small files"`,
-		Args: cobra.MinimumNArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			return arguments("TABLE")(cmd, args[:min(len(args), 1)])
+		},
 	}
 	options := addSettings(cmd, inGroups(settings.Access))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -121,6 +121,7 @@ func TestMistakesInUseExitWith2(t *testing.T) {
 		want string
 	}{
 		{[]string{"report"}, "needs TABLE"},
+		{[]string{"names"}, "needs TABLE"},
 		{[]string{"reprot", table}, "(did you mean report?); see hudi-doctor --help"},
 		{[]string{"report", table, "--archive", "false"}, "--archive=false"},
 		{[]string{"report", table, "--nope"}, "--nope"},
@@ -179,6 +180,26 @@ func TestPropsAsPeopleSaveThem(t *testing.T) {
 		if commits := reportOn(t, table, "--props", props, "--commits", "1").MetaInfo.Commits; len(commits) != 1 {
 			t.Errorf("%s: the file beat the flag", name)
 		}
+	}
+}
+
+func TestPropsThatAskForStandInsAreNotNamedInTheirOwnError(t *testing.T) {
+	props := write(t, filepath.Join(t.TempDir(), "acme.properties"),
+		"hoodie.write.diagnostic.reporter.keep=all\nhoodie.write.diagnostic.reporter.anonymize=true\n")
+	if o := run(t, "report", "t", "--props", props); o.code != 2 || !strings.HasPrefix(o.err, "FILE, line 1: keep") {
+		t.Errorf("exit %d: %s", o.code, o.err)
+	}
+	contains(t, "the error", run(t, "report", "t", "--props", props, "--anonymize=false").err, props+", line 1")
+}
+
+func TestGivenOptionBeatsABundlesUnderItsOtherKey(t *testing.T) {
+	props := func(line string) string { return write(t, filepath.Join(t.TempDir(), "writer.properties"), line) }
+	bundle := savedBundle(t, succeed(t, "report", fixture.Table(t, "cow_v9"), "--props", props("hoodie.clean.commits.retained=7")))
+	known := reportOn(t, bundle, "--props", props("hoodie.cleaner.commits.retained=48")).MetaInfo.WriterSettings
+	if !slices.ContainsFunc(known, func(s report.WriterSetting) bool {
+		return strings.HasSuffix(s.Key, "commits.retained") && s.Value == "48"
+	}) {
+		t.Errorf("settings: %v", known)
 	}
 }
 

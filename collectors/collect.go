@@ -190,8 +190,7 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 	if err != nil {
 		return err
 	}
-	p.joinEngine()
-	p.joinWitness()
+	p.joinWriterSide()
 	p.table.Retention = facts.NewRetention(&p.table.Timeline, p.table.Writer)
 	if !p.wantsFiles() {
 		return nil

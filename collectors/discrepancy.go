@@ -130,36 +130,3 @@ func (p *partitionJoin) findAbsent(g *hudi.FileGroup, entry *groupEntry) {
 		}
 	}
 }
-
-// compareWithIndex takes the group's files off the list of the index's live files, and records where the two differ.
-func (p *partitionJoin) compareWithIndex(g *hudi.FileGroup, entry *groupEntry, indexed map[string]int64) {
-	lostBase := entry != nil && entry.base != nil && (g.Base == nil || g.Base.Instant < entry.base.by.Time)
-	for _, f := range g.Files {
-		size, known := indexed[f.Name]
-		if delete(indexed, f.Name); !f.Class.Live() {
-			continue
-		}
-		p.compared++
-		switch {
-		case known && (f.Kind == hudi.LogFile || size == f.Size): // logs grow where storage can append
-		case known && entry.namedBy(f.Name) != nil && entry.base.size == size: // the file is at fault, not the index
-		case known:
-			p.differ(&p.validation.OtherSize, f.Name)
-		case lostBase: // an older slice shows through a missing file
-		case p.rules.pending[f.Instant] && p.view.NamesCommit(f), p.rules.undone[f.Instant]:
-		case p.view.NamesCommit(f) || entry.namedBy(f.Name) != nil: // an old-style log may be a failed write's
-			p.differ(&p.validation.OnlyStored, f.Name)
-		}
-	}
-}
-
-func (p *partitionJoin) findOnlyIndexed(indexed map[string]int64) {
-	for name := range indexed {
-		p.differ(&p.validation.OnlyIndexed, name)
-	}
-	clear(indexed)
-}
-
-func (p *partitionJoin) differ(examples *facts.Examples, name string) {
-	p.record(func(*facts.Files) { examples.Add(p.path(name)) })
-}

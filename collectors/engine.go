@@ -3,7 +3,6 @@ package collectors
 import (
 	"context"
 	"errors"
-	"maps"
 	"sync"
 	"time"
 
@@ -119,7 +118,7 @@ func missedFiles(e *facts.Engine) map[string]bool {
 	return names
 }
 
-// joinEngine works out which of the engine's work is this table's, and adds what that shows to the writer's config.
+// joinEngine works out which of the engine's work is this table's.
 func (p *pass) joinEngine() {
 	e := p.engine.engine
 	if e == nil {
@@ -131,15 +130,5 @@ func (p *pass) joinEngine() {
 		e = spark.Attribute(e, spark.Table{Name: t.Name(), Path: t.Location, Windows: windows(t, e)})
 		e = flink.Attribute(e, t.Name())
 	}
-	if t.Engine = e; e.Table.MatchedBy == "" {
-		return
-	}
-	// What the user gave beats the engine. What a commit recorded does not, since another job may have made that commit.
-	config := map[string]string{}
-	for _, layer := range []map[string]string{t.Writer.Config, e.WriterOptions, p.Writer.Config} {
-		maps.Copy(config, layer)
-	}
-	if t.Writer.Config = config; p.Writer.HudiVersion == "" && e.HudiVersion != "" {
-		t.Writer.HudiVersion = e.HudiVersion
-	}
+	t.Engine = e
 }

@@ -3,10 +3,7 @@ package collectors
 import (
 	"context"
 	"errors"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,7 +64,6 @@ func (p *pass) readTimeline(ctx context.Context) error {
 		return errAgain
 	}
 	p.ledger.countSharedGroups()
-	p.adoptRecordedConfig()
 	return nil
 }
 
@@ -141,21 +137,3 @@ func (r *timelineReader) damaged(file storage.File) {
 		r.moved.Store(true)
 	}
 }
-
-// adoptRecordedConfig takes the Hudi version and options that releases after 1.2 put into each commit.
-func (p *pass) adoptRecordedConfig() {
-	writer := &p.table.Writer
-	recorded := map[string]string{}
-	for key, value := range p.ledger.newestExtras {
-		if option, ok := strings.CutPrefix(key, "config."); ok {
-			recorded[option] = value
-		}
-	}
-	maps.Copy(recorded, writer.Config)
-	writer.Config = recorded
-	if version := p.ledger.newestExtras["hudi.version"]; writer.HudiVersion == "" && versionText.MatchString(version) {
-		writer.HudiVersion = version
-	}
-}
-
-var versionText = regexp.MustCompile(`^\d+\.\d+(\.\d+)?(-[A-Za-z]+(-?\d+)?)?$`)

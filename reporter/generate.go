@@ -7,9 +7,11 @@ import (
 
 	"hudidoctor/internal/assemble"
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/handover"
 	"hudidoctor/internal/origin"
 	"hudidoctor/masking"
+	"hudidoctor/reporter/report"
 )
 
 // Options says what to report on, and how.
@@ -30,15 +32,8 @@ type Options struct {
 	// Progress, if set, is called several times a second from one goroutine, and not after Generate returns.
 	Progress func(Progress)
 
-	audit *origin.Audit
-
+	audit  *origin.Audit
 	plugin *handover.Session
-}
-
-// Progress is how much has been read so far.
-type Progress struct {
-	Instants, TotalInstants int64
-	Files                   int64
 }
 
 // Generate reads a table and judges it. It fails if the options are wrong, if there is no table to be read, or if ctx
@@ -74,6 +69,22 @@ func Generate(ctx context.Context, o Options) (masking.Report, error) {
 	}
 	r.attachLogs(ctx, table)
 	return masked, nil
+}
+
+// assemble lays the verdict out as a raw report.
+func (r *run) assemble(table *facts.Table, verdict checks.Verdict) *report.Report {
+	if r.tableless {
+		verdict = onlyTheFailure(verdict)
+	}
+	raw := assemble.Report(table, verdict, r.settings, r.elapsed())
+	if s := r.plugin; s != nil {
+		var application *facts.Application
+		if s.Spark != nil {
+			application = new(s.Spark.Facts())
+		}
+		assemble.AfterWrite(raw, s.Failed != nil, application, time.UnixMilli(s.JVMStartMs))
+	}
+	return raw
 }
 
 func (r *run) elapsed() assemble.Run {

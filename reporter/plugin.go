@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"hudidoctor/collectors"
-	"hudidoctor/internal/assemble"
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/handover"
@@ -63,22 +61,6 @@ func (r *run) orWithoutTable(ctx context.Context, table *facts.Table, err error)
 		table.Config["hoodie.table.name"] = r.location.Base()
 	}
 	return table, nil
-}
-
-// assemble lays the verdict out as a raw report.
-func (r *run) assemble(table *facts.Table, verdict checks.Verdict) *report.Report {
-	if r.tableless {
-		verdict = onlyTheFailure(verdict)
-	}
-	raw := assemble.Report(table, verdict, r.settings, r.elapsed())
-	if s := r.plugin; s != nil {
-		var application *facts.Application
-		if s.Spark != nil {
-			application = new(s.Spark.Facts())
-		}
-		assemble.AfterWrite(raw, s.Failed != nil, application, time.UnixMilli(s.JVMStartMs))
-	}
-	return raw
 }
 
 func onlyTheFailure(v checks.Verdict) checks.Verdict {

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"hudidoctor/collectors"
@@ -18,12 +16,9 @@ import (
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/masking"
 )
-
-const progressInterval = 100 * time.Millisecond
 
 // run is one report in the making.
 type run struct {
@@ -71,19 +66,14 @@ func newRun(ctx context.Context, o Options) (*run, error) {
 func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
 	own, config := map[string]string{}, map[string]string{}
 	if o.PropsFile != "" {
-		if own, config, err = settings.ReadProps(o.PropsFile); err != nil {
-			if given, _ := settings.Parse(o.Settings); given != nil && given.Anonymize {
-				path := regexp.MustCompile(`(^| )` + regexp.QuoteMeta(o.PropsFile) + `([ :,])`)
-				err = settings.Errorf("%s", path.ReplaceAllString(err.Error(), "${1}FILE$2"))
-			}
+		if own, config, err = settings.ReadProps(o.PropsFile, o.Settings); err != nil {
 			return writer, err
 		}
 	}
 	maps.Copy(own, o.Settings)
-	maps.Copy(config, o.WriterConfig)
 	r.given = own
 	r.settings, err = settings.Parse(own)
-	return facts.Writer{Config: config}, err
+	return facts.Writer{Config: facts.Layered(config, o.WriterConfig)}, err
 }
 
 func parseTable(text string) (backend.Location, error) {
@@ -122,19 +112,6 @@ func (r *run) newOrigin() (*origin.Origin, error) {
 	return o, nil
 }
 
-func (r *run) places() standin.Places {
-	o := r.origin
-	saving := r.settings.Save && o.Folder != nil && (o.Out == nil || *o.Out == *o.Folder)
-	return standin.Places{Opener: o.Opener, Table: r.location, Folder: o.Folder, Saving: saving}
-}
-
-// keepStandIns lets the policy load the table's stand-ins when it first needs them, which may be after ctx has ended.
-func (r *run) keepStandIns(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
-	r.policy.Names = sync.OnceValue(func() *standin.Names { return standin.Open(ctx, r.places()) })
-	r.policy.Used = func() error { return r.policy.Names().Save(ctx, r.places()) }
-}
-
 func (r *run) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	if r.settings.Timeout > 0 {
 		return context.WithDeadline(ctx, r.started.Add(r.settings.Timeout))
@@ -164,28 +141,4 @@ func (r *run) collect(ctx context.Context, read func(context.Context, *collector
 	}
 	table.Location = r.tableLocation()
 	return table, nil
-}
-
-// showProgress reports progress until the function that it returns is called.
-func (r *run) showProgress() (stop func()) {
-	done := make(chan struct{})
-	var ticking sync.WaitGroup
-	if r.progress != nil {
-		ticking.Go(func() {
-			for {
-				select {
-				case <-done:
-					return
-				case <-time.After(progressInterval):
-					var p Progress
-					p.Instants, p.TotalInstants, p.Files = r.request.Progress.Read()
-					r.progress(p)
-				}
-			}
-		})
-	}
-	return func() {
-		close(done)
-		ticking.Wait()
-	}
 }

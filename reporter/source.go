@@ -62,9 +62,7 @@ func (r *run) adoptBundle(manifest *bundle.Manifest, carried *facts.Carried) err
 	if r.policy.StandIns = manifest.StandIns; manifest.StandIns {
 		given = r.policy.ForBundleWithStandIns(given)
 	}
-	r.request.Writer = facts.Writer{HudiVersion: cmp.Or(r.request.Writer.HudiVersion, carried.Writer.HudiVersion), Config: map[string]string{}}
-	maps.Copy(r.request.Writer.Config, carried.Writer.Config)
-	maps.Copy(r.request.Writer.Config, given)
+	r.request.Writer = facts.Writer{Config: facts.Layered(carried.Writer.Config, given), HudiVersion: carried.Writer.HudiVersion}
 	return nil
 }
 

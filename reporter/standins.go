@@ -2,6 +2,7 @@ package reporter
 
 import (
 	"context"
+	"sync"
 
 	"hudidoctor/internal/standin"
 )
@@ -15,3 +16,17 @@ func StandIns(ctx context.Context, o Options) (standin.Map, error) {
 	defer r.close()
 	return standin.Known(ctx, r.places())
 }
+
+func (r *run) places() standin.Places {
+	o := r.origin
+	saving := r.settings.Save && o.Folder != nil && (o.Out == nil || *o.Out == *o.Folder)
+	return standin.Places{Opener: o.Opener, Table: r.location, Folder: o.Folder, Saving: saving}
+}
+
+// keepStandIns lets the policy load the table's stand-ins when it first needs them, which may be after ctx has ended.
+func (r *run) keepStandIns(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	r.policy.Names = sync.OnceValue(func() *standin.Names { return standin.Open(ctx, r.places()) })
+	r.policy.Used = func() error { return r.policy.Names().Save(ctx, r.places()) }
+}
+

@@ -48,7 +48,7 @@ func (r Request) Prepare() (*Work, error) {
 	var props jobfile.Job
 	if r.PropsFile != "" {
 		var err error
-		if props.Settings, props.Writer, err = settings.ReadProps(r.PropsFile); err != nil {
+		if props.Settings, props.Writer, err = settings.ReadProps(r.PropsFile, r.Settings); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,23 +14,34 @@ var pluginOnly = []string{"enable", "trigger", "min.interval", "binary"}
 
 // ReadProps reads a properties file into this program's settings, by name, and the writer's config: every other
 // hoodie.* and spark.* key. A Hudi key may have "spark." in front, as it does in spark-defaults.conf.
-func ReadProps(path string) (own, writer map[string]string, err error) {
+// An error does not give the path if the flags, or else the file, ask for stand-ins.
+func ReadProps(path string, flags map[string]string) (own, writer map[string]string, err error) {
+	own, writer = map[string]string{}, map[string]string{}
+	name := func() string {
+		if hide, _ := ParseBool(strings.TrimSpace(cmp.Or(flags["anonymize"], own["anonymize"]))); hide {
+			return "FILE"
+		}
+		return path
+	}
 	data, err := properties.ReadFile(path)
 	if err != nil {
-		return nil, nil, Errorf("cannot read --props %s: %w", path, err)
+		return nil, nil, Errorf("cannot read --props %s: %w", name(), err)
 	}
 	file, err := properties.Parse(data)
 	if err != nil {
-		return nil, nil, Errorf("cannot read --props %s: %w", path, err)
+		return nil, nil, Errorf("cannot read --props %s: %w", name(), err)
 	}
-	own, writer = map[string]string{}, map[string]string{}
+	var mistake error
 	for _, entry := range file.Entries {
-		if err := Route(entry.Key, entry.Value, own, writer); err != nil {
-			return nil, nil, Errorf("%s, line %d: %w", path, entry.Line, err)
+		if err := Route(entry.Key, entry.Value, own, writer); err != nil && mistake == nil {
+			mistake = fmt.Errorf("line %d: %w", entry.Line, err)
 		}
 	}
+	if mistake != nil {
+		return nil, nil, Errorf("%s, %w", name(), mistake)
+	}
 	if len(file.Entries) > 0 && len(own)+len(writer) == 0 {
-		return nil, nil, Errorf("--props %s has no key that starts with hoodie. or spark.: it takes one key=value on each line", path)
+		return nil, nil, Errorf("--props %s has no key that starts with hoodie. or spark.: it takes one key=value on each line", name())
 	}
 	return own, writer, nil
 }

@@ -1,0 +1,59 @@
+package collectors
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/human"
+)
+
+// joinWriterSide adds what the engine, the plugin and the user have said of the writer.
+func (p *pass) joinWriterSide() {
+	p.joinEngine()
+	p.joinWriter()
+	if f := p.engine.witness.Failure; f != nil {
+		if p.joinFailure(*f); !p.AfterWrite {
+			p.note(fmt.Sprintf("The last failed write is from the plugin's report on it. It failed %s.", p.ago(f.Last)))
+		}
+	}
+}
+
+func (p *pass) ago(t time.Time) string { return human.Duration(max(p.AsOf.Sub(t), 0)) + " ago" }
+
+// joinWriter settles the writer's config and Hudi version. What the user gave beats the engine, and the engine beats
+// the plugin's saved report and the newest commit, since another job may have made those.
+func (p *pass) joinWriter() {
+	recorded := recordedWriter(p.ledger.newestExtras)
+	var saved, engine facts.Writer
+	if w := p.engine.witness; !w.Saved.IsZero() && w.TableVersion == p.table.Config.Version() { // after an upgrade it is another writer
+		saved = w.Writer
+		p.note(fmt.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
+	}
+	if e := p.table.Engine; e != nil && e.Table.MatchedBy != "" {
+		engine = facts.Writer{Config: e.WriterOptions, HudiVersion: e.HudiVersion}
+	}
+	p.table.Writer = facts.Writer{
+		Config:      facts.Layered(recorded.Config, saved.Config, engine.Config, p.Writer.Config),
+		HudiVersion: cmp.Or(p.Writer.HudiVersion, engine.HudiVersion, recorded.HudiVersion, saved.HudiVersion),
+	}
+}
+
+var versionText = regexp.MustCompile(`^\d+\.\d+(\.\d+)?(-[A-Za-z]+(-?\d+)?)?$`)
+
+// recordedWriter returns the Hudi version and options that releases after 1.2 put into each commit.
+func recordedWriter(extras map[string]string) facts.Writer {
+	w := facts.Writer{Config: map[string]string{}}
+	for key, value := range extras {
+		if option, ok := strings.CutPrefix(key, "config."); ok {
+			w.Config[option] = value
+		}
+	}
+	if version := extras["hudi.version"]; versionText.MatchString(version) {
+		w.HudiVersion = version
+	}
+	return w
+}
