@@ -71,12 +71,15 @@ func warnings(before, after *report.Report) []string {
 	warn(!after.Complete, "NEW could not read everything, so its figures may be too low.")
 	warn((before.DataInfo == nil) != (after.DataInfo == nil), "Only one report has figures for files, so sizes are not compared.")
 	warn((before.MetaInfo == nil) != (after.MetaInfo == nil), "Only one report has the timeline and configs, so they are not compared.")
-	warn((before.EngineInfo == nil) != (after.EngineInfo == nil), "Only one report has engine data, so phases and engine configs are not compared.")
+	warn(hasEngine(before) != hasEngine(after), "Only one report has engine data, so phases and engine configs are not compared.")
 	if before.MetaInfo != nil && after.MetaInfo != nil {
 		warn(knowsWriter(before.MetaInfo) != knowsWriter(after.MetaInfo), "Only one report was given the writer's options, so only the configs that both have are compared.")
 	}
 	return texts
 }
+
+// hasEngine is false for a report that has only logs.
+func hasEngine(r *report.Report) bool { return r.EngineInfo != nil && r.EngineInfo.Engine != "" }
 
 // place makes the spellings of one location equal.
 func place(basePath string) string {

@@ -3,6 +3,7 @@ package diff
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -108,6 +109,28 @@ func TestPhases(t *testing.T) {
 	got = Reports(with(6, write), with(0, write))
 	if d := cmp.Diff([]Measure{{"write", Millis, 600, 600}}, got.Phases); d != "" || got.PhasesPer != "application" {
 		t.Errorf("per %s: %s", got.PhasesPer, d)
+	}
+}
+
+func TestPhasesOfAStreamThatOutlastsTheTimeline(t *testing.T) {
+	write := func(commits int) []report.Phase {
+		return []report.Phase{{Phase: "write", Work: report.Work{Stages: 2 * commits, WallMS: 100 * int64(commits)}}}
+	}
+	stream := func(made, onTimeline int) *report.Report {
+		commits := slices.Repeat([]report.CommitWork{{BytesWritten: new(int64(1)), Phases: write(1)}}, onTimeline)
+		return &report.Report{EngineInfo: &report.EngineInfo{Phases: write(made), Commits: commits}}
+	}
+	if d := cmp.Diff([]Measure{{"write", Millis, 100, 100}}, Reports(stream(20, 20), stream(1000, 30)).Phases); d != "" {
+		t.Error(d)
+	}
+}
+
+func TestLogsAreNoEngine(t *testing.T) {
+	with := func(engine string) *report.Report {
+		return &report.Report{Complete: true, EngineInfo: &report.EngineInfo{Engine: engine}}
+	}
+	if got := Reports(with("spark"), with("")).Warnings; len(got) != 1 || !strings.Contains(got[0], "engine data") {
+		t.Errorf("%q", got)
 	}
 }
 

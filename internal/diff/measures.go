@@ -134,24 +134,32 @@ func phases(before, after *report.EngineInfo) ([]Measure, string) {
 	}
 	for _, p := range slices.Concat(after.Phases, before.Phases) {
 		if !slices.ContainsFunc(measures, func(m Measure) bool { return m.Name == p.Phase }) {
-			measures = append(measures, Measure{p.Phase, Millis, wallMS(before, p.Phase) / earlier, wallMS(after, p.Phase) / later})
+			measures = append(measures, Measure{p.Phase, Millis, workIn(before.Phases, p.Phase).WallMS / earlier, workIn(after.Phases, p.Phase).WallMS / later})
 		}
 	}
 	return measures, per
 }
 
-func commits(e *report.EngineInfo) (n int64) {
+// commits counts the application's commits. The table shows only the newest of a long stream, so the others are
+// reckoned from their share of the stages that wrote files.
+func commits(e *report.EngineInfo) int64 {
+	const write = "write"
+	var known, stages int64
 	for _, c := range e.Commits {
 		if c.BytesWritten != nil {
-			n++
+			known++
+			stages += int64(workIn(c.Phases, write).Stages)
 		}
 	}
-	return n
+	if all := int64(workIn(e.Phases, write).Stages); stages > 0 && all > stages {
+		return known * all / stages
+	}
+	return known
 }
 
-func wallMS(e *report.EngineInfo, phase string) int64 {
-	if at := slices.IndexFunc(e.Phases, func(p report.Phase) bool { return p.Phase == phase }); at >= 0 {
-		return e.Phases[at].WallMS
+func workIn(phases []report.Phase, name string) report.Work {
+	if at := slices.IndexFunc(phases, func(p report.Phase) bool { return p.Phase == name }); at >= 0 {
+		return phases[at].Work
 	}
-	return 0
+	return report.Work{}
 }

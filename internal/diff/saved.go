@@ -3,6 +3,7 @@ package diff
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,7 +20,7 @@ func OpenSaved(ctx context.Context, name string, access map[string]string) (io.R
 		if info.IsDir() {
 			return nil, false, nil
 		}
-		return openUnlessZip(name)
+		return openUnlessZip(name, info.Mode().IsRegular())
 	}
 	if !strings.HasSuffix(strings.ToLower(name), ".json") {
 		return nil, false, nil
@@ -44,14 +45,17 @@ func OpenSaved(ctx context.Context, name string, access map[string]string) (io.R
 	return content, true, nil
 }
 
-func openUnlessZip(path string) (io.ReadCloser, bool, error) {
+func openUnlessZip(path string, regular bool) (io.ReadCloser, bool, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, false, err
 	}
 	content := bufio.NewReader(file)
 	if magic, _ := content.Peek(2); string(magic) == "PK" {
-		return nil, false, file.Close()
+		if err = file.Close(); !regular {
+			err = errors.New("a bundle cannot be read from a pipe: save it to a file first")
+		}
+		return nil, false, err
 	}
 	return struct {
 		io.Reader
