@@ -1,22 +1,18 @@
 package service
 
 import (
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/history"
 	"hudidoctor/internal/storage/backend"
 )
 
@@ -25,12 +21,12 @@ var (
 	ErrBadKey      = errors.New("HUDI-CALLBACK-KEY is not the key of a job with trigger.callback=true")
 	ErrBadCallback = errors.New("the body is not Hudi's commit callback: JSON with a basePath that is an absolute path, or a file: or s3: URL")
 	ErrNoTable     = errors.New("no job with that key names the table at basePath")
-	errBacklog     = errors.New("too many callbacks wait for the history")
 )
 
 const (
 	maxPathBytes = 4096
-	maxBacklog   = 100_000
+	// longestHold is how long a writer is kept waiting for the history.
+	longestHold = 25 * time.Millisecond
 )
 
 // callbackTarget is what a job accepts callbacks by.
@@ -39,18 +35,30 @@ type callbackTarget struct {
 	audit.Coverage
 }
 
-// Callback takes Hudi's HoodieWriteCommitCallbackMessage. The writer waits for the answer, so Callback waits for no
-// storage: the table is queued within a tick. It reads no body without a good key, and none beyond basePath.
+// Callback takes Hudi's HoodieWriteCommitCallbackMessage, and returns when the table is in the queue. The writer waits
+// for the answer, so if the history is slow or away, Callback returns after longestHold and the table follows.
 func (s *Service) Callback(key string, body io.Reader) error {
-	path, err := s.accept(key, body)
-	if err != nil && s.refusals.rare(err) {
-		s.log.Warn("callback refused", "error", err, "path", path)
+	path, tables, err := s.accept(key, body)
+	if err != nil {
+		if s.refusals.rare(err) {
+			s.log.Warn("callback refused", "error", err, "path", path)
+		}
+		return err
 	}
-	return err
+	written, err := s.heard.add(tables)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-written:
+	case <-time.After(longestHold):
+	}
+	return nil
 }
 
-// accept returns the table's path if it got as far as that.
-func (s *Service) accept(key string, body io.Reader) (path string, err error) {
+// accept returns the table as each job that has it spells it, and the path if it got as far as that. It reads no body
+// without a good key, and none beyond basePath.
+func (s *Service) accept(key string, body io.Reader) (path string, tables []subject, err error) {
 	given := sha256.Sum256([]byte(strings.TrimSpace(key)))
 	var jobs []*job
 	for _, j := range s.options.Folder.current.Load().jobs {
@@ -59,21 +67,21 @@ func (s *Service) accept(key string, body io.Reader) (path string, err error) {
 		}
 	}
 	if jobs == nil {
-		return "", ErrBadKey
+		return "", nil, ErrBadKey
 	}
 	at, err := basePath(body)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	err = ErrNoTable
 	for _, j := range jobs {
 		if table, covered := j.callback.Covers(at); covered {
-			if err = s.heard.add(subject{j.Name, table.String()}); err != nil {
-				break
-			}
+			tables = append(tables, subject{j.Name, table.String()})
 		}
 	}
-	return at.String(), err
+	if tables == nil {
+		err = ErrNoTable
+	}
+	return at.String(), tables, err
 }
 
 // refusals keeps a writer that is set up wrongly from filling the log.
@@ -132,50 +140,4 @@ func plainPath(text string) bool {
 
 func notInScheme(r rune) bool {
 	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
-}
-
-// inbox holds the tables that have been heard of, each once, until they are in the queue.
-type inbox struct {
-	mu     sync.Mutex
-	tables map[subject]bool
-}
-
-func (b *inbox) add(s subject) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.tables == nil {
-		b.tables = map[subject]bool{}
-	}
-	if len(b.tables) >= maxBacklog && !b.tables[s] {
-		return errBacklog
-	}
-	b.tables[s] = true
-	return nil
-}
-
-func (b *inbox) takeAll() []subject {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	all := slices.Collect(maps.Keys(b.tables))
-	b.tables = nil
-	return all
-}
-
-func (s *Service) queueCallbacks(ctx context.Context) {
-	heard := s.heard.takeAll()
-	if len(heard) == 0 {
-		return
-	}
-	triggers := make([]history.Trigger, len(heard))
-	for i, h := range heard {
-		triggers[i] = history.Trigger{Job: h.job, Kind: history.ByCallback, Table: h.table}
-	}
-	err := s.options.History.Enqueue(ctx, triggers...)
-	if s.board.report("callbacks", err); err == nil {
-		s.wake()
-		return
-	}
-	for _, h := range heard {
-		_ = s.heard.add(h) // if the inbox has filled up meanwhile, there is no other place
-	}
 }

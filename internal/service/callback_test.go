@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/history"
 	"hudidoctor/internal/history/execution"
 )
 
@@ -39,9 +40,9 @@ func TestABurstBecomesOneRunPerTable(t *testing.T) {
 		r.table("quiet")
 		r.job("lake", append(callbackLines, "trigger.min.interval=1m")...)
 		p := r.start()
-		for range 500 {
+		for range 50 {
 			must(t, errors.Join(p.commit(r.path("lake/orders")), p.commit("file://"+filepath.ToSlash(r.path("lake/sales/refunds"))+"/")))
-			time.Sleep(4 * time.Millisecond)
+			time.Sleep(40 * time.Millisecond)
 		}
 		time.Sleep(10 * time.Second)
 		r.expect("lake", "00:00:05 callback orders refunds")
@@ -74,11 +75,26 @@ func TestCommitsThatNeverPauseAreAnswered(t *testing.T) {
 	})
 }
 
-func TestACallbackSurvivesAStop(t *testing.T) {
+func TestACallbackIsStoredBeforeItIsAnswered(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.job("lake", callbackLines...)
-		p := r.start()
-		must(t, p.commit(r.path("lake/orders")))
+		must(t, r.start().commit(r.path("lake/orders")))
+		queue, err := r.store.Queue(t.Context())
+		must(t, err)
+		same(t, "the queue", queue, []history.Trigger{{ID: 1, Job: "lake", Kind: history.ByCallback, Table: r.path("lake/orders")}})
+	})
+}
+
+func TestACallbackOutlivesAnOutageAndAStop(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.job("lake", callbackLines...)
+		p, began := r.start(), time.Now()
+		r.exec(`ALTER TABLE doctor_queue RENAME TO gone`)
+		must(t, errors.Join(p.commit(r.path("lake/orders")), p.commit(r.path("lake/orders"))))
+		if waited := time.Since(began); waited > 2*longestHold {
+			t.Errorf("the writer waited %v for a history that is away", waited)
+		}
+		r.exec(`ALTER TABLE gone RENAME TO doctor_queue`)
 		p.stop()
 		r.start()
 		time.Sleep(5 * time.Second)
@@ -116,12 +132,11 @@ func TestCallbacksThatAreRefused(t *testing.T) {
 				}
 			}
 		}
-		same(t, "the tables heard of", len(s.heard.takeAll()), 0)
 		same(t, "the complaints", log.logged("callback refused"), 3)
 
 		endless := io.MultiReader(strings.NewReader(`{"basePath":"s3a://bucket/named/","hoodieWriteStat":[`), iotest.ErrReader(io.ErrClosedPipe))
 		must(t, s.Callback(testKey, endless))
-		if heard := s.heard.takeAll(); len(heard) != 1 || heard[0] != (subject{"lake", "s3://bucket/named"}) {
+		if heard, _ := s.heard.takeAll(); len(heard) != 1 || heard[0] != (subject{"lake", "s3://bucket/named"}) {
 			t.Errorf("heard of %v", heard)
 		}
 	})
@@ -203,9 +218,7 @@ func FuzzCallback(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		s := New(Options{Folder: folder, Log: slog.New(slog.DiscardHandler)})
-		err := s.Callback(testKey, strings.NewReader(body))
-		heard := s.heard.takeAll()
+		_, heard, err := New(Options{Folder: folder}).accept(testKey, strings.NewReader(body))
 		if (err == nil) != (len(heard) == 1) {
 			t.Fatalf("the answer is %v, and %v is queued", err, heard)
 		}

@@ -46,7 +46,7 @@ type Service struct {
 	options  Options
 	log      *slog.Logger
 	woken    chan struct{}
-	heard    inbox
+	heard    *inbox
 	refusals refusals
 	board    *board
 	listener atomic.Pointer[metastore.Listener]
@@ -57,7 +57,7 @@ type Service struct {
 // New returns a service that does nothing until Run.
 func New(o Options) *Service {
 	return &Service{
-		options: o, log: o.Log, woken: make(chan struct{}, 1), board: newBoard(o.Log),
+		options: o, log: o.Log, woken: make(chan struct{}, 1), heard: newInbox(), board: newBoard(o.Log),
 		refusals: refusals{logged: map[error]time.Time{}}, loaded: map[string]int{},
 	}
 }
@@ -67,7 +67,7 @@ func New(o Options) *Service {
 func (s *Service) Run(ctx context.Context) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { every(ctx, tick, s.reload) })
-	helpers.Go(func() { every(ctx, tick, func() { regardless(ctx, s.queueCallbacks) }) })
+	helpers.Go(func() { s.emptyInbox(ctx) })
 
 	candidate := &history.Candidate{Store: s.options.History, Name: s.options.Name, Term: s.options.Lease}
 	every(ctx, min(tick, s.options.Lease/4), func() {
@@ -83,7 +83,6 @@ func (s *Service) Run(ctx context.Context) {
 		s.board.report("lease", err)
 	})
 	helpers.Wait()
-	regardless(ctx, s.queueCallbacks)
 }
 
 // regardless makes a write that a stop must not cut off, and that must not hold up a stop for long.
@@ -106,9 +105,12 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 	}
 }
 
-func (s *Service) wake() {
+func (s *Service) wake() { signal(s.woken) }
+
+// signal leaves a value in a channel that has room for one, unless one is there.
+func signal(c chan<- struct{}) {
 	select {
-	case s.woken <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
