@@ -25,11 +25,9 @@ type Listener struct {
 
 // State is how the subscription is doing. It holds no secret.
 type State struct {
-	Connected   bool
-	Broker      string    // host:port
-	Since       time.Time // when Connected last changed
-	Error       string    // why it is not connected
-	LastMessage time.Time
+	Connected bool
+	Broker    string // host:port
+	Error     string // why it is not connected
 
 	// Each message is counted in one of the first four.
 	Stored      int64
@@ -43,7 +41,7 @@ type State struct {
 // Run follows the subscription until ctx ends. The broker allows one follower at a time.
 func (l *Listener) Run(ctx context.Context) {
 	l.Broker.subscription().Follow(ctx, &receiver{Listener: l, warned: map[string]time.Time{}})
-	l.update(func(s *State) { s.Connected, s.Since = false, time.Now() })
+	l.update(func(s *State) { s.Connected = false })
 }
 
 // State may be called at any time.
@@ -65,10 +63,7 @@ type receiver struct {
 	warned map[string]time.Time // by kind of trouble
 }
 
-const (
-	quietTime  = 10 * time.Minute
-	lostBroker = "cannot follow the metastore's broker; trying again"
-)
+const quietTime = 10 * time.Minute
 
 // warn logs a trouble that may come with every message, or last all night, once in a while.
 func (r *receiver) warn(kind, message string, args ...any) {
@@ -80,7 +75,7 @@ func (r *receiver) warn(kind, message string, args ...any) {
 
 func (r *receiver) Connected(address string) {
 	r.update(func(s *State) {
-		s.Connected, s.Broker, s.Since, s.Error = true, address, time.Now(), ""
+		s.Connected, s.Broker, s.Error = true, address, ""
 		s.Connections++
 	})
 	delete(r.warned, address)
@@ -88,13 +83,8 @@ func (r *receiver) Connected(address string) {
 }
 
 func (r *receiver) Failed(address string, err error) {
-	r.update(func(s *State) {
-		if s.Connected || s.Since.IsZero() {
-			s.Since = time.Now()
-		}
-		s.Connected, s.Broker, s.Error = false, address, err.Error()
-	})
-	r.warn(address, lostBroker, "broker", address, "error", err)
+	r.update(func(s *State) { s.Connected, s.Broker, s.Error = false, address, err.Error() })
+	r.warn(address, "cannot follow the metastore's broker; trying again", "broker", address, "error", err)
 }
 
 // Receive fails only if the history does. A message that cannot be used is counted and passed over.
@@ -130,7 +120,6 @@ func (r *receiver) Receive(ctx context.Context, batch []stomp.Message) error {
 		return err
 	}
 	r.update(func(s *State) {
-		s.LastMessage = time.Now()
 		s.Stored, s.Duplicates = s.Stored+int64(fresh), s.Duplicates+int64(len(events)-fresh)
 		s.Ignored, s.Unreadable, s.Firings = s.Ignored+ignored, s.Unreadable+unreadable, s.Firings+int64(len(queued))
 	})

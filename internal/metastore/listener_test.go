@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"hudidoctor/internal/history"
 	"hudidoctor/internal/stomp"
@@ -133,7 +132,7 @@ func TestEachMessageIsAccountedFor(t *testing.T) {
 		t.Errorf("woken %d times (-want +got):\n%s", b.woken, diff)
 	}
 	want := State{Stored: 5, Duplicates: 2, Ignored: 3, Unreadable: 6, Firings: 2}
-	if diff := cmp.Diff(want, b.State(), cmpopts.IgnoreFields(State{}, "LastMessage")); diff != "" {
+	if diff := cmp.Diff(want, b.State()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	if log := b.log.String(); strings.Contains(log, "CNRY") || !strings.Contains(log, "dt=99999999/who=xxxx") || strings.Count(log, "WARN") != 4 {
