@@ -68,7 +68,7 @@ fixtures:
 bench:
 	go run ./bench
 
-# COST="--rounds 1 --commits 200" makes it shorter.
+# COST="--rounds 1 --commits 60" makes it shorter.
 bench-plugin: plugin
 	scripts/tools.sh python hudi
 	$(PYTHON)/python integration/plugin/cost.py $(PLUGIN_DIST)/hudi-doctor-plugin.jar $(COST)

@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--hudi", default="1.2.0", help="the release to write with")
     parser.add_argument("--calls", type=int, default=10_000, help="commits to time on the writing thread; 0 for none")
     parser.add_argument("--rounds", type=int, default=3, help="runs of a whole job, with and without the plugin")
-    parser.add_argument("--commits", type=int, default=2000, help="commits of a streaming job; 0 for none")
+    parser.add_argument("--commits", type=int, default=180, help="commits of a stream, with and without; 0 for none")
     args = parser.parse_args()
     spark = Spark(args.plugin, args.hudi)
     if args.calls:
@@ -66,7 +66,9 @@ def main() -> None:
         for kind, a, b in zip(("by the clock", "of CPU"), without, with_plugin, strict=True):
             print(f"whole job, {kind}: {a:.1f} s without, {b:.1f} s with, {b / a:.2f}x", flush=True)
     if args.commits:
-        spark.submit("stream", args.commits, spark.plugin)
+        for label, jars in ("without", []), ("with", [spark.plugin]):
+            print(f"streaming, {label} the plugin:", flush=True)
+            spark.submit("stream", args.commits, *jars)
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[1]:.1f}")
 
 

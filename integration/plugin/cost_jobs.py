@@ -6,19 +6,21 @@ import re
 import statistics
 import subprocess
 import sys
+from itertools import pairwise
+from pathlib import Path
 
 from lake import LAKE, SETTING, Client, Java, options, record, wait_for_log
 from pyspark.sql import SparkSession
 from writes import rows, save
 
-SAMPLES = 5
+SAMPLES = 3
 
 
 def heap() -> str:
     """Describes the driver's heap after a full collection. Lambdas are not counted."""
     histogram = subprocess.check_output(["jcmd", str(os.getppid()), "GC.class_histogram"], text=True)
     own = sum(int(count) for count in re.findall(r"(\d+) +\d+ +hudidoctor\.[\w$]+\n", histogram))
-    return f"{own} objects of the plugin's in a heap of {int(histogram.split()[-1]) / 2**20:.0f} MB"
+    return f"{own} objects of the plugin's in a heap of {int(histogram.split()[-1]) / 2**20:.1f} MB"
 
 
 def callbacks(spark: SparkSession, commits: int) -> None:
@@ -44,21 +46,32 @@ def upserts(spark: SparkSession, commits: int) -> None:
 
 
 def stream(spark: SparkSession, commits: int) -> None:
-    """Updates one row in each micro-batch, so that the table stays the same size while its history grows."""
-    source = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 1).option("numPartitions", 1).load()
+    """Updates one row in each micro-batch, so that the table stays the same size while its history grows.
+
+    The source runs dry before each sample, so runs with and without the plugin are compared at rest and at one commit.
+    """
+    folder = Path("source").resolve()
+    folder.mkdir()
+    source = spark.readStream.schema("id long, ts long").option("maxFilesPerTrigger", 1).csv(str(folder))
     chosen = {**options("cost"), SETTING + "min.interval": "10s", "checkpointLocation": "checkpoint"}
-    writer = source.selectExpr("0L as id", "value as ts").writeStream.format("hudi").options(**chosen)
-    query = writer.start(str(LAKE / "cost"))
-    for sample in range(1, SAMPLES + 1):
+    query = source.writeStream.format("hudi").options(**chosen).start(str(LAKE / "cost"))
+    for start, end in pairwise(commits * sample // SAMPLES for sample in range(SAMPLES + 1)):
+        for batch in range(start, end):
+            Path("next.csv").write_text(f"0,{batch}\n")
+            Path("next.csv").rename(folder / f"{batch}.csv")
         reports = {}
-        while (done := (query.lastProgress or {}).get("batchId", 0)) < commits * sample // SAMPLES:
-            query.awaitTermination(2)
+        while not Path(f"checkpoint/commits/{end - 1}").exists():
+            query.awaitTermination(1)
             for path in LAKE.glob("cost/.hoodie/report/*.json"):
                 report = json.loads(path.read_text())
                 stages = len(report["engine_info"]["engine_runtime_info"])
                 reports[report["generated_at"]] = (report["collection"]["seconds"], stages)
-        seconds, size = (statistics.median(column) for column in zip(*reports.values(), strict=True))
-        record(f"after {done} commits", f"{heap()}; the median report took {seconds:.2f} s, with {size:.0f} stages")
+        query.processAllAvailable()
+        result = heap()
+        if reports:
+            seconds, size = (statistics.median(column) for column in zip(*reports.values(), strict=True))
+            result += f"; the median report took {seconds:.2f} s, with {size:.0f} stages"
+        record(f"after {end} commits", result)
     query.stop()
 
 
