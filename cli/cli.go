@@ -36,7 +36,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(reportCommand(), timelineCommand(), diffCommand(), checksCommand(), namesCommand(), demoCommand(), pluginCommand())
-	root.AddCommand(auditCommand(), serveCommand(), historyCommand(), encryptCommand())
+	root.AddCommand(withSparkS3(auditCommand()), serveCommand(), historyCommand(), encryptCommand())
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)

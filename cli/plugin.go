@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,11 @@ import (
 func pluginCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "plugin", Hidden: true, Args: arguments(),
+		Short: "Report on a commit or a failed write, for the plugin's jar",
+		Long: `The plugin's jar runs this command after a commit or a failed write, and talks to it through pipes.
+It is not for use by hand: add the jar to the job that writes.`,
+		Example: `  spark-submit --jars hudi-spark3.5-bundle.jar,hudi-doctor-plugin.jar \
+    --conf spark.plugins=hudidoctor.DoctorPlugin job.py`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := context.WithCancel(cmd.Context())
 			defer stop()
@@ -32,7 +38,7 @@ func pluginCommand() *cobra.Command {
 				tell(cmd, reason.Error())
 				os.Exit(exitNoReport)
 			}
-			if err := errors.Join(session.Limit(ctx, abort), session.UseCredentials()); err != nil {
+			if err := cmp.Or(session.CheckNames(), session.Limit(ctx, abort), session.S3A.UseCredentials()); err != nil {
 				return err
 			}
 			masked, err := reporter.AfterWrite(ctx, session)

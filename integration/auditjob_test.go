@@ -24,6 +24,7 @@ import (
 
 	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/storage/storagetest"
 )
 
 const quickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -36,14 +37,16 @@ func TestAuditJobSurvivesAWorker(t *testing.T) {
 	roots := mixedLake(t, server)
 	address := master.await(t, `Starting Spark master at (spark://\S+)`)
 	var workers [2]*sparkProcess
+	// Only the job's fs.s3a settings lead to the tables on S3.
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 	for i := range workers {
 		workers[i] = startSparkProcess(t, "spark-class", "org.apache.spark.deploy.worker.Worker",
 			"--host", "127.0.0.1", "--webui-port", "0", "--cores", "1", "--memory", "1g", "--work-dir", t.TempDir(), address)
 	}
-	audit := func(endpoint, history string) []string {
+	audit := func(history string) []string {
 		return append([]string{
 			"--format", "json", "--parallel", "1", "--fail-on", "warning", "--as-of", "2040-01-01T00:00:00Z", "--skip", "small-files",
-			"--s3-endpoint", endpoint, "--history", history,
+			"--history", history,
 		}, roots...)
 	}
 	gate, history := startTimelineGate(t, server.Endpoint), filepath.Join(t.TempDir(), "history.db")
@@ -51,9 +54,11 @@ func TestAuditJobSurvivesAWorker(t *testing.T) {
 	driver := startSparkProcess(t, "spark-submit", slices.Concat([]string{
 		"--master", address, "--executor-memory", "512m", "--driver-java-options", quickJVM, "--conf", "spark.executor.extraJavaOptions=" + quickJVM,
 		"--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.ui.enabled=false", "--conf", "spark.plugins=hudidoctor.DoctorPlugin",
+		"--conf", "spark.hadoop.fs.s3a.endpoint=" + gate.URL, "--conf", "spark.hadoop.fs.s3a.secret.key=" + storagetest.SecretKey,
 		"--class", "hudidoctor.AuditJob", jar,
-	}, audit(gate.URL, history))...)
-	alone, _, _ := command(t, append([]string{"audit"}, audit(server.Endpoint, "none")...)...)
+	}, audit(history))...)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", storagetest.SecretKey)
+	alone, _, _ := command(t, append([]string{"audit", "--s3-endpoint", server.Endpoint}, audit("none")...)...)
 
 	// A worker reads one table at a time, so when two tables are held, each worker is in the middle of one.
 	driver.until(t, "both workers to be busy", func() bool { return gate.held() == len(workers) })
@@ -64,6 +69,9 @@ func TestAuditJobSurvivesAWorker(t *testing.T) {
 	retried := regexp.MustCompile(`Finished task \d+\.1 `).MatchString(driver.log())
 	if code := driver.cmd.ProcessState.ExitCode(); code != 3 || !retried || strings.Contains(driver.log(), "hudidoctor: ") {
 		t.Errorf("want exit code 3, a task that ran again and no word from the plugin; got %d and %v", code, retried)
+	}
+	if strings.Contains(driver.log(), storagetest.SecretKey) {
+		t.Error("the driver's log holds the secret key")
 	}
 	want := auditedTables(t, alone)
 	if diff := cmp.Diff(want, auditedTables(t, driver.stdout.String())); diff != "" {

@@ -38,7 +38,7 @@ func pluginJar(t *testing.T) string {
 	return fixture.Root("dist", "integration", "hudi-doctor-plugin.jar")
 }
 
-// pluginJob is a finished run of one of the scripts in the plugin folder.
+// pluginJob is a finished run of a writer.
 type pluginJob struct {
 	dir, log, release string
 	exitCode          int
@@ -75,14 +75,26 @@ func runPluginJob(t *testing.T, release string, args ...string) *pluginJob {
 	return j
 }
 
-// submit runs a script under Spark with the plugin named. flags put the jars in place.
-func submit(t *testing.T, release string, flags []string, script string, args ...string) *pluginJob {
+// submit runs spark-submit with the plugin named.
+func submit(t *testing.T, release string, args ...string) *pluginJob {
 	t.Helper()
 	common := []string{
 		filepath.Join(fixture.Tool(t, "spark"), "bin", "spark-submit"), "--name", "nightly load/eu",
 		"--properties-file", fixture.Root("integration", "plugin", "spark.conf"), "--conf", "spark.plugins=hudidoctor.DoctorPlugin",
 	}
-	return runPluginJob(t, release, slices.Concat(common, flags, []string{fixture.Root("integration", "plugin", script)}, args)...)
+	return runPluginJob(t, release, append(common, args...)...)
+}
+
+// placeJars returns the flags that put the plugin in --jars, and Hudi there too or, as on EMR and Glue, on the class path.
+func placeJars(t *testing.T, plugin string, hudiInstalled bool, hudi ...string) []string {
+	t.Helper()
+	classPath, jars := []string{filepath.Join(filepath.Dir(fixture.Tool(t, "spark")), "s3a", "*")}, []string{plugin}
+	if hudiInstalled {
+		classPath = append(classPath, hudi...)
+	} else {
+		jars = append(jars, hudi...)
+	}
+	return []string{"--driver-class-path", strings.Join(classPath, ":"), "--jars", strings.Join(jars, ",")}
 }
 
 func (j *pluginJob) path(elem ...string) string {

@@ -44,10 +44,13 @@ func TestPlugin(t *testing.T) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 
 	t.Run("every_write", func(t *testing.T) {
-		eachRelease(t, func(t *testing.T, release string) { testEveryWrite(t, jar, release, server, release == "0.15.0") })
+		eachRelease(t, func(t *testing.T, release string) { testEveryWrite(t, jar, release, server) })
 	})
-	t.Run("hudi_installed", func(t *testing.T) {
-		eachRelease(t, func(t *testing.T, release string) { testHudiInstalled(t, jar, release, release != "0.15.0") })
+	t.Run("streamer", func(t *testing.T) {
+		eachRelease(t, func(t *testing.T, release string) { testStreamer(t, jar, release, release != "0.15.0") })
+	})
+	t.Run("plugin_installed", func(t *testing.T) {
+		eachRelease(t, func(t *testing.T, release string) { testPluginInstalled(t, jar, release, release != "0.15.0") })
 	})
 	t.Run("java_client", func(t *testing.T) {
 		flink := startFlink(t)
@@ -64,12 +67,13 @@ func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
 	running.Wait()
 }
 
-func testEveryWrite(t *testing.T, jar, release string, server *s3Server, ui bool) {
+// testEveryWrite gives one release the UI and an installed Hudi, and the other neither.
+func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
+	ui, hudiInstalled := release == "0.15.0", release == "0.15.0"
 	var callbacks atomic.Int64
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { callbacks.Add(1) }))
 	defer other.Close()
-	s3a := filepath.Join(filepath.Dir(fixture.Tool(t, "spark")), "s3a", "*")
-	flags := []string{"--jars", fixture.HudiJar(t, sparkBundle, release) + "," + jar, "--driver-class-path", s3a}
+	flags := placeJars(t, jar, hudiInstalled, fixture.HudiJar(t, sparkBundle, release))
 	for _, conf := range []string{
 		"ui.enabled=" + strconv.FormatBool(ui), "hoodie.write.diagnostic.reporter.commits.number=1",
 		"hadoop.fs.s3a.endpoint=" + server.Endpoint, "hadoop.fs.s3a.path.style.access=true",
@@ -78,7 +82,7 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server, ui bool
 	} {
 		flags = append(flags, "--conf", "spark."+conf)
 	}
-	j := submit(t, release, flags, "every_write.py", other.URL, "s3a://lake/"+release)
+	j := submit(t, release, append(flags, fixture.Root("integration", "plugin", "every_write.py"), other.URL, "s3a://lake/"+release)...)
 
 	t.Run("the last commit is reported at the end, with the stages since the first", func(t *testing.T) {
 		j.saved(t, "frames", afterCommit...)
@@ -162,12 +166,11 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server, ui bool
 	j.leftNothing(t, storagetest.SecretKey)
 }
 
-// testHudiInstalled has Hudi where its class loader cannot see the plugin, as on EMR and Glue.
-func testHudiInstalled(t *testing.T, jar, release string, ui bool) {
-	j := submit(t, release, []string{
-		"--driver-class-path", fixture.HudiJar(t, sparkBundle, release), "--jars", jar, "--conf", "spark.ui.enabled=" + strconv.FormatBool(ui),
-	}, "hudi_installed.py")
-	if !strings.Contains(j.log, "Hudi and the plugin are in different class loaders") || j.exitCode != 1 {
+// testPluginInstalled has the plugin where its class loader cannot see Hudi, so that it has only Spark's events.
+func testPluginInstalled(t *testing.T, jar, release string, ui bool) {
+	j := submit(t, release, "--driver-class-path", jar, "--jars", fixture.HudiJar(t, sparkBundle, release),
+		"--conf", "spark.ui.enabled="+strconv.FormatBool(ui), fixture.Root("integration", "plugin", "plugin_installed.py"))
+	if !strings.Contains(j.log, "reports follow SQL executions") || j.exitCode != 1 {
 		t.Errorf("the log does not say how the plugin attached, or the job exited with %d", j.exitCode)
 	}
 	for _, table := range []string{"frames", "merged", "streamed"} {

@@ -2,6 +2,7 @@ package handover
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"hudidoctor/internal/facts"
@@ -12,6 +13,9 @@ import (
 // ReadSpark reads the application from the driver's status store. That is one of Spark's internals, so on a release
 // where the jar cannot reach it, the UI is asked.
 func (s *Session) ReadSpark(ctx context.Context) (*facts.Engine, error) {
+	if s.Spark.Ended {
+		return nil, errors.New("the application stopped Spark before it threw the write's exception, so its stages are gone")
+	}
 	e, err := spark.ReadAPI(ctx, s, "")
 	switch {
 	case err != nil && s.Spark.UI != "" && ctx.Err() == nil:

@@ -1,16 +1,19 @@
 package handover
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
 	"maps"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/settings"
 )
 
 const opening = `{"version": 1, "table": "/t", "since_ms": 5, "spark": {"id": "local-1"}}`
@@ -89,9 +92,47 @@ func TestS3ASettings(t *testing.T) {
 		{m{"encryption.algorithm": "SSE-KMS", "encryption.key": "alias/k"}, m{"s3.sse": "aws:kms", "s3.sse.kms.key.id": "alias/k"}},
 		{m{"encryption.algorithm": "SSE-C", "encryption.key": "secret"}, m{}},
 	} {
-		got := (&Request{S3A: c.s3a}).s3Settings()
+		got := S3A(c.s3a).settings()
 		if maps.DeleteFunc(got, func(_, value string) bool { return value == "" }); !maps.Equal(got, c.want) {
 			t.Errorf("%v gives %v", c.s3a, got)
+		}
+	}
+}
+
+func TestAnAuditTakesS3AFromItsFirstLine(t *testing.T) {
+	want := map[string]string{
+		"AWS_ENDPOINT_URL_S3": "https://minio:9000", "AWS_REGION": "eu", "AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "s", "AWS_SESSION_TOKEN": "",
+	}
+	for name := range want {
+		t.Setenv(name, "the machine's")
+	}
+	in := bufio.NewReader(strings.NewReader(`{"endpoint": "minio:9000", "endpoint.region": "eu", "access.key": "a", "secret.key": "s"}` + "\nhunter2\n"))
+	s3a, err := ReadS3A(in)
+	if err = errors.Join(err, s3a.UseAsDefault()); err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range want {
+		if got := os.Getenv(name); got != value {
+			t.Errorf("%s is %q", name, got)
+		}
+	}
+	if _, err := ReadS3A(in); err == nil || !strings.HasSuffix(err.Error(), "of this release") {
+		t.Errorf("another line: %v", err)
+	}
+	if _, err := ReadS3A(in); !errors.Is(err, context.Canceled) {
+		t.Errorf("no line: %v", err)
+	}
+}
+
+func TestAMisspeltSettingOfThePluginsOwnIsSuggested(t *testing.T) {
+	for name, want := range map[string]string{"min.intervall": "min.interval", "max.memroy": "max.memory", "anonymise": "anonymize"} {
+		r := Request{Given: map[string]string{name: "1", "keep": "1", settings.Threshold("a.b"): "1"}, JarSettings: []string{"min.interval"}}
+		if err := r.CheckNames(); err == nil || !strings.Contains(err.Error(), "did you mean "+want+"?") {
+			t.Errorf("%s: %v", name, err)
+		}
+		delete(r.Given, name)
+		if err := r.CheckNames(); err != nil {
+			t.Error(err)
 		}
 	}
 }

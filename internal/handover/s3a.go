@@ -1,18 +1,36 @@
 package handover
 
 import (
+	"bufio"
 	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"os"
 	"regexp"
 	"strings"
 )
 
+// S3A is a job's settings of org.apache.hadoop.fs.s3a.Constants, without "fs.s3a.". Secrets are included.
+type S3A map[string]string
+
+// ReadS3A reads the line that hudidoctor.AuditJob sends each binary before all else.
+func ReadS3A(in *bufio.Reader) (s3a S3A, err error) {
+	line, err := in.ReadBytes('\n')
+	if err != nil {
+		return nil, context.Canceled // the end of the input is how the jar stops an audit
+	}
+	if json.Unmarshal(line, &s3a) != nil { // its error may quote a secret
+		return nil, errors.New("the input is not from hudidoctor.AuditJob of this release")
+	}
+	return s3a, nil
+}
+
 // awsEndpoint matches the endpoints that the SDK finds by itself, and then follows to the bucket's region.
 var awsEndpoint = regexp.MustCompile(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
 
-// s3Settings translates S3A's settings (org.apache.hadoop.fs.s3a.Constants).
-func (r *Request) s3Settings() map[string]string {
-	s3a := r.S3A
+// settings translates all but the keys.
+func (s3a S3A) settings() map[string]string {
 	endpoint, region := s3a["endpoint"], s3a["endpoint.region"]
 	if m := awsEndpoint.FindStringSubmatch(strings.ToLower(endpoint)); m != nil {
 		endpoint, region = "", cmp.Or(region, m[1])
@@ -30,15 +48,31 @@ func (r *Request) s3Settings() map[string]string {
 	return all
 }
 
-// UseCredentials makes the writer's S3 keys, if it has any, those of this process. Unlike an inherited environment,
+// UseCredentials makes the job's keys, if it has any, those of this process. Unlike an inherited environment,
 // what a Go program sets itself does not show in /proc.
-func (r *Request) UseCredentials() error {
-	if r.S3A["access.key"] == "" || r.S3A["secret.key"] == "" {
+func (s3a S3A) UseCredentials() error {
+	if s3a["access.key"] == "" || s3a["secret.key"] == "" {
 		return nil
 	}
 	return cmp.Or(
-		os.Setenv("AWS_ACCESS_KEY_ID", r.S3A["access.key"]),
-		os.Setenv("AWS_SECRET_ACCESS_KEY", r.S3A["secret.key"]),
-		os.Setenv("AWS_SESSION_TOKEN", r.S3A["session.token"]),
+		os.Setenv("AWS_ACCESS_KEY_ID", s3a["access.key"]),
+		os.Setenv("AWS_SECRET_ACCESS_KEY", s3a["secret.key"]),
+		os.Setenv("AWS_SESSION_TOKEN", s3a["session.token"]),
 	)
+}
+
+// UseAsDefault is UseCredentials, and also makes the endpoint and the region those that hold where no flag or job file
+// gives one.
+func (s3a S3A) UseAsDefault() error {
+	all, err := s3a.settings(), s3a.UseCredentials()
+	if endpoint := all["s3.endpoint"]; endpoint != "" {
+		if !strings.Contains(endpoint, "://") {
+			endpoint = "https://" + endpoint
+		}
+		err = cmp.Or(err, os.Setenv("AWS_ENDPOINT_URL_S3", endpoint))
+	}
+	if region := all["s3.region"]; region != "" {
+		err = cmp.Or(err, os.Setenv("AWS_REGION", region))
+	}
+	return err
 }

@@ -8,9 +8,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** The binary that leads an audit on Spark. The Go type audit.Cluster describes what it says and hears. */
+/** The binary that leads an audit on Spark. The Go types handover.S3A and audit.Cluster describe what it says and hears. */
 final class AuditDriver {
   private static final int RECORD_SEPARATOR = 0x1e;
+  private static final byte[] END_OF_JOB = {'\n'};
 
   /** The machines that read the tables. */
   interface Cluster {
@@ -25,7 +26,8 @@ final class AuditDriver {
   }
 
   /** Serves the binary until it exits, and returns its exit code. What it prints for the user is passed on unchanged. */
-  int run(Cluster cluster, OutputStream user) throws IOException, InterruptedException {
+  int run(byte[] firstLine, Cluster cluster, OutputStream user) throws IOException, InterruptedException {
+    send(firstLine);
     List<byte[]> batches = new ArrayList<>();
     for (byte[] line; (line = readLine(process.getInputStream())).length > 0; ) {
       if (line[0] != RECORD_SEPARATOR) {
@@ -33,7 +35,11 @@ final class AuditDriver {
       } else if (line.length > 2) {
         batches.add(Arrays.copyOfRange(line, 1, line.length));
       } else {
-        endJob(batches.isEmpty() || cluster.run(batches, process.getOutputStream()));
+        if (batches.isEmpty() || cluster.run(batches, process.getOutputStream())) {
+          send(END_OF_JOB);
+        } else {
+          stop();
+        }
         batches = new ArrayList<>();
       }
     }
@@ -41,14 +47,10 @@ final class AuditDriver {
     return process.waitFor();
   }
 
-  private void endJob(boolean goOn) {
+  private void send(byte[] line) {
     try {
-      if (goOn) {
-        process.getOutputStream().write('\n');
-        process.getOutputStream().flush();
-      } else {
-        stop();
-      }
+      process.getOutputStream().write(line);
+      process.getOutputStream().flush();
     } catch (IOException e) {
       // The binary is stopping, and its exit code says why.
     }

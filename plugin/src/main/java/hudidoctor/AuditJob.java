@@ -3,6 +3,7 @@ package hudidoctor;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,10 +26,15 @@ public final class AuditJob {
   private static final long STOP_SECONDS = 20;
 
   private final JavaSparkContext spark;
+
+  /** The line that each binary hears first. */
+  private final byte[] s3a;
+
   private boolean abandoned;
 
-  private AuditJob(JavaSparkContext spark) {
+  private AuditJob(JavaSparkContext spark) throws IOException {
     this.spark = spark;
+    this.s3a = (Json.encode(S3Access.general(spark.hadoopConfiguration())) + "\n").getBytes(StandardCharsets.UTF_8);
   }
 
   /**
@@ -62,10 +68,9 @@ public final class AuditJob {
       driver.stop();
       ended.await(STOP_SECONDS, TimeUnit.SECONDS);
     })));
-    // Spark starts during the search for tables, and not after it: YARN would not wait so long.
     try (JavaSparkContext spark = new JavaSparkContext(conf)) {
       AuditJob job = new AuditJob(spark);
-      int code = driver.run(job::spread, System.out);
+      int code = driver.run(job.s3a, job::spread, System.out);
       return job.abandoned ? 1 : code;
     } finally {
       driver.stop();
@@ -76,7 +81,7 @@ public final class AuditJob {
   private boolean spread(List<byte[]> batches, OutputStream outcomes) {
     SparkConf conf = spark.getConf();
     int attempts = spark.isLocal() ? 1 : conf.getInt("spark.task.maxFailures", 4);
-    AuditTask task = new AuditTask(conf.get(BINARY, null), conf.getInt("spark.task.cpus", 1), attempts);
+    AuditTask task = new AuditTask(conf.get(BINARY, null), s3a, conf.getInt("spark.task.cpus", 1), attempts);
     spark.setJobDescription("Report on tables, in " + batches.size() + " batches");
     try {
       spark.sc().runJob(

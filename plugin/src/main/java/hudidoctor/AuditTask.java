@@ -19,12 +19,14 @@ final class AuditTask extends AbstractFunction2<TaskContext, Iterator<byte[]>, b
   }
 
   private final String binary;
+  private final byte[] firstLine;
   private final int cores;
   private final int attempts;
 
   /** The binary is a path, or null for the one in the jar. Spark tries a task so many times. */
-  AuditTask(String binary, int cores, int attempts) {
+  AuditTask(String binary, byte[] firstLine, int cores, int attempts) {
     this.binary = binary;
+    this.firstLine = firstLine;
     this.cores = cores;
     this.attempts = attempts;
   }
@@ -48,6 +50,7 @@ final class AuditTask extends AbstractFunction2<TaskContext, Iterator<byte[]>, b
     Process process = command.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     try {
       try (OutputStream to = process.getOutputStream()) {
+        to.write(firstLine);
         to.write(batch);
       } catch (IOException e) {
         // The binary has gone, and its exit code says why.

@@ -20,10 +20,19 @@ public final class DoctorPlugin implements SparkPlugin {
 
   @Override
   public ExecutorPlugin executorPlugin() {
-    return null;
+    return new Executor();
+  }
+
+  /** A config that was built on the driver names our callbacks, and a task may build a write client from it. */
+  private static final class Executor implements ExecutorPlugin {
+    @Override
+    public void init(PluginContext context, Map<String, String> fromDriver) {
+      Log.guard("start", HudiLookup::offerCallbacks);
+    }
   }
 
   private static final class Driver implements DriverPlugin {
+    private SparkHost host;
     private Doctor doctor;
     private WriteListener listener;
 
@@ -34,17 +43,34 @@ public final class DoctorPlugin implements SparkPlugin {
     }
 
     private void start(SparkContext spark) throws ReflectiveOperationException, InterruptedException {
-      SparkHost host = new SparkHost(spark);
+      host = new SparkHost(spark);
       doctor = new Doctor(host);
       listener = new WriteListener(host, doctor::submit);
       spark.addSparkListener(listener);
       Doctor.setOfSpark(doctor);
-      if (HudiLookup.seesPlugin()) {
+      if (HudiLookup.offerCallbacks()) {
         Hudi.installInitCallback();
+        LastFailure.watch(Thread.currentThread(), this::died);
         warmUp(host);
       } else if (HudiLookup.isPresent()) {
-        Log.warn("Hudi and the plugin are in different class loaders, so reports follow SQL executions instead of commits."
+        Log.warn("Hudi's callbacks are out of the plugin's reach, so reports follow SQL executions instead of commits."
             + " To cover RDD writes and the writer's full config, put the plugin's jar where Hudi's is");
+      }
+    }
+
+    /** Most applications, Hudi Streamer among them, have stopped Spark and so the plugin before their exception gets here. */
+    private void died(String trace) {
+      Write write = host.onlyWriteOutsideSql();
+      if (write == null || host.hasFailed(write)) {
+        return;
+      }
+      Event failure = Event.failure(write, System.currentTimeMillis(), trace);
+      if (Doctor.ofSpark() == doctor) {
+        doctor.submit(failure);
+      } else {
+        Doctor last = new Doctor(host);
+        last.submit(failure);
+        last.close();
       }
     }
 
@@ -62,6 +88,7 @@ public final class DoctorPlugin implements SparkPlugin {
       if (listener != null) {
         Log.guard("note unfinished writes", listener::flush);
         doctor.close();
+        host.ended();
         Doctor.setOfSpark(null);
       }
     }

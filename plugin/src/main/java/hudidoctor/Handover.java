@@ -56,6 +56,7 @@ final class Handover implements Worker.Task {
         .put("version", VERSION)
         .put("table", write.table)
         .put("settings", write.settings.forBinary())
+        .put("jar_settings", Settings.OWN)
         .put("config", write.config)
         .put("hudi_version", HudiLookup.version())
         .put("local_dir", localFolder(write.settings))

@@ -6,11 +6,36 @@ import java.util.Map;
 import java.util.Properties;
 import org.apache.hudi.common.config.ConfigProperty;
 import org.apache.hudi.common.config.DFSPropertiesConfiguration;
+import org.apache.hudi.common.util.ReflectionUtils;
 import org.apache.hudi.config.HoodieWriteConfig;
 
 /** What the plugin asks of Hudi's own classes. */
 final class Hudi {
   private Hudi() {}
+
+  /**
+   * Says whether Hudi finds a class by its name. Where Hudi is installed, its class loader cannot see into --jars, so
+   * the class is put in the cache that Hudi asks first.
+   */
+  @SuppressWarnings("unchecked")
+  static boolean offer(Class<?> callback) {
+    if (!finds(callback)) {
+      Log.guard("show Hudi its callbacks", () -> {
+        Field cache = ReflectionUtils.class.getDeclaredField("CLAZZ_CACHE");
+        cache.setAccessible(true);
+        ((Map<String, Class<?>>) cache.get(null)).put(callback.getName(), callback);
+      });
+    }
+    return finds(callback);
+  }
+
+  private static boolean finds(Class<?> callback) {
+    try {
+      return ReflectionUtils.getClass(callback.getName()) == callback;
+    } catch (RuntimeException notFound) {
+      return false;
+    }
+  }
 
   /**
    * Has every write client call {@link InitCallback}. Hudi's global properties reach only the Spark data source, and

@@ -16,11 +16,11 @@ final class HudiLookup {
     return configClass() != null;
   }
 
-  /** Says whether Hudi's class loader finds our callbacks. If they were named although it does not, every write would fail. */
-  static boolean seesPlugin() {
-    Class<?> config = find(CONFIG_CLASS, HudiLookup.class.getClassLoader());
-    Class<?> callback = config == null ? null : find(INIT_CALLBACK, config.getClassLoader());
-    return callback != null && callback.getClassLoader() == HudiLookup.class.getClassLoader();
+  /** Has Hudi find our callbacks by name, and says whether it does. If they were named although not, every write would fail. */
+  static boolean offerCallbacks() {
+    return find(INIT_CALLBACK, HudiLookup.class.getClassLoader()) != null
+        && Hudi.offer(InitCallback.class)
+        && Hudi.offer(CommitCallback.class);
   }
 
   /** Returns Hudi's release, or null. A job's fat jar has its own version in the manifest, so that comes last. */

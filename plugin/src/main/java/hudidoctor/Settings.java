@@ -14,8 +14,12 @@ final class Settings {
   static final String NEXT_CALLBACK = "callback.class";
 
   /** What the jar acts on. The binary gets the rest. */
-  private static final List<String> OWN =
+  static final List<String> OWN =
       Arrays.asList("enable", "trigger", "min.interval", "timeout", "binary", "local.dir", NEXT_CALLBACK);
+
+  /** The spellings that the binary takes for its own settings. */
+  private static final List<String> YES = Arrays.asList("true", "yes", "on", "1");
+  private static final List<String> NO = Arrays.asList("false", "no", "off", "0");
 
   private static final Pattern DURATION_PART = Pattern.compile("\\G(\\d{1,9}(?:\\.\\d{1,9})?) *(ms|s|min|m|h|d) *");
 
@@ -29,16 +33,16 @@ final class Settings {
 
   private void take(String key, String value) {
     if (key.startsWith(PREFIX) && !value.trim().isEmpty()) {
-      values.put(key.substring(PREFIX.length()), value.trim());
+      values.put(key.substring(PREFIX.length()).toLowerCase(Locale.ROOT), value.trim());
     }
   }
 
   boolean enabled() {
-    String value = values.getOrDefault("enable", "true");
-    if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
+    String value = values.getOrDefault("enable", "true").toLowerCase(Locale.ROOT);
+    if (!YES.contains(value) && !NO.contains(value)) {
       refuse("enable", "true or false");
     }
-    return !value.equalsIgnoreCase("false");
+    return !NO.contains(value);
   }
 
   /** Says whether a trigger, "commit" or "failure", leads to a report. */

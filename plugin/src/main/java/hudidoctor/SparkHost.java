@@ -2,6 +2,7 @@ package hudidoctor;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import org.apache.hadoop.conf.Configuration;
@@ -24,6 +25,8 @@ final class SparkHost implements Host {
   private final Map<String, Write> byExecution = Recent.map();
   private final Map<String, Write> outsideSql = Recent.map();
   private final Map<String, Long> lastCommit = Recent.map();
+  private final Map<String, Long> lastFailure = Recent.map();
+  private volatile boolean ended;
   private StatusStore store;
 
   SparkHost(SparkContext spark) {
@@ -72,6 +75,22 @@ final class SparkHost implements Host {
     return lastCommit.getOrDefault(write.table, Long.MIN_VALUE) >= time;
   }
 
+  /** Notes the failure of a write outside SQL. */
+  void failed(Event failure) {
+    lastFailure.put(failure.write.table, failure.time);
+  }
+
+  /** Says whether a failure has been noted since the table's last commit. */
+  boolean hasFailed(Write write) {
+    Long time = lastFailure.get(write.table);
+    return time != null && !committedSince(write, time);
+  }
+
+  /** Notes that the application's status store is gone. */
+  void ended() {
+    ended = true;
+  }
+
   /** Returns the write whose client was built in a SQL execution, or null. */
   Write writeOf(String execution) {
     return byExecution.get(execution);
@@ -94,6 +113,12 @@ final class SparkHost implements Host {
     return new ArrayList<>(outsideSql.values()).stream().filter(write -> isNamed(write, label)).findAny().orElse(ofThread);
   }
 
+  /** Returns the write whose client was built outside SQL, or null unless all such clients were for one table. */
+  Write onlyWriteOutsideSql() {
+    List<Write> writes = new ArrayList<>(outsideSql.values());
+    return writes.size() == 1 ? writes.get(0) : null;
+  }
+
   private static boolean isNamed(Write write, String label) {
     String name = write.config.get("hoodie.table.name");
     return label.endsWith(":" + name) || label.endsWith(" " + name);
@@ -113,6 +138,7 @@ final class SparkHost implements Host {
         .put("name", spark.appName())
         .put("attempt", spark.applicationAttemptId().isDefined() ? spark.applicationAttemptId().get() : null)
         .put("is_local", spark.isLocal())
+        .put("ended", ended)
         .put("ui", spark.uiWebUrl().isDefined() && !spark.isStopped() ? spark.uiWebUrl().get() : null);
   }
 

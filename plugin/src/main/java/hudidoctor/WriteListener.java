@@ -102,7 +102,9 @@ final class WriteListener extends SparkListener {
     Properties job = start.properties();
     Write write = host.writeOutsideSql(job.getProperty(SparkHost.TABLE), job.getProperty("spark.job.description", ""));
     if (write != null && (WRITE_PATH.matcher(trace).find() || definedByHudi(start))) {
-      events.accept(Event.failure(write, end.time(), trace));
+      Event failure = Event.failure(write, end.time(), trace);
+      host.failed(failure);
+      events.accept(failure);
     }
   }
 

@@ -16,12 +16,15 @@ import org.junit.rules.TemporaryFolder;
 import org.junit.rules.Timeout;
 
 public class AuditTest {
+  private static final byte[] FIRST = "first\n".getBytes(UTF_8);
+
   @Rule public final Timeout timeout = Timeout.seconds(120);
   @Rule public final TemporaryFolder folder = new TemporaryFolder();
 
   private static String lead(String script, AuditDriver.Cluster cluster) throws Exception {
     ByteArrayOutputStream user = new ByteArrayOutputStream();
-    return new AuditDriver(new ProcessBuilder("sh", "-c", script)).run(cluster, user) + " " + user.toString("UTF-8");
+    AuditDriver driver = new AuditDriver(new ProcessBuilder("sh", "-c", "read first; [ $first = first ] || exit 9; " + script));
+    return driver.run(FIRST, cluster, user) + " " + user.toString("UTF-8");
   }
 
   @Test
@@ -44,9 +47,9 @@ public class AuditTest {
     File script = folder.newFile();
     Files.write(script.toPath(), "#!/bin/sh\ncat; printf half; kill -KILL $$\n".getBytes(UTF_8));
     assertTrue(script.setExecutable(true));
-    AuditTask task = new AuditTask(script.getPath(), 1, 2);
+    AuditTask task = new AuditTask(script.getPath(), FIRST, 1, 2);
     byte[] batch = "whole\n".getBytes(UTF_8);
     assertTrue(assertThrows(IOException.class, () -> task.run(batch, 0)).getMessage().contains("exited with 137"));
-    assertEquals("whole\n", new String(task.run(batch, 1), UTF_8));
+    assertEquals("first\nwhole\n", new String(task.run(batch, 1), UTF_8));
   }
 }

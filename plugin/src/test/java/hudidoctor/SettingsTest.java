@@ -34,7 +34,9 @@ public class SettingsTest {
     assertTrue(with("trigger", "Failure, COMMIT").reports("commit"));
     assertFalse(with("trigger", "failure").reports("commit"));
     assertTrue(with("trigger", "comit").reports("commit"));
-    assertFalse(with("enable", "FALSE").reports("failure"));
+    for (String no : new String[] {"FALSE", "no", " Off", "0"}) {
+      assertFalse(no, with("Enable", no).reports("failure"));
+    }
   }
 
   @Test

@@ -1,4 +1,4 @@
-"""Runs with Hudi on the driver's class path. It ends when Hudi's streaming sink gives up and exits the JVM."""
+"""Runs with only the plugin on the class path. It ends when Hudi's streaming sink gives up and exits the JVM."""
 
 from contextlib import suppress
 
