@@ -21,11 +21,17 @@ type commitSum struct {
 	depth    depth
 	write    facts.Write
 	bytes    map[string]int64 // by partition
-	named    []namedFile
+	named    []writtenFile
 	stats    map[string][]hudi.WriteStat
 	external bool
 
 	partition string // a copy of the last one, since the stats of a partition come together
+}
+
+// writtenFile is a namedBase whatever its kind, until the ledger takes what it needs of it.
+type writtenFile struct {
+	partition string
+	namedBase
 }
 
 func newCommitSum(a *facts.Action, d depth) *commitSum {
@@ -82,10 +88,9 @@ func (c *commitSum) addFile(s *hudi.WriteStat) {
 	default:
 		folder = strings.Clone(folder)
 	}
-	c.named = append(c.named, namedFile{
-		partition: folder, name: strings.Clone(name), by: c.action, size: s.FileSize,
-		millis: s.Runtime.Create + s.Runtime.Upsert, rewrite: s.Rewrites(),
-	})
+	c.named = append(c.named, writtenFile{folder, namedBase{
+		namedFile: namedFile{strings.Clone(name), c.action}, size: s.FileSize, millis: s.Runtime.Create + s.Runtime.Upsert, rewrite: s.Rewrites(),
+	}})
 }
 
 func (r *timelineReader) finishCommit(c *commitSum, commit *hudi.Commit) {

@@ -115,7 +115,7 @@ func (p *partitionJoin) findAbsent(g *hudi.FileGroup, entry *groupEntry) {
 			look(base.name, base.by, facts.FaultAbsent)
 		}
 	}
-	slices.SortFunc(entry.logs, func(a, b *namedFile) int { return facts.CompareActions(a.by, b.by) })
+	slices.SortFunc(entry.logs, func(a, b namedFile) int { return facts.CompareActions(a.by, b.by) })
 	for _, log := range entry.logs {
 		f, _ := hudi.ParseDataFile(log.name)
 		// Up to table version 6, unscheduling a compaction may rename the logs that were named after it.

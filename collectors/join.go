@@ -127,6 +127,7 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 	files := buffer.parse(folder.Files, &p.storage.Other)
 	if partition {
 		p.run(files)
+		p.entry.groups = nil // frees them, since no other partition needs them
 	} else {
 		p.runUnmarked(files)
 	}

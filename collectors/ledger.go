@@ -32,8 +32,8 @@ type partitionEntry struct {
 }
 
 type groupEntry struct {
-	base     *namedFile // the newest
-	logs     []*namedFile
+	base     *namedBase // the newest
+	logs     []namedFile
 	replacer *facts.Action
 	plans    []plannedSlice
 	listed   bool
@@ -41,10 +41,14 @@ type groupEntry struct {
 
 // namedFile is a file in a commit's write stats.
 type namedFile struct {
-	partition, name string
-	by              *facts.Action
-	size, millis    int64
-	rewrite         bool
+	name string
+	by   *facts.Action
+}
+
+type namedBase struct {
+	namedFile
+	size, millis int64
+	rewrite      bool
 }
 
 type plannedSlice struct {
@@ -80,14 +84,13 @@ func (l *ledger) addCommit(c *commitSum, commit *hudi.Commit) {
 	defer l.mu.Unlock()
 	a := c.action
 	l.external = l.external || c.external
-	for i := range c.named {
-		named := &c.named[i]
+	for _, named := range c.named {
 		f, _ := hudi.ParseDataFile(named.name)
 		switch g := l.group(named.partition, f.FileID); {
 		case f.Kind == hudi.LogFile:
-			g.logs = append(g.logs, named)
+			g.logs = append(g.logs, named.namedFile)
 		case g.base == nil || g.base.by.Time < a.Time:
-			g.base = named
+			g.base = new(named.namedBase)
 		}
 	}
 	for partition, ids := range commit.ReplacedIDs {
