@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/tidwall/gjson"
@@ -50,9 +49,6 @@ func (e eventLog) measure(ctx context.Context, l *lab, c benchCase) (row, error)
 	}
 	r := row{files: 1, tools: map[*tool]measurement{doctor: summarise(samples)}}
 	if len(c.peers) > 0 {
-		if err := setUp(exec.CommandContext(ctx, "scripts/tools.sh", "python")); err != nil {
-			return row{}, err
-		}
 		if r.tools[historyServer], err = l.replay(ctx, events, tasks); err != nil {
 			return row{}, fmt.Errorf("%s: %w", historyServer.name, err)
 		}

@@ -2,16 +2,15 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -24,8 +23,11 @@ var historyPort = regexp.MustCompile(`started service .*HistoryServer.* on port 
 // replay times the first request to a real History Server that needs the application, which is the one that replays its
 // log. Starting the server and scanning the folder are left out of the seconds, but not of the CPU seconds.
 func (l *lab) replay(ctx context.Context, events string, tasks int64) (m measurement, err error) {
-	cache, _ := os.UserCacheDir()
-	home := filepath.Join(cmp.Or(os.Getenv("HUDI_DOCTOR_TOOLS"), filepath.Join(cache, "hudi-doctor-tools")), "spark")
+	tools, err := exec.CommandContext(ctx, "scripts/tools.sh", "python").Output()
+	if err != nil {
+		return m, fmt.Errorf("scripts/tools.sh python: %w", err)
+	}
+	home := filepath.Join(strings.TrimSpace(string(tools)), "spark")
 	ctx, stop := context.WithTimeout(ctx, 30*time.Minute)
 	defer stop()
 	cmd := exec.CommandContext(ctx, filepath.Join(home, "bin", "spark-class"), "org.apache.spark.deploy.history.HistoryServer")

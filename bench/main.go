@@ -1,7 +1,7 @@
 // Bench measures hudi-doctor beside find, hudi-rs and Hudi's own file system view, on the same tables in one run,
 // and prints the figures and the targets as Markdown. Run it from the root of the checkout:
 //
-//	go run ./bench                                  # everything; the slow peers take about ten minutes
+//	go run ./bench                                  # everything
 //	go run ./bench -cases 'usual|wide' -peers find  # some cases, without the slow peers
 //
 // It exits with 1 if a tool's totals are wrong or a target is missed. To add a case, call register from the init
