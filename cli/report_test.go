@@ -72,6 +72,24 @@ func TestNoHoodieFolderIsEverCreated(t *testing.T) {
 	}
 }
 
+func TestNothingIsSavedInATableOutsideItsReportFolder(t *testing.T) {
+	table, link := fixture.Table(t, "cow_v9"), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(filepath.Join(table, ".hoodie", "timeline"), link); err != nil {
+		t.Fatal(err)
+	}
+	succeed(t, "report", table, "--out", filepath.Join(table, ".hoodie", "report", "kept"))
+	succeed(t, "report", table, "--out", table+"-reports")
+	before := len(stored(t, table))
+	t.Chdir(table)
+	blocked := write(t, filepath.Join(t.TempDir(), "p"), "hoodie.write.diagnostic.reporter.base_path=.hoodie/hoodie.properties")
+	for _, flags := range [][]string{{"--out", "."}, {"--out", ".hoodie"}, {"--out", "new/folder"}, {"--out", link + "/new"}, {"--props", blocked}} {
+		o := run(t, append([]string{"report", table}, flags...)...)
+		if o.code != 1 || !strings.Contains(o.err, "inside the table") || o.stdout == "" || len(stored(t, table)) != before {
+			t.Errorf("%q: exit %d with %q, and %d files from %d", flags, o.code, o.err, len(stored(t, table)), before)
+		}
+	}
+}
+
 func TestSpellingsOfATable(t *testing.T) {
 	table := fixture.Table(t, "unpartitioned_v6")
 	t.Chdir(table)
@@ -99,6 +117,7 @@ func TestWhatIsNoTableGetsOneSentence(t *testing.T) {
 		filepath.Dir(table):                                {"folder of tables", "hudi-doctor audit " + filepath.Dir(table)},
 		write(t, table+"/.hoodie/report/a.json", "{}"):     {"is a JSON file", "diff"},
 		"gs://lake/trips":                                  {"--listing-file", "hadoop fs -ls -R"},
+		"https://lake.example/trips":                       {"s3://bucket/path", "--s3-endpoint"},
 		"hdfs://namenode/trips":                            {"--listing-file"},
 		filepath.Join(dir, "a\x1b[31mb\nc"):                {"does not exist"},
 	} {
@@ -141,6 +160,9 @@ func TestMistakesInUseExitWith2(t *testing.T) {
 		{[]string{"checks", "small-files", "stale-lock"}, `does not expect "stale-lock"`},
 		{[]string{"report", table, table}, "audit takes many"},
 		{[]string{"report", "--archive", "false", table}, "--archive=false"},
+		{[]string{"report", table, "--json"}, "did you mean --format json?"},
+		{[]string{table}, "did you mean report " + table + "?"},
+		{[]string{"version"}, "did you mean --version?"},
 		{[]string{"report", table, "--formt", "json"}, "did you mean --format?"},
 		{[]string{"timeline", table, "--since", "6"}, "such as 6h"},
 		{[]string{"timeline", table, "--limit", "-1"}, "whole number"},
@@ -259,7 +281,7 @@ func TestTimeoutSavesAnIncompleteReport(t *testing.T) {
 
 func TestAsOfBeforeTheNewestInstantIsPointedOut(t *testing.T) {
 	table := fixture.Table(t, "cow_v6")
-	for asOf, want := range map[string]bool{"2000-01-01T00:00:00Z": true, "2100-01-01T00:00:00Z": false} {
+	for asOf, want := range map[string]bool{"2000-01-01T00:00:00Z": true, "2000-01-01 08:30 UTC": true, "2100-01-01T00:00+05:30": false} {
 		if notes := reportOn(t, table, "--as-of", asOf).Collection.Notes; strings.Contains(strings.Join(notes, " "), "does not rewind") != want {
 			t.Errorf("as of %s: %q", asOf, notes)
 		}

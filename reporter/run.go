@@ -93,7 +93,7 @@ func parseTable(text string) (backend.Location, error) {
 }
 
 func (r *run) newOrigin() (*origin.Origin, error) {
-	o := &origin.Origin{Settings: r.settings, Opener: r.opener()}
+	o := &origin.Origin{Settings: r.settings, Opener: r.opener(), Table: r.location}
 	base := r.location.Join(r.settings.BasePath)
 	if path := r.settings.BasePath; strings.HasPrefix(path, "/") || strings.Contains(path, ":/") {
 		var err error

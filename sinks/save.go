@@ -22,7 +22,8 @@ type Saved struct {
 // Save stores a report as JSON and HTML, with its bundle if it has one. Each file appears whole or not at all.
 //
 // out is a folder or an S3 URL. If it is empty, the files go where the report's settings say: by default to the table's
-// report folder, or to the current folder if that cannot be written or the table has none.
+// report folder, or to the current folder if that cannot be written or the table has none. Any other place inside
+// the table is refused.
 func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 	if r.Data() == nil {
 		return Saved{}, errNoReport
@@ -42,6 +43,8 @@ func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 	return s.Saved, err
 }
 
+var errInTable = errors.New("that folder is inside the table, of which only the report folder is ever written")
+
 type saver struct {
 	origin.Origin
 	Saved
@@ -59,7 +62,7 @@ func (s *saver) save(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		s.Warnings = append(s.Warnings, fmt.Sprintf("The table's report folder cannot be written (%v), so the report is in the current folder.", errors.Unwrap(err)))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("The table's report folder cannot be written (%v), so the report goes to the current folder.", errors.Unwrap(err)))
 	}
 	here, err := backend.Parse(".")
 	if err != nil {
@@ -71,6 +74,9 @@ func (s *saver) save(ctx context.Context) error {
 // saveIn writes the JSON last, so that whoever finds it finds the files that belong to it. An attachment that fails
 // does not take the report with it.
 func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
+	if s.Intrudes(at) {
+		return saveError(errInTable)
+	}
 	folder, err := s.Opener.Destination(ctx, at)
 	if err != nil {
 		return saveError(err)

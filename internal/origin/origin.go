@@ -13,11 +13,17 @@ import (
 type Origin struct {
 	Settings *settings.Settings
 	Opener   *backend.Opener
+	Table    backend.Location
 	Out      *backend.Location // the place that the settings name, if any
 	Folder   *backend.Location // the table's report folder; nil for a bundle or a copy, which is never written to
 
 	Attachments []Attachment
 	Omissions   []string // a warning for each attachment that could not be made
+}
+
+// Intrudes reports whether saving at a place would change the table outside its report folder.
+func (o *Origin) Intrudes(at backend.Location) bool {
+	return o.Folder != nil && !at.Within(*o.Folder) && at.Within(o.Table)
 }
 
 // Attachment is a masked file that is saved beside the JSON.
