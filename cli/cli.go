@@ -51,7 +51,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	case err == nil:
 		return nil
 	case !running:
-		return &exitError{exitUsage, usageError(command, err)}
+		return &exitError{exitUsage, usageError(command, args, err)}
 	case misused:
 		return &exitError{exitUsage, err}
 	case errors.Is(err, context.Canceled):

@@ -13,10 +13,15 @@ import (
 )
 
 // usageError puts one of cobra's errors on one line, and says where the help is.
-func usageError(cmd *cobra.Command, err error) error {
+func usageError(cmd *cobra.Command, args []string, err error) error {
 	text, nearest, suggests := strings.Cut(strings.Join(strings.Fields(err.Error()), " "), " Did you mean this? ")
-	if suggests {
+	switch unknown := strings.HasPrefix(text, "unknown command") && !cmd.HasParent(); {
+	case suggests:
 		text += " (did you mean " + strings.ReplaceAll(nearest, " ", " or ") + "?)"
+	case unknown && args[0] == "version":
+		text += " (did you mean --version?)"
+	case unknown && strings.ContainsAny(args[0], `/\.`):
+		text += " (did you mean report " + args[0] + "?)"
 	}
 	return fmt.Errorf("%s; see %s --help", text, strings.TrimSuffix(cmd.CommandPath(), " help"))
 }
@@ -51,9 +56,13 @@ func knownCommand(help *cobra.Command, args []string) error {
 // explainFlag adds the nearest flag to the error for an unknown one, and keeps Go's words out of that for a number.
 func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		name := unknown.GetSpecifiedName()
+		if format := cmd.Flags().Lookup("format"); format != nil && format.Value.Set(name) == nil {
+			return fmt.Errorf("%w (did you mean --format %s?)", err, name)
+		}
 		var known []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
-		return fmt.Errorf("%w%s", err, human.DidYouMean("--"+unknown.GetSpecifiedName(), known))
+		return fmt.Errorf("%w%s", err, human.DidYouMean("--"+name, known))
 	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Value.Type() == "uint" {
 		return fmt.Errorf("--%s cannot be %q: it is not a whole number of 0 or more", invalid.GetFlag().Name, invalid.GetValue())

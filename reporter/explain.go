@@ -60,6 +60,9 @@ func (r *run) noTable(place string, found facts.NoTable) string {
 }
 
 func unsupportedScheme(scheme string) error {
+	if scheme == "http" || scheme == "https" {
+		return fmt.Errorf("%s: locations cannot be read: download a bundle first, or name a table as s3://bucket/path, with --s3-endpoint if it is not on AWS", scheme)
+	}
 	return fmt.Errorf("%s: locations cannot be read directly: copy the table's .hoodie with `hadoop fs -get TABLE/.hoodie copy/.hoodie`, "+
 		"list it with `hadoop fs -ls -R TABLE > files.txt`, and run `hudi-doctor report copy --listing-file files.txt`", scheme)
 }

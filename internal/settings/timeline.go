@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"strings"
 	"time"
 
 	"hudidoctor/internal/hudi"
@@ -27,12 +26,9 @@ func (q *TimelineQuery) SetSince(text string) error {
 		q.SinceInstant = text
 		return nil
 	}
-	moment := strings.Replace(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.Parse(layout, moment); err == nil {
-			q.Since = t
-			return nil
-		}
+	if t, ok := parseTime(text, append([]string{time.DateOnly, "2006-01-02Z", "2006-01-02T15:04:05", "2006-01-02T15:04"}, zonedLayouts...)...); ok {
+		q.Since = t
+		return nil
 	}
 	var err error
 	if q.Within, err = human.ParseDuration(text); err != nil {

@@ -81,10 +81,23 @@ func duration(field func(*Settings) *time.Duration) value { return parsed(field,
 
 func moment(field func(*Settings) *time.Time) value {
 	return parsed(field, func(text string) (time.Time, error) {
-		t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(text, " ", "T", 1)))
-		if err != nil {
+		t, ok := parseTime(text, zonedLayouts...)
+		if !ok {
 			return t, errors.New("it is not a time with its zone, such as 2026-11-05T08:30:00Z")
 		}
-		return t.UTC(), nil
+		return t, nil
 	})
+}
+
+var zonedLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00"}
+
+// parseTime also takes a time as reports print it: 2026-11-05 08:30 UTC.
+func parseTime(text string, layouts ...string) (time.Time, bool) {
+	text = strings.NewReplacer(" UTC", "Z", " ", "T").Replace(strings.ToUpper(text))
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UTC(), true
+		}
+	}
+	return time.Time{}, false
 }
