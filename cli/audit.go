@@ -17,6 +17,7 @@ import (
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/service"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/terminal"
 	"hudidoctor/internal/version"
@@ -63,25 +64,26 @@ It needs only read access. Reports go to the history, and to a table's own repor
 	flags.StringArrayVar(&r.Exclude, "exclude", nil, "leave out the tables and folders that match `GLOB`; a comma list, or repeated")
 	flags.IntVar(&r.parallel, "parallel", 0, "read `N` tables at once (default: the cores and at least 4, and on S3 three quarters of --concurrency)")
 	flags.StringVar(&r.history, "history", "", historyHelp+"; none keeps none (default: in the state folder)")
-	flags.IntVar(&r.retention, "retention-days", history.DefaultRetentionDays, "remove runs older than `N` days from the history; 0 keeps all")
+	flags.IntVar(&r.retention, "retention-days", history.DefaultRetentionDays, "remove every job's runs older than `N` days from the history; 0 keeps all")
 	flags.StringVar(&r.baseline, "baseline", "", "compare with the JSON of an earlier audit at `FILE_OR_URL`, and not with the history")
 	flags.StringVar(&r.Webhook, "webhook", "", "post what is new, worse or resolved to `URL`")
 	flags.StringVar(&r.Mutes, "mutes", "", "mute the known findings that `FILE` lists")
 	flags.BoolVar(&r.onlyNew, "only-new", false, "let --fail-on count only new and worse findings")
 	flags.BoolVar(&r.save, "save", false, "save each report in its table's report folder")
-	flags.BoolVar(&r.noSave, "no-save", false, "save no report, whatever the job files say")
+	flags.BoolVar(&r.noSave, "no-save", false, "save no report, whatever --out or the job files say")
 	flags.BoolVar(&r.driver, "spark-driver", false, "")
 	flags.BoolVar(&r.worker, "spark-worker", false, "")
 	for name, group := range map[string]settings.Group{"mutes": settings.Judging, "only-new": settings.Judging, "save": settings.Saving, "no-save": settings.Saving} {
 		flags.Lookup(name).Annotations = map[string][]string{groupAnnotation: {string(group)}}
 	}
 	flags.Lookup("spark-driver").Hidden, flags.Lookup("spark-worker").Hidden, flags.Lookup("zip").DefValue = true, true, "false"
+	flags.Lookup("zip").Usage = "with --save or --out: also save each table's bundle, a zip that is safe to post"
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if r.worker {
 			return audit.RunBatch(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 		}
-		r.Roots, r.PropsFile, r.Settings = args, options.PropsFile, options.Settings
+		r.Roots, r.PropsFile, r.Settings, r.Check = args, options.PropsFile, options.Settings, service.CheckTriggers
 		if flags.Changed("save") || r.noSave {
 			r.Save = new(r.save && !r.noSave)
 		}
@@ -182,6 +184,9 @@ func (r *auditRun) prepare(cmd *cobra.Command, auditor *audit.Auditor) (*audit.W
 	}
 	if r.onlyNew && !slices.ContainsFunc(work.Plans, (*audit.Plan).Fails) {
 		return nil, settings.Errorf("--only-new says which findings --fail-on counts: give that too")
+	}
+	if zip, _ := settings.ParseBool(r.Settings["zip.meta"]); zip && !r.noSave && !slices.ContainsFunc(work.Plans, (*audit.Plan).Saves) {
+		return nil, settings.Errorf("--zip adds a bundle to each report that is saved: give --save or --out too")
 	}
 	for _, plan := range work.Plans {
 		if auditor.Cluster != nil {

@@ -60,3 +60,56 @@ func TestAuditTellsOnceOfATableThatIsGone(t *testing.T) {
 		t.Error("the webhook was not told of the table until it took the message")
 	}
 }
+
+func TestAuditTellsOfEachOutage(t *testing.T) {
+	for _, anonymize := range []string{"--anonymize=false", "--anonymize"} {
+		lake := newLake(t, "a=cow_v6")
+		for range 2 {
+			succeed(t, "audit", lake, anonymize)
+			if err := os.Rename(lake, lake+".unmounted"); err != nil {
+				t.Fatal(err)
+			}
+			if o := run(t, "audit", lake, anonymize, "--format", "json"); !strings.Contains(o.stdout, `"previous_status": ""`) {
+				t.Errorf("%s: the outage is no news:\n%s", anonymize, o.stdout)
+			}
+			if err := os.Rename(lake+".unmounted", lake); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func TestAuditKnowsAnUnreadableTableFromAFolder(t *testing.T) {
+	for _, useBaseline := range []bool{false, true} {
+		lake := newLake(t, "a=cow_v6", "b=unpartitioned_v6")
+		b, plain := filepath.Join(lake, "b"), filepath.Dir(write(t, filepath.Join(lake, "plain", "x"), ""))
+		last := write(t, filepath.Join(t.TempDir(), "last.json"), `{"tables": []}`)
+		audit := func(roots ...string) (out struct {
+			Gone   []string
+			Tables []audited
+		}) {
+			args := append([]string{"audit", "--format", "json", whileRunning}, roots...)
+			if useBaseline {
+				args = append(args, "--baseline", last)
+			}
+			text := run(t, args...).stdout
+			if write(t, last, text); json.Unmarshal([]byte(text), &out) != nil {
+				t.Fatal(text)
+			}
+			return out
+		}
+		name := audit(b).Tables[0].Name
+		if err := os.RemoveAll(b); err != nil {
+			t.Fatal(err)
+		}
+		if lost := audit(b, plain).Tables; lost[0].Status != "error" || lost[0].Name != name || lost[1].Name != "" {
+			t.Errorf("want an unreadable %s, and a folder: %+v", name, lost)
+		}
+		if task := pastRuns(t, "--table", name)[0].Tasks[0]; task.FailureException == "" {
+			t.Errorf("the table's history leaves out its failure: %+v", task)
+		}
+		if gone := audit(lake).Gone; !slices.Equal(gone, []string{b}) {
+			t.Errorf("baseline %t: gone are %q", useBaseline, gone)
+		}
+	}
+}

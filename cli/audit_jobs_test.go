@@ -43,6 +43,31 @@ func TestAuditRunsAFolderOfJobs(t *testing.T) {
 	}
 }
 
+func TestMistakesInAJobNameTheirLine(t *testing.T) {
+	const setting = "hoodie.write.diagnostic.reporter."
+	lake, jobs := newLake(t, "a=unpartitioned_v6"), t.TempDir()
+	t.Setenv("SECRET", "a,[hunter2")
+	write(t, filepath.Join(jobs, "a.job"), "job.name=a\naudit.roots="+lake)
+	for key, value := range map[string]string{
+		"job.schedule": "61 * * * *", "job.timezone": "Mars/Olympus", "trigger.min.interval": "soon", "trigger.datasets": "orders",
+		"audit.exclude": "${env:SECRET}", "audit.tables": "hdfs://nn/t", "audit.mutes": "absent", "notify.webhook.url": "hooks.example",
+		setting + "skip": "${env:SECRET}", setting + "threshold.small-files.none": "1", setting + "output": "gs://b", setting + "listing.file": "x",
+	} {
+		shared := write(t, filepath.Join(jobs, "all.properties"), "# shared\n"+key+"="+value)
+		if o := run(t, "audit", "--jobs", jobs); o.code != 2 || !strings.HasPrefix(o.err, shared+", line 2: "+key+": ") || strings.Contains(o.err, "hunter2") {
+			t.Errorf("%s: %+v", key, o)
+		}
+	}
+	write(t, filepath.Join(jobs, "all.properties"), "audit.exclude=tmp\naudit.mutes=absent\n"+setting+"skip=small-files")
+	mutes := write(t, filepath.Join(t.TempDir(), "mutes"), "")
+	succeed(t, "audit", "--jobs", jobs, "--mutes", mutes)
+	for _, flag := range []string{"--exclude=[", "--skip=none-such", "--mutes=absent"} {
+		if o := run(t, "audit", "--jobs", jobs, "--mutes", mutes, flag); o.code != 2 || strings.Contains(o.err, jobs) {
+			t.Errorf("a file is blamed for %s: %+v", flag, o)
+		}
+	}
+}
+
 func TestHistoryHoldsNoSecret(t *testing.T) {
 	var posted atomic.Value
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { posted.Store(r.URL.Path) }))

@@ -81,7 +81,7 @@ func expectAudit(t *testing.T, code int, want string, args ...string) outcome {
 			}
 		}
 		for _, f := range table.Unchecked {
-			words = append(words, "unchecked:"+f.ID)
+			words = append(words, f.Change+":"+f.ID)
 		}
 		for _, id := range table.Resolved {
 			words = append(words, "resolved:"+id)
@@ -244,6 +244,7 @@ func TestAuditSavesOnlyWhenAsked(t *testing.T) {
 	folder := filepath.Join(lake, "a", ".hoodie", "report")
 	props := write(t, filepath.Join(t.TempDir(), "writer.properties"), "hoodie.write.diagnostic.reporter.save=true")
 	succeed(t, "audit", lake, "--props", props)
+	succeed(t, "audit", lake, "--out", out, "--no-save")
 	if succeed(t, "audit", lake, "--out", out); len(visibleFiles(out)) != 4 || len(visibleFiles(folder)) != 0 {
 		t.Errorf("%q, %q", visibleFiles(out), visibleFiles(folder))
 	}
@@ -273,6 +274,7 @@ func TestAuditMistakes(t *testing.T) {
 		"no .job or .pull file": {"--jobs", lake}, "--parallel is 1 or more": {lake, "--parallel", "0"}, "give that too": {lake, "--only-new"},
 		"is not a glob": {lake, "--exclude", "["}, "cannot read the mutes": {lake, "--mutes", lake}, "not an http:": {lake, "--webhook", "hooks.example"},
 		"did you mean small-files": {lake, "--skip", "small-file"}, "--listing-file": {"hdfs://nn/lake"}, "a local file": {lake, "--history", "s3://lake/h.db"},
+		"give --save or --out too": {lake, "--zip"},
 	} {
 		if o := run(t, append([]string{"audit"}, args...)...); o.code != 2 || !strings.Contains(o.err, want) || o.stdout != "" {
 			t.Errorf("%q: %+v", args, o)

@@ -54,6 +54,7 @@ type Result struct {
 
 	plan       *Plan
 	run        *history.Run // nil unless it has been recorded as successful
+	mended     []string     // folders that the last run could not read, and this one could
 	uncompared bool         // the history could not be read, so what looks new may not be
 }
 
@@ -91,7 +92,7 @@ func (a *Auditor) Run(ctx context.Context, p *Plan) *Result {
 	rec.takeAll(context.WithoutCancel(ctx), targets, outcomes)
 	rec.Interrupted = ctx.Err() != nil && (len(rec.Tables) < len(targets) || len(targets) == 0)
 	if ctx.Err() == nil {
-		rec.Gone = p.gone(known, rec.Tables)
+		rec.Gone, rec.mended = p.absent(known, rec.Tables)
 	}
 	return rec.finish(context.WithoutCancel(ctx))
 }
@@ -110,7 +111,7 @@ func (r *Result) Deliver(ctx context.Context) error {
 	if r.run == nil {
 		return nil
 	}
-	r.run.Gone = r.Gone
+	r.run.Forget = slices.Concat(r.Gone, r.mended)
 	return r.run.Commit(context.WithoutCancel(ctx))
 }
 
@@ -131,6 +132,3 @@ func (r *Result) Failures(onlyNew bool) (findings, incomplete int) {
 	}
 	return findings, incomplete
 }
-
-// Fails reports whether the job has a level to fail on.
-func (p *Plan) Fails() bool { return p.settings.FailOn != "" && p.settings.FailOn != "none" }

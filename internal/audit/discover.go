@@ -33,7 +33,7 @@ type finder struct {
 
 	found    []target
 	seen     map[string]bool // the real paths of what was found
-	searched []string        // the real paths of the trees on disk that have been searched
+	searched map[string]bool // the real paths of the trees on disk that have been searched
 	links    []target
 	excluded int
 }
@@ -41,7 +41,7 @@ type finder struct {
 // find returns the tables that are named, and those under the roots, each once and in the order of their paths. A root
 // with no table in it is returned as one, for the report to say what it is instead.
 func (f *finder) find(ctx context.Context, tables, roots []backend.Location) []target {
-	f.seen = map[string]bool{}
+	f.seen, f.searched = map[string]bool{}, map[string]bool{}
 	for _, table := range tables {
 		f.add(target{location: table})
 	}
@@ -78,7 +78,7 @@ func (f *finder) excludes(t target) bool {
 
 // search returns how many tables and unreadable folders it met, new or not.
 func (f *finder) search(ctx context.Context, top target) (met int) {
-	f.searched = append(f.searched, realPath(top.location))
+	f.searched[realPath(top.location)] = true
 	for level := []target{top}; len(level) > 0 && ctx.Err() == nil; {
 		folders := make([]folder, len(level))
 		var probes errgroup.Group
@@ -168,13 +168,15 @@ func isLink(at backend.Location) bool {
 
 // leadsElsewhere reports whether a link leads neither into a tree that has been searched nor to a folder above itself.
 func (f *finder) leadsElsewhere(link backend.Location) bool {
-	within := func(path, tree string) bool {
-		rest, err := filepath.Rel(tree, path)
-		return err == nil && filepath.IsLocal(rest)
+	end := realPath(link)
+	for tree, below := end, ""; tree != below; tree, below = filepath.Dir(tree), tree {
+		if f.searched[tree] {
+			return false
+		}
 	}
 	parent, _ := link.Parent()
-	end := realPath(link)
-	return !within(realPath(parent), end) && !slices.ContainsFunc(f.searched, func(tree string) bool { return within(end, tree) })
+	rest, err := filepath.Rel(end, realPath(parent))
+	return err != nil || !filepath.IsLocal(rest)
 }
 
 func realPath(at backend.Location) string {

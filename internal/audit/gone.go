@@ -12,11 +12,11 @@ import (
 	"hudidoctor/internal/storage/backend"
 )
 
-// known returns the paths that earlier runs had. It is asked before the search, which may miss a table that is made
-// meanwhile and that another audit records. A run on some of the tables, or with stand-ins for paths, cannot miss any.
-func (r *recorder) known(ctx context.Context) []string {
+// known returns the paths that earlier runs had, each with whether it is known to be a table. It is asked before the
+// search, which may miss a table that is made meanwhile and that another audit records.
+func (r *recorder) known(ctx context.Context) map[string]bool {
 	switch a := r.auditor; {
-	case !r.plan.occasion.Whole() || r.plan.settings.Anonymize:
+	case !r.plan.occasion.Whole():
 		return nil
 	case a.Baseline != nil:
 		return a.Baseline.Paths()
@@ -28,36 +28,40 @@ func (r *recorder) known(ctx context.Context) []string {
 	return nil
 }
 
-// gone returns those of the known paths where the job still looks, and has found nothing. Nothing is known of what lies
-// below a folder that could not be read, and a path with tables below it was such a folder.
-func (p *Plan) gone(known []string, tables []ranking.Table) (gone []string) {
+// absent returns those of the known paths where the job still looks, and that have no row now: the tables that are gone,
+// and the folders that could not be read then. Those must be forgotten, or their next failure would be no news.
+//
+// Nothing is known of what lies below a folder that cannot be read, nor of where a stand-in lies.
+func (p *Plan) absent(known map[string]bool, tables []ranking.Table) (gone, mended []string) {
 	met, unread := map[string]bool{}, map[string]bool{}
 	for _, t := range tables {
 		met[t.Path], unread[t.Path] = true, t.Status == ranking.StatusError
-		for _, folder := range foldersAbove(t.Path) {
-			met[folder] = true
-		}
 	}
 	coverage := p.Coverage()
-	for _, path := range known {
+	lookedAt := func(path string) bool {
 		at, err := backend.Parse(path)
-		if err != nil || met[path] || slices.ContainsFunc(foldersAbove(path), func(folder string) bool { return unread[folder] }) {
-			continue
+		if err != nil || slices.ContainsFunc(foldersAbove(at), func(folder string) bool { return unread[folder] }) {
+			return false
 		}
-		if own, covered := coverage.Covers(at); covered && !met[own.String()] && !leadsToTable(at) {
+		own, covered := coverage.Covers(at)
+		return covered && !met[own.String()] && !leadsToTable(at)
+	}
+	for path, isTable := range known {
+		switch {
+		case met[path]:
+		case isTable && !p.settings.Anonymize && lookedAt(path):
 			gone = append(gone, path)
+		case !isTable && (p.settings.Anonymize || lookedAt(path)):
+			mended = append(mended, path)
 		}
 	}
 	slices.Sort(gone)
-	return gone
+	return gone, mended
 }
 
-func foldersAbove(path string) (folders []string) {
-	at, err := backend.Parse(path)
-	for more := err == nil; more; {
-		if at, more = at.Parent(); more {
-			folders = append(folders, at.String())
-		}
+func foldersAbove(at backend.Location) (folders []string) {
+	for above, more := at.Parent(); more; above, more = above.Parent() {
+		folders = append(folders, above.String())
 	}
 	return folders
 }

@@ -3,15 +3,14 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/lazy"
 	"hudidoctor/internal/properties"
-	"hudidoctor/internal/settings"
 )
 
 // mute is a line of a mutes file.
@@ -29,11 +28,11 @@ type mute struct {
 func readMutes(file string) ([]mute, error) {
 	data, err := properties.ReadFile(file)
 	if err != nil {
-		return nil, settings.Errorf("cannot read the mutes %s: %w", file, err)
+		return nil, fmt.Errorf("cannot read the mutes %s: %w", file, err)
 	}
 	mutes, err := parseMutes(data)
 	if err != nil {
-		return nil, settings.Errorf("%s, %w", file, err)
+		return nil, fmt.Errorf("%s, %w", file, err)
 	}
 	return mutes, nil
 }
@@ -54,13 +53,14 @@ func parseMutes(data []byte) (mutes []mute, err error) {
 }
 
 // likeDate finds a day that must not be taken for the start of a reason, since the mute would then never end.
-var likeDate = regexp.MustCompile(`^(?i:(?:until|till|expires?)[\s:=]*)?(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\S*|\d{8}\b|` +
-	`(?i:(?:\d{1,2}\s+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?\s+\d[\d, ]*))`)
+var likeDate = lazy.Regexp(`^(?i:(?:until|till|expires?)[\s:=]*)?(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\S*|\d{8}\b|` +
+	`(?i:(?:\d{1,2}\s+)?(?:jan|january|feb|february|mar|march|apr|april|may|june?|july?|aug|august|sept?|september|` +
+	`oct|october|nov|november|dec|december)\.?\s+\d[\d, ]*))`)
 
 func parseMute(line string) (m mute, err error) {
 	table, line := cutField(line)
 	m.id, m.reason = cutField(line)
-	if found := likeDate.FindStringSubmatch(m.reason); found != nil {
+	if found := likeDate().FindStringSubmatch(m.reason); found != nil {
 		day, err := time.ParseInLocation("2006-1-2", strings.TrimRight(found[1], ",:;"), time.Local)
 		if err != nil {
 			return m, fmt.Errorf("%q is not a day written as 2027-03-31", strings.TrimSpace(found[1]))

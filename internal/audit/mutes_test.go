@@ -44,6 +44,7 @@ func TestMutes(t *testing.T) {
 		"\uFEFF# known\r\n\r\n  old*\tSMALL-FILES  until 2027-3-31: caf\u00e9 \r\n": {"café", ""},
 		"old*\u00a0*\u00a02027-03-31\u00a0caf\u00e9":                                {"café", ""},
 		`"sales/old orders" * caf` + "\xe9":                                         {"café", "café"},
+		"* * marketing 360 reads it":                                                {"marketing 360 reads it", "marketing 360 reads it"},
 		"* * 3 teams read it":                                                       {"3 teams read it", "3 teams read it"},
 		"* orphan-files another check\nweb/* * another table":                       {},
 	} {

@@ -2,8 +2,8 @@ package audit
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -14,9 +14,7 @@ import (
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage/backend"
-	"hudidoctor/masking"
 )
 
 // Plan is a job that has been checked, so that a mistake in it shows before any table is read.
@@ -37,48 +35,84 @@ func NewPlan(job *jobfile.Job) (p *Plan, err error) {
 	p.given["zip.meta"] = cmp.Or(p.given["zip.meta"], "false")
 	// A writer's properties may say "save". Only the audit's own word lets it write to a table.
 	p.given["save"] = strconv.FormatBool(job.Save || strings.TrimSpace(p.given["output"]) != "")
-	if p.settings, err = settings.Parse(p.given); err != nil {
+	if p.settings, err = settings.Parse(p.given); err != nil && job.File != "" {
+		return nil, settings.Errorf("%s: %w", job.File, err) // settings that clash, since each was checked by itself
+	} else if err != nil {
 		return nil, err
 	}
-	if _, err := checks.New(p.settings.Skip, p.settings.Thresholds); err != nil {
+	if err := p.checkSettings(); err != nil {
 		return nil, err
-	}
-	if p.settings.ListingFile != "" {
-		return nil, settings.Errorf("listing.file lists one table, so it is for hudi-doctor report and not for an audit")
-	}
-	if _, err := backend.Parse(cmp.Or(p.settings.Output, ".")); err != nil {
-		return nil, settings.Errorf("--out: %w", err)
 	}
 	if p.tables, err = locations(job.Tables); err != nil {
-		return nil, err
+		return nil, p.mistake(jobfile.KeyTables, "", err)
 	}
 	if p.roots, err = locations(job.Roots); err != nil {
-		return nil, err
+		return nil, p.mistake(jobfile.KeyRoots, "", err)
 	}
 	for _, text := range job.Exclude {
 		g, err := parseGlob(text)
-		if err != nil {
+		if v := job.Values[jobfile.KeyExclude]; err != nil && slices.Contains(v.List(), text) {
+			return nil, p.mistake(jobfile.KeyExclude, "", err)
+		} else if err != nil {
 			return nil, settings.Errorf("--exclude: %w", err)
 		}
 		p.exclude = append(p.exclude, g)
 	}
 	if err := checkWebhook(job.Webhook); err != nil {
-		return nil, err
+		return nil, p.mistake(jobfile.KeyWebhook, "--webhook", err)
 	}
 	if job.Mutes != "" {
-		p.mutes, err = readMutes(job.Mutes)
+		if p.mutes, err = readMutes(job.Mutes); err != nil {
+			return nil, p.mistake(jobfile.KeyMutes, "", err)
+		}
 	}
-	return p, err
+	return p, nil
 }
+
+// checkSettings finds the mistakes that package settings cannot know of.
+func (p *Plan) checkSettings() error {
+	s := p.settings
+	if _, err := checks.New(s.Skip, nil); err != nil {
+		return p.mistake(settings.Prefix+"skip", "", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Thresholds)) {
+		if _, err := checks.New(nil, map[string]string{name: s.Thresholds[name]}); err != nil {
+			return p.mistake(settings.Prefix+settings.Threshold(name), "", err)
+		}
+	}
+	if s.ListingFile != "" {
+		return p.mistake(settings.Prefix+"listing.file", "", errors.New("listing.file lists one table, so it is for hudi-doctor report and not for an audit"))
+	}
+	if _, err := backend.Parse(cmp.Or(s.Output, ".")); err != nil {
+		return p.mistake(settings.Prefix+"output", "--out", err)
+	}
+	return nil
+}
+
+// mistake names the line that gave a key its value, or else the flag, if there is one.
+func (p *Plan) mistake(key, flag string, err error) error {
+	if v, inFile := p.job.Values[key]; inFile {
+		err = v.Error(err)
+	} else if flag != "" {
+		err = fmt.Errorf("%s: %w", flag, err)
+	}
+	return settings.Errorf("%w", err)
+}
+
+// Fails reports whether the job has a level to fail on.
+func (p *Plan) Fails() bool { return p.settings.FailOn != "" && p.settings.FailOn != "none" }
+
+// Saves reports whether the job saves its reports, beside the history.
+func (p *Plan) Saves() bool { return p.settings.Save }
 
 func locations(texts []string) ([]backend.Location, error) {
 	var all []backend.Location
 	for _, text := range texts {
 		at, err := backend.Parse(text)
 		if _, unsupported := errors.AsType[*backend.UnsupportedSchemeError](err); unsupported {
-			return nil, settings.Errorf("%w; hudi-doctor report --listing-file can read a copy of one table", err)
+			return nil, fmt.Errorf("%w; hudi-doctor report --listing-file can read a copy of one table", err)
 		} else if err != nil {
-			return nil, settings.Errorf("%w", err)
+			return nil, err
 		}
 		if at.Base() == hudi.MetaFolder {
 			at, _ = at.Parent()
@@ -107,52 +141,4 @@ func (p *Plan) inputs() string {
 	}
 	maps.DeleteFunc(asked, func(_ string, on bool) bool { return !on })
 	return strings.Join(slices.Sorted(maps.Keys(asked)), " ")
-}
-
-// isPlainSetting reports whether a setting takes only numbers, times and words of this program's own.
-func isPlainSetting(name string) bool {
-	return slices.Contains([]string{"fail.on", "skip", "as.of", "listing", "timeout"}, name) || strings.HasPrefix(name, settings.Threshold(""))
-}
-
-// properties returns what the history may know of the job.
-func (p *Plan) properties() map[string]string {
-	const masked = "<masked>"
-	all := map[string]string{}
-	maps.Copy(all, p.job.Writer)
-	for name, value := range p.given {
-		all[settings.Prefix+name] = value
-	}
-	for key, v := range p.job.Values {
-		if _, config := all[key]; !config || v.Secret { // a variable may be a part of any value
-			all[key] = masked
-		}
-	}
-	shown := p.job.Harmless()
-	for name, value := range p.given {
-		if key := settings.Prefix + name; all[key] != masked && isPlainSetting(name) {
-			shown[key] = value
-		}
-	}
-	if !p.settings.Anonymize {
-		join := func(places []backend.Location) string {
-			texts := make([]string, len(places))
-			for i, at := range places {
-				texts[i] = at.String() // which has no credentials
-			}
-			return strings.Join(texts, ",")
-		}
-		for key, value := range map[string]string{
-			"audit.tables": join(p.tables), "audit.roots": join(p.roots), "audit.exclude": strings.Join(p.job.Exclude, ","), "job.description": p.job.Description,
-		} {
-			if value != "" && !p.job.Values[key].Secret {
-				shown[key] = value
-			}
-		}
-	}
-	maps.DeleteFunc(all, func(key, _ string) bool { return shown[key] != "" })
-	names := standin.New([]byte(rand.Text()))
-	policy := masking.Policy{Settings: p.settings, Names: func() *standin.Names { return names }}
-	maps.Copy(shown, policy.Config(all))
-	maps.Copy(shown, p.triggerProperties())
-	return shown
 }

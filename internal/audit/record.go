@@ -54,6 +54,7 @@ func (r *recorder) takeAll(ctx context.Context, targets []target, outcomes <-cha
 		select {
 		case <-tick.C:
 			r.flush(ctx, len(targets))
+			r.auditor.progress(Progress{Tables: len(targets), Done: len(r.Tables)}) // a slow table must not look like a dead audit
 		case o, more := <-outcomes:
 			if more {
 				r.take(ctx, o, targets[o.Index])

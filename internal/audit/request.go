@@ -24,6 +24,8 @@ type Request struct {
 	Exclude          []string // beside the job's own
 	Mutes, Webhook   string
 	Save             *bool // nil leaves it to the job
+	// Check finds the mistakes in a job file's keys that an audit has no use for, such as its schedule. It may be nil.
+	Check func(*jobfile.Job, *Plan) error
 }
 
 // Work is what a Request comes to.
@@ -68,8 +70,12 @@ func (r Request) Prepare() (*Work, error) {
 		work.Broken = append(work.Broken, broken.Err)
 	}
 	for _, job := range folder.Jobs {
-		if plan, err := NewPlan(r.apply(*job, props)); err != nil {
-			work.Broken = append(work.Broken, fmt.Errorf("%s: %w", job.File, err))
+		plan, err := NewPlan(r.apply(*job, props))
+		if err == nil && r.Check != nil {
+			err = r.Check(job, plan)
+		}
+		if err != nil {
+			work.Broken = append(work.Broken, err)
 		} else {
 			work.Plans = append(work.Plans, plan)
 		}
@@ -99,7 +105,14 @@ func (r Request) choose(f *jobfile.Folder) error {
 	return fmt.Errorf("there is no .job or .pull file in or below %s", r.JobsDir)
 }
 
+// apply returns the job with the command line above it and the props below. Values loses what a flag has beaten.
 func (r Request) apply(job, props jobfile.Job) *jobfile.Job {
+	job.Values = maps.Clone(job.Values)
+	maps.DeleteFunc(job.Values, func(key string, _ jobfile.Value) bool {
+		name, isSetting := strings.CutPrefix(key, settings.Prefix)
+		_, given := r.Settings[name]
+		return isSetting && given || key == jobfile.KeyMutes && r.Mutes != "" || key == jobfile.KeyWebhook && r.Webhook != ""
+	})
 	job.Settings, job.Writer = merged(props.Settings, job.Settings, r.Settings), merged(props.Writer, job.Writer)
 	job.Exclude = slices.Clone(job.Exclude)
 	for _, list := range r.Exclude {
@@ -111,7 +124,7 @@ func (r Request) apply(job, props jobfile.Job) *jobfile.Job {
 	}
 	job.Mutes, job.Webhook = cmp.Or(r.Mutes, job.Mutes), cmp.Or(r.Webhook, job.Webhook)
 	if r.Save != nil {
-		if job.Save = *r.Save; !job.Save && r.Settings["output"] == "" {
+		if job.Save = *r.Save; !job.Save {
 			delete(job.Settings, "output")
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/settings"
 	"hudidoctor/internal/version"
 )
 
@@ -36,7 +35,7 @@ type webhook struct {
 
 func checkWebhook(address string) error {
 	if u, err := url.Parse(address); address != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		return settings.Errorf("notify.webhook.url (--webhook) is not an http: or https: URL")
+		return errors.New("it is not an http: or https: URL")
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ type TaskMark struct {
 
 // TaskMarks returns the marks of a run's tasks, by the masked paths that were asked for.
 func (s *Store) TaskMarks(ctx context.Context, jobID string, paths []string) (map[string]TaskMark, error) {
-	byKey, marks := make(map[string]string, len(paths)), make(map[string]TaskMark, len(paths))
+	byKey, found := make(map[string]string, len(paths)), make(map[string]TaskMark, len(paths))
 	for _, path := range paths {
 		byKey[digest(path)] = path
 	}
@@ -98,9 +98,9 @@ func (s *Store) TaskMarks(ctx context.Context, jobID string, paths []string) (ma
 		var mark TaskMark
 		err := rows.Scan(&key, &mark.TaskID, millis{&mark.StartTime})
 		if path, ok := byKey[key]; ok {
-			marks[path] = mark
+			found[path] = mark
 		}
 		return err
 	})
-	return marks, s.failure("read", err)
+	return found, s.failure("read", err)
 }

@@ -69,7 +69,7 @@ func insertEvents(ctx context.Context, db session, events []Event) (places []int
 	for i, e := range events {
 		keys[i] = digest(e.Identity)
 	}
-	known, err := column(ctx, db, `SELECT event_key FROM doctor_events WHERE event_key IN (?`+strings.Repeat(",?", len(keys)-1)+`)`, keys...)
+	known, err := column(ctx, db, `SELECT event_key FROM doctor_events WHERE event_key IN `+marks(len(keys)), keys...)
 	if err != nil {
 		return nil, err
 	}

@@ -128,6 +128,3 @@ func (l *Lease) Release(ctx context.Context) {
 	defer l.unlock()
 	_ = l.Store.write(ctx, func(db session) error { return changeLease(ctx, db, `token = '', holder = ''`) })
 }
-
-// FailCrashed marks the runs that have been cut off since the history was opened.
-func (s *Store) FailCrashed(ctx context.Context) error { return s.failure("read", s.failCrashed(ctx)) }

@@ -47,14 +47,18 @@ func openMySQL(address string, from Source) (*Store, error) {
 // mysqlConfig reads [user[:password]@]host[:port]/database[?options], with the options of Connector/J that matter here.
 // Its errors never quote the address.
 func mysqlConfig(address string, from Source) (*mysql.Config, error) {
+	var query url.Values
 	u, err := url.Parse("mysql://" + address)
+	if err == nil {
+		query, err = url.ParseQuery(u.RawQuery)
+	}
 	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") == "" || strings.Contains(u.Path+u.Fragment, "@") {
-		return nil, settings.Errorf("the history's URL is not mysql://[USER[:PASSWORD]@]HOST[:PORT]/DATABASE; " +
+		return nil, settings.Errorf("the history's URL is not mysql://[USER[:PASSWORD]@]HOST[:PORT]/DATABASE[?NAME=VALUE&...]; " +
 			"write special characters of a password as %%XX, or set MYSQL_PWD")
 	}
 	options := map[string]string{}
-	for name, values := range u.Query() {
-		options[strings.ToLower(name)] = values[0]
+	for name, values := range query {
+		options[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))] = values[0] // MySQL's own clients say ssl-mode
 	}
 	password, _ := u.User.Password()
 	c := mysql.NewConfig()

@@ -41,7 +41,7 @@ func (s *Store) Runs(ctx context.Context, q Query) ([]execution.Job, error) {
 	jobs, err := s.jobs(ctx, q)
 	for i := 0; err == nil && i < len(jobs); i++ {
 		job := &jobs[i]
-		job.Properties, job.Metrics, err = s.details(ctx, "job", job.JobID)
+		job.Properties, job.Metrics, err = s.details(ctx, job.JobID)
 	}
 	if err == nil && q.Tasks {
 		err = s.addTasks(ctx, q, jobs)
@@ -76,49 +76,10 @@ func (s *Store) jobs(ctx context.Context, q Query) ([]execution.Job, error) {
 	return jobs, err
 }
 
-const taskColumns = `SELECT t.job_id, t.task_id, start_time, end_time, duration, state, failure_exception, low_watermark, high_watermark,
-	table_namespace, table_name, table_type FROM `
-
-func scanTask(rows *sql.Rows) (t execution.Task, err error) {
-	err = rows.Scan(&t.JobID, &t.TaskID, millis{&t.StartTime}, millis{&t.EndTime}, &t.Duration, &t.State, &t.FailureException,
-		&t.LowWatermark, &t.HighWatermark, &t.Table.Namespace, &t.Table.Name, &t.Table.Type)
-	return t, err
-}
-
-func (s *Store) addTasks(ctx context.Context, q Query, jobs []execution.Job) error {
-	const order = ` ORDER BY table_namespace, table_name, t.task_id`
-	byID := map[string]*execution.Job{}
-	for i := range jobs {
-		byID[jobs[i].JobID] = &jobs[i]
-	}
-	scan := func(rows *sql.Rows) error {
-		t, err := scanTask(rows)
-		if job := byID[t.JobID]; job != nil {
-			job.Tasks = append(job.Tasks, t)
-		}
-		return err
-	}
-	var err error
-	chosen, args := q.tasks()
-	if chosen != "" {
-		err = each(ctx, s.db, taskColumns+`(`+chosen+`) chosen JOIN gobblin_task_executions t ON t.task_id = chosen.task_id`+order, args, scan)
-	}
-	for i := 0; err == nil && i < len(jobs); i++ {
-		if chosen == "" {
-			err = each(ctx, s.db, taskColumns+`gobblin_task_executions t WHERE t.job_id = ?`+order, []any{jobs[i].JobID}, scan)
-		}
-		for n := 0; err == nil && n < len(jobs[i].Tasks); n++ {
-			t := &jobs[i].Tasks[n]
-			t.Properties, t.Metrics, err = s.details(ctx, "task", t.TaskID)
-		}
-	}
-	return err
-}
-
-// details returns the properties and metrics of a job or a task.
-func (s *Store) details(ctx context.Context, owner, id string) (map[string]string, execution.Metrics, error) {
-	properties, metrics, where := map[string]string{}, execution.Metrics{}, ` WHERE `+owner+`_id = ?`
-	err := each(ctx, s.db, `SELECT property_key, property_value FROM gobblin_`+owner+`_properties`+where, []any{id}, func(rows *sql.Rows) error {
+// details returns the properties and metrics of a run.
+func (s *Store) details(ctx context.Context, id string) (map[string]string, execution.Metrics, error) {
+	properties, metrics := map[string]string{}, execution.Metrics{}
+	err := each(ctx, s.db, `SELECT property_key, property_value FROM gobblin_job_properties WHERE job_id = ?`, []any{id}, func(rows *sql.Rows) error {
 		var key, value string
 		err := rows.Scan(&key, &value)
 		properties[key] = value
@@ -127,7 +88,7 @@ func (s *Store) details(ctx context.Context, owner, id string) (map[string]strin
 	if err != nil {
 		return nil, nil, err
 	}
-	query := `SELECT metric_group, metric_name, metric_type, metric_value FROM gobblin_` + owner + `_metrics` + where + ` ORDER BY metric_id`
+	const query = `SELECT metric_group, metric_name, metric_type, metric_value FROM gobblin_job_metrics WHERE job_id = ? ORDER BY metric_id`
 	err = each(ctx, s.db, query, []any{id}, func(rows *sql.Rows) error {
 		var m execution.Metric
 		err := rows.Scan(&m.Group, &m.Name, &m.Type, &m.Value)

@@ -19,6 +19,8 @@ const (
 
 	maxName = 128
 	maxKey  = 191
+
+	rowsAtOnce = 16
 )
 
 // rows gathers what a transaction inserts, so that a distant server is asked once for many rows.
@@ -61,19 +63,34 @@ func (r *rows) addProperties(owner, id string, properties map[string]string) {
 
 func (r *rows) insert(ctx context.Context, db session) error {
 	for _, target := range r.order {
-		most := 16
+		most := rowsAtOnce
 		if target == insertReports {
 			most = 1 // several could pass MySQL's max_allowed_packet
 		}
-		for chunk := range slices.Chunk(r.values[target], most) {
-			marks := strings.Repeat(",("+strings.Repeat(",?", len(chunk[0]))[1:]+")", len(chunk))[1:]
-			if _, err := db.ExecContext(ctx, "INSERT INTO "+target+" VALUES "+marks, slices.Concat(chunk...)...); err != nil {
-				return err
-			}
+		if err := writeRows(ctx, db, "INSERT INTO "+target, r.values[target], most); err != nil {
+			return err
 		}
 	}
 	return nil
 }
+
+func replaceRows(ctx context.Context, db session, target string, values [][]any) error {
+	return writeRows(ctx, db, "REPLACE INTO "+target, values, rowsAtOnce)
+}
+
+// writeRows completes a statement with the values of at most so many rows, until all are written.
+func writeRows(ctx context.Context, db session, statement string, values [][]any, most int) error {
+	for chunk := range slices.Chunk(values, most) {
+		rows := strings.Repeat(","+marks(len(chunk[0])), len(chunk))[1:]
+		if _, err := db.ExecContext(ctx, statement+" VALUES "+rows, slices.Concat(chunk...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// marks returns (?,?,?) for 3.
+func marks(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }
 
 // clip makes a text fit a column of so many characters.
 func clip(text string, limit int) string {

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,8 +18,8 @@ type Run struct {
 	ID string
 	// Answer is recorded with the run's success.
 	Answer Answer
-	// Gone is the paths that Commit makes the job forget.
-	Gone []string
+	// Forget is the paths whose standings Commit removes.
+	Forget []string
 
 	store  *Store
 	job    execution.Job
@@ -117,49 +116,6 @@ func (r *Run) Finish(ctx context.Context, state execution.State, metrics executi
 	}))
 }
 
-// Commit makes a successful run the one that the job's next run is compared with, for each table that no later task has
-// been committed for.
-func (r *Run) Commit(ctx context.Context) error {
-	return r.store.failure("write to", r.store.write(ctx, func(db session) error {
-		for _, table := range []string{"gobblin_job_executions", "gobblin_task_executions"} {
-			if _, err := db.ExecContext(ctx, `UPDATE `+table+` SET state = ?, last_modified_ts = ? WHERE job_id = ? AND state = ?`,
-				execution.Committed, now(), r.ID, execution.Successful); err != nil {
-				return err
-			}
-		}
-		for _, path := range r.Gone {
-			if _, err := db.ExecContext(ctx, `DELETE FROM doctor_standings WHERE table_key = ? AND job_name = ?`, digest(path), r.job.JobName); err != nil {
-				return err
-			}
-		}
-		_, err := db.ExecContext(ctx, `REPLACE INTO doctor_standings (table_key, job_name, task_id, start_time, watermark, standing)
-			SELECT r.table_key, ?, t.task_id, t.start_time, CASE t.high_watermark WHEN 0 THEN t.low_watermark ELSE t.high_watermark END, r.standing
-			FROM gobblin_task_executions t JOIN doctor_reports r ON r.task_id = t.task_id
-			LEFT JOIN doctor_standings s ON s.table_key = r.table_key AND s.job_name = ?
-			WHERE t.job_id = ? AND (s.start_time IS NULL OR s.start_time <= t.start_time OR s.start_time > ?)`, r.job.JobName, r.job.JobName, r.ID, now())
-		return err
-	}))
-}
-
-// Standing returns what a job last committed for a table, with the table's newest instant then. Both are zero if nothing.
-func (s *Store) Standing(ctx context.Context, job, path string) (standing ranking.Standing, watermark int64, err error) {
-	var text []byte
-	err = s.db.QueryRowContext(ctx, `SELECT standing, watermark FROM doctor_standings WHERE table_key = ? AND job_name = ?`, digest(path), job).Scan(&text, &watermark)
-	if errors.Is(err, sql.ErrNoRows) {
-		return standing, 0, nil
-	} else if err == nil {
-		err = json.Unmarshal(text, &standing)
-	}
-	return standing, watermark, s.failure("read", err)
-}
-
-// Paths returns the tables that a job has a standing for, but those whose last run has been pruned.
-func (s *Store) Paths(ctx context.Context, job string) ([]string, error) {
-	paths, err := column(ctx, s.db, `SELECT p.property_value FROM doctor_standings s
-		JOIN gobblin_task_properties p ON p.task_id = s.task_id AND p.property_key = ? WHERE s.job_name = ?`, execution.PropertyPath, job)
-	return paths, s.failure("read", err)
-}
-
 // failCrashed marks each run that says it is running, and whose lock nobody holds. One that cannot be marked now, as on
 // a full disk, must not keep the others from being read.
 func (s *Store) failCrashed(ctx context.Context) error {
@@ -174,28 +130,5 @@ func (s *Store) failCrashed(ctx context.Context) error {
 	return err
 }
 
-// DefaultRetentionDays is how long runs are kept unless the user says otherwise.
-const DefaultRetentionDays = 400
-
-// Prune removes the runs that began more than so many days ago, each in a transaction of its own so that other writers
-// get their turn. 0 keeps all. What the next run is compared with stays for the default time at least.
-func (s *Store) Prune(ctx context.Context, days int) error {
-	if days == 0 {
-		return nil
-	}
-	ago := func(days int) string { return stamp(time.Now().AddDate(0, 0, -min(days, 100*365)).UnixMilli()) }
-	remove := func(query string, arg string) error {
-		return s.write(ctx, func(db session) error {
-			_, err := db.ExecContext(ctx, query, arg)
-			return err
-		})
-	}
-	old, err := column(ctx, s.db, `SELECT job_id FROM gobblin_job_executions WHERE start_time < ? AND state <> ?`, ago(days), execution.Running)
-	for i := 0; err == nil && i < len(old); i++ {
-		err = remove(`DELETE FROM gobblin_job_executions WHERE job_id = ?`, old[i])
-	}
-	if err == nil && len(old) > 0 {
-		err = remove(`DELETE FROM doctor_standings WHERE start_time < ?`, ago(max(days, DefaultRetentionDays)))
-	}
-	return s.failure("prune", err)
-}
+// FailCrashed marks the runs that have been cut off since the history was opened.
+func (s *Store) FailCrashed(ctx context.Context) error { return s.failure("read", s.failCrashed(ctx)) }

@@ -29,7 +29,8 @@ var migrations = [][]string{
 		`CREATE INDEX tasks_by_table ON gobblin_task_executions (table_name, table_namespace, task_id)`,
 		metricsTable("job"), metricsTable("task"), propertiesTable("job"), propertiesTable("task"),
 	},
-	// What Gobblin has no place for. table_key is the digest of the masked path.
+	// What Gobblin has no place for. table_key is the digest of the masked path, and standing is a ranking.Standing as
+	// JSON. A row of doctor_standings outlives its task.
 	{
 		`CREATE TABLE IF NOT EXISTS doctor_reports (
 			task_id VARCHAR(128) NOT NULL PRIMARY KEY, table_key CHAR(32) NOT NULL, standing MEDIUMTEXT NOT NULL, report_gzip {blob},
@@ -59,18 +60,20 @@ func ownedTable(owner, kind, columns, unique string) string {
 }
 
 // migrate writes nothing if the schema is up to date, so an account that can only read can list runs.
-func (s *Store) migrate(ctx context.Context, steps [][]string) error {
-	if version, err := s.version(ctx, s.db, len(steps)); err != nil || version == len(steps) {
+func (s *Store) migrate(ctx context.Context, existing bool) error {
+	if version, err := s.version(ctx, s.db); err != nil || version == len(migrations) {
 		return err
+	} else if version == 0 && existing {
+		return ErrNoHistory
 	}
 	return s.changeSchema(ctx, func(db session) error {
-		version, err := s.version(ctx, db, len(steps))
+		version, err := s.version(ctx, db)
 		if err != nil {
 			return err
 		}
 		statements := []string{`CREATE TABLE IF NOT EXISTS doctor_schema (version INT NOT NULL PRIMARY KEY) {options}`}
-		for ; version < len(steps); version++ {
-			statements = append(append(statements, steps[version]...), fmt.Sprintf(`INSERT INTO doctor_schema VALUES (%d)`, version+1))
+		for ; version < len(migrations); version++ {
+			statements = append(append(statements, migrations[version]...), fmt.Sprintf(`INSERT INTO doctor_schema VALUES (%d)`, version+1))
 		}
 		for _, statement := range statements {
 			if _, err := db.ExecContext(ctx, s.dialect().Replace(statement)); err != nil {
@@ -81,7 +84,7 @@ func (s *Store) migrate(ctx context.Context, steps [][]string) error {
 	})
 }
 
-func (s *Store) version(ctx context.Context, db session, newest int) (version int, err error) {
+func (s *Store) version(ctx context.Context, db session) (version int, err error) {
 	// In this order, a migration that is going on elsewhere cannot look like Gobblin's own tables.
 	gobblins, err := s.hasTable(ctx, db, "gobblin_job_executions")
 	if err != nil {
@@ -97,8 +100,8 @@ func (s *Store) version(ctx context.Context, db session, newest int) (version in
 	if err := db.QueryRowContext(ctx, `SELECT COALESCE(MAX(version), 0) FROM doctor_schema`).Scan(&version); err != nil {
 		return 0, err
 	}
-	if version > newest {
-		return 0, fmt.Errorf("its schema has version %d, and this release knows up to %d: upgrade hudi-doctor", version, newest)
+	if version > len(migrations) {
+		return 0, fmt.Errorf("its schema has version %d, and this release knows up to %d: upgrade hudi-doctor", version, len(migrations))
 	}
 	return version, nil
 }

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,47 +123,4 @@ func (s *Store) Load(ctx context.Context, m Match, want Parts) (*execution.Job, 
 		jobs[0].Tasks, err = s.loadTasks(ctx, m, want)
 	}
 	return &jobs[0], s.failure("read", err)
-}
-
-func (s *Store) loadTasks(ctx context.Context, m Match, want Parts) ([]execution.Task, error) {
-	where, args := ` WHERE t.job_id = ?`, []any{m.JobID}
-	if m.tasks != nil {
-		where, args = ` WHERE t.task_id IN (?`+strings.Repeat(",?", len(m.tasks)-1)+`)`, m.tasks
-	}
-	var tasks []execution.Task
-	err := each(ctx, s.db, taskColumns+`gobblin_task_executions t`+where, args, func(rows *sql.Rows) error {
-		t, err := scanTask(rows)
-		t.Properties, t.Metrics = map[string]string{}, execution.Metrics{}
-		tasks = append(tasks, t)
-		return err
-	})
-	slices.SortFunc(tasks, func(a, b execution.Task) int {
-		return cmp.Or(strings.Compare(a.Table.Namespace, b.Table.Namespace), strings.Compare(a.Table.Name, b.Table.Name), strings.Compare(a.TaskID, b.TaskID))
-	})
-	byID := make(map[string]*execution.Task, len(tasks))
-	for i := range tasks {
-		byID[tasks[i].TaskID] = &tasks[i]
-	}
-	const owned = ` d JOIN gobblin_task_executions t ON t.task_id = d.task_id`
-	var id, key, value string
-	if err == nil && want.TaskProperties {
-		err = each(ctx, s.db, `SELECT d.task_id, property_key, property_value FROM gobblin_task_properties`+owned+where, args, func(rows *sql.Rows) error {
-			err := rows.Scan(&id, &key, &value)
-			if t := byID[id]; t != nil { // a run that goes on may have more tasks by now
-				t.Properties[key] = value
-			}
-			return err
-		})
-	}
-	if err == nil && want.TaskMetrics {
-		err = each(ctx, s.db, `SELECT d.task_id, metric_group, metric_name, metric_type, metric_value FROM gobblin_task_metrics`+owned+where, args, func(rows *sql.Rows) error {
-			var metric execution.Metric
-			err := rows.Scan(&id, &metric.Group, &metric.Name, &metric.Type, &metric.Value)
-			if t := byID[id]; t != nil {
-				t.Metrics = append(t.Metrics, metric)
-			}
-			return err
-		})
-	}
-	return tasks, err
 }

@@ -27,8 +27,11 @@ func openSQLite(path string, from Source) (*Store, error) {
 		return nil, s.failure("open", err)
 	}
 	// A transaction takes the write lock at its start, so that it waits for another writer instead of failing midway.
-	s.db, err = sql.Open("sqlite", fileURI(path)+"?_txlock=immediate&_pragma=busy_timeout(15000)&_pragma=journal_mode(WAL)"+
-		"&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)")
+	options := "?_txlock=immediate&_pragma=busy_timeout(15000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+	if !from.Existing { // the file keeps this mode, and a reader must not give it to a file that is no history
+		options += "&_pragma=journal_mode(WAL)"
+	}
+	s.db, err = sql.Open("sqlite", fileURI(path)+options)
 	s.engine = sqliteEngine{s.db, path}
 	return s, s.failure("open", err)
 }

@@ -25,7 +25,7 @@ type Source struct {
 	URL string
 	// User and Password beat those in the URL.
 	User, Password string
-	// Existing refuses to make a SQLite file that is not there, with ErrNoHistory.
+	// Existing refuses to make a history where there is none, with ErrNoHistory.
 	Existing bool
 }
 
@@ -80,7 +80,7 @@ func Open(ctx context.Context, from Source) (s *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.retry(ctx, func() error { return s.migrate(ctx, migrations) }); err == nil {
+	if err = s.retry(ctx, func() error { return s.migrate(ctx, from.Existing) }); err == nil {
 		err = s.failCrashed(ctx)
 	}
 	if err != nil {

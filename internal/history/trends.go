@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
@@ -42,16 +41,6 @@ func writeTrends(ctx context.Context, db session, points []Point, gone []string)
 		}
 	}
 	return replaceRows(ctx, db, "doctor_trends (table_key, slot, start_time, status, critical, warning, live_files, live_bytes)", rows)
-}
-
-func replaceRows(ctx context.Context, db session, target string, rows [][]any) error {
-	for chunk := range slices.Chunk(rows, 16) {
-		marks := strings.Repeat(",("+strings.Repeat(",?", len(chunk[0]))[1:]+")", len(chunk))[1:]
-		if _, err := db.ExecContext(ctx, "REPLACE INTO "+target+" VALUES "+marks, slices.Concat(chunk...)...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Trend returns the trend of the table at a masked path, oldest first.

@@ -137,9 +137,20 @@ func TestEncryptedValues(t *testing.T) {
 	if err != nil || len(folder.Jobs) != 2 {
 		t.Fatalf("%+v, %v", folder, err)
 	}
-	for want, v := range map[string]Value{"https://hooks.example/Bye/x": folder.Jobs[0].Values[keyWebhook], "Bye": folder.Jobs[1].Values[keyWebhook]} {
+	for want, v := range map[string]Value{"https://hooks.example/Bye/x": folder.Jobs[0].Values[KeyWebhook], "Bye": folder.Jobs[1].Values[KeyWebhook]} {
 		if v.Text != want || !v.Secret || folder.Root[KeyHistoryPassword].Text != "Bye" {
 			t.Errorf("%+v, %+v", v, folder.Root)
+		}
+	}
+}
+
+func TestNoEncryptedValueIsPassedOn(t *testing.T) {
+	for text, want := range map[string]string{
+		"T_${token}": "T_Bye", "%3D" + basicBye: "%3DBye", "a/${lower}": "a/Bye", "${token}${token}": "ByeBye", "SEQUENC(1) enc(2)": "SEQUENC(1) enc(2)",
+	} {
+		job := least + "encrypt.key.loc=key\ntoken=" + basicBye + "\nlower=enc" + basicBye[3:] + "\nx=" + text
+		if v := (files{"a.job": job, "key": "Hello"}).jobs(t, 1)[0].Values["x"]; v.Text != want || v.Secret != (want != text) {
+			t.Errorf("%s: %+v", text, v)
 		}
 	}
 }

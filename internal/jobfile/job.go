@@ -80,9 +80,9 @@ func (j *Job) fill() error {
 		}
 		return all
 	}
-	j.Group, j.Description = j.Values[keyGroup].Text, j.Values[keyDescription].Text
-	j.Tables, j.Roots, j.Exclude = places(j.Values[keyTables]), places(j.Values[keyRoots]), j.Values[keyExclude].List()
-	j.Mutes, j.Webhook = j.Values[keyMutes].Place(), j.Values[keyWebhook].Text
+	j.Group, j.Description = j.Values[keyGroup].Text, j.Values[KeyDescription].Text
+	j.Tables, j.Roots, j.Exclude = places(j.Values[KeyTables]), places(j.Values[KeyRoots]), j.Values[KeyExclude].List()
+	j.Mutes, j.Webhook = j.Values[KeyMutes].Place(), j.Values[KeyWebhook].Text
 	j.Save, _ = j.Values[keySave].boolean() // checked above
 	return nil
 }
@@ -97,7 +97,7 @@ func (j *Job) check() error {
 	case utf8.RuneCountInString(j.Name) > maxNameLength || strings.ContainsFunc(j.Name, unicode.IsControl):
 		return j.Values[keyName].errorf("a name has at most %d characters, on one line", maxNameLength)
 	case len(j.Tables)+len(j.Roots) == 0:
-		return fmt.Errorf("%s has neither %s nor %s, so there is nothing to audit", j.File, keyRoots, keyTables)
+		return fmt.Errorf("%s has neither %s nor %s, so there is nothing to audit", j.File, KeyRoots, KeyTables)
 	}
 	return nil
 }

@@ -10,6 +10,12 @@ import (
 
 // The keys that callers look up in Values.
 const (
+	KeyDescription      = "job.description"
+	KeyTables           = "audit.tables"
+	KeyRoots            = "audit.roots"
+	KeyExclude          = "audit.exclude"
+	KeyMutes            = "audit.mutes"
+	KeyWebhook          = "notify.webhook.url"
 	KeyHistoryURL       = "job.history.store.url"
 	KeyHistoryUser      = "job.history.store.user"
 	KeyHistoryPassword  = "job.history.store.password"
@@ -17,23 +23,17 @@ const (
 )
 
 const (
-	keyName        = "job.name"
-	keyGroup       = "job.group"
-	keyDescription = "job.description"
-	keyDisabled    = "job.disabled"
-	keyTables      = "audit.tables"
-	keyRoots       = "audit.roots"
-	keyExclude     = "audit.exclude"
-	keySave        = "audit.save"
-	keyMutes       = "audit.mutes"
-	keyWebhook     = "notify.webhook.url"
-	keyKeyFile     = "encrypt.key.loc"
-	keyStrong      = "encrypt.use.strong.encryptor"
-	keyKeyCount    = "num.encrypt.keys"
+	keyName     = "job.name"
+	keyGroup    = "job.group"
+	keyDisabled = "job.disabled"
+	keySave     = "audit.save"
+	keyKeyFile  = "encrypt.key.loc"
+	keyStrong   = "encrypt.use.strong.encryptor"
+	keyKeyCount = "num.encrypt.keys"
 )
 
 var (
-	listKeys   = []string{keyTables, keyRoots, keyExclude, "trigger.datasets"}
+	listKeys   = []string{KeyTables, KeyRoots, KeyExclude, "trigger.datasets"}
 	switchKeys = []string{keyDisabled, keySave, keyStrong, "job.runonce", "trigger.callback"}
 	rootKeys   = []string{
 		KeyHistoryURL, KeyHistoryUser, KeyHistoryPassword, KeyHistoryRetention,
@@ -49,7 +49,7 @@ var (
 		"job.class", "job.type", "job.lock.enabled", "job.lock.dir", "job.commit.policy", "job.max.failures", "job.jars", "job.template",
 		"job.history.store.enabled", "job.history.store.jdbc.driver", "job.execinfo.server.enabled", "encrypt.key.fs.uri",
 	}
-	knownKeys = slices.Concat(listKeys, rootKeys, harmlessKeys, gobblinKeys, []string{keyDescription, keyMutes, keyWebhook, keyKeyFile, keyKeyCount})
+	knownKeys = slices.Concat(listKeys, rootKeys, harmlessKeys, gobblinKeys, []string{KeyDescription, KeyMutes, KeyWebhook, keyKeyFile, keyKeyCount})
 
 	namespaces = []string{"job", "audit", "trigger", "notify", "encrypt"}
 )

@@ -90,7 +90,7 @@ func entries(t ranking.Table) []entry {
 		all = append(all, entry{f, string(f.Change)})
 	}
 	for _, f := range t.Unchecked {
-		all = append(all, entry{f, "unchecked"})
+		all = append(all, entry{f, string(ranking.Unchecked)})
 	}
 	for _, f := range t.Resolved {
 		all = append(all, entry{f, "resolved"})

@@ -42,12 +42,23 @@ type job struct {
 	callback    *callbackTarget // nil if it takes none
 }
 
-func newJob(file *jobfile.Job) (j *job, err error) {
-	j = &job{Job: file, minInterval: defaultMinInterval}
-	values := file.Values
-	if j.plan, err = audit.NewPlan(file); err != nil {
-		return nil, fmt.Errorf("%s: %w", file.File, err)
+func newJob(file *jobfile.Job) (*job, error) {
+	plan, err := audit.NewPlan(file)
+	if err != nil {
+		return nil, err
 	}
+	return withTriggers(file, plan)
+}
+
+// CheckTriggers returns the first mistake in the keys that say when a job runs.
+func CheckTriggers(file *jobfile.Job, plan *audit.Plan) error {
+	_, err := withTriggers(file, plan)
+	return err
+}
+
+func withTriggers(file *jobfile.Job, plan *audit.Plan) (j *job, err error) {
+	j = &job{Job: file, plan: plan, minInterval: defaultMinInterval}
+	values := file.Values
 	if j.zone, err = cron.Zone(values[keyTimezone].Text); err != nil {
 		return nil, values[keyTimezone].Error(err)
 	}

@@ -33,7 +33,8 @@ type Ranking struct {
 
 // Table is what one job found on one table.
 type Table struct {
-	Path     string        `json:"path"`
+	Path string `json:"path"`
+	// A table that cannot be read keeps the Name and Database that it had at the last run.
 	Name     string        `json:"name"`
 	Database string        `json:"database"`
 	Job      string        `json:"job"`
@@ -77,6 +78,8 @@ const (
 	New   Change = "new"
 	Worse Change = "worse"
 	Same  Change = "same"
+	// Unchecked is the change of each finding in Table.Unchecked.
+	Unchecked Change = "unchecked"
 )
 
 // Resolved is the findings that are gone. In JSON it is their ids.
@@ -103,7 +106,7 @@ func Level(s report.Severity) int {
 func (f Finding) Matters() bool { return !f.Muted && Level(f.Severity) > 0 }
 
 // News reports whether a finding matters, and is new or worse.
-func (f Finding) News() bool { return f.Matters() && f.Change != Same }
+func (f Finding) News() bool { return f.Matters() && (f.Change == New || f.Change == Worse) }
 
 // Count returns how many of the findings pass a test.
 func Count(findings []Finding, test func(Finding) bool) (n int) {

@@ -44,7 +44,7 @@ func TestCompare(t *testing.T) {
 		if strings.HasPrefix(c.gap, "needs") {
 			gaps["a"] = report.NotChecked{Reason: c.gap, Flag: "--flag"}
 		}
-		c.now.Compare(Standing{report.StatusWarning, []Finding{c.before}}, gaps)
+		c.now.Compare(Standing{Status: report.StatusWarning, Open: []Finding{c.before}}, gaps)
 		var got []string
 		for _, f := range c.now.Findings {
 			got = append(got, string(f.Change))

@@ -107,9 +107,9 @@ func catalogUnreadable(t *testing.T, d Database) {
 	}
 
 	k.run("j", unreadable("/lake/a/folder"), found("/lake/new/v"))
-	k.expect("default.v /lake/new/v healthy", "sales.orders /lake/a/folder error")
+	k.expect("default.v /lake/new/v healthy", "sales.orders /lake/a/folder error small-files")
 	k.run("j", unreadable("/"))
-	k.expect("default.v /lake/new/v error", "sales.orders /lake/a/folder error")
+	k.expect("default.v /lake/new/v error", "sales.orders /lake/a/folder error small-files")
 
 	must(t, k.Apply(t.Context(), k.store, k.record("j", false, orders)))
 	k.expect("default.v /lake/new/v error", "sales.orders /lake/a/folder warning small-files")
@@ -194,7 +194,7 @@ func catalogTrends(t *testing.T, d Database) {
 	must(t, err)
 	if diff := cmp.Diff([]ranking.Point{
 		{Time: k.clock.Add(-time.Minute), Status: report.StatusWarning, Warning: 1, Files: new(int64(3)), Bytes: new(int64(9))},
-		{Time: k.clock, Status: ranking.StatusError},
+		{Time: k.clock, Status: ranking.StatusError, Warning: 1},
 	}, trend); diff != "" {
 		t.Errorf("the trend (-want +got):\n%s", diff)
 	}

@@ -64,10 +64,11 @@ func must(t *testing.T, err error) {
 
 // task returns a task on the table /lake/DATABASE/NAME, with a warning for each id.
 func task(database, name string, at time.Time, ids ...string) history.Task {
-	t := history.Task{Standing: ranking.Standing{Status: report.StatusHealthy}, Task: execution.Task{
+	path := "/lake/" + database + "/" + name
+	t := history.Task{Standing: ranking.Standing{Path: path, Status: report.StatusHealthy}, Task: execution.Task{
 		StartTime: at.UnixMilli(), EndTime: at.UnixMilli() + 5, State: execution.Successful,
 		Table:      execution.Table{Namespace: database, Name: name, Type: "SNAPSHOT_APPEND"},
-		Properties: map[string]string{execution.PropertyPath: "/lake/" + database + "/" + name},
+		Properties: map[string]string{execution.PropertyPath: path},
 	}}
 	for _, id := range ids {
 		t.Standing.Status = report.StatusWarning

@@ -233,5 +233,8 @@ func retention(t *testing.T, d Database) {
 			t.Errorf("the table of %s days ago: %+v, %v", name, standing, err)
 		}
 	}
+	if paths, err := store.Paths(t.Context(), "a"); err != nil || len(paths) != 2 || !paths["/lake/sales/31"] {
+		t.Errorf("a table could leave unnoticed: the job knows %v, %v", paths, err)
+	}
 	must(t, running.Finish(t.Context(), execution.Successful, nil))
 }

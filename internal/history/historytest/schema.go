@@ -1,6 +1,7 @@
 package historytest
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ func init() {
 	register("a newer schema is refused", newerSchema)
 	register("an older schema is migrated", olderSchema)
 	register("the history of Gobblin itself is refused", gobblinsOwn)
+	register("a reader makes no history", readerMakesNone)
 }
 
 func (d Database) expectRefusal(t *testing.T, reason string) {
@@ -48,4 +50,12 @@ func olderSchema(t *testing.T, d Database) {
 func gobblinsOwn(t *testing.T, d Database) {
 	d.exec(t, `CREATE TABLE gobblin_job_executions (job_id VARCHAR(128))`)
 	d.expectRefusal(t, "Gobblin itself")
+}
+
+func readerMakesNone(t *testing.T, d Database) {
+	d.exec(t, `CREATE TABLE invoices (id INT)`)
+	d.Source.Existing = true
+	if _, err := history.Open(t.Context(), d.Source); !errors.Is(err, history.ErrNoHistory) {
+		t.Errorf("someone else's database gave %v", err)
+	}
 }

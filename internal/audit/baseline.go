@@ -8,42 +8,13 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )
-
-// NoHistory is the URL that keeps none.
-const NoHistory = "none"
-
-// ErrNoStateFolder says that there is no place for the default history.
-var ErrNoStateFolder = errors.New("the state folder cannot be made: set XDG_STATE_HOME, or name a history with --history")
-
-// HistorySource returns the history at url, or else the one that the job folder names, or else the user's own.
-func HistorySource(url string, root jobfile.Values) (history.Source, error) {
-	if url = strings.TrimSpace(url); url != "" {
-		return history.Source{URL: url}, nil // the job folder's password is not for another server
-	}
-	if named := root[jobfile.KeyHistoryURL]; named.Text != "" {
-		if url = named.Text; !strings.EqualFold(url, NoHistory) && !strings.Contains(url, "sqlite:") {
-			url = named.Place()
-		}
-		return history.Source{URL: url, User: root[jobfile.KeyHistoryUser].Text, Password: root[jobfile.KeyHistoryPassword].Text}, nil
-	}
-	home, _ := os.UserHomeDir() // empty if there is none
-	state := os.Getenv("XDG_STATE_HOME")
-	folder := filepath.Join(cmp.Or(state, filepath.Join(home, ".local", "state")), "hudi-doctor")
-	if state+home == "" || os.MkdirAll(folder, 0o700) != nil {
-		return history.Source{}, ErrNoStateFolder
-	}
-	return history.Source{URL: filepath.Join(folder, "history.db")}, nil
-}
 
 const maxBaselineBytes = 256 << 20
 
