@@ -91,7 +91,7 @@ func readEvidence(raw map[string]any, limit int) evidence {
 		if g, ok := objectGrid(key, value); ok {
 			e.Grids = append(e.Grids, g.first(limit))
 		} else if text := valueText(key, value, limit); text != "" {
-			e.Values = append(e.Values, line{keyLabel(key), text})
+			e.Values = append(e.Values, line{labelAmong(key, raw), text})
 		}
 	}
 	return e
@@ -156,7 +156,7 @@ func objectGrid(key string, value any) (grid, bool) {
 	columns := slices.SortedFunc(maps.Keys(numeric), func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
 	g := grid{Title: keyLabel(key)}
 	for _, column := range columns {
-		g.Head, g.Right = append(g.Head, keyLabel(column)), append(g.Right, numeric[column])
+		g.Head, g.Right = append(g.Head, labelAmong(column, numeric)), append(g.Right, numeric[column])
 	}
 	for _, object := range objects {
 		row := make([]string, len(columns))
@@ -174,6 +174,16 @@ func keyLabel(key string) string {
 		return "time"
 	}
 	return strings.ReplaceAll(strings.TrimSuffix(key, "_seconds"), "_", " ")
+}
+
+// labelAmong is keyLabel, but keeps "stage_seconds" apart from a "stage" beside it.
+func labelAmong[V any](key string, keys map[string]V) string {
+	if short, cut := strings.CutSuffix(key, "_seconds"); cut {
+		if _, taken := keys[short]; taken {
+			return keyLabel(key) + " time"
+		}
+	}
+	return keyLabel(key)
 }
 
 func valueText(key string, value any, limit int) string {

@@ -148,6 +148,13 @@ func TestExceptionInEvidenceReadsAsJavaPrintsIt(t *testing.T) {
 	}
 }
 
+func TestEvidenceHasNoLabelTwice(t *testing.T) {
+	got := readEvidence(map[string]any{"stage": 25, "stage_seconds": 27, "age_seconds": 1}, 1).Values
+	if d := cmp.Diff([]line{{"age", "1s"}, {"stage", "25"}, {"stage time", "27s"}}, got); d != "" {
+		t.Error(d)
+	}
+}
+
 func TestMarkdownHasEachExceptionOnce(t *testing.T) {
 	r := rendertest.Sick(4)
 	r.EngineInfo.Failures = append(r.EngineInfo.Failures, r.EngineInfo.Failures...)
