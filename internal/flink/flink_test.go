@@ -127,6 +127,19 @@ func TestPartsThatFail(t *testing.T) {
 	}
 }
 
+func TestNoMetricsIsNotNoPressure(t *testing.T) {
+	t.Parallel() // it waits for them
+	e := read(t, cluster(t, "1.20.0", func(path, body string) string {
+		if strings.HasSuffix(path, "/backpressure") {
+			return `{"status":"deprecated"}`
+		}
+		return body
+	}), "ingest-orders")
+	if len(e.Gaps) != 1 || !e.Gaps[0].Kind.Fault() || e.Flink.Vertices[2].MaxReadRecords == 0 {
+		t.Errorf("gaps %v, vertices %+v", e.Gaps, e.Flink.Vertices)
+	}
+}
+
 func TestLenientNumbers(t *testing.T) {
 	for raw, want := range map[string]int64{`"NaN"`: 0, `"Infinity"`: 0, `-1`: 0, `null`: 0, `"12"`: 12, `1.5e3`: 1500} {
 		if got := whole(gjson.Parse(raw)); got != want {

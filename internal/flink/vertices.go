@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -83,6 +84,7 @@ func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (m
 	defer cancel()
 	pressures, records := make([]*facts.FlinkPressure, len(vertices)), make([][]int64, len(vertices))
 	var group errgroup.Group
+	var unmeasured atomic.Bool
 	group.SetLimit(restclient.Concurrency)
 	giveUp := time.Now().Add(sampleTries * samplePause)
 	for i, v := range vertices {
@@ -92,7 +94,9 @@ func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (m
 		group.Go(func() (err error) {
 			path := r.job + "/vertices/" + v.Get("id").Str
 			if v.Get("status").Str == "RUNNING" {
-				pressures[i], err = r.readPressure(ctx, path, giveUp)
+				if pressures[i], err = r.readPressure(ctx, path, giveUp); pressures[i] == nil && err == nil {
+					unmeasured.Store(true)
+				}
 			}
 			var vertex facts.FlinkVertex
 			if readName(&vertex, v.Get("name").Str); err == nil && len(vertex.Roles) > 0 {
@@ -110,6 +114,9 @@ func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (m
 		})
 	}
 	r.noteLoss("the back pressure", group.Wait())
+	if unmeasured.Load() {
+		r.noteLoss("the back pressure", errors.New("the cluster has no metrics for it yet; try again shortly"))
+	}
 	pressure, skew := map[string]*facts.FlinkPressure{}, map[string][]int64{}
 	for i, v := range vertices {
 		if skew[v.Get("id").Str] = records[i]; pressures[i] != nil {
