@@ -151,4 +151,7 @@ func TestChecksCanBeSkippedTunedAndFailedOn(t *testing.T) {
 func TestChecksCommand(t *testing.T) {
 	contains(t, "the list", succeed(t, "checks").stdout, "small-files", "stale-pending-write")
 	contains(t, "the explanation", succeed(t, "checks", "Small-Files").stdout, "Fires when", "small_size = 25MB")
+	if text := succeed(t, "checks", "--format", "json").stdout; strings.Contains(text, `\n`) || strings.Contains(text, `\t`) {
+		t.Error("the JSON has the line breaks of the source")
+	}
 }

@@ -110,16 +110,15 @@ func (t table) adviseFor(w workload, current string) report.IndexAdvice {
 	case w.global && indexFamily(current) != indexFamily("RECORD_INDEX"):
 		return t.useIndex("GLOBAL_SIMPLE", "global-keys", "Keys are unique across partitions, and ranges cannot prune files.", "Each write reads the keys of the whole table.")
 	case w.global:
-		return report.IndexAdvice{
-			Index: mark.Setting(facts.IndexType.Key, current), Rule: "global-keys",
-			Reason: "Keys are unique across partitions, and the record index already finds them without reading the table.", Caveat: "It needs a healthy metadata table.",
-		}
+		return keepIndex(current, "global-keys", "Keys are unique across partitions, and the record index already finds them without reading the table.", "It needs a healthy metadata table.")
 	case w.bytes < smallTable:
-		return report.IndexAdvice{
-			Index: mark.Setting(facts.IndexType.Key, current), Rule: "small-table",
-			Reason: fmt.Sprintf("At %s, a change of index would gain little.", human.Bytes(w.bytes)), Caveat: "Ask again when the table has grown.",
-		}
-	case ordered && w.spread < narrowUpdate:
+		return keepIndex(current, "small-table", fmt.Sprintf("At %s, a change of index would gain little.", human.Bytes(w.bytes)), "Ask again when the table has grown.")
+	case indexFamily(current) == "BUCKET":
+		return keepIndex(current, "buckets", "The bucket index finds a key's file by its hash, so there is no lookup to save.", "Its buckets must suit the size of the partitions.")
+	case t.Flink() && !w.even:
+		return keepIndex(current, "flink", "Flink cannot use Spark's lookups, and the partitions are too uneven for one bucket count.",
+			"An index in Flink's state grows with the keys, and must be loaded again if that state is lost.")
+	case ordered && w.spread < narrowUpdate && !t.Flink():
 		return t.useIndex("BLOOM", "ordered-keys", fmt.Sprintf("Keys are ordered, and an upsert updates %s of the file groups in the partitions that it touches.", human.Percent(w.spread)),
 			"Late batches that are out of order defeat the pruning.")
 	case w.even && w.streaming:
@@ -132,6 +131,10 @@ func (t table) adviseFor(w workload, current string) report.IndexAdvice {
 	}
 	return t.useIndex("SIMPLE", "default", "Updates are spread widely, so reading the keys of the touched partitions is as good as any lookup.",
 		"Its cost follows the size of the touched partitions, and no index cures write amplification.")
+}
+
+func keepIndex(current, rule, reason, caveat string) report.IndexAdvice {
+	return report.IndexAdvice{Index: mark.Setting(facts.IndexType.Key, current), Rule: rule, Reason: reason, Caveat: caveat}
 }
 
 func (t table) useIndex(index, rule, reason, caveat string, more ...string) report.IndexAdvice {

@@ -25,7 +25,8 @@ func TestAdviser(t *testing.T) {
 		ordered, random    = facts.OrderOrdered, facts.OrderRandom
 	)
 	global := func(l *lake) { l.given("hoodie.index.type=GLOBAL_BLOOM") }
-	stream := func(l *lake) { l.Traces.Flink = true }
+	stream := func(l *lake) { l.Timeline.Active[0].Write.Streaming = true }
+	flink := func(l *lake) { l.Traces.Flink = true }
 	for _, c := range []struct {
 		groups int64
 		spread float64
@@ -50,6 +51,9 @@ func TestAdviser(t *testing.T) {
 		{large, wide, random, stream, "even-stream BUCKET", "hoodie.bucket.index.num.buckets=8"},
 		{large, wide, random, func(l *lake) { stream(l); l.Files.Partitions[1].Base.Bytes *= 4 }, "default SIMPLE", ""},
 		{large, wide, random, func(l *lake) { stream(l); l.Files.Partitions[3].Base.Bytes *= 4 }, "even-stream BUCKET", ""}, // the newest does not count
+		{large, narrow, ordered, (*lake).bucketed, "buckets BUCKET", ""},
+		{large, narrow, ordered, flink, "even-stream BUCKET", ""},
+		{huge, narrow, ordered, func(l *lake) { flink(l); l.Files.Partitions[1].Base.Bytes *= 4 }, "flink FLINK_STATE", "state"},
 		{huge, narrow, random, func(l *lake) { l.version(9) }, "sparse-updates RECORD_LEVEL_INDEX", "record.level.index.enable=true"},
 		{huge, narrow, random, nil, "sparse-updates RECORD_INDEX", "no key repeats across partitions"},
 		{large, narrow, random, nil, "default SIMPLE", ""},

@@ -1,6 +1,10 @@
 package checks
 
-import "hudidoctor/internal/facts"
+import (
+	"strings"
+
+	"hudidoctor/internal/facts"
+)
 
 // All is every check: those of integrity, then of the timeline and the table services, of the layout, and of the engine.
 // Findings of equal weight keep this order. It is set in init, since a check's chain of causes refers back to it.
@@ -21,6 +25,11 @@ func init() {
 
 		&writeFailed, &executorMemoryPressure, &storageThrottling, &parallelismTooLow, &speculationEnabled,
 		&flinkCheckpointsFailing, &flinkBackPressure,
+	}
+	for _, c := range All {
+		for _, text := range []*string{&c.Signal, &c.Quiet, &c.Remedy} {
+			*text = strings.Join(strings.Fields(*text), " ") // they are wrapped in the source
+		}
 	}
 }
 

@@ -87,6 +87,10 @@ func findArchivalStalled(t table) result {
 		f.Summary += ", and nothing on it holds archival back."
 		archive := t.callOr(13, t.call("Then archive once by hand.", "archive_commits", fmt.Sprint("enable_metadata => ", t.Metadata != nil)), "trigger archival")
 		f.Remedy = steps{t.archivalOptions(), warn(archive, "This moves instants to the archive. "+asWriter)}
+		if !t.Writer.Known() {
+			f.Confidence = likely
+			f.Summary += " If the writer is set to keep that many, pass its config with `--props`."
+		}
 	}
 	return found(f)
 }
@@ -123,7 +127,7 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 	if savepoints := active(t.Timeline.Completed(facts.KindSavepoint)); len(savepoints) > 0 && !t.archivesBeyond(savepoints[0]) {
 		pins = append(pins, t.savepointPin(savepoints[0].Time))
 	}
-	if m := t.Metadata; m != nil && t.usesMetadataTable() && len(m.Uncompacted()) > keep {
+	if m := t.Metadata; m != nil && t.usesMetadataTable() && len(m.Uncompacted()) > max(keep, 0) {
 		p := pin{m.Actions[0].Time, "waits for the metadata table's first compaction", metadataPin, steps{advice("Get the metadata table compacted. The next write then archives.")}, false}
 		if done := m.LastCompaction(); done != nil {
 			p.instant, p.what = done.Time, "cannot pass the metadata table's last compaction, "+done.Time

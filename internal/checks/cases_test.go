@@ -150,7 +150,7 @@ func TestAMissingInputIsNeverHealthy(t *testing.T) {
 			for _, f := range whole.Findings {
 				found := slices.ContainsFunc(less.Findings, func(other report.Finding) bool { return other.ID == f.ID })
 				admitted := slices.ContainsFunc(less.NotChecked, func(n report.NotChecked) bool { return n.ID == f.ID })
-				if !found && !admitted && f.Severity != report.SeverityInfo && !slices.Contains([]string{"multi-writer-without-lock", "retention-too-short", "record-index-not-used"}, f.ID) {
+				if !found && !admitted && f.Severity != report.SeverityInfo {
 					t.Errorf("%s: without %s, %s passes", s.name, input, f.ID)
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"hudidoctor/internal/facts"
@@ -18,7 +19,8 @@ var cleanerBehind = Check{
 	Needs: NeedsTable,
 	Signal: `Files that were superseded or replaced before the retention horizon hold much of the table's bytes, or a clean is
 		stale. The retention is the writer's if given, or else is measured at the latest clean, or else is taken to be 30 commits.`,
-	Quiet:  `Tables with nothing to clean; savepointed files; the one version kept from before the horizon; long retention.`,
+	Quiet: `Tables with nothing to clean; savepointed files; the one version kept from before the horizon; long retention. A
+		cleaner that waits for an instant which is still alive, such as a backfill, is only info.`,
 	Remedy: `Resolve pending instants, check the cleaner's options, and clean once over all partitions.`,
 	Causes: []string{"corrupt-instant-file", "stale-pending-write", "compaction-stuck", "clustering-stuck"},
 	Thresholds: withStale(
@@ -74,7 +76,7 @@ func findCleanerBehind(t table) result {
 		f.Evidence["last_clean"] = clean.Time
 	}
 	f.Consequence = "Storage grows with every write, and listings get slower."
-	f.Remedy = steps{t.runClean(), t.cleanerOptions()}
+	f.Remedy = append(f.Remedy, t.runClean(), t.cleanerOptions())
 	return found(f).or(g)
 }
 
@@ -102,9 +104,14 @@ func (t table) addReclaimable(f *finding) {
 		f.Confidence = likely
 	}
 	// The cleaner's horizon never passes a pending write.
-	capping := where(t.Timeline.Pending(), func(a *facts.Action) bool { return a.Action.WritesData() && a.Time < horizon })
+	capping := where(t.pendingOf(), func(p pending) bool { return p.Action.Action.WritesData() && p.Time < horizon })
 	if len(capping) > 0 {
-		f.Evidence["capped_by"], f.blames = capping[0].Time, append(f.blames, instants(capping)...)
+		p := capping[0]
+		if len(f.blames) == 0 && !slices.ContainsFunc(capping, pending.stale) && t.Traces != nil {
+			f.Severity = info // it is alive, and will go by itself
+		}
+		f.Evidence["capped_by"], f.blames = p.Time, slices.Concat(f.blames, pendingInstants(capping))
+		f.Remedy = steps{advice(fmt.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, p.Time))}
 	}
 	f.alone = len(f.blames) == 0
 }

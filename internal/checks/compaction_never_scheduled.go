@@ -17,7 +17,8 @@ var compactionNeverScheduled = Check{
 	Needs: NeedsTable,
 	Signal: `Live slices have logs, no plan is pending, and many delta commits have passed since logs began to gather after
 		the last compaction. They are counted on the active timeline and in the newest part of the archive.`,
-	Quiet:  `Copy-on-write tables; tables that write only base files; a given time trigger that has not elapsed.`,
+	Quiet: `Copy-on-write tables; tables that write only base files; logs that a clustering or an overwrite has taken away; a
+		given time trigger that has not elapsed.`,
 	Remedy: `Compact once, and turn on inline compaction or schedule the offline compactor.`,
 	Thresholds: []Threshold{
 		count("delta_commits", "20", "More delta commits than this are too many; if it is more, four times the writer's trigger, or with none given twice what recent compactions waited for."),
@@ -40,6 +41,7 @@ func findCompactionNeverScheduled(t table) result {
 	if compaction != nil {
 		deltas = after(deltas, compaction.Time)
 	}
+	deltas = after(deltas, t.lastLogsReplaced())
 	first := slices.IndexFunc(deltas, func(a *facts.Action) bool { return a.Write.Logs > 0 })
 	if first < 0 || t.Files.Live.Logs.Files == 0 {
 		return notChecked(cmp.Or(t.needFiles(), t.needContent(facts.KindWrite)))
@@ -75,6 +77,21 @@ func findCompactionNeverScheduled(t table) result {
 	once := t.callOr(11, t.call("Compact once now.", "run_compaction", "op => 'run'"), "compaction scheduleAndExecute")
 	f.Remedy = steps{warn(once, warnRewrites+asWriter), keepUp}
 	return found(f)
+}
+
+// lastLogsReplaced returns the newest clustering or overwrite whose later commits account for every live log, or "".
+func (t table) lastLogsReplaced() string {
+	var written int64
+	for _, a := range slices.Backward(t.Timeline.Commits()) {
+		if a.Write == nil {
+			break
+		}
+		if a.Write.ReplacedGroups > 0 && written >= t.Files.Live.Logs.Files {
+			return a.Time
+		}
+		written += a.Write.Logs
+	}
+	return ""
 }
 
 // longestWait returns the most delta commits that one of the last three compactions waited for.

@@ -47,7 +47,11 @@ func findCompactionStuck(t table) result {
 	f := finding{since: p.Started, instants: pendingInstants(all), blames: pendingInstants(stuck)}
 	f.Subject, f.Confidence, f.Evidence = p.Time, t.staleConfidence(), t.staleEvidence(stuck)
 	f.Severity = criticalIf(p.age > t.duration("critical_after"))
-	f.Summary = "Compaction " + p.Time + " " + fmt.Sprintf(how, human.Duration(p.age)) + "." + inAll(len(stuck), "plans")
+	service := "Compaction "
+	if p.Kind == facts.KindLogCompaction {
+		service = "Log compaction "
+	}
+	f.Summary = service + p.Time + " " + fmt.Sprintf(how, human.Duration(p.age)) + "." + inAll(len(stuck), "plans")
 	if p.Plan != nil {
 		f.Evidence["file_groups"], f.Evidence["log_files"], f.Evidence["log_bytes"] = p.Plan.Groups, p.Plan.Logs.Files, p.Plan.Logs.Bytes
 	}
@@ -87,14 +91,12 @@ func (t table) compactionRemedy(p pending) steps {
 		return steps{options("Have the writer run pending log compactions.", "hoodie.log.compaction.inline=true")}
 	}
 	run := t.call("Run the plan.", "run_compaction", "op => 'run'", "timestamp => "+p.Time)
-	remedy := steps{warn(t.callOr(11, run, "compaction run --compactionInstant "+p.Time), warnRewrites+asWriter)}
+	remedy := steps{warn(t.callOr(11, run, "compaction run --compactionInstant "+p.Time), warnRewrites+asWriter), abandon}
 	switch {
 	case p.State == hudi.Inflight || p.rollbacks > 0:
-		remedy = append(remedy, options("If it dies again, give its executors more memory, and cap the size of later plans (in MB).", "hoodie.compaction.target.io=51200"))
+		return append(remedy, options("If compactions keep dying, give their executors more memory, and cap the size of later plans (in MB).", "hoodie.compaction.target.io=51200"))
 	case t.Flink():
-		remedy = append(remedy, options("Have the job run its own plans, or schedule the offline compactor.", "compaction.async.enabled=true"))
-	default:
-		remedy = append(remedy, options("Have the writer run its own plans, or schedule HoodieCompactor.", "hoodie.compact.inline=true", "hoodie.compact.schedule.inline=false"))
+		return append(remedy, options("Have the job run its own plans, or schedule the offline compactor.", "compaction.async.enabled=true"))
 	}
-	return append(remedy, abandon)
+	return append(remedy, options("Have the writer run its own plans, or schedule HoodieCompactor.", "hoodie.compact.inline=true", "hoodie.compact.schedule.inline=false"))
 }

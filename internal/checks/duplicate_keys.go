@@ -29,14 +29,17 @@ func (t table) takesUpserts() bool {
 }
 
 func findDuplicateKeyRisk(t table) result {
-	fields := t.Config.RecordKeyFields()
-	if len(fields) == 0 || !t.takesUpserts() {
-		return notChecked(t.needContent(facts.KindWrite))
-	}
 	var sampled facts.Duplicates
 	g := t.needKeys()
 	if t.Keys != nil {
 		sampled = t.Keys.Duplicates
+	}
+	if !t.takesUpserts() {
+		return notChecked(t.needContent(facts.KindWrite))
+	}
+	// A keyless table runs no risk. But an old or damaged hoodie.properties names no key either, so proof still counts.
+	if len(t.Config.RecordKeyFields()) == 0 && sampled.Proven == 0 {
+		return notChecked(g)
 	}
 	f := finding{alone: true}
 	f.Severity, f.Confidence, f.Evidence = info, possible, evidence{}
@@ -78,11 +81,11 @@ func (t table) describeDuplicates(f *finding, d facts.Duplicates) {
 	fields, first := mark.Each(t.Config.RecordKeyFields(), mark.Column), d.Examples[0]
 	f.Severity, f.Confidence, f.alone = critical, certain, false
 	f.Subject, f.since = mark.Partition(first.Rows[0].File.Partition), t.Clock.Time(max(first.Rows[0].CommitTime, first.Rows[1].CommitTime))
-	f.Summary = fmt.Sprintf("A sample of %s has %s stored twice within a partition, for example in %s.",
-		human.Plural(t.Keys.Keys, "row"), human.Plural(d.Proven, "key"), partitionName(first.Rows[0].File.Partition))
-	if len(t.Config.PartitionFields()) == 0 && first.Rows[0].File.Partition == "" {
-		f.Summary = fmt.Sprintf("A sample of %s has %s stored twice.", human.Plural(t.Keys.Keys, "row"), human.Plural(d.Proven, "key"))
+	f.Summary = fmt.Sprintf("A sample of %s has %s stored twice", human.Plural(t.Keys.Keys, "row"), human.Plural(d.Proven, "key"))
+	if partition := first.Rows[0].File.Partition; partition != "" {
+		f.Summary += " within a partition, for example in " + mark.Partition(partition)
 	}
+	f.Summary += "."
 	f.Evidence = evidence{
 		"duplicate_keys": d.Proven, "in_two_file_groups": d.AcrossFiles, "within_one_file": d.WithinFile,
 		"examples": each(d.Examples, func(e facts.Duplicate) evidence {

@@ -65,6 +65,11 @@ func findIngestionStalled(t table) result {
 		f.Severity = info
 	}
 	f.Confidence, f.Consequence, f.Remedy = likely, "Readers get no new data.", t.stalledRemedy()
+	const week = 7 * 24 * time.Hour // in which a writer shows its nights and weekends
+	if seen := latest.Started.Sub(writes[0].Started); seen < week && !t.Timeline.WholeArchive {
+		f.Confidence = possible
+		f.Summary += " Only " + human.Duration(seen) + " of its history was read: `--archive` tells whether it has paused as long before."
+	}
 	return found(f)
 }
 
@@ -73,7 +78,8 @@ func (t table) firstWriteStalled(open *facts.Action) result {
 		return result{}
 	}
 	// A first load may well take hours. Flink keeps a heartbeat whether it commits or not, so only files count.
-	if t.Files != nil && t.Clock.Now.Sub(t.Files.Pending[open.Time].Newest) < t.duration("silence")/2 {
+	fresh := func(files facts.Activity) bool { return t.Clock.Now.Sub(files.Newest) < t.duration("silence")/2 }
+	if t.Files != nil && fresh(t.Files.Pending[open.Time]) || t.Traces != nil && fresh(t.Traces.Markers[open.Time]) {
 		return result{}
 	}
 	age := t.Clock.Age(open.Started)

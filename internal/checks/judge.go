@@ -71,6 +71,9 @@ func (j *Judge) change(key, text string) error {
 	at := slices.IndexFunc(c.Thresholds, func(t Threshold) bool { return t.Name == name })
 	if at < 0 {
 		known := slices.Sorted(maps.Keys(j.limits[c.ID].values))
+		if len(known) == 0 {
+			return settings.Errorf("%s has no thresholds; --skip %[1]s leaves it out", c.ID)
+		}
 		return settings.Errorf("%s has no threshold %q%s; hudi-doctor checks %[1]s lists them", c.ID, name, human.DidYouMean(name, known))
 	}
 	value, err := c.Thresholds[at].parse(text)

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,9 @@ func findMultiWriterWithoutLock(t table) result {
 	_, lockElsewhere := t.conf("hoodie.write.lock.filesystem.path")
 	useless := fileLock && onS3 && !lockElsewhere
 	if provider != "" && !strings.HasSuffix(provider, "InProcessLockProvider") && !useless {
+		if fileLock && !lockElsewhere && t.Clock.Copy {
+			return notChecked(&gap{"the file system lock does not work on S3, and a copy does not show where the table is", ""})
+		}
 		return result{}
 	}
 	overlaps := slices.Concat(t.overlappingWrites(), t.writesPastRollback())
@@ -47,10 +51,7 @@ func findMultiWriterWithoutLock(t table) result {
 		overlaps = slices.DeleteFunc(overlaps, t.inOneDriver)
 	}
 	if len(overlaps) == 0 && !useless {
-		if (t.Clock.Copy || t.Clock.Coarse) && t.Config.Layout() < 2 {
-			return notChecked(copied)
-		}
-		return result{}
+		return notChecked(t.needOverlaps())
 	}
 	var f finding
 	f.Severity, f.Evidence = critical, evidence{"lock_provider": mark.Setting(facts.LockProvider.Key, provider), "lock_provider_source": string(source)}
@@ -75,6 +76,18 @@ func findMultiWriterWithoutLock(t table) result {
 	f.Consequence = "Without a lock, one writer can roll back or overwrite the other's work, which loses rows or doubles them with no error."
 	f.Remedy = t.lockRemedy(onS3)
 	return found(f)
+}
+
+// needOverlaps returns why writes may have overlapped unseen, or nil.
+func (t table) needOverlaps() *gap {
+	rolledBack := len(active(t.Timeline.Completed(facts.KindRollback))) > 0
+	switch {
+	case (t.Clock.Copy || t.Clock.Coarse) && (t.Config.Layout() < 2 || rolledBack):
+		return copied
+	case rolledBack:
+		return cmp.Or(t.needStorage(), t.needContent(facts.KindRollback))
+	}
+	return nil
 }
 
 // inOneDriver reports whether the application was running two statements on the table when the second instant began.

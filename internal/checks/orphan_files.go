@@ -62,7 +62,10 @@ func findOrphanFiles(t table) result {
 
 // hiddenFiles describes the files from the hole that archival leaves behind a savepoint.
 func (t table) hiddenFiles() result {
-	ids, lone := slices.Sorted(maps.Keys(t.Files.Hidden)), active(t.Timeline.Commits())[0].Time
+	ids, lone := slices.Sorted(maps.Keys(t.Files.Hidden)), ""
+	if at := slices.IndexFunc(t.Timeline.Active, func(a *facts.Action) bool { return a.Action.WritesData() }); at >= 0 {
+		lone = t.Timeline.Active[at].Time
+	}
 	var sum facts.Activity
 	for _, instant := range ids {
 		sum.Add(t.Files.Hidden[instant])

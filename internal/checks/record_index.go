@@ -43,7 +43,7 @@ func findRecordIndexNotUsed(t table) result {
 		f.Subject, f.Confidence, f.Evidence = stale[0].Time, t.staleConfidence(), t.staleEvidence(stale)
 		f.Summary = fmt.Sprintf("The record index has been building for %s, under instant %s, with no sign of life.", human.Duration(stale[0].age), f.Subject)
 	case building:
-		return result{}
+		return notChecked(t.needSignsOfLife(facts.KindIndexing))
 	case asked:
 		f.Summary = "The writer asks for the record index, but the table has none."
 	case given, t.engineWrites() && (len(t.Engine.WriterOptions) > 0 || t.Engine.Flink != nil || t.Engine.Table.Index != "" && !t.ranSimpleIndex()):

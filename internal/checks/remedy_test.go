@@ -78,6 +78,38 @@ call run_clean(table => 'zq_orders', options => 'hoodie.clean.policy=KEEP_LATEST
 	}
 }
 
+func TestFindingsSay(t *testing.T) {
+	for want, tell := range map[string]func(*lake){
+		"Log compaction I was planned":                func(l *lake) { plan(l, facts.KindLogCompaction, hudi.Requested, 5) },
+		"Run the plan. Or abandon the plan.":          func(l *lake) { plan(l, facts.KindCompaction, hudi.Requested, 5) },
+		"The cleaner cannot pass the pending write I": func(l *lake) { deadWrite(l, 40); l.reclaimable(2 * gb) },
+		"Only 5h30m of its history was read":          func(l *lake) { l.writes(12); l.wait(16 * hour); l.Timeline.WholeArchive = false },
+		"Restore I has been inflight": func(l *lake) {
+			plan(l, facts.KindRestore, hudi.Inflight, 0)
+			l.begin(facts.KindRollback, hudi.Inflight) // as a restore leaves one for each write that it has undone
+			l.wait(3 * hour)
+		},
+	} {
+		var said []string
+		for _, f := range judge(t, story{tell: tell}.facts()).Findings {
+			said = append(said, f.Summary)
+			for _, step := range f.Remedy {
+				said = append(said, step.Action)
+			}
+		}
+		if got := anyInstant.ReplaceAllString(strings.Join(said, " "), "I"); !strings.Contains(got, want) {
+			t.Errorf("no %q in: %s", want, got)
+		}
+	}
+}
+
+func TestATableIsNotDowngradedToItsOwnVersion(t *testing.T) {
+	table := story{tell: func(l *lake) { a := spark(l); a.runs("0.15.0"); a.failWrite(facts.FailureTableVersion) }}.facts()
+	if remedy := judge(t, table).Findings[0].Remedy; len(remedy) != 1 {
+		t.Errorf("%+v", remedy)
+	}
+}
+
 func TestWhatChangesTheTableCarriesAWarning(t *testing.T) {
 	changes := regexp.MustCompile(`(?m)^(call |rm |aws s3 rm |compaction |commit |savepoint |table )|--mode (repair|execute)|HoodieCleaner`)
 	for _, s := range stories {

@@ -70,6 +70,9 @@ func findRetentionTooShort(t table) result {
 		return t.readLostFile(clean, max(t.duration("window"), read, r.window))
 	}
 	if !known || t.young() || r.window >= max(t.duration("window"), read) && !r.single {
+		if known && r.clean.Clean.Policy == facts.KeepVersions { // only storage shows how many it keeps
+			return notChecked(t.needContent(facts.KindClean)).or(t.needStorage())
+		}
 		return notChecked(t.needContent(facts.KindClean))
 	}
 	c := r.clean.Clean

@@ -15,7 +15,7 @@ var rollbackLoop = Check{
 	Title: "Writes keep failing and being rolled back",
 	Needs: NeedsTable,
 	Signal: `Several writes in a row were rolled back, which is critical; or many of the latest attempts were; or a rollback
-		is stale; or two rollbacks were aimed at one write.`,
+		is stale; or two rollbacks were aimed at one write. Also critical when a restore, which is a run of rollbacks, is stale.`,
 	Quiet:  `One rollback at a restart; old rollbacks, which are archived on their own count; retries of a table service.`,
 	Remedy: `Rollbacks are a symptom: fix the failing write, or add a lock.`,
 	Causes: []string{"corrupt-instant-file", "multi-writer-without-lock", "executor-memory-pressure"},
@@ -45,6 +45,9 @@ func (t table) failedWrites() map[string]int {
 }
 
 func findRollbackLoop(t table) result {
+	if restores := t.staleRestores(); len(restores) > 0 {
+		return t.unfinishedRestore(restores)
+	}
 	writes, failed := t.Timeline.Completed(facts.KindWrite), t.failedWrites()
 	attempts := slices.Concat(instants(writes), slices.Collect(maps.Keys(failed)))
 	slices.Sort(attempts)
@@ -87,7 +90,7 @@ func findRollbackLoop(t table) result {
 		f.Subject, f.since, f.Confidence = twice[0], t.Clock.Time(twice[0]), likely
 		f.Summary = fmt.Sprintf("Write %s was rolled back %d times, as happens when two jobs act on one table.", twice[0], failed[twice[0]])
 	default:
-		return notChecked(cmp.Or(t.needContent(facts.KindRollback), t.needSignsOfLife(facts.KindRollback)))
+		return notChecked(cmp.Or(t.needContent(facts.KindRollback), t.needSignsOfLife(facts.KindRollback, facts.KindRestore)))
 	}
 	return found(f)
 }
@@ -104,4 +107,21 @@ func (t table) describeStaleRollback(f *finding, stale []pending) {
 		options("The next write tries it again. If it fails on markers, roll back by listing.", "hoodie.rollback.using.markers=false"),
 		warn(advice("As a last resort, remove the rollback's instant files."), "Stop the writers, copy .hoodie first, and make sure that no file of its target is left."),
 	}
+}
+
+// staleRestores leaves out those that a later restore has made good.
+func (t table) staleRestores() []pending {
+	done := t.Timeline.Completed(facts.KindRestore)
+	return where(t.staleOf(facts.KindRestore), func(p pending) bool { return len(after(done, p.Time)) == 0 })
+}
+
+func (t table) unfinishedRestore(stale []pending) result {
+	p := stale[0]
+	f := finding{since: p.Started, instants: append(pendingInstants(stale), instants(t.Timeline.Pending(facts.KindRollback))...), alone: true}
+	f.Severity, f.Subject, f.Confidence, f.Evidence = critical, p.Time, t.staleConfidence(), t.staleEvidence(stale)
+	f.Summary = fmt.Sprintf("Restore %s has been %s for %s.", p.Time, p.State, human.Duration(p.age))
+	f.Consequence = "The table may be restored only in part, and its metadata table may list files that are gone."
+	f.Remedy = steps{warn(advice("Find why the restore failed, and run it again to the same savepoint."),
+		"This deletes every write after the savepoint, also those made since the restore began. Stop the table's writers first.")}
+	return found(f)
 }

@@ -14,7 +14,7 @@ var schemaIncompatibleChange = Check{
 	ID:    "schema-incompatible-change",
 	Title: "A commit changed the schema in a way that breaks readers",
 	Needs: NeedsBoth,
-	Signal: `Between consecutive writes of the active timeline, a field was dropped, changed only in letter case, changed
+	Signal: `In a write of the active timeline, a field was dropped, changed only in letter case, changed
 		type outside Hudi's promotions, or was added with neither null nor a default. Or a write failed on its schema.`,
 	Quiet: `New nullable fields; widening; Hudi's meta fields; record names; commits with no schema; changes that
 		schema-on-read tracks; an overwrite of the whole table.`,
@@ -71,7 +71,7 @@ func (t table) schemaChanges() []schemaChange {
 	var changes []schemaChange
 	var text string
 	var before []hudi.Column
-	for _, a := range active(t.writes()) {
+	for _, a := range t.writes() {
 		// A delete carries whatever its keys came in.
 		if a.Write.Schema == text || a.Does("DELETE", "DELETE_PARTITION") {
 			continue
@@ -81,14 +81,19 @@ func (t table) schemaChanges() []schemaChange {
 		switch {
 		case !ok:
 			continue
-		case a.Does("INSERT_OVERWRITE_TABLE"):
+		case t.overwritesAll(a):
 			changes = nil
-		case before != nil && !a.Write.SchemaTracked && !altered:
+		case before != nil && !a.Archived && !a.Write.SchemaTracked && !altered:
 			changes = append(changes, compareSchemas(a.Time, before, columns)...)
 		}
 		text, before = a.Write.Schema, columns
 	}
 	return changes
+}
+
+func (t table) overwritesAll(a *facts.Action) bool {
+	unpartitioned := len(t.Config.PartitionFields()) == 0 && a.Write.Largest.Name == "" // old properties name no fields
+	return a.Does("INSERT_OVERWRITE_TABLE") || unpartitioned && a.Does("INSERT_OVERWRITE")
 }
 
 func compareSchemas(instant string, before, now []hudi.Column) []schemaChange {

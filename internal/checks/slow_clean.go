@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ var slowClean = Check{
 	Needs: NeedsBoth,
 	Signal: `The median clean is long, also beside the median write; or a table of many partitions is cleaned by file
 		versions, which scans them all each time; or it has no completed clean, and Spark spends long planning one after each write.`,
-	Quiet:  `A single catch-up clean; async cleaning.`,
+	Quiet:  `A single catch-up clean; cleaning that is given as async, or beside which writes begin.`,
 	Remedy: `Clean by commits or hours, incrementally, less often or asynchronously.`,
 	Causes: []string{"too-many-partitions"},
 	Thresholds: []Threshold{
@@ -33,11 +34,10 @@ func findSlowClean(t table) result {
 	if len(cleans) == 0 && !strings.EqualFold(async, "true") {
 		return t.slowPlanning().or(t.needContent(facts.KindClean))
 	}
-	if len(cleans) < 3 || t.young() || strings.EqualFold(async, "true") {
+	if len(cleans) < 3 || t.young() || strings.EqualFold(async, "true") || 2*len(where(cleans, t.besideAWrite)) > len(cleans) {
 		return notChecked(t.needContent(facts.KindClean))
 	}
-	// A clean's own timer leaves out the planning, which is the slow part, so the span of its instant is used where known.
-	took := median(each(cleans, func(a *facts.Action) time.Duration { return max(a.Took, a.Last().Sub(a.Started)) }))
+	took := median(each(cleans, cleanTime))
 	write, latest := usualDuration(t.Timeline.Completed(facts.KindWrite)), last(cleans).Clean
 	var f finding
 	f.Evidence = evidence{"median_clean_seconds": seconds(took), "median_write_seconds": seconds(write), "policy": latest.Policy, "files_deleted": latest.FilesDeleted}
@@ -55,6 +55,18 @@ func findSlowClean(t table) result {
 	f.Consequence = "An inline clean delays the next write by as long."
 	f.Remedy = t.slowCleanRemedy()
 	return found(f)
+}
+
+// cleanTime prefers the span of a clean's instant, since its own timer leaves out the planning, which is the slow part.
+func cleanTime(a *facts.Action) time.Duration { return max(a.Took, a.Last().Sub(a.Started)) }
+
+// besideAWrite reports whether a write began while a clean ran, which it cannot do behind an inline one.
+func (t table) besideAWrite(clean *facts.Action) bool {
+	const slack = 5 * time.Second // file times can be that much off
+	return slices.ContainsFunc(t.Timeline.Active, func(a *facts.Action) bool {
+		into := a.Started.Sub(clean.Started)
+		return a.Kind == facts.KindWrite && into > 0 && into < cleanTime(clean)-slack
+	})
 }
 
 // slowPlanning finds the cleaner that scans every partition after every write, since a clean that deletes nothing leaves

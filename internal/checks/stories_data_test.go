@@ -84,6 +84,15 @@ var writerStories = []story{
 	{"a nullable field added, and an int widened", quiet, func(l *lake) { schemas(l, "a:int", "a:int b:int?", "a:long b:int?") }},
 	{"a commit with no schema", quiet, func(l *lake) { schemas(l, "a:int"); l.writes(1); schemas(l, "a:int") }},
 	{"a drop that schema-on-read tracks", quiet, func(l *lake) { schemas(l, "a:int b:int", "a:int").Write.SchemaTracked = true }},
+	{"a drop just after the commits that are archived", "schema-incompatible-change", func(l *lake) { l.archive(schemas(l, "a:int b:int")); schemas(l, "a:int") }},
+	{"a drop that is archived", quiet, func(l *lake) { l.archive(schemas(l, "a:int b:int"), schemas(l, "a:int")); schemas(l, "a:int") }},
+	{"a new schema by overwriting a partition", "schema-incompatible-change", func(l *lake) { schemas(l, "a:int", "b:int").Operation = "INSERT_OVERWRITE" }},
+	{"a new schema by overwriting a table with no partitions", quiet, func(l *lake) {
+		delete(l.Config, "hoodie.table.partition.fields")
+		l.partitions(1, 2, 100*mb)
+		named(l, "")
+		schemas(l, "a:int", "b:int").Operation = "INSERT_OVERWRITE"
+	}},
 	{"a new schema by overwriting the table", quiet, func(l *lake) { schemas(l, "a:int", "b:int").Operation = "INSERT_OVERWRITE_TABLE" }},
 
 	{"a commit with failed rows", "ignored-write-errors critical", func(l *lake) { l.writes(1, writing(facts.Write{Errors: 3, ErrorPartitions: []string{somePartition}})) }},
@@ -138,6 +147,12 @@ var integrityStories = []story{
 	{"files of an instant on no timeline", "orphan-files", func(l *lake) { orphans(l, false) }},
 	{"orphans that archival has passed", "orphan-files critical", func(l *lake) { orphans(l, true) }},
 	{"archival beyond a savepoint hides files", "orphan-files critical", hiddenFiles},
+	{"the same behind a write that is pending", "orphan-files critical", func(l *lake) {
+		l.begin(facts.KindWrite, hudi.Inflight)
+		passed := l.writes(1)
+		l.archive(passed)
+		l.Files.Hidden[passed.Time] = l.files(2)
+	}},
 	{"markers a day old", "orphan-files info", func(l *lake) { l.Traces.Markers[l.writes(1).Time] = l.files(1); l.writes(49) }},
 	{"markers of this morning", quiet, func(l *lake) { l.Traces.Markers[l.writes(1).Time] = l.files(1); l.writes(20) }},
 
@@ -191,6 +206,11 @@ var keyStories = []story{
 	{"an insert as the first load", quiet, func(l *lake) { l.writes(1, inserting); l.writes(3) }},
 	{"upserts with no meta fields", "duplicate-key-risk info", func(l *lake) { l.Config["hoodie.populate.meta.fields"] = "false"; l.writes(3) }},
 	{"a key sampled twice", "duplicate-key-risk critical", func(l *lake) { l.writes(3); duplicates(l) }},
+	{"the same where hoodie.properties names no key, as old ones do not", "duplicate-key-risk critical", func(l *lake) {
+		delete(l.Config, "hoodie.table.recordkey.fields")
+		l.writes(3)
+		duplicates(l)
+	}},
 	{"a key twice in an append-only table", quiet, func(l *lake) { l.writes(3, inserting); duplicates(l) }},
 	{"a key in two partitions", "duplicate-key-risk info", func(l *lake) { l.writes(3); l.Keys = &facts.Keys{Duplicates: facts.Duplicates{AcrossPartitions: 1}} }},
 	{"a key twice that a log may delete", quiet, func(l *lake) { l.writes(3); l.Keys = &facts.Keys{Duplicates: facts.Duplicates{Unproven: 1}} }},
@@ -265,5 +285,6 @@ var layoutStories = []story{
 	{"one lopsided write", quiet, func(l *lake) { l.writes(11); l.writes(1, lopsided(somePartition)) }},
 
 	{"a stream into 20GB of even partitions", "index-mismatch info", func(l *lake) { l.partitions(4, 50, 100*mb); l.Traces.Flink = true; l.writes(12) }},
+	{"the same into buckets, by a batch job", quiet, func(l *lake) { l.partitions(4, 50, 100*mb); l.bucketed(); l.writes(12) }},
 	{"the same, insert only", quiet, func(l *lake) { l.partitions(4, 50, 100*mb); l.Traces.Flink = true; l.writes(12, inserting) }},
 }

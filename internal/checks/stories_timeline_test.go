@@ -108,6 +108,13 @@ var pendingStories = []story{
 		l.writes(12)
 	}},
 	{"a rollback that never ends", "rollback-loop", func(l *lake) { plan(l, facts.KindRollback, hudi.Inflight, 5) }},
+	{"a restore that died", "rollback-loop critical", func(l *lake) { plan(l, facts.KindRestore, hudi.Inflight, 0); l.wait(3 * hour) }},
+	{"a restore that is running", quiet, func(l *lake) { plan(l, facts.KindRestore, hudi.Inflight, 0); l.wait(hour) }},
+	{"a restore that died, and another that completed", quiet, func(l *lake) {
+		plan(l, facts.KindRestore, hudi.Inflight, 0)
+		l.done(facts.KindRestore)
+		l.writes(6)
+	}},
 
 	{"half-hourly writes stop for 6h", "ingestion-stalled", func(l *lake) { l.writes(12); l.wait(6 * hour) }},
 	{"half-hourly writes stop for 4h", quiet, func(l *lake) { l.writes(12); l.wait(4 * hour) }},
@@ -131,6 +138,11 @@ var pendingStories = []story{
 		l.wait(5 * hour)
 		l.Files.Pending[a.Time] = l.files(900)
 	}},
+	{"the same, seen by its markers in a copy of .hoodie", quiet, func(l *lake) {
+		a := l.begin(facts.KindWrite, hudi.Inflight)
+		l.wait(5 * hour)
+		l.Traces.Markers[a.Time] = l.files(900)
+	}},
 }
 
 func lock(l *lake) { l.Traces.Lock = &facts.Lock{Path: ".hoodie/lock", Touched: l.now} }
@@ -149,6 +161,14 @@ func uncompacted(l *lake, n int) {
 	l.mergeOnRead()
 	l.done(facts.KindCompaction)
 	l.writes(n)
+}
+
+// clusteredLogs has 30 delta commits, a clustering and four more, each of which writes a log. So many logs are live.
+func clusteredLogs(l *lake, live int64) {
+	uncompacted(l, 30)
+	l.done(facts.KindClustering).Write.ReplacedGroups = 4
+	l.writes(4)
+	l.Files.Live.Logs.Files = live
 }
 
 // cleans has 12 writes each followed by a clean that takes some time.
@@ -183,6 +203,8 @@ var serviceStories = []story{
 		uncompacted(l, 40)
 	}},
 	{"a table that is compacted once a day", quiet, func(l *lake) { uncompacted(l, 48); uncompacted(l, 47) }},
+	{"clustering merges the logs instead", quiet, func(l *lake) { clusteredLogs(l, 4) }},
+	{"clustering leaves older logs behind", "compaction-never-scheduled", func(l *lake) { clusteredLogs(l, 9) }},
 	{"a daily compaction that stopped", "compaction-never-scheduled", func(l *lake) { uncompacted(l, 48); uncompacted(l, 97) }},
 
 	{"31 metadata delta commits", "metadata-compaction-stalled", func(l *lake) { l.withMetadata(); l.compactMetadata(hudi.Completed); l.writes(31) }},
@@ -205,6 +227,11 @@ var serviceStories = []story{
 	{"1000 stray files on the timeline", "archival-stalled", func(l *lake) { l.writes(20); l.Timeline.Files = 1000 }},
 	{"5100 timeline files", "archival-stalled critical", func(l *lake) { l.writes(1700) }},
 	{"a given limit of 100 commits", quiet, func(l *lake) { l.given("hoodie.keep.max.commits=100"); l.writes(300) }},
+	{"a limit that is no count", "archival-stalled", func(l *lake) {
+		l.writes(151)
+		l.withMetadata()
+		l.given("hoodie.keep.max.commits=-1")
+	}},
 	{"a long timeline that is being archived", "archival-stalled info", func(l *lake) { l.writes(210); l.archive(l.Timeline.Active[:10]...); l.writes(5) }},
 	{"a stream that keeps a day", "archival-stalled info", func(l *lake) { l.gap = 5 * minute; l.writes(300); l.clean(288) }},
 	{"a forgotten savepoint", "archival-stalled", func(l *lake) { l.savepoint(l.writes(1)); l.writes(160) }},
@@ -226,6 +253,11 @@ var serviceStories = []story{
 		l.writes(40)
 		l.reclaimable(2 * gb)
 		l.Files.MostSlices = 3
+	}},
+	{"a backfill holds the cleaner back", "cleaner-behind info", func(l *lake) {
+		a := deadWrite(l, 40)
+		l.Traces.Heartbeats[a.Time] = l.now
+		l.reclaimable(2 * gb)
 	}},
 	{"a clean that died", "cleaner-behind", func(l *lake) { plan(l, facts.KindClean, hudi.Inflight, 5) }},
 
@@ -265,6 +297,7 @@ var serviceStories = []story{
 	{"cleans take 4m", quiet, func(l *lake) { cleans(l, 4*minute, facts.KeepCommits) }},
 	{"cleans take 6m beside writes of 20m", quiet, func(l *lake) { cleans(l, 6*minute, facts.KeepCommits); l.writes(30, taking(20*minute)) }},
 	{"slow cleans that are async", quiet, func(l *lake) { l.given("hoodie.clean.async=true"); cleans(l, 6*minute, facts.KeepCommits) }},
+	{"slow cleans beside which writes go on", quiet, func(l *lake) { l.gap = 10 * minute; cleans(l, 15*minute, facts.KeepCommits) }},
 	{"one catch-up clean", quiet, func(l *lake) { cleans(l, minute, facts.KeepCommits); l.clean(10).Took = 2 * hour }},
 	{"each clean scans 1001 partitions", "slow-clean", func(l *lake) { l.partitions(1001, 1, 100*mb); cleans(l, minute, facts.KeepVersions) }},
 }

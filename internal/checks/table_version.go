@@ -138,7 +138,7 @@ func (t table) refusalRemedy(f *facts.Failure) steps {
 func (t table) newerReleaseRemedy() steps {
 	remedy := steps{advice(fmt.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
 	names := []string{"ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "TEN"}
-	if release, source := t.Release(); source == facts.Given {
+	if release, source := t.Release(); source == facts.Given && release.TableVersion() < t.Config.Version() {
 		back := t.call("Or take the table back, using the newer release.", "downgrade_table", "to_version => "+quoted(names[release.TableVersion()]))
 		remedy = append(remedy, warn(back, "This rewrites the timeline. Stop the table's writers and copy .hoodie first."))
 	}

@@ -102,6 +102,7 @@ func TestBadThresholdsAreNamed(t *testing.T) {
 	for _, c := range []struct{ key, value, want string }{
 		{"small-file.files", "1", "small-files"},
 		{"small-files.file", "1", `no threshold "file"`},
+		{"speculation-enabled.tasks", "1", "has no thresholds"},
 		{"small-files.files", "-1", "0 or more"},
 		{"small-files.files", "NaN", "0 or more"},
 		{"small-files.share", "120%", "a share"},

@@ -35,7 +35,7 @@ func findIgnoredWriteErrors(t table) result {
 			rows += a.Write.Errors
 		}
 		f.Severity, f.Subject = critical, failed[0].Time
-		f.Summary = fmt.Sprintf("%s failed and were left out of %s, starting with %s.", human.Plural(rows, "row"), human.Plural(len(failed), "completed commit"), f.Subject)
+		f.Summary = fmt.Sprintf("%s left out %s that failed, starting with %s.", human.Plural(len(failed), "completed commit"), human.Plural(rows, "row"), f.Subject)
 		f.Evidence = evidence{"failed_rows": rows, "commits": each(examples(failed), func(a *facts.Action) evidence {
 			return evidence{"instant": a.Time, "errors": a.Write.Errors, "partitions": strings.Join(mark.Each(a.Write.ErrorPartitions, mark.Partition), ", ")}
 		})}

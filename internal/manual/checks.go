@@ -44,9 +44,6 @@ func paragraphs(c *checks.Check) []paragraph {
 	if len(c.Causes) > 0 {
 		all = append(all, paragraph{"May be caused by", "`" + strings.Join(c.Causes, "`, `") + "`."})
 	}
-	for i := range all {
-		all[i].text = strings.Join(strings.Fields(all[i].text), " ")
-	}
 	return all
 }
 
