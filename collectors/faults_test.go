@@ -27,7 +27,7 @@ var faults = map[string]func(ctx context.Context, store storage.Store, op, path 
 		return failing(store, op, path, func() error { return storage.ErrDenied })
 	},
 	"throttle": func(_ context.Context, store storage.Store, op, path string) storage.Store {
-		return failing(store, op, path, func() error { time.Sleep(20 * time.Second); return storage.ErrThrottled })
+		return failing(store, op, path, func() error { time.Sleep(20 * time.Second); return iotest.ErrTimeout })
 	},
 	"hang": func(ctx context.Context, store storage.Store, op, path string) storage.Store {
 		return failing(store, op, path, func() error { <-ctx.Done(); return ctx.Err() })

@@ -73,7 +73,7 @@ func TestS3Storage(t *testing.T) {
 	})
 
 	t.Run("Encrypted", func(t *testing.T) {
-		for want, options := range map[string]backend.Options{"AES256": {SSE: "SSE-S3"}, "aws:kms": {SSEKMSKeyID: s3KMSKey}} {
+		for want, options := range map[string]backend.Options{"AES256": {SSE: "AES256"}, "aws:kms": {SSEKMSKeyID: s3KMSKey}} {
 			for _, size := range []int{1, storagetest.Large} {
 				if _, err := openLocation(t, options, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(make([]byte, size))); err != nil {
 					t.Fatal(err)
@@ -84,6 +84,10 @@ func TestS3Storage(t *testing.T) {
 				}
 			}
 		}
+		_, err := openLocation(t, backend.Options{SSEKMSKeyID: "absent"}, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(nil))
+		if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Reason, "KMS key") {
+			t.Errorf("with an unknown key: %v (%v)", e, e.Err)
+		}
 	})
 
 	t.Run("Refusals", func(t *testing.T) {
@@ -91,6 +95,7 @@ func TestS3Storage(t *testing.T) {
 			"bucket does not exist": {"s3://absent/t", "UNUSED"},
 			"access key":            {"s3://lake/db/t", "AWS_ACCESS_KEY_ID"},
 			"secret key":            {"s3://lake/db/t", "AWS_SECRET_ACCESS_KEY"},
+			"session token":         {"s3://lake/db/t", "AWS_SESSION_TOKEN"},
 		} {
 			t.Run(reason, func(t *testing.T) {
 				t.Setenv(c.variable, "mistyped")

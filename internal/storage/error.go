@@ -4,12 +4,10 @@ import "errors"
 
 // The causes that callers tell apart, with errors.Is.
 var (
-	ErrNotFound      = errors.New("does not exist")
-	ErrDenied        = errors.New("permission denied")
-	ErrNoCredentials = errors.New("no credentials")
-	ErrThrottled     = errors.New("throttled by the store")
-	ErrExists        = errors.New("already exists")
-	ErrTooLarge      = errors.New("too large")
+	ErrNotFound = errors.New("does not exist")
+	ErrDenied   = errors.New("permission denied")
+	ErrExists   = errors.New("already exists")
+	ErrTooLarge = errors.New("too large")
 
 	// ErrWithheld is for a file that is listed but whose content was left out of a bundle. It is not ErrNotFound.
 	ErrWithheld = errors.New("content left out of the bundle")

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/storagetest"
 )
 
@@ -94,7 +93,9 @@ func TestAWSIsLoadedOnlyForS3(t *testing.T) {
 		t.Error(err)
 	}
 	_, err = opener.Store(t.Context(), parse(t, "s3://lake/t"))
-	_ = storagetest.WantError(t, err, storage.ErrNoCredentials, "absent")
+	if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Reason, "profile") {
+		t.Errorf("got %v", e)
+	}
 }
 
 func FuzzParse(f *testing.F) {

@@ -1,16 +1,14 @@
 // Package s3 reads and writes folders of Amazon S3 and of stores that are compatible with it.
 //
 // The AWS SDK signs, finds credentials and retries. This package adds what it lacks: a cap on requests in flight that
-// yields to throttling, deadlines, following a bucket to its region, and fast decoding of listings.
+// yields to throttling, deadlines, following a bucket to its region, reloading credentials, and fast decoding of listings.
 package s3
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,46 +16,29 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/smithy-go/logging"
-
-	"hudidoctor/internal/storage"
 )
-
-// Config says how S3 is reached. What is left empty comes from the AWS environment and config files.
-type Config struct {
-	Endpoint, Profile, Region string
-	Concurrency               int // requests in flight; 64 if zero
-	RequesterPays             bool
-	SSE, SSEKMSKeyID          string
-}
 
 // patience is how long a client waits for things.
 type patience struct {
 	connect time.Duration // for a connection
 	silence time.Duration // for the next byte, on a request's first attempt
 	backoff time.Duration // before the first retry
+	reload  time.Duration // between two loads of the credentials
 }
 
-var defaultPatience = patience{connect: 3 * time.Second, silence: 10 * time.Second, backoff: 100 * time.Millisecond}
+var defaultPatience = patience{connect: 3 * time.Second, silence: 10 * time.Second, backoff: 100 * time.Millisecond, reload: 10 * time.Second}
 
 // Client opens stores and destinations, which share its connections and its cap on requests in flight.
 type Client struct {
 	api         *sdk.Client
+	credentials *credentials
 	concurrency int
 	payer       types.RequestPayer
 	encryption  encryption
 	region      string   // as configured
 	regions     sync.Map // of the buckets that turned out to be elsewhere, by name
-
-	credentials struct {
-		sync.Mutex
-		aws.CredentialsProvider
-		failure  error
-		failedAt time.Time
-	}
 }
 
 // NewClient loads the AWS configuration. It makes no request.
@@ -79,55 +60,25 @@ func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) 
 		WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConns, t.MaxIdleConnsPerHost, t.ReadBufferSize = 0, 2*c.concurrency, 16<<10
 		})
-	loaded, err := config.LoadDefaultConfig(ctx,
-		config.WithSharedConfigProfile(strings.TrimSpace(cfg.Profile)),
-		config.WithRegion(strings.ToLower(strings.TrimSpace(cfg.Region))),
-		config.WithDefaultRegion("us-east-1"), // which names the right one in its reply
-		config.WithHTTPClient(connections),
-		config.WithLogger(logging.Nop{}),
-	)
+	load := func(ctx context.Context) (aws.Config, error) { return cfg.load(ctx, connections) }
+	loaded, err := load(ctx)
 	if err != nil {
-		return nil, describeConfig(err)
+		return nil, err
 	}
-	if !isRegion(loaded.Region) {
-		return nil, configError("the S3 region is not a valid name", "give one such as us-east-1 with --s3-region")
-	}
-	c.region, c.credentials.CredentialsProvider = loaded.Region, loaded.Credentials
+	c.credentials = &credentials{load: load, pause: wait.reload, chain: loaded.Credentials}
 
 	c.api = sdk.NewFromConfig(loaded, func(o *sdk.Options) {
 		t := &transport{next: loaded.HTTPClient, slots: newLimiter(c.concurrency), silence: wait.silence}
-		o.HTTPClient, o.Retryer = t, newRetryer(wait.backoff, t.answered.Load)
+		o.HTTPClient, o.Retryer, o.Credentials = t, newRetryer(wait.backoff, t.answered.Load), c.credentials
 		// A resumed or ranged read has no checksum to check.
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-		endpoint := cmp.Or(strings.TrimSpace(cfg.Endpoint), aws.ToString(o.BaseEndpoint))
-		if endpoint == "" {
-			return
-		}
-		endpoint, err = parseEndpoint(endpoint)
-		o.BaseEndpoint, o.UsePathStyle = &endpoint, true
-		// By default the SDK wraps uploads in an encoding that some other stores save as it comes.
-		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		err = cfg.setEndpoint(o)
+		c.region = o.Region
 	})
 	if err != nil {
 		return nil, err
 	}
 	return c, nil
-}
-
-// parseEndpoint accepts a URL, or a bare host as Hadoop's fs.s3a.endpoint does, which means HTTPS.
-func parseEndpoint(text string) (string, error) {
-	if !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
-		return "", configError("the S3 endpoint is not a valid URL", "write it as https://host or http://host:port, without credentials")
-	}
-	return strings.TrimRight(u.String(), "/"), nil
-}
-
-func isRegion(name string) bool {
-	return name != "" && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 }
 
 // request is one call of the SDK. Its context carries it to the transport, which sees each attempt.
@@ -141,9 +92,10 @@ type request struct {
 
 type requestKey struct{}
 
-// do makes a request through call, in the bucket's region, and describes its failure.
+// do makes a request through call, in the bucket's region and with keys that hold, and describes its failure.
 func (c *Client) do(ctx context.Context, r *request, call func(context.Context, func(*sdk.Options)) error) error {
-	if err := c.checkCredentials(ctx); err != nil {
+	keys, err := c.credentials.Retrieve(ctx) // first, so that a refusal by STS is not taken for the store's
+	if err != nil {
 		return describe(ctx, r, err)
 	}
 	region := c.region
@@ -152,22 +104,42 @@ func (c *Client) do(ctx context.Context, r *request, call func(context.Context, 
 	}
 	inRegion := func(o *sdk.Options) { o.Region = region }
 	carrying := context.WithValue(ctx, requestKey{}, r)
-	err := call(carrying, inRegion)
-	if right := c.rightRegion(ctx, r.bucket, err, inRegion); isRegion(right) && right != region {
-		region = right
-		c.regions.Store(r.bucket, right)
-		err = call(carrying, inRegion)
+	for moved, renewed := false, false; ; {
+		if err = call(carrying, inRegion); err == nil {
+			return nil
+		}
+		err = c.sessionFailure(ctx, r.bucket, err)
+		reply := replyOf(err)
+		if !moved {
+			if right := c.rightRegion(ctx, r.bucket, reply, inRegion); isRegion(right) && right != region {
+				region, moved = right, true
+				c.regions.Store(r.bucket, right)
+				continue
+			}
+		}
+		if renewed || !reply.refusesKeys() || !c.credentials.renew(ctx, keys) {
+			return describe(ctx, r, err)
+		}
+		renewed = true
 	}
-	if err != nil {
-		return describe(ctx, r, err)
-	}
-	return nil
 }
 
-// rightRegion returns a bucket's region if err may come from having used another.
-func (c *Client) rightRegion(ctx context.Context, bucket string, err error, inRegion func(*sdk.Options)) string {
+// sessionFailure returns the cause behind err if a directory bucket's session could not be opened, of which the SDK keeps
+// only the text. Any other error is returned as it is.
+func (c *Client) sessionFailure(ctx context.Context, bucket string, err error) error {
+	if !isDirectoryBucket(bucket) || !strings.Contains(err.Error(), "CreateSession") {
+		return err
+	}
+	_, cause := c.api.CreateSession(ctx, &sdk.CreateSessionInput{Bucket: &bucket})
+	return cmp.Or(cause, err)
+}
+
+// isDirectoryBucket reports whether a bucket is one of S3 Express One Zone.
+func isDirectoryBucket(bucket string) bool { return strings.HasSuffix(bucket, "--x-s3") }
+
+// rightRegion returns a bucket's region if a reply may come from having used another.
+func (c *Client) rightRegion(ctx context.Context, bucket string, reply reply, inRegion func(*sdk.Options)) string {
 	const header = "X-Amz-Bucket-Region"
-	reply := replyOf(err)
 	if reply.status != http.StatusMovedPermanently && reply.status != http.StatusBadRequest {
 		return ""
 	}
@@ -181,24 +153,4 @@ func (c *Client) rightRegion(ctx context.Context, bucket string, err error, inRe
 		return replyOf(err).header.Get(header)
 	}
 	return aws.ToString(out.BucketRegion)
-}
-
-// checkCredentials tells a lack of credentials from other failures. The SDK caches those it finds. A search that
-// fails can take seconds, so that is remembered too, for a moment.
-func (c *Client) checkCredentials(ctx context.Context) error {
-	cred := &c.credentials
-	cred.Lock()
-	failure, age := cred.failure, time.Since(cred.failedAt)
-	cred.Unlock()
-	if failure != nil && age < 10*time.Second {
-		return failure
-	}
-	_, err := cred.Retrieve(ctx)
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	cred.Lock()
-	defer cred.Unlock()
-	cred.failure, cred.failedAt = errors.Join(storage.ErrNoCredentials, err), time.Now()
-	return cred.failure
 }

@@ -38,11 +38,12 @@ func TestRefusalsAreExplained(t *testing.T) {
 		{403, "AccessDenied", 1, storage.ErrDenied, "s3:ListBucket"},
 		{403, "InvalidAccessKeyId", 1, storage.ErrDenied, "does not know the access key"},
 		{403, "SignatureDoesNotMatch", 1, storage.ErrDenied, "secret key"},
-		{400, "ExpiredToken", 0, storage.ErrNoCredentials, "has expired"},
+		{400, "ExpiredToken", 1, storage.ErrDenied, "has expired"},
+		{403, "InvalidObjectState", 1, nil, "Glacier"},
 		{404, "NoSuchBucket", 1, nil, "the bucket does not exist"},
 		{404, "NoSuchKey", 1, storage.ErrNotFound, "does not exist"},
-		{503, "SlowDown", attemptsWhenThrottled, storage.ErrThrottled, "--concurrency"},
-		{429, "Busy", attemptsWhenThrottled, storage.ErrThrottled, "throttling"},
+		{503, "SlowDown", attemptsWhenThrottled, nil, "--concurrency"},
+		{429, "Busy", attemptsWhenThrottled, nil, "throttling"},
 		{500, "InternalError", attemptsWhenFailing, nil, "status 500 (InternalError)"},
 		{418, "no " + bucket, 1, nil, "status 418"},
 		{301, "PermanentRedirect", 2, nil, "--s3-region"},
@@ -50,11 +51,28 @@ func TestRefusalsAreExplained(t *testing.T) {
 		t.Run(c.code, func(t *testing.T) {
 			s.inject(func(_ int, w http.ResponseWriter, r *http.Request) bool { return refuse(w, r, c.status, c.code) })
 			wantReason(t, list(t, Config{}), c.cause, c.text)
-			if got := len(s.seen()); c.attempts > 0 && got != c.attempts {
+			if got := len(s.seen()); got != c.attempts {
 				t.Errorf("%d requests, want %d", got, c.attempts)
 			}
 		})
 	}
+}
+
+func TestRefusalsOfOneFile(t *testing.T) {
+	s := serve(t, nil)
+	d := connect(t, Config{}).Destination(bucket, "t")
+	s.inject(func(_ int, w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPut {
+			return refuse(w, r, http.StatusNotFound, "NoSuchThing")
+		}
+		return refuse(w, r, http.StatusBadRequest, "InvalidRequest")
+	})
+	_, err := d.Store().Stat(t.Context(), "file")
+	wantReason(t, err, nil, "session may have expired")
+	_, _, err = d.Store().Open(t.Context(), "file")
+	wantReason(t, err, nil, "SSE-C")
+	_, err = d.Put(t.Context(), "file", storagetest.Writing(nil))
+	wantReason(t, err, nil, "status 404 (NoSuchThing)")
 }
 
 func TestEndpointsThatAreNotS3(t *testing.T) {
@@ -113,44 +131,21 @@ func TestBadSettings(t *testing.T) {
 	}
 }
 
-func TestNoCredentials(t *testing.T) {
-	s := serve(t, nil)
-	storagetest.Unsetenv(t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-	wantReason(t, list(t, Config{}), storage.ErrNoCredentials, "no AWS credentials were found")
-	if len(s.seen()) > 0 {
-		t.Error("an unsigned request was sent")
-	}
-
-	setFile(t, "AWS_CONFIG_FILE", `[profile keys]
-aws_access_key_id = id
-aws_secret_access_key = secret
-[profile role]
-source_profile = keys
-role_arn = arn:aws:iam::123456789012:role/reader
-[profile process]
-credential_process = exit 1
-[profile sso]
-sso_start_url = https://example.invalid/start
-sso_region = us-east-1
-sso_account_id = 123456789012
-sso_role_name = reader
-`)
-	s.inject(func(_ int, w http.ResponseWriter, r *http.Request) bool {
-		return refuse(w, r, http.StatusForbidden, "AccessDenied")
-	})
-	for profile, text := range map[string]string{"role": "could not be assumed", "process": "credential_process", "sso": "aws sso login"} {
-		wantReason(t, list(t, Config{Profile: profile}), storage.ErrNoCredentials, text)
-	}
-}
-
-func TestAProfileBeatsTheEnvironmentsKeys(t *testing.T) {
-	s := serve(t, storagetest.Files{"t/file": nil})
-	storagetest.Unsetenv(t, "AWS_REGION")
-	setFile(t, "AWS_CONFIG_FILE", "[profile lake]\r\nregion = eu-north-1\r\n")
-	setFile(t, "AWS_SHARED_CREDENTIALS_FILE", "[lake]\naws_access_key_id = lakeid\naws_secret_access_key = secret\n")
-	must(t, list(t, Config{Profile: "lake"}))
-	if got := s.seen()[0].Header.Get("Authorization"); !strings.Contains(got, "=lakeid/") || !strings.Contains(got, "/eu-north-1/") {
-		t.Errorf("signed as %s", got)
+func TestFaultsInTheAWSFilesAreNamed(t *testing.T) {
+	serve(t, nil)
+	const keys, role = "[profile keys]\naws_access_key_id = id\naws_secret_access_key = secret\n", "[profile p]\nrole_arn = arn:aws:iam::123456789012:role/r\n"
+	for _, c := range []struct{ variable, content, want string }{
+		{"AWS_CONFIG_FILE", keys + role + "source_profile = keys\nmfa_serial = device", "MFA code"},
+		{"AWS_CONFIG_FILE", role + "source_profile = absent", "source_profile"},
+		{"AWS_SHARED_CREDENTIALS_FILE", "\ufeff[p]\naws_access_key_id = id\naws_secret_access_key = secret", "byte order mark"},
+		{"AWS_CA_BUNDLE", "no certificate", "AWS_CA_BUNDLE"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			setFile(t, "AWS_CONFIG_FILE", map[bool]string{true: "[profile p]"}[c.variable == "AWS_CA_BUNDLE"])
+			setFile(t, c.variable, c.content)
+			_, err := NewClient(t.Context(), Config{Profile: "p"})
+			wantReason(t, err, nil, c.want)
+		})
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/s3/keyspace"
@@ -133,32 +132,4 @@ func (o object) put(ctx context.Context, data []byte, ifNoneMatch *string) (int,
 		return err
 	})
 	return r.attempts, err
-}
-
-// encryption is the server-side encryption to ask for. The zero value leaves it to the bucket.
-type encryption struct {
-	method types.ServerSideEncryption
-	key    *string
-}
-
-// parseEncryption accepts S3's names for the methods, and those of Hadoop's fs.s3a.encryption.algorithm.
-func parseEncryption(method, key string) (encryption, error) {
-	e := encryption{key: optional(strings.TrimSpace(key))}
-	switch strings.ToLower(strings.TrimSpace(method)) {
-	case "":
-		if e.key != nil {
-			e.method = types.ServerSideEncryptionAwsKms
-		}
-	case "aws:kms", "sse-kms":
-		e.method = types.ServerSideEncryptionAwsKms
-	case "aws:kms:dsse", "dsse-kms":
-		e.method = types.ServerSideEncryptionAwsKmsDsse
-	case "aes256", "sse-s3":
-		if e.method = types.ServerSideEncryptionAes256; e.key != nil {
-			return e, configError("a KMS key cannot be used with AES256 encryption", "set --s3-sse to aws:kms, or leave out --s3-sse-kms-key-id")
-		}
-	default:
-		return e, configError("the S3 encryption method is not supported", "set --s3-sse to AES256, aws:kms or aws:kms:dsse")
-	}
-	return e, nil
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -48,9 +47,18 @@ func (r reply) throttled() bool {
 	return listed || isThrottled(r.status)
 }
 
-// wrongRegion reports whether a request may have gone to the wrong region. A reply to HEAD has no code but its status.
+// unexplained is the code that the SDK makes up for status 400 with no body, as a reply to HEAD has none.
+const unexplained = "BadRequest"
+
+// wrongRegion reports whether a request may have gone to the wrong region.
 func (r reply) wrongRegion() bool {
-	return r.status == http.StatusMovedPermanently || r.code == "BadRequest" || explanations[r.code] == wrongRegion
+	return r.status == http.StatusMovedPermanently || r.code == unexplained || explanations[r.code] == wrongRegion
+}
+
+// refusesKeys reports whether the credentials may have expired or been replaced.
+func (r reply) refusesKeys() bool {
+	e := explanations[r.code]
+	return r.code == unexplained || e == expired || e == unknownKey || e == wrongSecret || e == wrongToken
 }
 
 type explanation struct {
@@ -59,13 +67,19 @@ type explanation struct {
 }
 
 const (
+	accessDenied     = "access denied"
 	checkEndpoint    = "check --s3-endpoint or AWS_ENDPOINT_URL, the region, and any proxy"
 	checkCredentials = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or --s3-profile"
 )
 
 var (
 	wrongRegion = explanation{"the bucket is in another region", "name its region with --s3-region", nil}
-	expired     = explanation{"the AWS session has expired", "renew the credentials, for example with aws sso login", storage.ErrNoCredentials}
+	expired     = explanation{"the AWS session has expired", "renew the credentials, for example with aws sso login", storage.ErrDenied}
+	unknownKey  = explanation{"the store does not know the access key", checkCredentials + ", and --s3-endpoint if it is not on AWS", storage.ErrDenied}
+	wrongSecret = explanation{"the store does not accept the secret key", checkCredentials, storage.ErrDenied}
+	wrongToken  = explanation{"the store does not accept the session token", "check AWS_SESSION_TOKEN, or unset it", storage.ErrDenied}
+	noKMSKey    = explanation{"the KMS key does not exist", "check --s3-sse-kms-key-id, and that the key is in the bucket's region", nil}
+	unresolved  = explanation{"the S3 endpoint's host name cannot be resolved", checkEndpoint, nil}
 	notS3       = explanation{"the endpoint does not answer like S3", "check that --s3-endpoint names the store's API, not its console, with the right one of http and https", nil}
 )
 
@@ -74,13 +88,15 @@ var explanations = map[string]explanation{
 	// This is not ErrNotFound, which callers take to be about a path and may pass over.
 	"NoSuchBucket":                       {"the bucket does not exist", "check its name, and --s3-endpoint if it is not on AWS", nil},
 	"InvalidBucketName":                  {"the bucket's name is not valid", "write the location as s3://bucket/path", nil},
-	"InvalidAccessKeyId":                 {"the store does not know the access key", checkCredentials + ", and --s3-endpoint if it is not on AWS", storage.ErrDenied},
-	"SignatureDoesNotMatch":              {"the store does not accept the secret key", checkCredentials, storage.ErrDenied},
-	"InvalidToken":                       {"the store does not accept the session token", "check AWS_SESSION_TOKEN, or unset it", storage.ErrDenied},
 	"RequestTimeTooSkewed":               {"this machine's clock is too far from the store's", "set the clock", storage.ErrDenied},
-	"InvalidObjectState":                 {"the file is in an archive storage class", "restore it first", nil},
-	"KMS.NotFoundException":              {"the KMS key does not exist", "check --s3-sse-kms-key-id, and that the key is in the bucket's region", nil},
+	"InvalidObjectState":                 {"the file is in an archive storage class, such as Glacier", "restore it, and keep lifecycle rules off the table", nil},
 	"KMS.DisabledException":              {"the KMS key is disabled", "", storage.ErrDenied},
+	"KMS.NotFoundException":              noKMSKey,
+	"kms:KeyNotFound":                    noKMSKey, // MinIO's
+	"InvalidAccessKeyId":                 unknownKey,
+	"SignatureDoesNotMatch":              wrongSecret,
+	"InvalidToken":                       wrongToken,
+	"InvalidTokenId":                     wrongToken, // MinIO's
 	"ExpiredToken":                       expired,
 	"TokenRefreshRequired":               expired,
 	"PermanentRedirect":                  wrongRegion,
@@ -93,7 +109,7 @@ var deniedHints = map[string]string{
 	"list":   "s3:ListBucket is needed; for a requester-pays bucket, add --s3-requester-pays",
 	"stat":   "check the credentials, which need s3:GetObject and s3:ListBucket; for a requester-pays bucket, add --s3-requester-pays",
 	"read":   "s3:GetObject and s3:ListBucket are needed, and kms:Decrypt with SSE-KMS; for a requester-pays bucket, add --s3-requester-pays",
-	"write":  "s3:PutObject is needed, and the bucket's policy may demand --s3-sse",
+	"write":  "s3:PutObject is needed, and with SSE-KMS kms:GenerateDataKey and kms:Decrypt; the bucket's policy may demand --s3-sse",
 	"delete": "s3:DeleteObject is needed",
 }
 
@@ -106,6 +122,14 @@ func describe(ctx context.Context, r *request, err error) error {
 		return stopped
 	}
 	e := explain(r.op, err)
+	if isDirectoryBucket(r.bucket) {
+		switch {
+		case e.reason == accessDenied:
+			e.hint = "a directory bucket needs s3express:CreateSession"
+		case e == unresolved:
+			e.hint = "name the directory bucket's region with --s3-region"
+		}
+	}
 	return &storage.Error{Op: r.op, Path: r.path, Reason: e.reason, Hint: e.hint, Err: errors.Join(e.cause, err)}
 }
 
@@ -113,7 +137,7 @@ func explain(op string, err error) explanation {
 	reply := replyOf(err)
 	known, isKnown := explanations[reply.code]
 	switch {
-	case errors.Is(err, storage.ErrNoCredentials):
+	case errors.Is(err, errNoCredentials):
 		return explainCredentials(err)
 	case errors.Is(err, errStalled):
 		return explanation{"the S3 endpoint stopped answering", "try again; if it lasts, " + checkEndpoint, nil}
@@ -128,12 +152,12 @@ func explain(op string, err error) explanation {
 	case isKnown:
 		return known
 	case reply.throttled():
-		return explanation{"the store keeps throttling requests", "try again later, or lower --concurrency", storage.ErrThrottled}
+		return explanation{"the store keeps throttling requests", "try again later, or lower --concurrency", nil}
 	case reply.status == http.StatusForbidden || reply.status == http.StatusUnauthorized:
-		return explanation{"access denied", deniedHints[op], storage.ErrDenied}
+		return explanation{accessDenied, deniedHints[op], storage.ErrDenied}
 	case reply.status == http.StatusNotFound && op == "list" && reply.code != "NoSuchKey":
 		return notS3
-	case reply.status == http.StatusNotFound && reply.code != "NoSuchUpload":
+	case reply.status == http.StatusNotFound && op != "write":
 		return explanation{"does not exist", "", storage.ErrNotFound}
 	case reply.status == http.StatusMovedPermanently:
 		return wrongRegion
@@ -145,8 +169,13 @@ func explain(op string, err error) explanation {
 	switch {
 	case reply.status == http.StatusBadRequest || reply.status == http.StatusNotImplemented:
 		e.hint, e.cause = "check --s3-endpoint, with the right one of http and https", keyspace.ErrRefused
-		if op == "write" {
+		switch {
+		case op == "write":
 			e.hint = "check that the store supports the --s3-sse settings, if any"
+		case op == "stat":
+			e.hint = "the AWS session may have expired, or the file may be encrypted with SSE-C; otherwise " + e.hint
+		case op == "read" && reply.code == "InvalidRequest":
+			e.hint = "the file may be encrypted with SSE-C, which is not supported"
 		}
 	case reply.status >= 500:
 		e.hint = "try again later"
@@ -164,13 +193,15 @@ func explainCredentials(err error) explanation {
 		return explanation{"the AWS role could not be assumed", "check the profile's role_arn, and the credentials that it starts from", nil}
 	case strings.Contains(err.Error(), "process provider"):
 		return explanation{"the profile's credential_process failed", "run it by hand to see why", nil}
+	case filesHaveBOM():
+		return byteOrderMark
 	}
 	return explanation{"no AWS credentials were found", "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile with --s3-profile", nil}
 }
 
 func explainConnection(err error) explanation {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, unresolved := errors.AsType[*net.DNSError](err)
+	_, noHost := errors.AsType[*net.DNSError](err)
 	_, sent := errors.AsType[*smithyhttp.RequestSendError](err)
 	failed, _ := errors.AsType[*net.OpError](err)
 	switch {
@@ -178,26 +209,12 @@ func explainConnection(err error) explanation {
 		return explanation{"the S3 endpoint's certificate is not trusted", "set AWS_CA_BUNDLE to a file with its authority's certificate", nil}
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return explanation{"the S3 endpoint does not speak HTTPS", "start --s3-endpoint with http://", nil}
-	case unresolved:
-		return explanation{"the S3 endpoint's host name cannot be resolved", checkEndpoint, nil}
+	case noHost:
+		return unresolved
 	case failed != nil && (failed.Op == "dial" || failed.Op == "proxyconnect"):
 		return explanation{"the S3 endpoint cannot be reached", checkEndpoint, nil}
 	case sent:
 		return explanation{"the connection to the S3 endpoint broke", "try again; if it lasts, " + checkEndpoint, nil}
 	}
 	return explanation{"no S3 request can be made with these settings", "check the bucket's name, --s3-region and --s3-endpoint", nil}
-}
-
-func describeConfig(err error) error {
-	e := configError("the AWS configuration cannot be loaded", "check the AWS_ environment variables, and the config and credentials files")
-	if _, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
-		e = configError("the AWS profile does not exist", "check --s3-profile or AWS_PROFILE; aws configure list-profiles shows those there are")
-		err = errors.Join(storage.ErrNoCredentials, err)
-	}
-	e.Err = err
-	return e
-}
-
-func configError(reason, hint string) *storage.Error {
-	return &storage.Error{Op: "open", Reason: reason, Hint: hint}
 }

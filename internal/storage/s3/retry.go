@@ -43,6 +43,8 @@ func attemptsFor(err error, answered bool) int {
 	switch {
 	case reply.throttled():
 		return attemptsWhenThrottled
+	case reply.refusesKeys():
+		return 1 // Client.do tries again if there are other keys.
 	case reply.status == 0 && !answered:
 		return attemptsWhenUnreachable
 	case errors.Is(err, errStalled):
