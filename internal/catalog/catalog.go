@@ -4,6 +4,8 @@
 // Each change of a table takes the next version. A deleted table leaves a tombstone with a version of its own, so the
 // changes after any version are just the names whose version is higher. The history is the truth: a change is stored
 // before anyone sees it, and readers get a Snapshot from memory.
+//
+// Its tests are in package historytest, which runs them on each kind of database.
 package catalog
 
 import (

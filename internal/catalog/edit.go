@@ -83,10 +83,11 @@ func (e *edit) record(t ranking.Table, mark history.TaskMark) {
 	// A long run can end after a short one of another job that saw the table later.
 	overtaken := next.Latest.Job != t.Job && next.AuditedAt.After(at) && !next.AuditedAt.After(now)
 	if !overtaken && next.Latest.JobID != t.JobID {
-		if t.Status == ranking.StatusError {
-			t.Database, t.Name = next.Latest.Database, next.Latest.Name
-		} else {
+		if t.Status != ranking.StatusError {
 			next.ReportTask = mark.TaskID
+		} else if old != nil {
+			t.Database, t.Name = old.Latest.Database, old.Latest.Name
+			t.Compare(old.Latest.Standing(), nil) // which keeps the findings open
 		}
 		next.Latest, next.AuditedAt, next.Runs = t, at, next.Runs+1
 		s.points = []history.Point{{Path: t.Path, Number: next.Runs, Point: ranking.Point{
@@ -105,8 +106,8 @@ func (e *edit) record(t ranking.Table, mark history.TaskMark) {
 
 // ownName returns the database and the name that a table asks for. One that was never read is called after its folder.
 func ownName(t ranking.Table) [2]string {
-	path := strings.TrimRight(t.Path, `/\`)
-	return [2]string{cmp.Or(t.Database, DefaultDatabase), cmp.Or(t.Name, path[strings.LastIndexAny(path, `/\`)+1:], "unnamed")}
+	path := trimSlashes(t.Path)
+	return [2]string{cmp.Or(t.Database, DefaultDatabase), cmp.Or(t.Name, path[strings.LastIndexAny(path, slashes)+1:], "unnamed")}
 }
 
 // name gives an entry its table's own name, with a suffix from its path if that is taken. It keeps the name for as long

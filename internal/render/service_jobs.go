@@ -31,7 +31,7 @@ type Job struct {
 	File        string     `json:"file"`
 	Schedule    string     `json:"schedule"`
 	Timezone    string     `json:"timezone"`
-	Triggers    []string   `json:"triggers"`
+	Triggers    []string   `json:"-"`
 	State       string     `json:"state"`
 	Next        *time.Time `json:"next_firing"`
 	Queued      int        `json:"queued"`

@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -79,7 +81,8 @@ func (r *rig) job(file string, lines ...string) {
 }
 
 func (r *rig) table(name string) {
-	r.write("lake/"+name+"/.hoodie/hoodie.properties", "hoodie.table.name="+filepath.Base(name), "hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6")
+	r.write("lake/"+name+"/.hoodie/hoodie.properties", "hoodie.table.name="+filepath.Base(name), "hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6",
+		fmt.Sprint("hoodie.table.checksum=", crc32.ChecksumIEEE([]byte("."+filepath.Base(name)))))
 }
 
 // history returns a job's runs, oldest first.

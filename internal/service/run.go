@@ -34,9 +34,11 @@ func (s *scheduler) audit(ctx context.Context, j *job, answer history.Answer) (r
 	log.Info("run started", "triggers", answer.Properties()[history.PropertyKinds])
 	occasion := audit.Occasion{Answer: answer}
 	occasion.Publish = func(ctx context.Context, r *audit.Result) error {
-		return s.options.Catalog.Apply(ctx, s.store, catalog.Run{
-			Job: r.Job, JobID: r.JobID, Tables: r.Tables, Whole: occasion.Whole() && !r.Interrupted, StandIns: r.Anonymized(),
-		})
+		run := catalog.Run{Job: r.Job, JobID: r.JobID, Tables: r.Tables, Whole: occasion.Whole() && !r.Interrupted, StandIns: r.Anonymized()}
+		for _, t := range answer.Triggers {
+			run.Wanted = append(run.Wanted, t.Table)
+		}
+		return s.options.Catalog.Apply(ctx, s.store, run)
 	}
 	result := s.auditor.Run(ctx, j.plan.On(occasion))
 	err := result.Err
@@ -46,7 +48,7 @@ func (s *scheduler) audit(ctx context.Context, j *job, answer history.Answer) (r
 		err = cmp.Or(err, errors.New("it was stopped, and will run again"))
 	}
 
-	last := LastRun{JobID: result.JobID, Start: started, Seconds: time.Since(started).Round(time.Millisecond).Seconds(), Tables: len(result.Tables)}
+	last := LastRun{Start: started, Seconds: time.Since(started).Round(time.Millisecond).Seconds()}
 	unreadable, changed := 0, 0
 	for _, t := range result.Tables {
 		if t.Status == ranking.StatusError {
@@ -62,7 +64,7 @@ func (s *scheduler) audit(ctx context.Context, j *job, answer history.Answer) (r
 	for _, path := range result.Gone {
 		log.Warn("table is gone", "table", path)
 	}
-	log = log.With("job_id", last.JobID, "seconds", last.Seconds, "tables", last.Tables, "unreadable", unreadable, "changed", changed)
+	log = log.With("job_id", result.JobID, "seconds", last.Seconds, "tables", len(result.Tables), "unreadable", unreadable, "changed", changed)
 	if err == nil {
 		log.Info("run finished")
 	} else if last.Error = err.Error(); result.Interrupted {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/history"
 	"hudidoctor/internal/metastore"
 )
 
@@ -17,7 +18,7 @@ type Status struct {
 	Broker *metastore.State // nil without one, and on a standby
 }
 
-// JobState is what a job is doing. A standby sees every job that can run as Waiting.
+// JobState is what a job is doing. A standby sees no job as Queued or Running.
 type JobState string
 
 // The states.
@@ -35,7 +36,8 @@ type Job struct {
 	Name, Group, Description string
 	File                     string
 	Schedule, Timezone       string
-	Triggers                 []string // beside the schedule, in words
+	Triggers                 []history.TriggerKind // what starts it, beside a request
+	Conditions               []string              // what the schedule does not say, in words
 	State                    JobState
 	Next                     time.Time // zero if the schedule has no more
 	Queued                   int       // the triggers that wait
@@ -47,10 +49,8 @@ type Job struct {
 
 // LastRun is a job's latest run in this process.
 type LastRun struct {
-	JobID   string
 	Start   time.Time
 	Seconds float64
-	Tables  int
 	Error   string
 }
 
@@ -93,11 +93,20 @@ func (j *job) describe(a activity, now time.Time) Job {
 	if j.broken != nil {
 		d.Error = j.broken.Error()
 	}
+	if j.schedule != nil {
+		d.Triggers, d.Schedule = append(d.Triggers, history.BySchedule), cmp.Or(d.Schedule, "<masked>")
+	}
+	if j.runsAtLoad() {
+		d.Triggers, d.Conditions = append(d.Triggers, history.ByLoad), append(d.Conditions, "when it is loaded")
+	}
 	if j.callback != nil {
-		d.Triggers = append(d.Triggers, "commit callback")
+		d.Triggers, d.Conditions = append(d.Triggers, history.ByCallback), append(d.Conditions, "commit callback")
 	}
 	if j.rule != nil {
-		d.Triggers = append(d.Triggers, j.rule.String())
+		d.Triggers, d.Conditions = append(d.Triggers, history.ByEvent), append(d.Conditions, j.rule.String())
+	}
+	if j.once {
+		d.Conditions = append(d.Conditions, "only the first time")
 	}
 	if !a.done {
 		d.Next = j.next(now)
@@ -107,7 +116,7 @@ func (j *job) describe(a activity, now time.Time) Job {
 		d.State = Running
 	case a.queued > 0:
 		d.State = Queued
-	case a.done, d.Triggers == nil && d.Next.IsZero() && (j.schedule != nil || a.last != nil):
+	case a.done, j.callback == nil && j.rule == nil && d.Next.IsZero() && (j.schedule != nil || a.last != nil):
 		d.State = Done
 	}
 	return d

@@ -1,49 +1,84 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"hudidoctor/internal/history"
+	"hudidoctor/internal/history/execution"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/metastore"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
 )
 
-func (a *routes) jobs(w http.ResponseWriter, r *http.Request) error {
-	jobs, busy := []render.Job{}, false
+// job has its triggers by kind for programs, and in words for the page.
+type job struct {
+	render.Job
+	Kinds []history.TriggerKind `json:"triggers"`
+}
+
+func jobOf(j service.Job) job {
+	shown := job{Kinds: append([]history.TriggerKind{}, j.Triggers...), Job: render.Job{
+		Name: j.Name, Group: j.Group, Description: j.Description, File: j.File, Schedule: j.Schedule, Timezone: j.Timezone,
+		Triggers: j.Conditions, State: string(j.State), Queued: j.Queued, Error: j.Error,
+	}}
+	if !j.Next.IsZero() {
+		shown.Next = &j.Next
+	}
+	if j.Last != nil {
+		shown.RunError = j.Last.Error
+	}
+	return shown
+}
+
+// listJobs adds what the history knows, since a standby sees no run, and the leader sees a request only at its next
+// step. With an error it still returns every job.
+func (a *routes) listJobs(ctx context.Context) ([]job, error) {
+	queue, err := a.History.Queue(ctx) // first, since a trigger stays there until its run has ended
+	unanswered := map[string]int{}
+	for _, t := range queue {
+		unanswered[t.Job]++
+	}
+	jobs := []job{}
 	for _, j := range a.Service.Jobs() {
-		job := render.Job{
-			Name: j.Name, Group: j.Group, Description: j.Description, File: j.File, Schedule: j.Schedule, Timezone: j.Timezone,
-			Triggers: append([]string{}, j.Triggers...), State: string(j.State), Queued: j.Queued, Error: j.Error,
+		var runs []execution.Job
+		if err == nil && j.Name != "" {
+			runs, err = a.History.Runs(ctx, history.Query{JobName: j.Name, Limit: 1})
 		}
-		if !j.Next.IsZero() {
-			job.Next = &j.Next
+		switch idle := j.State == service.Waiting || j.State == service.Done; {
+		case !idle || unanswered[j.Name] == 0:
+		case len(runs) > 0 && runs[0].State == execution.Running:
+			j.State = service.Running
+		default:
+			j.State, j.Queued = service.Queued, unanswered[j.Name]
 		}
-		if j.Last != nil {
-			job.RunError = j.Last.Error
+		if jobs = append(jobs, jobOf(j)); len(runs) > 0 {
+			jobs[len(jobs)-1].LastRun = &runs[0]
 		}
-		if j.Name != "" {
-			runs, err := a.History.Runs(r.Context(), history.Query{JobName: j.Name, Limit: 1})
-			if err != nil {
-				a.logFailure(r, err) // the jobs and their errors matter most when the history is away
-			} else if len(runs) > 0 {
-				job.LastRun = &runs[0]
-			}
-		}
-		jobs, busy = append(jobs, job), busy || j.State == service.Running || j.State == service.Queued
+	}
+	return jobs, err
+}
+
+func (a *routes) jobs(w http.ResponseWriter, r *http.Request) error {
+	jobs, err := a.listJobs(r.Context())
+	if err != nil {
+		a.logFailure(r, err) // the jobs and their errors matter most when the history is away
 	}
 	if !wantsPage(r) {
 		return writeJSON(w, http.StatusOK, map[string]any{"jobs": jobs})
 	}
-	if busy {
-		w.Header().Set("Refresh", "3")
+	rows := make([]render.Job, len(jobs))
+	for i, j := range jobs {
+		if rows[i] = j.Job; j.State == string(service.Running) || j.State == string(service.Queued) {
+			w.Header().Set("Refresh", "3")
+		}
 	}
 	return writePage(w, http.StatusOK, func(out io.Writer) error {
-		return render.JobsPage(out, a.site("jobs"), jobs, brokerSentence(a.Service.Status().Broker))
+		return render.JobsPage(out, a.site("jobs"), rows, brokerSentence(a.Service.Status().Broker))
 	})
 }
 
