@@ -106,8 +106,14 @@ func (a *routes) named(r *http.Request) (*catalog.Entry, error) {
 	if name == "" {
 		return nil, problemf(http.StatusBadRequest, "give object_name=DATABASE.TABLE")
 	}
-	if e := a.Catalog.Snapshot().Find(name); e != nil {
+	s := a.Catalog.Snapshot()
+	if e := s.Find(name); e != nil {
 		return e, nil
+	}
+	for _, e := range s.ByName() {
+		if strings.EqualFold(e.FQTN, name) || strings.EqualFold(e.Name, name) {
+			return nil, problemf(http.StatusNotFound, "the catalog has no table %q (did you mean %s?)", name, e.FQTN)
+		}
 	}
 	return nil, problemf(http.StatusNotFound, "the catalog has no table %q", name)
 }
@@ -150,7 +156,8 @@ func (a *routes) bundle(w http.ResponseWriter, r *http.Request) error {
 	defer stop()
 	var bundle *audit.Bundle
 	for _, job := range append([]string{e.Latest.Job}, e.Jobs...) {
-		if bundle, err = a.Service.Bundle(ctx, job, e.Latest.Path); !errors.Is(err, service.ErrNoJob) && !errors.Is(err, audit.ErrNotInJob) {
+		bundle, err = a.Service.Bundle(ctx, job, e.Latest.Path)
+		if !errors.Is(err, service.ErrNoJob) && !errors.Is(err, service.ErrNotRunnable) && !errors.Is(err, audit.ErrNotInJob) {
 			break
 		}
 	}

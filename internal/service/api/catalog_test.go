@@ -67,6 +67,7 @@ func TestCatalogFollowsTheLake(t *testing.T) {
 	if o := get[tableObject](p, ordersPath); o.Status != ranking.StatusError || o.Error == "" || o.Report.Table.Name != "orders" || len(o.Trends) != 4 {
 		t.Errorf("without its root, the table is %+v", o)
 	}
+	p.expect(404, "did you mean sales.orders?", "GET /catalog_objects?object_type=TABLE&object_name=Sales.Orders")
 	p.expect(200, "This is the last report that could be made", "GET "+ordersPath, "Accept", "text/html")
 
 	before := p.expect(200, `"num_tables":1`, "GET /catalog").body
@@ -83,7 +84,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 	for line, want := range map[string]problem{
 		"GET /catalog/updates?since=-1":                                   {400, "since is"},
 		"GET /catalog/updates?since=0&wait=soon":                          {400, "wait is"},
-		"GET /catalog_objects?object_type=VIEW&object_name=a":             {400, "object_type=TABLE"},
+		"GET /catalog_objects?object_type=VIEW&object_name=a":             {400, "object_name=DATABASE.TABLE"},
 		"GET /catalog_objects?object_type=TABLE":                          {400, "object_name"},
 		"GET /catalog_objects?object_type=TABLE&object_name=a.b":          {404, "no table"},
 		"GET /catalog_objects?object_type=DATABASE&object_name=a":         {404, "no database"},
@@ -92,6 +93,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		"GET /jobExecutions/idType=JOB_NAME":                              {400, "no id"},
 		"GET /jobExecutions/idType=JOB_NAME&id.string=a&limit=x":          {400, "limit is"},
 		"GET /jobExecutions/idType=JOB_NAME&id.string=a&limt=2":           {400, "limt"},
+		"GET /jobExecutions/idType=JOB_NAME&id.string=a?limt=2":           {400, "limt"},
 		"GET /jobExecutions/idType=JOB_ID&id.string=a&includeJobMetrics=": {400, "true or false"},
 		"GET /jobExecutions/idType=TABLE&id.string=a&timeRange.endTime=1": {400, "timeFormat"},
 		"GET /jobs/lake/run":                                              {405, "POST"},
@@ -235,4 +237,14 @@ func TestStandInsDoNotTurnUnreadableIntoDeleted(t *testing.T) {
 		}
 		p.stop()
 	}
+}
+
+func TestABundleComesFromAnyJobThatStillHasTheTable(t *testing.T) {
+	r := newRig(t)
+	r.write("jobs/later.job", "job.name=later", "job.disabled=true")
+	p := r.start(Options{})
+	p.run()
+	orders := p.Catalog.Snapshot().Find("sales.orders").Latest
+	must(t, p.Catalog.Apply(t.Context(), p.History, catalog.Run{Job: "later", JobID: "job_later_1", Tables: []ranking.Table{orders}}))
+	p.expect(200, "PK", "POST /catalog_objects/bundle?object_name=sales.orders")
 }

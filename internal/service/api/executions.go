@@ -45,10 +45,14 @@ func (a *routes) executions(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
+		search := q.Search
 		if e := a.Catalog.Snapshot().Find(q.Table); e != nil {
-			q.Path = e.Latest.Path // which also finds the tasks that failed before they learnt the name
+			search.Path = e.Latest.Path // which also finds the tasks that failed before they learnt the name
+			if k.fields["id.string"] == e.FQTN {
+				search.Table = "" // the catalog's name means this table, and not its namesakes
+			}
 		}
-		found, err := a.History.Search(r.Context(), q.Search, left+1)
+		found, err := a.History.Search(r.Context(), search, left+1)
 		if err != nil {
 			return err
 		}

@@ -27,6 +27,7 @@ func TestJobExecutions(t *testing.T) {
 	for key, want := range map[string]string{ // the runs by age, each with its tasks' tables
 		"/idType=JOB_NAME&id.string=lake":                                       "0 people orders",
 		"?idType=JOB_NAME&id.string=lake&limit=5&includeTaskExecutions=false":   "0 1",
+		"/idType=TABLE&id.string=sales.orders?limit=5&format=json":              "0 orders 1 orders",
 		"/idType=JOB_ID&id.string=" + older:                                     "1 people orders",
 		"/idType=JOB_NAME&id.string=none":                                       "",
 		"/idType=LIST_TYPE&id.gobblin~2Erest~2EQueryListType=DISTINCT&limit=10": "0 people orders",
@@ -71,6 +72,25 @@ func TestJobExecutions(t *testing.T) {
 			if runs := results[key].JobExecutions; len(runs) != 1 || runs[0].JobID != all[i].JobID {
 				t.Errorf("%s: %q has %+v, among %q", query, key, runs, slices.Collect(maps.Keys(results)))
 			}
+		}
+	}
+}
+
+func TestACatalogNameChoosesOneOfTwoNamesakes(t *testing.T) {
+	r := newRig(t)
+	r.table("staging", "sales", "orders")
+	p := r.start(Options{})
+	p.run()
+	for id, want := range map[string][]string{
+		"id.string=sales.orders":                        {r.path("lake/orders")},
+		"id.Table.namespace=sales&id.Table.name=orders": {r.path("lake/orders"), r.path("lake/staging")},
+	} {
+		var got []string
+		for _, task := range get[result](p, "/jobExecutions/idType=TABLE&"+id).JobExecutions[0].Tasks {
+			got = append(got, task.Properties[execution.PropertyPath])
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s gives the tasks of %q, want %q", id, got, want)
 		}
 	}
 }

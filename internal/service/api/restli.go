@@ -36,26 +36,28 @@ var (
 )
 
 // parseKeys reads the key in the path, or else the keys of a batch in the query. Both are still encoded. For those who
-// type it, one key of 1.0 may be the query too.
+// type it, the fields of one key of 1.0 may be in the query too.
 func parseKeys(path, query string) (keys []key, batch bool, err error) {
-	texts := []string{path}
-	if path == "" {
-		var own []string
-		members := map[string]string{}
-		for pair := range strings.SplitSeq(query, "&") {
-			if list, ok := strings.CutPrefix(pair, "ids=List("); ok {
-				keys, err = parseList(list)
-				return keys, true, err
-			} else if m := batchField.FindStringSubmatch(pair); m != nil {
-				name, value, _ := strings.Cut(m[2], "=") // an empty value comes without the sign
-				members[m[1]] = strings.TrimPrefix(members[m[1]]+"&"+name+"="+value, "&")
-			} else if pair != "" && !strings.HasPrefix(pair, "format=") {
-				own = append(own, pair)
-			}
+	var own []string
+	if path != "" {
+		own = []string{path}
+	}
+	members := map[string]string{}
+	for pair := range strings.SplitSeq(query, "&") {
+		name, _, _ := strings.Cut(pair, "=")
+		if list, ok := strings.CutPrefix(pair, "ids=List("); ok && path == "" {
+			keys, err = parseList(list)
+			return keys, true, err
+		} else if m := batchField.FindStringSubmatch(pair); m != nil && path == "" {
+			name, value, _ := strings.Cut(m[2], "=") // an empty value comes without the sign
+			members[m[1]] = strings.TrimPrefix(members[m[1]]+"&"+name+"="+value, "&")
+		} else if pair != "" && name != "format" && name != "fields" && !strings.HasPrefix(path, "(") { // fields is Rest.li's projection
+			own = append(own, pair)
 		}
-		if texts, batch = slices.Compact(slices.Sorted(maps.Values(members))), len(members) > 0; !batch && own != nil {
-			texts = []string{strings.Join(own, "&")}
-		}
+	}
+	texts := slices.Compact(slices.Sorted(maps.Values(members)))
+	if batch = len(members) > 0; !batch && own != nil {
+		texts = []string{strings.Join(own, "&")}
 	}
 	for _, text := range texts {
 		k, rest, ok := key{text, map[string]string{}}, "", true

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -146,7 +147,11 @@ func wantsPage(r *http.Request) bool {
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) error {
-	return writeWhole(w, status, "application/json", func(out io.Writer) error { return json.NewEncoder(out).Encode(value) })
+	return writeWhole(w, status, "application/json", func(out io.Writer) error {
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false) // people read it in a terminal, and nosniff keeps a browser from taking it for a page
+		return encoder.Encode(value)
+	})
 }
 
 func writePage(w http.ResponseWriter, status int, page func(io.Writer) error) error {
@@ -181,7 +186,7 @@ func (a *routes) site(tab string) render.Site {
 	if status.Error != "" {
 		site.Notices = append(site.Notices, "What is shown may be out of date: "+status.Error)
 	} else if !status.Leader {
-		site.Notices = append(site.Notices, "This is a standby. It shows what the leader records, and passes requests on to it.")
+		site.Notices = append(site.Notices, "This is a standby. It shows what the leader ("+cmp.Or(status.LeaseHolder, "none yet")+") records, and passes requests on to it.")
 	}
 	if b := status.Broker; b != nil && !b.Connected && b.Error != "" {
 		site.Notices = append(site.Notices, "The metastore's broker cannot be reached: "+b.Error)

@@ -181,7 +181,8 @@ func TestAStandbyAnswersAndDoesNotAlert(t *testing.T) {
 	leader.until("the run", func() bool { return leader.Service.Jobs()[0].Stats.Succeeded == 1 })
 	standby.expect(200, `"version":2`, "GET /catalog/updates?since=2") // which it may not have seen yet
 	standby.expect(200, leader.ask("GET /catalog", "").body, "GET /catalog")
-	standby.expect(200, "This is a standby", "GET "+ordersPath, "Accept", "text/html")
+	standby.until("a look at the lease", func() bool { return standby.Service.Status().LeaseHolder != "" })
+	standby.expect(200, "This is a standby. It shows what the leader (test) records", "GET "+ordersPath, "Accept", "text/html")
 	standby.expect(200, `"role":"standby"`, "GET /healthz")
 	standby.expect(200, `"last_run":{"jobName":"lake"`, "GET /jobs")
 	for _, series := range []string{
