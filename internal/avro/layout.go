@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // kind is one of Avro's types.
@@ -57,20 +56,13 @@ type layoutParser struct {
 	named map[string]*node
 }
 
-func fullName(name, namespace string) string {
-	if namespace == "" || strings.Contains(name, ".") {
-		return name
-	}
-	return namespace + "." + name
-}
-
 func (p *layoutParser) parse(schema any, namespace string) *node {
 	switch schema := schema.(type) {
 	case string:
 		if k := kind(slices.Index(kindNames, schema)); k >= 0 && k <= kindBytes {
 			return &node{kind: k}
 		}
-		if n := p.named[fullName(schema, namespace)]; n != nil {
+		if n := p.named[FullName(schema, namespace)]; n != nil {
 			return n
 		}
 		return p.named[schema]
@@ -109,17 +101,14 @@ func (p *layoutParser) object(schema map[string]any, namespace string) *node {
 	default:
 		return p.parse(schema["type"], namespace)
 	}
-	if own, ok := schema["namespace"].(string); ok {
-		namespace = own
-	}
-	name, _ := schema["name"].(string)
 	size, _ := schema["size"].(float64)
-	n.name, n.size = fullName(name, namespace), int64(size)
+	n.name, namespace = Define(schema, namespace)
+	n.size = int64(size)
 	p.named[n.name] = n
 	fields, _ := schema["fields"].([]any)
 	for _, item := range fields {
 		item, _ := item.(map[string]any)
-		f := field{node: p.parse(item["type"], n.name[:max(0, strings.LastIndexByte(n.name, '.'))])}
+		f := field{node: p.parse(item["type"], namespace)}
 		if f.node == nil {
 			return nil
 		}

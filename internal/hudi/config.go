@@ -5,11 +5,13 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"hudidoctor/internal/storage"
 )
 
 // Places inside a table.
 const (
-	MetaFolder     = ".hoodie"
+	MetaFolder     = storage.MetaFolder
 	PropertiesFile = "hoodie.properties"
 	BackupFile     = "hoodie.properties.backup"
 	MetadataTable  = ".hoodie/metadata"

@@ -100,7 +100,7 @@ func TestArchivesOfOldReleases(t *testing.T) {
 }
 
 func TestColumns(t *testing.T) {
-	columns, _ := Columns(`{"type":"record","name":"r","fields":[
+	columns, _ := Columns(`{"type":"record","name":"r","namespace":"ns","fields":[
 		{"name":"_hoodie_record_key","type":"string"},
 		{"name":"price","type":{"type":"fixed","name":"f","size":5,"logicalType":"decimal","precision":10,"scale":2}},
 		{"name":"home","type":["null",{"type":"record","name":"address","fields":[{"name":"zip","type":"int","default":0}]}]},
@@ -112,6 +112,37 @@ func TestColumns(t *testing.T) {
 	}
 	if columns, ok := Columns(`{"type":"record","name":"r","fields":[{"name":"a","type":"r"},{"name":"b","type":"r"},{"name":"c","type":"r"}]}`); !ok || len(columns) > maxColumns {
 		t.Errorf("a schema that refers to itself has %d columns", len(columns))
+	}
+}
+
+// Spark names a struct's record after its column, so short names repeat, and may be those of Avro's own types.
+func TestColumnsWhoseTypesShareAShortName(t *testing.T) {
+	columns, _ := Columns(`{"type":"record","name":"r","namespace":"t","fields":[
+		{"name":"bytes","type":{"type":"record","name":"bytes","namespace":"t.r","fields":[{"name":"in","type":"long"}]}},
+		{"name":"payload","type":"bytes"},
+		{"name":"a","type":{"type":"record","name":"item","namespace":"t.a","fields":[{"name":"x","type":"int"}]}},
+		{"name":"b","type":{"type":"record","name":"item","fields":[{"name":"y","type":"int"}]}},
+		{"name":"c","type":{"type":"record","name":"t.c.item","fields":[{"name":"z","type":"int"}]}},
+		{"name":"likeA","type":"t.a.item"},{"name":"likeB","type":"item"}]}`)
+	var got []string
+	for _, c := range columns {
+		got = append(got, strings.Join(c.Path, ".")+":"+c.Type)
+	}
+	const want = "bytes:record bytes.in:long payload:bytes a:record a.x:int b:record b.y:int c:record c.z:int likeA:record likeA.x:int likeB:record likeB.y:int"
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestColumnsOfASchemaThatMultipliesAreBounded(t *testing.T) {
+	union := "[" + strings.Repeat(`"int",`, 2000) + `"null"]`
+	columns, _ := Columns(`{"type":"record","name":"r","fields":[{"name":"u","type":` + union + `},{"name":"a","type":"r"},{"name":"b","type":"r"}]}`)
+	text := 0
+	for _, c := range columns {
+		text += len(c.Type)
+	}
+	if text > 10<<20 {
+		t.Errorf("%d columns with %d bytes of types", len(columns), text)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hudidoctor/internal/avro"
 )
 
 // Column is one field of a table's schema, at any depth.
@@ -18,6 +20,7 @@ type Column struct {
 const (
 	maxColumns     = 100_000
 	maxColumnDepth = 20
+	maxSchemaSteps = 5 * maxColumns // fields and types visited
 )
 
 // Columns flattens the Avro schema of a commit, parents first, leaving out Hudi's meta fields.
@@ -27,42 +30,54 @@ func Columns(schema string) ([]Column, bool) {
 	if CheckJSON([]byte(schema)) != nil || json.Unmarshal([]byte(schema), &root) != nil {
 		return nil, false
 	}
-	f := flattener{named: map[string]map[string]any{}}
-	ok := f.describe(root, nil) == "record"
+	f := flattener{named: map[string]definition{}}
+	ok := f.describe(root, "", nil) == "record"
 	return f.columns, ok && len(f.columns) > 0
 }
 
 type flattener struct {
 	columns []Column
-	named   map[string]map[string]any
+	named   map[string]definition // by full name
+	steps   int
 }
 
-func (f *flattener) describe(node any, path []string) string {
+// definition is a named type, with the namespace around it.
+type definition struct {
+	node      map[string]any
+	namespace string
+}
+
+func (f *flattener) describe(node any, namespace string, path []string) string {
+	f.steps++
 	switch node := node.(type) {
 	case string:
-		if definition, ok := f.named[shortName(node)]; ok {
-			return f.describe(definition, path)
+		if slices.Contains(primitives, node) {
+			return node
 		}
-		return primitive(node)
+		for _, name := range [...]string{avro.FullName(node, namespace), node} {
+			if d, ok := f.named[name]; ok {
+				return f.describeObject(d.node, d.namespace, path)
+			}
+		}
 	case []any:
 		var branches []string
 		for _, branch := range node {
-			if t := f.describe(branch, path); t != "null" {
+			if t := f.describe(branch, namespace, path); t != "null" {
 				branches = append(branches, t)
 			}
 		}
 		return strings.Join(branches, "|")
 	case map[string]any:
-		return f.describeObject(node, path)
+		return f.describeObject(node, namespace, path)
 	}
 	return "unknown"
 }
 
-func (f *flattener) describeObject(node map[string]any, path []string) string {
+func (f *flattener) describeObject(node map[string]any, namespace string, path []string) string {
 	kind, _ := node["type"].(string)
-	name, _ := node["name"].(string)
-	if name = shortName(name); kind == "record" || kind == "enum" || kind == "fixed" {
-		f.named[name] = node
+	if kind == "record" || kind == "enum" || kind == "fixed" {
+		name, inner := avro.Define(node, namespace)
+		f.named[name], namespace = definition{node, namespace}, inner
 	}
 	switch logical, _ := node["logicalType"].(string); {
 	case logical == "decimal":
@@ -74,34 +89,37 @@ func (f *flattener) describeObject(node map[string]any, path []string) string {
 	}
 	switch kind {
 	case "record":
-		f.describeFields(node, path)
+		f.describeFields(node, namespace, path)
 		return kind
 	case "array":
-		return "array<" + f.describe(node["items"], path) + ">"
+		return "array<" + f.describe(node["items"], namespace, path) + ">"
 	case "map":
-		return "map<" + f.describe(node["values"], path) + ">"
+		return "map<" + f.describe(node["values"], namespace, path) + ">"
 	case "enum", "fixed":
 		return kind
 	}
 	return primitive(kind)
 }
 
-func (f *flattener) describeFields(record map[string]any, path []string) {
+func (f *flattener) describeFields(record map[string]any, namespace string, path []string) {
 	if len(path) >= maxColumnDepth {
 		return
 	}
 	fields, _ := record["fields"].([]any)
 	for _, field := range fields {
+		if f.steps++; f.steps > maxSchemaSteps || len(f.columns) >= maxColumns {
+			return
+		}
 		field, _ := field.(map[string]any)
 		name, _ := field["name"].(string)
-		if strings.HasPrefix(name, "_hoodie_") || len(f.columns) >= maxColumns {
+		if strings.HasPrefix(name, "_hoodie_") {
 			continue
 		}
 		_, hasDefault := field["default"]
 		union, _ := field["type"].([]any)
 		at, inner := len(f.columns), append(slices.Clip(path), name)
 		f.columns = append(f.columns, Column{Path: inner, Optional: hasDefault || slices.ContainsFunc(union, isNull)})
-		described := f.describe(field["type"], inner)
+		described := f.describe(field["type"], namespace, inner)
 		f.columns[at].Type = described
 	}
 }
@@ -121,5 +139,3 @@ func primitive(name string) string {
 }
 
 func isNull(branch any) bool { return branch == "null" }
-
-func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
