@@ -1,8 +1,10 @@
 package listing
 
 import (
+	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -82,12 +84,20 @@ C:\t\.hoodie\hoodie.properties;12;15/01/2024 10:30`, time.Minute, false},
 .hoodie/hoodie.properties,12,1/15/24 10:30 AM`, time.Minute, false},
 }
 
+func gzipped(text string) string {
+	var out strings.Builder
+	w := gzip.NewWriter(&out)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return out.String()
+}
+
 func TestSpellings(t *testing.T) {
 	for name, s := range spellings {
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s.text)
 		for saved, text := range map[string]string{
 			"LF": s.text, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(s.text, "\n", "\r\n"), "CR": strings.ReplaceAll(s.text, "\n", "\r"),
-			"UTF-16": wide, "Windows-1252": strings.ReplaceAll(s.text, "ã", "\xe3"), "twice": s.text + "\n" + s.text[strings.Index(s.text, "\n")+1:],
+			"gzip": gzipped(s.text), "UTF-16": wide, "Windows-1252": strings.ReplaceAll(s.text, "ã", "\xe3"), "twice": s.text + "\n" + s.text[strings.Index(s.text, "\n")+1:],
 		} {
 			l, err := Parse(strings.NewReader(text))
 			if err != nil {
@@ -123,22 +133,26 @@ func TestRoot(t *testing.T) {
 func TestErrors(t *testing.T) {
 	const file = "-rw-r--r-- 3 u g 12 2024-01-15 10:30 /secret/.hoodie/x\n"
 	for text, want := range map[string]string{
-		"":                                       "no files",
-		"\n{\"secret\": 1}":                      "line 2: not a listing",
-		strings.Repeat("x", 1<<17):               "line 1: not a listing",
-		file + "ls: Permission denied: secret":   "line 2: the tool",
-		file + file[:25]:                         "line 2: the line is cut",
-		strings.Replace(file, "12", "1.2 M", 1):  "line 1: the size",
-		"2024-01-15 10:30:00    1.2 MiB secret":  "line 1: the size",
-		"d" + file[1:len(file)-3]:                "list again with -R",
-		"   PRE secret/":                         "list again with -R",
-		file + strings.Replace(file, "s", "", 1): "covers 2 tables",
-		"path,size_mb\nsecret,1":                 "line 1: the header",
-		"secret/a,big,0\nsecret/b,1,0":           "line 1: the row",
-		"secret/a,1\nsecret/b,4.35E+05":          "line 2: the size",
-		"secret/a,1,0\nsecret/b,1,234,0":         "line 2: the row",
-		"secret/a,1,yesterday":                   "line 1: the time",
-		"secret/a,1,1/2/2024":                    "day or the month",
+		"":                                     "no files",
+		"\n{\"secret\": 1}":                    "line 2: not a listing",
+		strings.Repeat("x", 1<<17):             "line 1: not a listing",
+		file + "ls: Permission denied: secret": "line 2: the tool",
+		file + "Exception in thread \"main\" java.lang.OutOfMemoryError: secret": "line 2: the tool",
+		"2024-01-15 10:30:00 1 secret\n\nRead timeout on endpoint URL: secret":   "line 3: the tool",
+		"2024-01-15 10:30:00 1 secret\naws: [ERROR]: secret":                     "line 2: the tool",
+		gzipped(strings.Repeat(file, 9))[:60]:                                    "gzip",
+		file + file[:25]:                                                         "line 2: the line is cut",
+		strings.Replace(file, "12", "1.2 M", 1):                                  "line 1: the size",
+		"2024-01-15 10:30:00    1.2 MiB secret":                                  "line 1: the size",
+		"d" + file[1:len(file)-3]:                                                "list again with -R",
+		"   PRE secret/":                                                         "list again with -R",
+		file + strings.Replace(file, "s", "", 1):                                 "covers 2 tables",
+		"path,size_mb\nsecret,1":                                                 "line 1: the header",
+		"secret/a,big,0\nsecret/b,1,0":                                           "line 1: the row",
+		"secret/a,1\nsecret/b,4.35E+05":                                          "line 2: the size",
+		"secret/a,1,0\nsecret/b,1,234,0":                                         "line 2: the row",
+		"secret/a,1,yesterday":                                                   "line 1: the time",
+		"secret/a,1,1/2/2024":                                                    "day or the month",
 	} {
 		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,6 +28,7 @@ const (
 var (
 	errFormat = errors.New("not a listing: give the output of `hadoop fs -ls -R`, `gsutil ls -lR` or " +
 		"`aws s3 ls --recursive`, or CSV of path, size and time")
+	errGzip         = errors.New("the gzip file is cut short or damaged")
 	errNoFiles      = errors.New("the listing has no files")
 	errNotRecursive = errors.New("the listing has folders without their files: list again with -R or --recursive")
 )
@@ -60,8 +62,12 @@ type parser struct {
 }
 
 // Parse reads the output of `hadoop fs -ls -R`, `gsutil ls -lR` or `aws s3 ls --recursive`, or a table of path, size
-// and time that is separated by commas, tabs, semicolons or bars.
+// and time that is separated by commas, tabs, semicolons or bars. Either may be gzipped.
 func Parse(r io.Reader) (*Listing, error) {
+	r, err := unpacked(r)
+	if err != nil {
+		return nil, err
+	}
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, maxLineLength), maxLineLength)
 	lines.Split(scanLine)
@@ -72,7 +78,7 @@ func Parse(r io.Reader) (*Listing, error) {
 		if !utf8.ValidString(line) {
 			line, _ = charmap.Windows1252.NewDecoder().String(line)
 		}
-		if err := p.read(strings.Trim(line, " \ufeff\x1a")); err != nil {
+		if err := p.read(strings.Trim(line, " \ufeff\x1a")); err != nil && lines.Err() == nil { // or the line is half read
 			if early, ok := errors.AsType[*preambleError](err); ok {
 				number = early.line
 			}
@@ -81,6 +87,8 @@ func Parse(r io.Reader) (*Listing, error) {
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 		return nil, fmt.Errorf("line %d: %w", number, errFormat)
+	} else if _, fromGzip := r.(*gzip.Reader); err != nil && fromGzip {
+		return nil, errGzip
 	} else if err != nil {
 		return nil, err
 	}
@@ -91,6 +99,23 @@ func Parse(r io.Reader) (*Listing, error) {
 		return nil, err
 	}
 	return p.finish()
+}
+
+// unpacked returns what r holds, inflated if it is gzip.
+func unpacked(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	start, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if string(start) != "\x1f\x8b" {
+		return buffered, nil
+	}
+	inflated, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, errGzip
+	}
+	return inflated, nil
 }
 
 // scanLine ends lines at LF, CRLF or CR.
@@ -200,7 +225,7 @@ func (p *parser) finish() (*Listing, error) {
 			return nil, errNotRecursive
 		}
 	default:
-		return nil, fmt.Errorf("the listing covers %d tables: list the folder of one", len(roots))
+		return nil, fmt.Errorf("the listing covers %d tables: list the folder of one, with a / at its end", len(roots))
 	}
 	l.tree.sort()
 	for _, f := range l.tree.folders {

@@ -12,12 +12,20 @@ var (
 	errCutLine    = errors.New("the line is cut short or changed")
 )
 
+// failures start the lines in which Hadoop, the AWS CLI, and gsutil or gcloud say that they gave up.
+var failures = []string{
+	"ls: ", "-ls: ", `Exception in thread "main"`,
+	"An error occurred", "aws: [ERROR]", "fatal error:", "Could not connect to the endpoint", "Connect timeout on endpoint",
+	"Read timeout on endpoint", "Connection was closed before",
+	"ERROR: (gcloud", "CommandException:", "AccessDeniedException:", "ServiceException:",
+}
+
 // listerError recognises a tool's own failure. A file that vanished while Hadoop listed is no failure.
 func listerError(line string) error {
 	if strings.HasPrefix(line, "PRE ") { // a folder, to the AWS CLI
 		return errNotRecursive
 	}
-	for _, start := range []string{"ls: ", "-ls: ", "An error occurred", "fatal error:", "ERROR: (gcloud", "CommandException:", "AccessDeniedException:", "ServiceException:"} {
+	for _, start := range failures {
 		if strings.HasPrefix(line, start) && !strings.Contains(line, "No such file") && !strings.Contains(line, "does not exist") {
 			return errIncomplete
 		}
