@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/facts"
@@ -19,7 +16,6 @@ import (
 
 // Logs is what an application's logs hold.
 type Logs struct {
-	Files    []string // their paths in the store, sorted
 	Failures []facts.Failure
 	Gaps     []facts.EngineGap
 	Writer   Writer
@@ -31,11 +27,11 @@ const (
 	maxLine = 1 << 20
 )
 
-// ReadLogs reads the file at path, or every file below that folder. Files may be gzipped. It fails, with a reason that
-// is safe to print, only if none could be read.
+// ReadLogs reads the file at path, or every file below that folder. It fails, with a reason that is safe to print, only
+// if none could be read.
 func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, error) {
 	var logs Logs
-	files, problems, err := findLogs(ctx, store, path)
+	files, err := FindLogs(ctx, store, path)
 	if err != nil {
 		return logs, err
 	}
@@ -44,6 +40,7 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 		logs.Gaps, files = append(logs.Gaps, facts.EngineGap{Kind: facts.GapCapped, Reason: reason}), files[:maxFiles]
 	}
 	var all Set
+	var problems []error
 	read := 0
 	// Batches are merged in order, so the same logs always give the same result.
 	for batch := range slices.Chunk(files, 8) {
@@ -68,7 +65,7 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 			}
 		}
 	}
-	logs.Files, logs.Failures = files, all.List()
+	logs.Failures = all.List()
 	if len(problems) > 0 {
 		if read == 0 && len(logs.Failures) == 0 {
 			return Logs{}, problems[0]
@@ -82,35 +79,11 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 	return logs, nil
 }
 
-func findLogs(ctx context.Context, store storage.Store, path string) (files []string, problems []error, err error) {
-	if _, err := store.Stat(ctx, path); !errors.Is(err, storage.ErrNotFound) {
-		return []string{path}, nil, err
+func readLog(ctx context.Context, store storage.Store, log LogFile, into *scanner) error {
+	if log.Err != nil {
+		return log.Err
 	}
-	var mu sync.Mutex
-	err = store.Walk(ctx, path, nil, func(folder storage.Folder) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if folder.Err != nil {
-			problems = append(problems, folder.Err)
-		}
-		for _, f := range folder.Files {
-			if !strings.HasPrefix(f.Name, ".") {
-				files = append(files, strings.Clone(storage.Join(folder.Path, f.Name)))
-			}
-		}
-		return nil
-	})
-	if err == nil && len(files)+len(problems) == 0 {
-		err = errors.New("there is no log file there")
-	}
-	slices.Sort(files)
-	return files, problems, err
-}
-
-var errPacked = errors.New("a log is in UTF-16 or in an archive other than gzip; unpack it, or save it as UTF-8")
-
-func readLog(ctx context.Context, store storage.Store, path string, into *scanner) error {
-	file, _, err := store.Open(ctx, path)
+	file, _, err := store.Open(ctx, log.Path)
 	if err != nil {
 		return err
 	}
@@ -125,22 +98,15 @@ func readLog(ctx context.Context, store storage.Store, path string, into *scanne
 	case errors.As(err, &unread):
 		return unread
 	}
-	return errors.New("a log is damaged or cut off")
+	return errDamaged
 }
 
 func scanLog(ctx context.Context, file io.Reader, s *scanner) error {
-	r := bufio.NewReaderSize(file, maxLine)
-	if head, _ := r.Peek(2); string(head) == "\x1f\x8b" {
-		inner, err := gzip.NewReader(r)
-		if err != nil {
-			return err
-		}
-		r = bufio.NewReaderSize(inner, maxLine)
+	text, err := LogText(file)
+	if err != nil {
+		return err
 	}
-	head, _ := r.Peek(4)
-	if hasPrefix(string(head), []string{"PK\x03\x04", "\x28\xb5\x2f\xfd", "BZh9", "\xfd7zX", "\xff\xfe", "\xfe\xff"}) {
-		return errPacked
-	}
+	r := bufio.NewReaderSize(text, maxLine)
 	defer s.flush()
 	for n, rest := 0, false; ; n++ {
 		line, err := r.ReadSlice('\n')

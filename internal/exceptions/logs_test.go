@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage/disk"
@@ -42,6 +44,10 @@ func TestLayouts(t *testing.T) {
 	_, java, _ := strings.Cut(py4jTrace, "\n: ")
 	log4j := "26/01/02 03:04:04 INFO A: fine\n26/01/02 03:04:05 ERROR B: failed\n" + java + "26/01/02 03:04:06 INFO A: fine\n"
 	python := "26/01/02 03:04:05 INFO A: fine\nTraceback (most recent call last):\n  File \"/job.py\", line 1, in <module>\n    save()\n" + py4jTrace
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log4j)
+	if got := scan(t, wide); len(got) != 1 || !slices.Equal(classes(got[0]), py4jChain) {
+		t.Errorf("as PowerShell redirects it: %+v", got)
+	}
 	for name, log := range map[string]string{
 		"Spark":        log4j,
 		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(log4j, "\n", "\r\n"),
@@ -112,14 +118,14 @@ func TestFolderOfLogs(t *testing.T) {
 	_, _ = w.Write([]byte(py4jTrace))
 	w.Close()
 	dir := t.TempDir()
-	for name, content := range map[string]string{"a/stdout": py4jTrace, "b/stderr.gz": zipped.String(), "b/cut.gz": zipped.String()[:12], "logs.zip": "PK\x03\x04"} {
+	for name, content := range map[string]string{"a/stdout": py4jTrace, "b/stderr.gz": zipped.String(), "b/cut.gz": zipped.String()[:12], "logs.zip": "PK\x03\x04", ".git/old": py4jTrace} {
 		path := filepath.Join(dir, name)
 		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(content), 0o644) != nil {
 			t.Fatal("cannot write", path)
 		}
 	}
 	logs, err := ReadLogs(t.Context(), disk.NewStore(dir), "")
-	if err != nil || len(logs.Files) != 4 || len(logs.Failures) != 1 || logs.Failures[0].Count != 2 || len(logs.Gaps) != 1 || !strings.HasPrefix(logs.Gaps[0].Reason, "2 of") {
+	if err != nil || len(logs.Failures) != 1 || logs.Failures[0].Count != 2 || len(logs.Gaps) != 1 || !strings.HasPrefix(logs.Gaps[0].Reason, "2 of") {
 		t.Errorf("%+v, %v", logs, err)
 	}
 	for _, path := range []string{"missing", "logs.zip"} {
