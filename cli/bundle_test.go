@@ -121,9 +121,8 @@ func tieless(r *report.Report) *report.Report {
 		r.Findings[i] = report.Finding{ID: f.ID, Severity: f.Severity, Confidence: f.Confidence, CausedBy: f.CausedBy}
 	}
 	if d := r.DataInfo; d != nil {
-		r.DataInfo = &report.DataInfo{
-			Total: d.Total, Partial: d.Partial, Live: d.Live, Storage: d.Storage, FileSizes: d.FileSizes, PartitionSizes: d.PartitionSizes,
-			KeyProfile: d.KeyProfile, IndexAdvice: d.IndexAdvice,
+		for i := range d.Partitions {
+			d.Partitions[i].Name = ""
 		}
 	}
 	if m := r.MetaInfo.MetadataTable; m != nil {
@@ -197,6 +196,24 @@ func TestABundleKeepsWhatShapedItsReport(t *testing.T) {
 			expectSameFromBundle(t, fixture.Table(t, "private_v9"), names, flags...)
 		}
 	}
+}
+
+func TestABundleNamesTheSameOfPartitionsThatTie(t *testing.T) {
+	table := fixture.Table(t, "cow_v6")
+	file := newestMatch(t, table, "*/*.parquet")
+	for i := range 150 { // more than a report lists
+		folder := filepath.Join(table, "tied"+strconv.Itoa(i))
+		write(t, filepath.Join(folder, ".hoodie_partition_metadata"), "")
+		for group := range 9 {
+			write(t, filepath.Join(folder, strconv.Itoa(group)+filepath.Base(file)), strings.Repeat("x", 100+i%50))
+		}
+	}
+	expectSameFromBundle(t, table, "--anonymize")
+}
+
+func TestTheOwnersTimeZoneStaysBehind(t *testing.T) {
+	carried := entriesOf(t, bundleOf(t, fixture.Table(t, "cow_v6"), "--as-of", "2027-01-01T09:00:00+09:00"))["facts.json"]
+	contains(t, "facts.json", string(carried), `"2027-01-01T00:00:00Z"`)
 }
 
 func TestABundleOfFilesWithTimesBelowTheMillisecond(t *testing.T) {

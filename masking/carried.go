@@ -10,10 +10,12 @@ import (
 func (b *Bundler) Carried(raw facts.Carried) facts.Carried {
 	m, c := b.m, *mapStrings(&raw, b.m.text)
 	c.Location, c.Writer.Config = m.location(raw.Location), m.config(raw.Writer.Config)
+	c.AsOf = c.AsOf.UTC() // the zone would say where the owner is
 	clear(c.Damage)
 	for path, reason := range raw.Damage {
 		c.Damage[m.path(path)] = reason
 	}
+	c.Peaks = facts.Peaks{Bytes: m.partition(raw.Peaks.Bytes), Files: m.partition(raw.Peaks.Files)}
 	for i := range c.Problems {
 		c.Problems[i].Path = m.path(c.Problems[i].Path)
 	}

@@ -20,13 +20,14 @@ const maxPartitions = 100
 
 func dataInfo(t *facts.Table, advice report.IndexAdvice) *report.DataInfo {
 	files, live := t.Files, t.Files.Live
+	mostBytes, mostFiles := files.Peaks()
 	d := &report.DataInfo{
 		Partial: files.Partial,
 		Total: report.Total{
 			Partitions: strconv.Itoa(len(files.Partitions)), DataFiles: number(live.Files()), DataVolume: human.Bytes(live.Bytes()),
 			PartitionKeys: strings.Join(mark.Each(t.Config.PartitionFields(), mark.Column), "/"),
 		},
-		MaxDataVolume: peak(files.Partitions, volume), MaxDataFiles: peak(files.Partitions, fileCount),
+		MaxDataVolume: peak(mostBytes), MaxDataFiles: peak(mostFiles),
 		Live: report.Live{
 			Partitions: int64(len(files.Partitions)), FileGroups: live.Groups,
 			BaseFiles: live.Base.Files, BaseBytes: live.Base.Bytes, LogFiles: live.Logs.Files, LogBytes: live.Logs.Bytes,
@@ -50,16 +51,9 @@ func volume(p *facts.Partition) int64    { return p.Bytes() }
 func fileCount(p *facts.Partition) int64 { return p.Files() }
 func written(p *facts.Partition) int64   { return p.Written }
 
-// peak returns the partition with the most of something. They are sorted by name, so the first of a tie wins.
-func peak(partitions []facts.Partition, measure func(*facts.Partition) int64) *report.PartitionPeak {
-	if len(partitions) == 0 {
+func peak(p *facts.Partition) *report.PartitionPeak {
+	if p == nil {
 		return nil
-	}
-	p := &partitions[0]
-	for i := range partitions {
-		if measure(&partitions[i]) > measure(p) {
-			p = &partitions[i]
-		}
 	}
 	return &report.PartitionPeak{
 		Name: mark.Partition(p.Name), DataFiles: number(p.Files()), FileGroups: number(p.Groups), DataVolume: human.Bytes(p.Bytes()),
@@ -100,11 +94,12 @@ func distribution(h *facts.Histogram) report.Distribution {
 	return d
 }
 
-// notablePartitions takes the largest, the most fragmented and the most written in turns.
+// notablePartitions takes the largest, the most fragmented and the most written in turns. Figures break ties before
+// names do, so that a bundle gives the rows that its table does.
 func notablePartitions(partitions []facts.Partition) []report.Partition {
 	var rankings [][]*facts.Partition
 	for _, measure := range []func(*facts.Partition) int64{volume, fileCount, written} {
-		rankings = append(rankings, facts.Largest(partitions, maxPartitions, measure))
+		rankings = append(rankings, facts.Largest(partitions, maxPartitions, measure, volume, fileCount, written))
 	}
 	var chosen []*facts.Partition
 	for rank := range rankings[0] {
@@ -115,7 +110,7 @@ func notablePartitions(partitions []facts.Partition) []report.Partition {
 		}
 	}
 	slices.SortFunc(chosen, func(a, b *facts.Partition) int {
-		return cmp.Or(cmp.Compare(b.Bytes(), a.Bytes()), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Bytes(), a.Bytes()), cmp.Compare(b.Files(), a.Files()), cmp.Compare(b.Written, a.Written), cmp.Compare(a.Name, b.Name))
 	})
 	rows := make([]report.Partition, len(chosen))
 	for i, p := range chosen {

@@ -25,6 +25,7 @@ type Carried struct {
 	MetaPartial      bool     `json:"hoodie_partial,omitempty"` // .hoodie was not listed in full
 	MetadataUncopied bool     `json:"metadata_uncopied,omitempty"`
 	Orphans          []string `json:"orphans,omitempty"` // the instants that were still on no timeline after the listing
+	Peaks            Peaks    `json:"peaks,omitzero"`
 
 	KeysAsked       bool        `json:"keys_asked,omitempty"`
 	Keys            *Keys       `json:"keys,omitempty"`

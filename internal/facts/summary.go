@@ -92,15 +92,42 @@ func (h *Histogram) Percentile(percent int64) int64 {
 	return 0
 }
 
-// Largest returns the n partitions with the most of something, most first. Those that tie keep their order.
-func Largest(partitions []Partition, n int, measure func(*Partition) int64) []*Partition {
+// Largest returns the n partitions with the most of something, most first. Further measures break ties, and those that
+// tie in all keep their order.
+func Largest(partitions []Partition, n int, measures ...func(*Partition) int64) []*Partition {
 	var top []*Partition
 	for i := range partitions {
-		value := measure(&partitions[i])
-		if at := sort.Search(len(top), func(j int) bool { return measure(top[j]) < value }); at < n {
+		beats := func(j int) bool {
+			for _, measure := range measures {
+				if own, other := measure(&partitions[i]), measure(top[j]); own != other {
+					return own > other
+				}
+			}
+			return false
+		}
+		if at := sort.Search(len(top), beats); at < n {
 			top = slices.Insert(top, at, &partitions[i])
 			top = top[:min(len(top), n)]
 		}
 	}
 	return top
+}
+
+// Peaks names the partitions with the most live bytes and the most live files.
+type Peaks struct {
+	Bytes string `json:"bytes"`
+	Files string `json:"files"`
+}
+
+// Peaks returns those two partitions, or nil if there is none. A tie goes to TiesGoTo, or else to the first by name.
+func (f *Files) Peaks() (bytes, files *Partition) {
+	peak := func(measure func(*Partition) int64, favoured string) (best *Partition) {
+		for i := range f.Partitions {
+			if p := &f.Partitions[i]; best == nil || measure(p) > measure(best) || measure(p) == measure(best) && p.Name == favoured {
+				best = p
+			}
+		}
+		return best
+	}
+	return peak((*Partition).Bytes, f.TiesGoTo.Bytes), peak((*Partition).Files, f.TiesGoTo.Files)
 }
