@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/shape"
 )
 
@@ -16,6 +17,10 @@ var (
 	secretKey = regexp.MustCompile(`(?i)secret|pass(w|[._-]?(phrase|code))|pwd|token|credential|signature|jaas|private|authoriz|basic[._-]?auth|` +
 		`(api|access|account|encryption|shared|sas|client|master|license|session|signing|hmac|ssl|sse)[._-]?key|` +
 		`(^|[._-]|db|store)(pass|pw|pin|sas|auth)($|[._-])|(?-i:[a-z](Pass|Pw|Pin))($|[._-])`)
+	// envKey matches the keys under which Spark and Flink take environment variables.
+	envKey = regexp.MustCompile(`Env\.|^containerized\.\w+\.env\.`)
+	// idKey matches the keys whose number is an account's or a person's, as a Glue catalog's id is.
+	idKey     = regexp.MustCompile(`(?i:(^|[._-])id|user(name)?|account|(catalog|account|user|tenant|project|client)id)$|[a-z](Id|ID)$`)
 	quantity  = regexp.MustCompile(`^(?i:true|false|-?\d{1,19}(\.\d{1,17})?(e-?\d{1,3})? ?([kmgtp]i?b?|b|ms|s|m|min|h|d)?)$`)
 	className = regexp.MustCompile(`^([a-z][a-z0-9_]*\.){2,}[A-Z][A-Za-z0-9_$]*$`)
 	plainText = regexp.MustCompile(`^[\w.,:/\[\]*' +-]{0,100}$`)
@@ -81,7 +86,7 @@ func (m *masker) configValue(key, value string) string {
 		return ""
 	case known:
 		return rule(m, value)
-	case secretKey.MatchString(key), strings.HasSuffix(key, ".key"), strings.Contains(key, "Env."):
+	case secretKey.MatchString(key), strings.HasSuffix(key, ".key"), envKey.MatchString(key), hudi.Digits(value) && idKey.MatchString(key):
 		return masked
 	case quantity.MatchString(value):
 		return value

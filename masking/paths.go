@@ -22,9 +22,10 @@ var (
 	flinkNames   = []string{"ckp_meta", "view_storage_conf"}
 	plainIndexes = []string{"files", "column_stats", "partition_stats", "bloom_filters", "record_index"}
 	namedIndexes = []string{"secondary_index_", "expr_index_", "func_index_"}
-	ownFiles     = regexp.MustCompile(`^(hoodie\.properties(\.backup|\.updated)?|lock|table_lock\.json|index\.json|_SUCCESS|` +
+	plainFiles   = []string{"_SUCCESS", hudi.PropertiesFile, hudi.BackupFile}
+	metaFiles    = regexp.MustCompile(`^(hoodie\.properties\.updated|lock|table_lock\.json|index\.json|` +
 		`_version_|manifest_\d+|mergeArchivePlan|MARKERS(\d+|\.type)|view_storage_conf(\.properties)?|` +
-		`\d{14,20}(_\d{14,20})?\.schemacommit(\.requested|\.inflight)?|\.commits_\.archive\.\d+(_[\d-]+)?|\.hoodie_partition_metadata(\.parquet|\.orc)?)$`)
+		`\d{14,20}(_\d{14,20})?\.schemacommit(\.requested|\.inflight)?|\.commits_\.archive\.\d+(_[\d-]+)?)$`)
 	indexFileID = regexp.MustCompile(`^(files|col-stats|partition-stats|bloom-filters|record-index)-\d{4}(-\d{1,2})?$`)
 	markerType  = regexp.MustCompile(`\.marker\.(CREATE|MERGE|APPEND)$`)
 	extension   = regexp.MustCompile(`\.(parquet|orc|hfile|lance|avro|json|csv|zip|html|crc)$`)
@@ -105,7 +106,7 @@ func (m *masker) fileName(folder, name string) string {
 	if suffix := markerType.FindString(name); suffix != "" {
 		return m.fileName(folder, strings.TrimSuffix(name, suffix)) + suffix
 	}
-	if ownFiles.MatchString(name) {
+	if slices.Contains(plainFiles, name) || inMetaFolder(folder) && metaFiles.MatchString(name) {
 		return name
 	}
 	return flinkPrefix(name) + m.standIn("file", name) + extension.FindString(name)
@@ -120,6 +121,11 @@ func ownMetaFile(folder, name string) bool {
 	return history || hudi.Digits(name) && strings.HasSuffix(folder, "/.heartbeat")
 }
 
+// reservedInstant starts the instants of a bootstrap and of the metadata table's first commits.
+const reservedInstant = "00000000000"
+
+// dataFileName keeps a write token and an instant only beside an id or a time of Hudi's, since a stranger's file can
+// look like a data file, as export_123-45-6789_5550123.parquet does.
 func (m *masker) dataFileName(name string, f hudi.DataFile) string {
 	id := m.fileID(f.FileID)
 	if hudi.IsExternal(name) {
@@ -131,17 +137,16 @@ func (m *masker) dataFileName(name string, f hudi.DataFile) string {
 	}
 	dot := name[:len(name)-len(strings.TrimPrefix(name, "."))]
 	rest := name[len(dot)+len(f.FileID):]
-	if ownToken {
+	if _, dated := hudi.WallClock(f.Instant); ownToken && (dated || strings.HasPrefix(f.Instant, reservedInstant)) {
 		return dot + id + rest
 	}
-	// A stranger's file can look like Hudi's, as export_4711_5550123.parquet does.
 	sum := m.names.Sum("token", f.Token)
 	token := fmt.Sprintf("_%d-%d-0", binary.BigEndian.Uint16(sum), binary.BigEndian.Uint16(sum[2:]))
-	if dot != "" {
-		before, after, _ := strings.Cut(rest, ".log.")
-		return dot + id + before + ".log." + strings.Replace(after, "_"+f.Token, token, 1)
+	if dot == "" {
+		return id + token + "_" + m.foreignInstant(f.Instant) + rest[len("__")+len(f.Token)+len(f.Instant):]
 	}
-	return id + token + "_" + m.foreignInstant(f.Instant) + rest[len("__")+len(f.Token)+len(f.Instant):]
+	rest = rest[len("_")+len(f.Instant):]
+	return dot + id + "_" + m.foreignInstant(f.Instant) + strings.Replace(rest, "_"+f.Token, token, 1)
 }
 
 // foreignInstant hides a number that stands where an instant should. It still sorts before or after the table's own.

@@ -27,6 +27,7 @@ func TestPathsKeepTheirForm(t *testing.T) {
 		"00000007-oslo-0_1-0-1_" + when + ".parquet":                            "00000007-id#_1-0-1_" + when + ".parquet",
 		"part-0.parquet_" + when + "_hudiext":                                   "id#_" + when + "_hudiext",
 		".ann.csv.crc":                                                          ".file#.csv.crc",
+		"exports/manifest_4711":                                                 "part#/file#",
 		"salaries.ann":                                                          "file#",
 		".hoodie/timeline/" + when + "_" + when + ".commit":                     "",
 		".hoodie/.schema/" + when + "_" + when + ".schemacommit":                "",
@@ -46,6 +47,14 @@ func TestPathsKeepTheirForm(t *testing.T) {
 	}
 }
 
+func TestAStrangersFileKeepsNoneOfItsNumbers(t *testing.T) {
+	for _, name := range []string{"ann_123-45-6789_1.parquet", "ann_2026-11-05_6789.parquet", ".ann_6789.log.1", ".ann_1.log.1_123-45-6789"} {
+		if got := posting().path(name); strings.Contains(got, "6789") {
+			t.Errorf("%s is posted as %s", name, got)
+		}
+	}
+}
+
 // Were two names to merge, or a name to parse differently, a bundle would give other figures than its table.
 func TestDataFilesStayApartAndOfTheirKind(t *testing.T) {
 	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000"), flag.Set("rapid.nofailfile", "true")); err != nil {
@@ -60,7 +69,8 @@ func TestDataFilesStayApartAndOfTheirKind(t *testing.T) {
 		if wasData != isData || isData && (before.Kind != after.Kind || before.Version != after.Version || m.fileID(before.FileID) != after.FileID) {
 			t.Fatalf("%s becomes %s", a, maskedA)
 		}
-		if (a == b) != (maskedA == maskedB) || strings.Contains(strings.ToLower(outline(maskedA)), "zq") {
+		if (a == b) != (maskedA == maskedB) || strings.Contains(strings.ToLower(outline(maskedA)), "zq") ||
+			strings.Contains(maskedA, "5550123987") && !hudi.IsExternal(a) {
 			t.Fatalf("%s and %s become %s and %s", a, b, maskedA, maskedB)
 		}
 	})

@@ -7,13 +7,13 @@
 package masking
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"hudidoctor/internal/origin"
 	"hudidoctor/reporter/report"
@@ -50,14 +50,14 @@ var errNoReport = errors.New("this is not a JSON report of hudi-doctor")
 
 // Load reads a saved JSON report.
 func Load(saved io.Reader) (Report, error) {
-	data, err := io.ReadAll(io.LimitReader(saved, maxReportBytes+1))
+	text := transform.NewReader(saved, unicode.BOMOverride(transform.Nop)) // Windows redirects output as UTF-16
+	data, err := io.ReadAll(io.LimitReader(text, maxReportBytes+1))
 	if err != nil {
 		return Report{}, err
 	}
 	if len(data) > maxReportBytes {
 		return Report{}, errors.New("the report is larger than the limit of 1GB")
 	}
-	data = asUTF8(data)
 	var head struct {
 		Version int `json:"report_version"`
 	}
@@ -79,19 +79,6 @@ func Load(saved io.Reader) (Report, error) {
 		return Report{own: &own}, nil
 	}
 	return Report{own: &own, posted: func() *report.Report { return withoutText(&own) }}, nil
-}
-
-// asUTF8 undoes what Windows does to redirected output.
-func asUTF8(data []byte) []byte {
-	wide, ok := bytes.CutPrefix(data, []byte{0xFF, 0xFE})
-	if !ok {
-		return bytes.TrimPrefix(data, []byte("\uFEFF"))
-	}
-	units := make([]uint16, len(wide)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(wide[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 // withoutText keeps a report's numbers and the few strings that can hold no name.

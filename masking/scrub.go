@@ -95,10 +95,11 @@ func newScrubber(configs ...map[string]string) *Scrubber {
 const maxLogLine = 1 << 20
 
 var (
-	keyBlock   = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----.*?(-----END [A-Z ]*-----|$)`)
-	keyLine    = regexp.MustCompile(`^\s*([A-Za-z0-9+/=]*|(Proc-Type|DEK-Info):.*)\s*$`)
-	xmlName    = regexp.MustCompile(`(?i)<name>\s*([\w.-]+)\s*</name>\s*$`)
-	xmlContent = regexp.MustCompile(`<value>[^<\r\n]+`)
+	keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----.*?(-----END [A-Z ]*-----|$)`)
+	keyLine  = regexp.MustCompile(`^\s*([A-Za-z0-9+/=]*|(Proc-Type|DEK-Info):.*)\s*$`)
+	// Hadoop's XML, and the YAML or JSON of a pod, have a name on one line and its value on the next.
+	nameLine  = regexp.MustCompile(`(?:<name>\s*|\bname"? ?: ?["']?)([\w.-]+)\s*(?:</name>|["']?,?)\s*$`)
+	valueLine = regexp.MustCompile(`(<value>)[^<\r\n]+|^(\s*"?value"? ?: ?)[^\r\n]+`)
 )
 
 // Copy writes a log without its secrets. If reading fails, the whole lines before that have been written.
@@ -122,7 +123,7 @@ func (s *Scrubber) Copy(w io.Writer, r io.Reader) error {
 				}
 			}
 			if inProperty {
-				line = xmlContent.ReplaceAllString(line, "<value>"+masked)
+				line = valueLine.ReplaceAllString(line, "${1}${2}"+masked)
 			}
 			inProperty = endsInSecretName(line)
 			if _, err := out.WriteString(scrub(s.known.Replace(line))); err != nil {
@@ -135,11 +136,13 @@ func (s *Scrubber) Copy(w io.Writer, r io.Reader) error {
 	}
 }
 
-// endsInSecretName reports whether the next line of Hadoop's XML holds a secret.
+var nameHints = []string{"</name>", "name:", `name"`}
+
+// endsInSecretName reports whether the next line may hold a secret.
 func endsInSecretName(line string) bool {
-	if !strings.Contains(line, "</name>") {
+	if !containsAny(line, nameHints) {
 		return false
 	}
-	name := xmlName.FindStringSubmatch(line)
+	name := nameLine.FindStringSubmatch(line)
 	return name != nil && isSecretName(name[1])
 }

@@ -31,6 +31,7 @@ var (
 	assigned   = regexp.MustCompile(`^([\\"']*\s*(?:->|=>|[=:]|(?:%22)?%3[ADad]|\\u003[Dd])\s*)` + secretValue)
 	argument   = regexp.MustCompile(`^([ \t,]+)` + secretValue)
 	paired     = regexp.MustCompile(`^(["']?, ?)` + secretValue)
+	valueField = regexp.MustCompile(`^([\\"']*, ?[\\"']*[Vv]alue[\\"']* ?[=:] ?)` + secretValue) // as in a pod's environment
 	quoted     = regexp.MustCompile(`^( +)(?:'[^']*'?|"[^"]*"?)`)
 	inElement  = regexp.MustCompile(`(?i)^(>|</name>\s*<value>)[^<\r\n]+`)
 	confPrefix = regexp.MustCompile(`^(spark|hoodie|fs)\.`)
@@ -44,6 +45,7 @@ func valueAfter(before, name, after string) (match []int) {
 		pattern *regexp.Regexp
 	}{
 		{true, assigned},
+		{true, valueField},
 		{strings.HasPrefix(name, "--") || strings.TrimSpace(before) == "" && confPrefix.MatchString(name), argument}, // also spark-defaults.conf
 		{strings.HasSuffix(opened, "(") || strings.HasSuffix(opened, "["), paired},
 		{strings.HasSuffix(before, "<") || strings.HasSuffix(before, "<name>"), inElement},

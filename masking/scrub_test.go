@@ -28,6 +28,8 @@ var secretLines = []string{
 	"basic.auth.user.info = ann:hunter2", "CREATE USER ann IDENTIFIED BY 'hunter2'", "OPTIONS (user 'ann', password 'hunter2')", "'password' = 'hunter2'",
 	"Endpoint=sb://acme/;SharedAccessKeyName=a;SharedAccessKey=hunter2", "password=\x1b[1mhunter2", "curl -u ann:hunter2 https://host",
 	"GET /x?url=db%3Fpassword%3Dhunter2", `{"url":"db?password\u003dhunter2"}`, "hivePass=hunter2", "DBPASS=hunter2", "jwt.signing.key: hunter2",
+	"EnvVar(name=DB_PASSWORD, value=hunter2, valueFrom=null)", `{"name":"DB_PASSWORD","value":"a hunter2"}`,
+	"  - name: DB_PASSWORD\r\n    value: a hunter2", "  \"name\" : \"API_TOKEN\",\n  \"value\" : \"hunter2\"",
 }
 
 func TestScrubberRemovesSecrets(t *testing.T) {
