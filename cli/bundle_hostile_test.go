@@ -130,6 +130,7 @@ func TestUnusableBundlesAreRefusedByName(t *testing.T) {
 		{write(t, filepath.Join(t.TempDir(), "cut.zip"), string(whole[:len(whole)-30])), "cut short"},
 		{write(t, filepath.Join(t.TempDir(), "page.zip"), "<html>Not found</html>"), "not a zip"},
 		{zipOf(t, map[string][]byte{"notes.txt": nil}), "neither a bundle's manifest.json nor a .hoodie"},
+		{zipOf(t, map[string][]byte{"trips.zip": whole, "trips.json": nil}), "give the zip inside"},
 		{zipOf(t, map[string][]byte{"a/.hoodie/hoodie.properties": nil, "b/.hoodie/hoodie.properties": nil}), "2 tables"},
 	} {
 		for _, command := range []string{"report", "timeline"} {

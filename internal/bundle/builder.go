@@ -41,6 +41,7 @@ type Builder struct {
 // outcome is what became of a file that was to be copied.
 type outcome struct {
 	entry   *entry
+	size    int64 // of the original
 	damaged bool
 	reason  string // why there is no entry
 }
@@ -130,7 +131,7 @@ func (b *Builder) over(size int64) bool {
 
 // copy masks a file that was read, or notes why it was not.
 func (b *Builder) copy(file string, data []byte, readErr error) {
-	var o outcome
+	o := outcome{size: int64(len(data))}
 	var names []string
 	kind, m := kindOf(path.Split(file)), b.masker()
 	switch {

@@ -67,7 +67,7 @@ func (s *selection) choose(ctx context.Context) {
 func (s *selection) listLate() {
 	for file, o := range s.copies {
 		if _, listed := s.candidates[file]; !listed && o.reason == "" {
-			s.Add(storage.Folder{Path: path.Dir(file), Files: []storage.File{{Name: path.Base(file), Size: 1, ModTime: time.Now()}}})
+			s.Add(storage.Folder{Path: path.Dir(file), Files: []storage.File{{Name: path.Base(file), Size: o.size, ModTime: time.Now()}}})
 		}
 	}
 }

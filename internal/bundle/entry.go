@@ -44,7 +44,7 @@ type deflater struct {
 	size  int64
 }
 
-const level = 2 // a bundle is mostly random ids, on which the slower levels gain little
+const level = 6 // the next takes twice the time, and gains nothing on what is mostly random ids
 
 var flateWriters = sync.Pool{New: func() any {
 	w, _ := flate.NewWriter(nil, level) // the level is valid

@@ -64,7 +64,7 @@ const (
 	leftOut   = "left out"
 )
 
-// The rules. A file that is left out is still in the listing.
+// The rules. Their names are part of the format. A file that is left out is still in the listing.
 var (
 	ruleProperties   = Rule{"properties", rewritten, "values are allow-listed, and comments dropped"}
 	ruleTimeline     = Rule{"timeline", rewritten, "fields are allow-listed: no column statistics, event times, comments or unknown extra metadata"}

@@ -38,6 +38,7 @@ var (
 	errNesting     = errors.New("a path is nested deeper than the limit of 200")
 	errManyFolders = errors.New("it has more folders than the limit of 5,000,000")
 	errNoMeta      = errors.New("it holds neither a bundle's manifest.json nor a .hoodie folder")
+	errZipInZip    = errors.New("it holds another zip, and no table: unzip it, and give the zip inside")
 )
 
 // directoryGuard stops the library from reading a directory that is past the limits, whatever count the zip declares.
@@ -180,6 +181,11 @@ func findTable(files map[string]*zip.File) (map[string]*zip.File, error) {
 		}
 	}
 	if len(found) == 0 {
+		for name := range files {
+			if strings.HasSuffix(name, ".zip") {
+				return nil, errZipInZip
+			}
+		}
 		return nil, errNoMeta
 	}
 	folders := slices.SortedFunc(maps.Keys(found), func(a, b string) int {
