@@ -86,8 +86,7 @@ func (e *edit) record(t ranking.Table, mark history.TaskMark) {
 		if t.Status != ranking.StatusError {
 			next.ReportTask = mark.TaskID
 		} else if old != nil {
-			t.Database, t.Name = old.Latest.Database, old.Latest.Name
-			t.Compare(old.Latest.Standing(), nil) // which keeps the findings open
+			t.Compare(old.Latest.Standing(), nil) // which keeps its name, and its findings open
 		}
 		next.Latest, next.AuditedAt, next.Runs = t, at, next.Runs+1
 		s.points = []history.Point{{Path: t.Path, Number: next.Runs, Point: ranking.Point{

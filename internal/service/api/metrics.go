@@ -44,7 +44,7 @@ var (
 	jobQueued   = describe("job_queued_triggers", "The triggers that wait for a run.", "job_name")
 	jobRuns     = describe("job_runs_total", "The runs that ended.", "job_name", "result")
 	jobSeconds  = describe("job_run_seconds", "The time that runs took.", "job_name")
-	jobSuccess  = describe("job_success_timestamp_seconds", "When a run last succeeded in this process.", "job_name")
+	jobSuccess  = describe("job_success_timestamp_seconds", "When the last run that succeeded in this process began.", "job_name")
 	jobNext     = describe("job_next_timestamp_seconds", "When the schedule fires next.", "job_name")
 
 	brokerUp          = describe("broker_connected", "Whether the subscription to the metastore's broker is open.")
