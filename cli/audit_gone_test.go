@@ -76,6 +76,7 @@ func TestAuditTellsOfEachOutage(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
+		contains(t, "the ranking", run(t, "audit", filepath.Join(lake, "absent"), anonymize).stdout, "Nothing was read")
 	}
 }
 

@@ -104,3 +104,11 @@ func (sqliteEngine) transient(err error) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
 }
+
+// sqliteHint explains "disk I/O error", which is all that SQLite says if there is no room for the index of its log.
+func sqliteHint(err error) string {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == sqlite3.SQLITE_IOERR {
+		return "; the disk may be full"
+	}
+	return ""
+}

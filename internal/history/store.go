@@ -97,7 +97,7 @@ func (s *Store) failure(verb string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot %s the history %s: %w", verb, s.place, err)
+	return fmt.Errorf("cannot %s the history %s: %w%s", verb, s.place, err, sqliteHint(err))
 }
 
 const (

@@ -176,6 +176,8 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		"audit.save=ture":                      `line 3: audit.save: it cannot be "ture"`,
 		"audit.save=${env:SECRET}":             "it cannot be <masked>",
 		"job.history.store.url=h.db":           "belongs in the .properties file of the top folder",
+		`audit.exclude="tmp, old"`:             "line 3: audit.exclude: quotes and a comment",
+		"audit.exclude=tmp # scratch":          "line 3: audit.exclude: quotes and a comment",
 		"include=other.properties":             "files cannot include others",
 		"audit.exclude=a,\n  b":                "line 4: b: it is not key=value",
 		`audit.tables=C:\users`:                `a.job, line 3: \u is not followed by four hex digits`,

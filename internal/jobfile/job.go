@@ -98,8 +98,15 @@ func (j *Job) check() error {
 		return j.Values[keyName].errorf("a name has at most %d characters, on one line", maxNameLength)
 	case len(j.Tables)+len(j.Roots) == 0:
 		return fmt.Errorf("%s has neither %s nor %s, so there is nothing to audit", j.File, KeyRoots, KeyTables)
+	case slices.ContainsFunc(j.Exclude, hasQuoteOrComment):
+		return j.Values[KeyExclude].errorf("quotes and a comment would be part of a glob: take them out, or write ? for such a character of a name")
 	}
 	return nil
+}
+
+// hasQuoteOrComment finds a glob that would silently match nothing. A root that is written so shows as an error anyway.
+func hasQuoteOrComment(glob string) bool {
+	return strings.IndexAny(glob, `"'“`) == 0 || strings.Contains(glob, " #") || strings.Contains(glob, "\t#")
 }
 
 // Harmless returns the values that can be shown as they are, such as the schedule.

@@ -169,6 +169,8 @@ func sinceLastRun(tables []ranking.Table, gone []string) string {
 	switch {
 	case !known && counts["new"] > 0:
 		return "There is no earlier run to compare with, so every finding is new."
+	case !known && counts["newly unreadable"] == len(tables):
+		return "Nothing was read that could be compared with an earlier run." // there may be one, whose root is lost
 	case !known:
 		return "There is no earlier run to compare with."
 	case len(parts) == 0:
