@@ -16,7 +16,8 @@ import (
 )
 
 // testStreamer runs Hudi Streamer on a file a round. A validator refuses the second, which fails no job of Spark's.
-func testStreamer(t *testing.T, jar, release string, hudiInstalled bool) {
+func testStreamer(t *testing.T, jar string) {
+	const release, hudiInstalled = "1.2.0", true
 	dir := t.TempDir()
 	write := func(name, text string, age time.Duration) string {
 		path := filepath.Join(dir, name)

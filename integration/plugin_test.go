@@ -46,9 +46,7 @@ func TestPlugin(t *testing.T) {
 	t.Run("every_write", func(t *testing.T) {
 		eachRelease(t, func(t *testing.T, release string) { testEveryWrite(t, jar, release, server) })
 	})
-	t.Run("streamer", func(t *testing.T) {
-		eachRelease(t, func(t *testing.T, release string) { testStreamer(t, jar, release, release != "0.15.0") })
-	})
+	t.Run("streamer", func(t *testing.T) { testStreamer(t, jar) })
 	t.Run("plugin_installed", func(t *testing.T) {
 		eachRelease(t, func(t *testing.T, release string) { testPluginInstalled(t, jar, release, release != "0.15.0") })
 	})

@@ -50,10 +50,7 @@ install_hudi() {
 }
 
 install_hudi_streamer() {
-	local version
-	for version in 0.15.0 1.2.0; do
-		maven_jar hudi "org.apache.hudi:hudi-utilities-slim-bundle_2.12:$version"
-	done
+	maven_jar hudi org.apache.hudi:hudi-utilities-slim-bundle_2.12:1.2.0
 }
 
 # Lets Hudi read s3a:// paths. The versions are those of the Hadoop inside Spark 3.5.
