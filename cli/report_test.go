@@ -185,6 +185,7 @@ func TestPropsAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"clean":          clean,
+		"the plugin's":   clean + "hoodie.write.diagnostic.reporter.max.memory=1GB\n",
 		"BOM and CRLF":   "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":         wide,
 		"stray spaces":   "  " + strings.NewReplacer("=", " = ", "\n", " \t\n ").Replace(clean),

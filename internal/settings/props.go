@@ -9,8 +9,8 @@ import (
 	"hudidoctor/internal/properties"
 )
 
-// pluginOnly are settings that say when a writer reports. A file that serves both may hold them.
-var pluginOnly = []string{"enable", "trigger", "min.interval", "binary"}
+// pluginOnly are settings that only the plugin reads. A file that serves both may hold them.
+var pluginOnly = []string{"enable", "trigger", "min.interval", "max.memory", "local.dir", "binary", "callback.class"}
 
 // ReadProps reads a properties file into this program's settings, by name, and the writer's config: every other
 // hoodie.* and spark.* key. A Hudi key may have "spark." in front, as it does in spark-defaults.conf.
