@@ -2,8 +2,6 @@ package bundle
 
 import (
 	"archive/zip"
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +17,10 @@ import (
 	"hudidoctor/masking"
 )
 
-const leftOutName = "LEFT-OUT.txt"
-
-var errNotText = errors.New("it is neither text nor gzipped text, so it cannot be scrubbed")
+const (
+	leftOutName = "LEFT-OUT.txt"
+	pemStart    = "-----BEGIN"
+)
 
 // Logs returns the zip of the log at a path in a store, or of the logs below it. They are read as it is saved.
 func Logs(store storage.Store, root string, scrubber *masking.Scrubber) origin.Attachment {
@@ -78,8 +77,11 @@ func (l *logZip) add(ctx context.Context, file exceptions.LogFile) error {
 	}
 	defer stored.Close()
 	text, err := exceptions.LogText(stored)
-	if err != nil || !scrubbable(text) {
-		return errNotText
+	if err != nil {
+		return err
+	}
+	if head, _ := text.Peek(len(pemStart)); string(head) == pemStart {
+		return errors.New("it is a key or a certificate")
 	}
 	name := strings.TrimSuffix(validUTF8(file.Name), ".gz")
 	for l.taken[name] {
@@ -91,16 +93,4 @@ func (l *logZip) add(ctx context.Context, file exceptions.LogFile) error {
 		err = errors.New("it is damaged or cut off, and only its start is here")
 	}
 	return err
-}
-
-// scrubbable is false for a file that starts as a binary or a PEM file does, in which a secret would not be found.
-func scrubbable(r *bufio.Reader) bool {
-	head, _ := r.Peek(r.Size())
-	controls := 0
-	for _, c := range head {
-		if c < '\t' {
-			controls++
-		}
-	}
-	return controls*50 <= len(head) && !bytes.HasPrefix(head, []byte("-----BEGIN"))
 }

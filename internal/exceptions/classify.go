@@ -106,6 +106,8 @@ func ExecutorLoss(reason string) (facts.FailureKind, int) {
 	switch {
 	case code == 52: // SparkExitCode.OOM
 		return facts.FailureHeap, code
+	case 50 <= code && code <= 56: // the executor ended itself, even where Spark calls that unrelated to its tasks
+		return facts.FailureExecutorLost, code
 	case code == -103, code == -104: // YARN's ContainerExitStatus for virtual and physical memory
 		return facts.FailureContainer, code
 	case code == -100, code == -102, strings.Contains(lower, "unrelated to the running tasks"): // aborted, preempted

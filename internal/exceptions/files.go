@@ -2,6 +2,7 @@ package exceptions
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -26,9 +27,10 @@ type LogFile struct {
 }
 
 var (
-	errNoLogs  = errors.New("there is no log file there")
-	errPacked  = errors.New("a log is packed in a format other than gzip; unpack it")
-	errDamaged = errors.New("a log is damaged or cut off")
+	errNoLogs   = errors.New("there is no log file there")
+	errNotText  = errors.New("a file is neither text nor gzipped text: unpack it, or give it to --event-log if it is Spark's event log")
+	errEventLog = errors.New("a file is Spark's event log: give it to --event-log")
+	errDamaged  = errors.New("a log is damaged or cut off")
 )
 
 // FindLogs returns the file at root, or those below that folder by path. What is hidden there is no log.
@@ -66,11 +68,11 @@ const gzipMagic = "\x1f\x8b"
 // packed are the signatures of formats whose text cannot be seen.
 var packed = []string{"PK\x03\x04", "\x28\xb5\x2f\xfd", "BZh", "\xfd7zX", "LZ4Block", "\x04\x22\x4d\x18", "\x82SNAPPY", "PAR1", "Obj\x01", gzipMagic}
 
-// LogText undoes gzip and UTF-16, and refuses any other packing. Its errors are safe to print.
+// LogText undoes gzip and UTF-16, and refuses what is no log. Its errors are safe to print.
 func LogText(stored io.Reader) (*bufio.Reader, error) {
 	r := bufio.NewReader(stored)
 	startsWith := func(signatures ...string) bool {
-		head, _ := r.Peek(8)
+		head, _ := r.Peek(32)
 		return hasPrefix(string(head), signatures)
 	}
 	if startsWith(gzipMagic) {
@@ -80,11 +82,30 @@ func LogText(stored io.Reader) (*bufio.Reader, error) {
 		}
 		r = bufio.NewReader(inner)
 	}
-	if startsWith(packed...) {
-		return nil, errPacked
-	}
 	if startsWith("\xff\xfe", "\xfe\xff") {
 		r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	}
+	head, _ := r.Peek(r.Size())
+	for len(head) > 0 && head[0] == 0 { // a log that was truncated under its writer starts with a hole
+		_, _ = r.Discard(len(head) - len(bytes.TrimLeft(head, "\x00"))) // they are buffered
+		head, _ = r.Peek(r.Size())
+	}
+	switch {
+	case isBinary(head), startsWith(packed...):
+		return nil, errNotText
+	case startsWith(`{"Event":"SparkListener`):
+		return nil, errEventLog
+	}
 	return r, nil
+}
+
+// isBinary reports whether over one byte in fifty is a control character that no text has.
+func isBinary(head []byte) bool {
+	controls := 0
+	for _, c := range head {
+		if c < '\t' {
+			controls++
+		}
+	}
+	return controls*50 > len(head)
 }

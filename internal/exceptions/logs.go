@@ -91,7 +91,7 @@ func readLog(ctx context.Context, store storage.Store, log LogFile, into *scanne
 	err = scanLog(ctx, file, into)
 	var unread *storage.Error
 	switch {
-	case err == nil, errors.Is(err, errPacked):
+	case err == nil, errors.Is(err, errNotText), errors.Is(err, errEventLog):
 		return err
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -61,9 +61,10 @@ func TestLayouts(t *testing.T) {
 		"Airflow":      eachLine(python, func(l string) string { return "[2026-01-02T03:04:05.000+0000] {spark_submit.py:495} INFO - " + l }),
 		"Docker":       eachLine(log4j, func(l string) string { return `{"log":` + quote(l) + `,"time":"2026-01-02T03:04:05Z"}` + "\n" }),
 		"Logstash":     `{"@timestamp":"2026-01-02T03:04:05Z","level":"ERROR","message":"failed","stack_trace":` + quote(java) + "}\n",
+		"truncated":    strings.Repeat("\x00", 9999) + log4j,
 		"a long line":  strings.Repeat("x", 3*maxLine) + "\n" + log4j,
 	} {
-		got := scan(t, log+"\n"+strings.TrimPrefix(log, "\ufeff"))
+		got := scan(t, log+"\n"+strings.TrimLeft(log, "\ufeff\x00"))
 		if len(got) != 1 || !slices.Equal(classes(got[0]), py4jChain) || got[0].Count != 2 || !got[0].First.Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {
 			t.Errorf("%s: %+v", name, got)
 		}
@@ -131,6 +132,14 @@ func TestFolderOfLogs(t *testing.T) {
 	for _, path := range []string{"missing", "logs.zip"} {
 		if _, err := ReadLogs(t.Context(), disk.NewStore(dir), path); err == nil {
 			t.Errorf("%s: no error", path)
+		}
+	}
+}
+
+func TestWhatIsNoLogDoesNotPassForAQuietOne(t *testing.T) {
+	for _, content := range []string{`{"Event":"SparkListenerLogStart"}`, "LZ4Block", strings.Repeat("ab\x01", 99)} {
+		if err := scanLog(t.Context(), strings.NewReader(content), new(scanner)); err == nil || !strings.Contains(err.Error(), "--event-log") {
+			t.Errorf("%q: %v", content, err)
 		}
 	}
 }

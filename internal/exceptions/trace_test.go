@@ -123,6 +123,7 @@ func TestExecutorLoss(t *testing.T) {
 		{"The executor with id 1 exited with exit code 137(SIGKILL, possible container OOM).\ntermination reason: OOMKilled", facts.FailureContainer, 137},
 		{"Container marked as failed: c on host: h. Exit status: -100. Diagnostics: Container released on a *lost* node", facts.FailurePreempted, -100},
 		{"Executor decommission: worker lost. Exit code is 137", facts.FailurePreempted, 137},
+		{"(executor 0 exited unrelated to the running tasks) Reason: Command exited with code 50", facts.FailureExecutorLost, 50},
 		{"Executor killed by driver.", facts.FailureReleased, 0},
 		{"Command exited with code 0", facts.FailureReleased, 0},
 		{"Executor heartbeat timed out after 130000 ms", facts.FailureExecutorLost, 0},
