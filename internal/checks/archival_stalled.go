@@ -19,7 +19,8 @@ var archivalStalled = Check{
 	Signal: `The active timeline, of the table or of its metadata table, has too many completed writes or too many files.
 		The finding names the earliest thing that archival cannot pass: a pending instant, a savepoint, the metadata table's
 		last compaction, or a replace commit that has not been cleaned.`,
-	Quiet:  `A length that the cleaner's long retention explains, or that running archival leaves with no pin, is only info.`,
+	Quiet: `A length that the cleaner's long retention explains, or that running archival leaves with no pin, is only info. A copy
+		does not show whether archival still runs, so with an archive and no pin it may be twice as long.`,
 	Remedy: `Clear what pins it. With no pin, check the archival options and archive once by hand.`,
 	Causes: []string{
 		"metadata-compaction-stalled", "stale-pending-write", "compaction-stuck", "clustering-stuck", "rollback-loop",
@@ -83,6 +84,10 @@ func findArchivalStalled(t table) result {
 	case t.archivedLately(commits) && f.Severity != critical:
 		f.Severity, f.Summary = info, f.Summary+", although archival runs."
 		f.Remedy = steps{advice("Nothing is stuck. Lower `hoodie.keep.min.commits` and `hoodie.keep.max.commits` if nothing needs that much history.")}
+	case t.Clock.Copy && len(t.Timeline.Archived) > 0 && int64(writes) <= 2*limit && f.Severity != critical:
+		f.Severity, f.Summary = info, f.Summary+". Archival has run, but this copy does not show when."
+		f.Remedy = steps{advice("Report on the table itself, or pass the writer's config with `--props`.")}
+		return found(f).or(copied)
 	default:
 		f.Summary += ", and nothing on it holds archival back."
 		archive := t.callOr(13, t.call("Then archive once by hand.", "archive_commits", fmt.Sprint("enable_metadata => ", t.Metadata != nil)), "trigger archival")

@@ -35,21 +35,13 @@ func (p pending) stale() bool { return p.overdue && (!p.alive || p.rollbacks >= 
 
 // pendingOf returns the pending instants of the given kinds, or of all, oldest first.
 func (t table) pendingOf(kinds ...facts.Kind) []pending {
-	return t.withSignsOfLife(t.Timeline.Pending(kinds...))
-}
-
-func (t table) staleOf(kinds ...facts.Kind) []pending {
-	return where(t.pendingOf(kinds...), pending.stale)
-}
-
-func (t table) withSignsOfLife(actions []*facts.Action) []pending {
 	usual, rollbacks := map[facts.Kind]time.Duration{}, map[string]int{}
 	for _, a := range t.Timeline.Completed(facts.KindRollback) {
 		for _, target := range a.Undoes {
 			rollbacks[target]++
 		}
 	}
-	return each(actions, func(a *facts.Action) pending {
+	return each(t.Timeline.Pending(kinds...), func(a *facts.Action) pending {
 		if _, known := usual[a.Kind]; !known {
 			usual[a.Kind] = usualDuration(t.Timeline.Completed(a.Kind))
 		}
@@ -68,6 +60,10 @@ func (t table) withSignsOfLife(actions []*facts.Action) []pending {
 			fresh(p.files.Newest, "activity_age") || fresh(a.Files[a.State].ModTime, "activity_age"))
 		return p
 	})
+}
+
+func (t table) staleOf(kinds ...facts.Kind) []pending {
+	return where(t.pendingOf(kinds...), pending.stale)
 }
 
 // needSignsOfLife returns why it cannot be told whether the pending instants of the given kinds are alive, or nil.

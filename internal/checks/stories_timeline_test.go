@@ -233,6 +233,8 @@ var serviceStories = []story{
 		l.given("hoodie.keep.max.commits=-1")
 	}},
 	{"a long timeline that is being archived", "archival-stalled info", func(l *lake) { l.writes(210); l.archive(l.Timeline.Active[:10]...); l.writes(5) }},
+	{"a copy of it, which does not show when", "archival-stalled info", func(l *lake) { l.writes(210); l.archive(l.Timeline.Active[:10]...); l.Clock.Copy = true }},
+	{"a copy that is over twice too long", "archival-stalled", func(l *lake) { l.writes(311); l.archive(l.Timeline.Active[:10]...); l.Clock.Copy = true }},
 	{"a stream that keeps a day", "archival-stalled info", func(l *lake) { l.gap = 5 * minute; l.writes(300); l.clean(288) }},
 	{"a forgotten savepoint", "archival-stalled", func(l *lake) { l.savepoint(l.writes(1)); l.writes(160) }},
 	{"a savepoint pins the metadata table's timeline first", "archival-stalled", func(l *lake) { recordedCleans(l); l.savepoint(l.Timeline.Active[0]) }},
