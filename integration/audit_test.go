@@ -18,7 +18,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
 
@@ -113,17 +112,7 @@ func TestAuditOnS3(t *testing.T) {
 	})
 
 	t.Run("the least policy is enough", func(t *testing.T) {
-		manual, _ := os.ReadFile(fixture.Root("docs", "audit.md"))
-		_, policy, _ := strings.Cut(string(manual), "```json")
-		policy, _, _ = strings.Cut(policy, "```")
-		role, err := sts.New(sts.Options{Region: "us-east-1", BaseEndpoint: &server.Endpoint, Credentials: server.API.Options().Credentials}).AssumeRole(
-			t.Context(), &sts.AssumeRoleInput{Policy: &policy, RoleArn: new("arn:aws:iam::000000000000:role/audit"), RoleSessionName: new("audit")})
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Setenv("AWS_ACCESS_KEY_ID", *role.Credentials.AccessKeyId)
-		t.Setenv("AWS_SECRET_ACCESS_KEY", *role.Credentials.SecretAccessKey)
-		t.Setenv("AWS_SESSION_TOKEN", *role.Credentials.SessionToken)
+		server.AssumeDocumentedRole(t, "audit.md")
 		for flag, complete := range map[string]bool{"--archive": true, "--validate-metadata": true, "--sample-keys": false} {
 			stdout, _, err := command(t, "audit", "s3://lake", "--exclude", "tmp", "--history", "none", "--format", "json", flag)
 			if ranked := rankedTables(t, stdout); err != nil || len(ranked) != len(tables) || slices.ContainsFunc(ranked, func(r rankedTable) bool { return r.Complete != complete }) {

@@ -9,12 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/fixture"
@@ -53,6 +55,28 @@ func startS3(t *testing.T) *s3Server {
 		return err
 	})
 	return s
+}
+
+// AssumeDocumentedRole limits the AWS environment's keys, until the test ends, to the policy in a page of docs: its first
+// block of JSON.
+func (s *s3Server) AssumeDocumentedRole(t *testing.T, page string) {
+	t.Helper()
+	manual, err := os.ReadFile(fixture.Root("docs", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, policy, _ := strings.Cut(string(manual), "```json")
+	policy, _, _ = strings.Cut(policy, "```")
+	client := sts.New(sts.Options{Region: "us-east-1", BaseEndpoint: &s.Endpoint, Credentials: s.API.Options().Credentials})
+	role, err := client.AssumeRole(t.Context(), &sts.AssumeRoleInput{
+		Policy: &policy, RoleArn: new("arn:aws:iam::000000000000:role/doctor"), RoleSessionName: new("doctor"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_ACCESS_KEY_ID", *role.Credentials.AccessKeyId)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", *role.Credentials.SecretAccessKey)
+	t.Setenv("AWS_SESSION_TOKEN", *role.Credentials.SessionToken)
 }
 
 // CreateBucket creates an empty bucket.

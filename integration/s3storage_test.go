@@ -3,6 +3,8 @@
 package integration
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,9 +13,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/google/go-cmp/cmp"
 
+	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/reporter/report"
 )
 
 func openLocation(t *testing.T, options backend.Options, url string) storage.Destination {
@@ -88,6 +92,24 @@ func TestS3Storage(t *testing.T) {
 		if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Reason, "KMS key") {
 			t.Errorf("with an unknown key: %v (%v)", e, e.Err)
 		}
+	})
+
+	t.Run("TheDocumentedPolicy", func(t *testing.T) {
+		t.Setenv("XDG_STATE_HOME", t.TempDir())
+		t.Chdir(t.TempDir())
+		table := server.Upload(t, fixture.Table(t, "duplicate_keys_v6"), "lake", "events")
+		server.AssumeDocumentedRole(t, "storage.md")
+		stdout, stderr, err := command(t, "report", table, "--sample-keys", "--validate-metadata", "--format", "json")
+		var r report.Report
+		if err != nil || json.Unmarshal([]byte(stdout), &r) != nil || !r.Complete || strings.Count(stderr, table+"/.hoodie/report/") != 3 {
+			t.Errorf("%v, %+v\n%s", err, r.Collection, stderr)
+		}
+		reports := openLocation(t, backend.Options{}, table+"/.hoodie/report")
+		_, err = reports.Put(t.Context(), "large", storagetest.Writing(make([]byte, storagetest.Large)))
+		if err = errors.Join(err, reports.Delete(t.Context(), "large")); err != nil {
+			t.Error(err)
+		}
+		_ = storagetest.WantError(t, openLocation(t, backend.Options{}, table).Delete(t.Context(), ".hoodie/hoodie.properties"), storage.ErrDenied)
 	})
 
 	t.Run("Refusals", func(t *testing.T) {

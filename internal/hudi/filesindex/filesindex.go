@@ -22,9 +22,6 @@ const (
 	unpartitionedKey = "."
 )
 
-// PlaceholderSize is what a rollback of table version 6 records as the size of the failed write's log files.
-const PlaceholderSize = 1
-
 var (
 	// ErrCorrupt is for a log with damage that may hide committed entries. It comes before any visit.
 	ErrCorrupt = errors.New("a log of the files index has a corrupt block that may hold committed entries")

@@ -18,6 +18,9 @@ import (
 
 const indexFolder = hudi.MetadataTable + "/files"
 
+// placeholderSize is what a rollback of table version 6 records as the size of the failed write's log files.
+const placeholderSize = 1
+
 // Tables whose files were changed behind the index's back.
 var outOfStep = []string{"truncated_file_v6", "orphan_files_v8", "metadata_behind_v6", "missing_file_v9"}
 
@@ -110,7 +113,7 @@ func TestIndexEqualsStorage(t *testing.T) {
 				t.Fatal(err)
 			}
 			for name, size := range got {
-				if size == PlaceholderSize && want[name] > 0 {
+				if size == placeholderSize && want[name] > 0 {
 					want[name] = size
 				}
 			}
