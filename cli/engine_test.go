@@ -106,6 +106,37 @@ func TestOnlyThisTablesWorkCounts(t *testing.T) {
 	}
 }
 
+// One application wrote the three tables. They are small, and were recorded without their data files.
+func TestRealSkewSpillAndMemoryLoss(t *testing.T) {
+	const skew, spill, memory = "task-skew", "parallelism-too-low", "executor-memory-pressure"
+	dir, ui := recordedApp(t, "strained")
+	lowered := []string{"--threshold", skew + ".task_duration=1s", "--threshold", spill + ".duration=1s", "--threshold", spill + ".spill=1MB"}
+	for _, c := range []struct {
+		table     string
+		flags     []string
+		id, words string
+	}{
+		{"hot_key", nil, "", ""},
+		{"spilled", nil, "", ""},
+		{"hot_key", lowered, skew, "The data is uneven"},
+		{"spilled", lowered, spill, "tasks that spilled"},
+		{"spilled", []string{"--threshold", memory + ".stage_duration=1s", "--threshold", memory + ".gc_share=3%"}, memory, "garbage collection"},
+		{"documents", nil, memory, "ran out of heap in the write phase. That cost 1 executor and 1 task"},
+	} {
+		for _, source := range [][]string{{"--event-log", filepath.Join(dir, "eventlog")}, {"--spark", ui}} {
+			found := alarms(reportOn(t, filepath.Join(dir, c.table), slices.Concat(source, c.flags, []string{"--data-info=false"})...))
+			for _, id := range []string{skew, spill, memory} {
+				if f, fired := found[id]; fired != (id == c.id) || fired && !strings.Contains(f.Summary, c.words) {
+					t.Errorf("%s with %s %v: %s says %q", c.table, source[0], c.flags, id, f.Summary)
+				}
+			}
+			if cause := found["write-failed"].CausedBy; (cause != nil && *cause == memory) != (c.table == "documents") {
+				t.Errorf("%s with %s: %+v", c.table, source[0], found["write-failed"])
+			}
+		}
+	}
+}
+
 // engineFigures is what a report says of the engine, less names and messages.
 func engineFigures(r *report.Report) []any {
 	e := r.EngineInfo

@@ -23,10 +23,12 @@ type builder struct {
 	// The tasks of a stage tend to fail with one trace, which is then parsed once.
 	lastTrace   string
 	lastFailure facts.Failure
+	// outOfHeap holds the executors on which a task ran out of heap.
+	outOfHeap map[string]bool
 }
 
 func newBuilder() *builder {
-	return &builder{engine: &facts.Engine{Kind: facts.EngineSpark}, sites: map[string]facts.CallSite{}}
+	return &builder{engine: &facts.Engine{Kind: facts.EngineSpark}, sites: map[string]facts.CallSite{}, outOfHeap: map[string]bool{}}
 }
 
 // callSite remembers its answers, since an application has few stacks and many stages.
@@ -56,6 +58,16 @@ func (b *builder) fail(origin facts.FailureOrigin, where stageKey, at time.Time,
 	b.failures.Add(f)
 }
 
+func (b *builder) failTask(stage stageKey, executor string, at time.Time, trace string) {
+	if b.fail(facts.OriginTask, stage, at, trace); b.lastFailure.Kind == facts.FailureHeap {
+		b.outOfHeap[executor] = true
+	}
+}
+
+// uncaughtException is SparkExitCode.UNCAUGHT_EXCEPTION. An executor exits with it, and not with the code for memory,
+// when the OutOfMemoryError is inside another exception, as Hudi's writers throw it.
+const uncaughtException = 50
+
 // build sorts what was read and fills in what follows from it.
 func (b *builder) build() {
 	e := b.engine
@@ -71,7 +83,10 @@ func (b *builder) build() {
 		return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
 	})
 	for i := range e.Executors {
-		e.Executors[i].IsDriver = strings.Trim(e.Executors[i].ID, "<>") == "driver"
+		x := &e.Executors[i]
+		if x.IsDriver = strings.Trim(x.ID, "<>") == "driver"; x.ExitCode == uncaughtException && b.outOfHeap[x.ID] {
+			x.Removal = facts.FailureHeap
+		}
 	}
 	assignJobs(e)
 	assignCores(e)

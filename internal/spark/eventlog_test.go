@@ -34,7 +34,7 @@ func plainLog(t testing.TB, name string) string {
 }
 
 func TestEventLogEqualsREST(t *testing.T) {
-	names := append([]string{"rolling"}, codecs...)
+	names := append([]string{"rolling", "strained"}, codecs...)
 	for _, version := range hudiVersions {
 		names = append(names, "two_tables_"+version, "failed_write_"+version, "streaming_"+version)
 	}

@@ -142,7 +142,7 @@ func (r *replay) endTask(t *task) {
 		stage.NumFailedTasks++
 		executor.FailedTasks++
 		if t.failure != "" {
-			r.fail(facts.OriginTask, t.stage, t.finish, t.failure)
+			r.failTask(t.stage, t.executor, t.finish, t.failure)
 		}
 	}
 }

@@ -106,7 +106,7 @@ func (r *restReader) readTasks(ctx context.Context) {
 				// Older servers ignore the filter.
 				if message := t.Get("errorMessage").Str; message != "" && t.Get("status").Str != "KILLED" {
 					end := date(t.Get("launchTime")).Add(time.Duration(t.Get("duration").Int()) * time.Millisecond)
-					r.fail(facts.OriginTask, stageKey{stage.StageID, stage.AttemptID}, end, message)
+					r.failTask(stageKey{stage.StageID, stage.AttemptID}, own(t.Get("executorId")), end, message)
 				}
 			}
 		})

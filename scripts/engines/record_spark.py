@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Have real Spark write the zips in testdata/spark.
 
-usage: record_spark.py SPARK_HOME             the codec, rolling and compacted logs
-       record_spark.py SPARK_HOME HUDI_JAR    the Hudi applications, with that jar's version
+usage: record_spark.py SPARK_HOME                      the codec, rolling and compacted logs
+       record_spark.py SPARK_HOME HUDI_JAR             the Hudi applications, with that jar's version
+       record_spark.py SPARK_HOME HUDI_JAR strained    writes that skew, spill and run out of heap
 """
 
 import os
@@ -28,15 +29,20 @@ HUDI_CONF = {
 }
 
 
-def submit(spark_home: str, jar: str | None) -> str:
+def submit(spark_home: str, jar: str | None, strained: bool) -> str:
     """Runs the applications and returns the driver's log."""
-    (ROOT / "spark").symlink_to(pathlib.Path(spark_home).resolve())
+    (ROOT / "spark").mkdir()  # a worker makes its folder here
+    for part in pathlib.Path(spark_home).resolve().iterdir():
+        (ROOT / "spark" / part.name).symlink_to(part)
     shutil.copy(HERE / "spark_apps.py", ROOT)
-    conf, options, what = CONF, ["--master", "local[2,2]"], "codecs"
+    conf, options = CONF, []
+    master, what, last_output = "local[2,2]", "codecs", "compacted/eventlog/*/*.compact"
     if jar:
-        conf, what = CONF | HUDI_CONF, jar.removesuffix(".jar").rsplit("-", 1)[1]
-        options = ["--master", "local[2]", "--jars", str(shutil.copy(jar, ROOT))]
-    options += [f"--conf={key}={value}" for key, value in conf.items()]
+        conf, options = CONF | HUDI_CONF, ["--jars", str(shutil.copy(jar, ROOT))]
+        master, what, last_output = "local[2]", jar.removesuffix(".jar").rsplit("-", 1)[1], "failed_write_*/refunds"
+    if strained:
+        master, what, last_output = "local-cluster[1,2,512]", "strained", "strained/hot_key"
+    options += ["--master", master, *(f"--conf={key}={value}" for key, value in conf.items())]
     env = {"PATH": os.environ["PATH"], "SPARK_HOME": f"{ROOT}/spark", "SPARK_LOCAL_IP": "127.0.0.1", "TZ": "UTC"}
     env |= {"SPARK_USER": "etl", "HADOOP_USER_NAME": "etl", "AWS_EC2_METADATA_DISABLED": "true"}
     command = [f"{ROOT}/spark/bin/spark-submit", *options, "spark_apps.py", f"{ROOT}/out", what]
@@ -44,15 +50,15 @@ def submit(spark_home: str, jar: str | None) -> str:
         command, cwd=ROOT, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
     )
     # The last Hudi application ends in its failed write, as a real one would.
-    if not list(ROOT.glob("out/failed_write_*/refunds" if jar else "out/compacted/eventlog/*/*.compact")):
+    if not list(ROOT.glob(f"out/{last_output}")):
         sys.exit(done.stdout[-8000:])
     return done.stdout
 
 
-def main(spark_home: str, jar: str | None = None) -> None:
+def main(spark_home: str, jar: str | None = None, what: str = "") -> None:
     shutil.rmtree(ROOT, ignore_errors=True)
     ROOT.mkdir()
-    log = submit(spark_home, jar)
+    log = submit(spark_home, jar, what == "strained")
     for folder in ROOT.glob("out/failed_write_*"):
         (folder / "driver.log").write_text(log[log.rindex("\n", 0, log.rindex("Running Spark version")) + 1 :])
     for folder in (ROOT / "out").iterdir():

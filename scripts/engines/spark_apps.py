@@ -1,6 +1,6 @@
 """The Spark applications behind testdata/spark. record_spark.py submits this file.
 
-usage: spark_apps.py OUT_DIR codecs|HUDI_VERSION
+usage: spark_apps.py OUT_DIR codecs|strained|HUDI_VERSION
 
 Each application leaves OUT_DIR/NAME with eventlog/, rest/ (what its UI answered last) and, with Hudi, its tables.
 """
@@ -10,10 +10,12 @@ import json
 import pathlib
 import shutil
 import sys
+import time
 import urllib.request
 from collections.abc import Iterator
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
 
@@ -172,7 +174,40 @@ def hudi(version: str) -> None:
             shutil.copytree(LAKE / "refunds", OUT / f"failed_write_{version}" / "refunds")
 
 
+def strained() -> None:
+    """Three tables, each with its own trouble, on one executor process that has little memory."""
+    conf = {
+        "spark.eventLog.compression.codec": "zstd",
+        "spark.executor.memory": "512m",
+        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.memory.fraction": "0.1",
+        "spark.task.maxFailures": "1",
+    }
+    with application("strained", "strained", conf) as spark:
+
+        def load(table: str, operation: str, count: int, key: str, text: str, more: dict[str, str]) -> None:
+            columns = (f"string({key}) order_id", "id ts", "'emea' region", f"{text} text")
+            writer = spark.range(0, count, 1, 2).selectExpr(*columns).write.format("hudi").mode("append")
+            writer.options(**options(table, operation, "SIMPLE") | more).save(str(LAKE / table))
+
+        buckets = {"hoodie.index.type": "BUCKET", "hoodie.bucket.index.num.buckets": "12"}
+        one_file = buckets | {"hoodie.bucket.index.num.buckets": "1", "hoodie.combine.before.upsert": "false"}
+        load("documents", "insert", 6_000, "id", "''", one_file)
+        load("spilled", "upsert", 60_000, "id", "sha2(string(id), 512)", {})
+        load("hot_key", "insert", 250_000, "if(id % 100 = 0, id, 0)", "''", buckets)
+        unbounded_merge = one_file | {"hoodie.memory.merge.max.size": str(4 << 30)}
+        try:
+            load("documents", "upsert", 6_000, "id", "repeat('x', 100000)", unbounded_merge)
+        except Py4JJavaError:  # the job fails before its executor exits
+            while spark._jsc.sc().statusStore().executorSummary("0").isActive():
+                time.sleep(0.2)
+    for table in ("documents", "spilled", "hot_key"):
+        shutil.copytree(LAKE / table, OUT / "strained" / table, ignore=shutil.ignore_patterns("*.parquet"))
+
+
 if sys.argv[2] == "codecs":
     codecs()
+elif sys.argv[2] == "strained":
+    strained()
 else:
     hudi(sys.argv[2])
