@@ -12,7 +12,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -69,7 +71,8 @@ func startActiveMQ(t *testing.T) *activeMQ {
 func (b *activeMQ) start(t *testing.T) {
 	t.Helper()
 	home := fixture.Tool(t, "activemq")
-	_, b.stop = startJVM(t, regexp.MustCompile(`Connector (other) started`), nil, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
+	_, b.stop = startJVM(t, regexp.MustCompile(`Connector (other) started`), nil,
+		"sh", "-c", `echo $$ >"$0" && exec "$@"`, filepath.Join(b.base, "pid"), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/java.util=ALL-UNNAMED",
 		"-Dactivemq.home="+home, "-Dactivemq.base="+b.base, "-Dlog4j.configuration=file:"+fixture.Root("integration", "testdata", "activemq-log.properties"),
 		"-Djavax.net.ssl.keyStore="+filepath.Join(b.base, "keys.p12"), "-Djavax.net.ssl.keyStorePassword=changeit",
@@ -83,6 +86,18 @@ func (b *activeMQ) start(t *testing.T) {
 	b.producer, b.replies = producer, bufio.NewReader(producer)
 	b.write(t, "CONNECT\naccept-version:1.2\nhost:localhost\nlogin:hive\npasscode:hive\n\n")
 	b.expect(t, "CONNECTED")
+}
+
+func (b *activeMQ) signal(t *testing.T, signal syscall.Signal) {
+	t.Helper()
+	text, _ := os.ReadFile(filepath.Join(b.base, "pid"))
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err == nil {
+		err = syscall.Kill(pid, signal)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func (b *activeMQ) write(t *testing.T, frame string) {

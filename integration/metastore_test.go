@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -93,6 +94,14 @@ func TestEveryWindowFiresOnceThroughKills(t *testing.T) {
 			broker.publish(t, m)
 		}
 	}
+
+	// A frozen broker keeps its sockets open, so only the lack of heart-beats tells of it.
+	awaitAll()
+	broker.signal(t, syscall.SIGSTOP)
+	for _, s := range services {
+		s.until(t, s.name+" to miss the heart-beats", func() bool { return strings.Contains(s.log(), "the broker has stopped answering") })
+	}
+	broker.signal(t, syscall.SIGCONT)
 
 	// The broker keeps the order only within a topic. So each ends with a mark, and the job closing waits for both.
 	for _, topic := range salesTables {
