@@ -20,7 +20,7 @@ var taskSkew = Check{
 		a large amount.`,
 	Quiet: `The current partition of a table that is partitioned by date; small writes; short stages; stages in which tasks
 		were retried.`,
-	Remedy: `Split large files, add buckets, or fix null partition values upstream.`,
+	Remedy: `Split large files or add buckets; fix a key that most rows share, or null partition values, upstream.`,
 	Causes: []string{"oversized-files", "write-amplification", "index-mismatch"},
 	Thresholds: []Threshold{
 		share("share", "50%", "One partition or file must take more than this share of a write's bytes,"),
@@ -66,7 +66,8 @@ func findTaskSkew(t table) result {
 
 const skewConsequence = "The write lasts as long as its largest task, whatever the size of the cluster."
 
-var splitWork = advice("Split large files by clustering, or add buckets. For a bulk insert, set `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`.")
+var splitWork = advice("Look for a key that most rows share, which no layout can split. Otherwise split large files by clustering, or add buckets. " +
+	"For a bulk insert, set `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`.")
 
 func (t table) skewed(s *facts.SparkStage) bool {
 	if s.Tasks == nil || s.NumTasks < t.int64("peers") || s.NumFailedTasks > 0 || s.AttemptID > 0 {
