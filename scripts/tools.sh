@@ -49,10 +49,6 @@ install_hudi() {
 	done
 }
 
-install_hudi_streamer() {
-	maven_jar hudi org.apache.hudi:hudi-utilities-slim-bundle_2.12:1.2.0
-}
-
 # Lets Hudi read s3a:// paths. The versions are those of the Hadoop inside Spark 3.5.
 install_s3a() {
 	maven_jar s3a org.apache.hadoop:hadoop-aws:3.3.4
