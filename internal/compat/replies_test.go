@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"hudidoctor/cli"
 	"hudidoctor/internal/fixture"
@@ -36,28 +38,52 @@ func serve(t *testing.T) string {
 		must(t, decoder.Decode(&line))
 	}
 	go func() { _, _ = io.Copy(io.Discard, logs) }()
-	return strings.TrimSuffix(line.URL, "/")
+	url := strings.TrimSuffix(line.URL, "/")
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if _, body := ask(t, http.MethodGet, url+"/healthz"); strings.Contains(string(body), "leader") {
+			return url
+		}
+	}
+	t.Fatal("the service never came to lead")
+	return ""
 }
 
-// TestRoutes asks for each route that the manual lists.
+func ask(t *testing.T, method, url string) (answer, []byte) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
+	must(t, err)
+	reply, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	must(t, err)
+	return answer{reply.StatusCode, reply.Header.Get("Content-Type")}, body
+}
+
+type answer struct {
+	status      int
+	contentType string
+}
+
+// TestRoutes asks for each route that the manual lists, and records the keys or the metrics of each answer.
 func TestRoutes(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	url := serve(t)
 	example := strings.NewReplacer("=DB.T", "=default.shipments", "=DB", "=default", "=V&", "=0&", "NAME", "nightly", "QUERY", "idType=JOB_NAME&id.string=nightly")
 	refusals := map[string]bool{"POST /callback": true, "POST /catalog_objects/bundle?object_name=DB.T": true} // no key, and no table
 	var routes, keys []string
-	for _, m := range regexp.MustCompile("(?m)^\\| `((GET|POST) (/[^`]*))`").FindAllStringSubmatch(string(read(t, fixture.Root("docs", "api.md"))), -1) {
-		request, err := http.NewRequestWithContext(t.Context(), m[2], url+example.Replace(m[3]), nil)
-		must(t, err)
-		reply, err := http.DefaultClient.Do(request)
-		must(t, err)
-		body, _ := io.ReadAll(reply.Body)
-		_ = reply.Body.Close()
-		if reply.StatusCode >= 300 && !refusals[m[1]] || strings.Contains(string(body), "no such route") || reply.StatusCode == http.StatusMethodNotAllowed {
-			t.Errorf("%s: %s: %.200s", m[1], reply.Status, body)
+	listed := regexp.MustCompile("(?m)^\\| `((GET|POST) (/[^`]*))`").FindAllStringSubmatch(string(read(t, fixture.Root("docs", "api.md"))), -1)
+	slices.SortStableFunc(listed, func(a, b []string) int { return strings.Compare(a[2], b[2]) }) // a POST may start a run
+	for _, m := range listed {
+		reply, body := ask(t, m[2], url+example.Replace(m[3]))
+		if reply.status >= 300 && !refusals[m[1]] || strings.Contains(string(body), "no such route") || reply.status == http.StatusMethodNotAllowed {
+			t.Errorf("%s: %d: %.200s", m[1], reply.status, body)
 		}
-		if routes = append(routes, m[1]); strings.HasPrefix(m[1], "GET /catalog") {
+		if routes = append(routes, m[1]); strings.HasPrefix(reply.contentType, "application/json") {
 			keys = append(keys, keysOf(t, m[1], body, ".report")...)
+		}
+		for _, metric := range regexp.MustCompile(`(?m)^# TYPE (hudi_doctor_.*)`).FindAllSubmatch(body, -1) {
+			keys = append(keys, m[1]+" gives "+string(metric[1]))
 		}
 	}
 	onlyGrows(t, "routes.txt", append(routes, keys...))
