@@ -86,13 +86,13 @@ func submit(t *testing.T, release string, args ...string) *pluginJob {
 }
 
 // placeJars returns the flags that put the plugin in --jars, and Hudi there too or, as on EMR and Glue, on the class path.
-func placeJars(t *testing.T, plugin string, hudiInstalled bool, hudi ...string) []string {
+func placeJars(t *testing.T, plugin, hudi string, hudiInstalled bool) []string {
 	t.Helper()
 	classPath, jars := []string{filepath.Join(filepath.Dir(fixture.Tool(t, "spark")), "s3a", "*")}, []string{plugin}
 	if hudiInstalled {
-		classPath = append(classPath, hudi...)
+		classPath = append(classPath, hudi)
 	} else {
-		jars = append(jars, hudi...)
+		jars = append(jars, hudi)
 	}
 	return []string{"--driver-class-path", strings.Join(classPath, ":"), "--jars", strings.Join(jars, ",")}
 }

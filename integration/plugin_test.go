@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -46,7 +47,9 @@ func TestPlugin(t *testing.T) {
 	t.Run("every_write", func(t *testing.T) {
 		eachRelease(t, func(t *testing.T, release string) { testEveryWrite(t, jar, release, server) })
 	})
-	t.Run("streamer", func(t *testing.T) { testStreamer(t, jar) })
+	t.Run("conflict", func(t *testing.T) {
+		eachRelease(t, func(t *testing.T, release string) { testConflict(t, jar, release, release != "0.15.0") })
+	})
 	t.Run("plugin_installed", func(t *testing.T) {
 		eachRelease(t, func(t *testing.T, release string) { testPluginInstalled(t, jar, release, release != "0.15.0") })
 	})
@@ -71,7 +74,7 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 	var callbacks atomic.Int64
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { callbacks.Add(1) }))
 	defer other.Close()
-	flags := placeJars(t, jar, hudiInstalled, fixture.HudiJar(t, sparkBundle, release))
+	flags := placeJars(t, jar, fixture.HudiJar(t, sparkBundle, release), hudiInstalled)
 	for _, conf := range []string{
 		"ui.enabled=" + strconv.FormatBool(ui), "hoodie.write.diagnostic.reporter.commits.number=1",
 		"hadoop.fs.s3a.endpoint=" + server.Endpoint, "hadoop.fs.s3a.path.style.access=true",
@@ -162,6 +165,30 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 	})
 	t.Run("audit recalls the failure", func(t *testing.T) { checkAuditRecalls(t, j.path("lake", "first_failed")) })
 	j.leftNothing(t, storagetest.SecretKey)
+}
+
+func testConflict(t *testing.T, jar, release string, hudiInstalled bool) {
+	classes, hudi := t.TempDir(), fixture.HudiJar(t, sparkBundle, release)
+	for _, args := range [][]string{
+		{"javac", "-proc:none", "-cp", hudi + ":" + filepath.Join(fixture.Tool(t, "spark"), "jars", "*"), "-d", ".", fixture.Root("integration", "plugin", "ConflictJob.java")},
+		{"jar", "cfe", "job.jar", "ConflictJob", "ConflictJob.class"},
+	} {
+		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
+		cmd.Dir = classes
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+	}
+	j := submit(t, release, append(placeJars(t, jar, hudi, hudiInstalled),
+		"--conf", "spark.ui.enabled=false", filepath.Join(classes, "job.jar"), filepath.Join(t.ArtifactDir(), "lake", "contested"))...)
+	if j.exitCode != 1 || !strings.Contains(j.log, `Exception in thread "main" org.apache.hudi.exception.HoodieWriteConflictException`) {
+		t.Errorf("the job exited with %d, or its exception was not printed", j.exitCode)
+	}
+	j.saved(t, "contested", slices.Concat(afterCommit, afterFailure)...)
+	r := j.report(t, "contested", ".failed.json")
+	checkGiven(t, r, release)
+	checkFailed(t, r, "ConcurrentModificationException", report.SeverityCritical)
+	j.leftNothing(t)
 }
 
 // testPluginInstalled has the plugin where its class loader cannot see Hudi, so that it has only Spark's events.
