@@ -26,7 +26,8 @@ func ReadS3A(in *bufio.Reader) (s3a S3A, err error) {
 	return s3a, nil
 }
 
-// awsEndpoint matches the endpoints that the SDK finds by itself, and then follows to the bucket's region.
+// awsEndpoint matches AWS's own endpoints. Spark fills one in where the job names none, and that must not beat the
+// endpoint of the environment or the profile.
 var awsEndpoint = regexp.MustCompile(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
 
 // settings translates all but the keys.
