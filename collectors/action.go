@@ -80,7 +80,7 @@ func (r *timelineReader) decodeResult(a *facts.Action, data []byte, d depth) err
 	case hudi.ActionClean:
 		return decodeInto(data, func(m *hudi.CleanMetadata) { r.setClean(a, m) })
 	case hudi.ActionRollback:
-		return decodeInto(data, func(m *hudi.RollbackMetadata) { setUndone(a, m.Millis, m.Targets) })
+		return decodeInto(data, func(m *hudi.RollbackMetadata) { setRollback(a, m) })
 	case hudi.ActionRestore:
 		return decodeInto(data, func(m *hudi.RestoreMetadata) { setUndone(a, m.Millis, m.Targets) })
 	case hudi.ActionSavepoint, hudi.ActionIndexing:
@@ -153,6 +153,11 @@ func (r *timelineReader) setClean(a *facts.Action, m *hudi.CleanMetadata) {
 			}
 		}
 	}
+}
+
+func setRollback(a *facts.Action, m *hudi.RollbackMetadata) {
+	a.MayRunAgain = m.MayRunAgain()
+	setUndone(a, m.Millis, m.Targets)
 }
 
 func setUndone(a *facts.Action, millis int64, targets []string) {

@@ -24,13 +24,17 @@ const (
 	archiveBytes = 8 << 20
 )
 
-var errListedNotStored = errors.New("the manifest lists a history file that is not on storage")
+var (
+	errListedNotStored = errors.New("the manifest lists a history file that is not on storage")
+	errNoManifest      = errors.New("there are history files, but no manifest to say which of them count")
+)
 
 // archiveReader reads the archived timeline of either layout.
 type archiveReader struct {
 	*timelineReader
 	folder string
 	lsm    bool
+	lost   []string // the history files that should be read and cannot be
 
 	mu      sync.Mutex
 	actions map[archiveKey]*facts.Action
@@ -55,6 +59,7 @@ func (r *timelineReader) readArchive(ctx context.Context, withNames bool) {
 	var readers errgroup.Group
 	readers.SetLimit(r.Settings.Concurrency)
 	var size int64
+	var gap bool
 	for i, file := range files {
 		if file.ModTime.After(timeline.LastArchived) {
 			timeline.LastArchived = file.ModTime
@@ -68,12 +73,17 @@ func (r *timelineReader) readArchive(ctx context.Context, withNames bool) {
 			ar.leaveHole()
 			continue
 		}
+		gap = gap || !ar.lsm && (file.Size == 0 || i > 0 && archiveNumber(files[i-1]) > archiveNumber(file)+1)
 		readers.Go(func() error {
 			ar.readFile(ctx, file, depth{names: withNames && bounded})
 			return nil
 		})
 	}
 	_ = readers.Wait() // failures are recorded as problems
+	if gap {
+		r.ledger.distrustArchive()
+		r.note("An archive file is empty or gone, by loss or by a merge, so the files of archived commits were not looked for.")
+	}
 	for _, a := range ar.actions {
 		if a != nil {
 			timeline.Archived = append(timeline.Archived, a)
@@ -113,10 +123,16 @@ func (ar *archiveReader) list(ctx context.Context) []storage.File {
 	if ar.lsm {
 		return ar.listHistory(ctx, folder.Files)
 	}
-	number := func(f storage.File) int { n, _ := hudi.ArchiveNumber(f.Name); return n }
 	files := slices.DeleteFunc(folder.Files, func(f storage.File) bool { _, ok := hudi.ArchiveNumber(f.Name); return !ok })
-	slices.SortFunc(files, func(a, b storage.File) int { return cmp.Or(number(b)-number(a), strings.Compare(b.Name, a.Name)) })
+	slices.SortFunc(files, func(a, b storage.File) int {
+		return cmp.Or(cmp.Compare(archiveNumber(b), archiveNumber(a)), strings.Compare(b.Name, a.Name))
+	})
 	return files
+}
+
+func archiveNumber(f storage.File) int {
+	n, _ := hudi.ArchiveNumber(f.Name)
+	return n
 }
 
 func (ar *archiveReader) listHistory(ctx context.Context, stored []storage.File) []storage.File {
@@ -128,6 +144,15 @@ func (ar *archiveReader) listHistory(ctx context.Context, stored []storage.File)
 		}
 	}
 	if version < 0 {
+		// The first archival writes its file before its manifest, but it deletes no instant until both are there.
+		for _, f := range stored {
+			if oldest, _, ok := hudi.HistoryRange(f.Name); ok && !slices.ContainsFunc(ar.snapshot.instants, func(i hudi.Instant) bool { return i.Time == oldest }) {
+				ar.lost = append(ar.lost, f.Name)
+			}
+		}
+		if len(ar.lost) > 0 {
+			ar.fail(ar.folder, errNoManifest)
+		}
 		return nil
 	}
 	// The highest manifest may still be unfinished, so it counts only while the version file is being replaced.
@@ -150,6 +175,7 @@ func (ar *archiveReader) listHistory(ctx context.Context, stored []storage.File)
 		} else {
 			ar.moved.Store(true) // or it was written since the folder was listed
 			ar.fail(storage.Join(ar.folder, name), errListedNotStored)
+			ar.lost = append(ar.lost, name)
 		}
 	}
 	newest := func(f storage.File) string { _, t, _ := hudi.HistoryRange(f.Name); return t }
@@ -212,6 +238,6 @@ func (ar *archiveReader) addEntry(e *hudi.ArchiveEntry, d depth) {
 	case e.Clean != nil:
 		ar.setClean(a, e.Clean)
 	case e.Rollback != nil:
-		setUndone(a, e.Rollback.Millis, e.Rollback.Targets)
+		setRollback(a, e.Rollback)
 	}
 }

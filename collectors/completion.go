@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"hudidoctor/internal/facts"
@@ -20,9 +21,13 @@ func (ar *archiveReader) completionTimes(ctx context.Context, files []storage.Fi
 		loaders[i] = sync.OnceValue(func() map[string]string { return ar.readTimes(ctx, file) })
 	}
 	return func(instant string) (string, bool) {
-		unknown := len(files) == 0
+		mayHold := func(name string) bool {
+			oldest, newest, _ := hudi.HistoryRange(name)
+			return oldest <= instant && instant <= newest
+		}
+		unknown := len(files) == 0 || slices.ContainsFunc(ar.lost, mayHold)
 		for i, file := range files {
-			if oldest, newest, _ := hudi.HistoryRange(file.Name); instant < oldest || instant > newest {
+			if !mayHold(file.Name) {
 				continue
 			}
 			times := loaders[i]()

@@ -50,7 +50,7 @@ func (p *partitionJoin) compareWithCommits(g *hudi.FileGroup, entry *groupEntry)
 			continue
 		}
 		fault := facts.FileFault{Live: f.Class.Live()}
-		if entry != nil && entry.base != nil && entry.base.name == f.Name {
+		if entry != nil && entry.base != nil && entry.base.name == f.Name && !entry.base.resized {
 			fault.Recorded = entry.base.size
 		}
 		switch {

@@ -27,6 +27,7 @@ type joiner struct {
 	partitions map[string]bool // every folder that counted as one, with live files or not
 	unread     []string        // folders that could not be listed
 	dataFiles  int64
+	inner      bool // commits wrote to a partition that lies inside another
 	validation facts.Validation
 }
 
@@ -57,19 +58,16 @@ func newJoiner(p *pass) *joiner {
 
 // begin lets the folders in, once the timeline has been read.
 func (j *joiner) begin() {
-	j.rules = newJoinRules(&j.table.Timeline, j.limits)
+	j.rules = newJoinRules(&j.table.Timeline, j.limits, j.ledger.archiveDamaged)
 	j.sampler = j.newKeySampler()
 	close(j.ready)
 }
 
-func newJoinRules(t *facts.Timeline, limits facts.Limits) joinRules {
+func newJoinRules(t *facts.Timeline, limits facts.Limits, archiveDamaged bool) joinRules {
 	r := joinRules{pending: map[string]bool{}, completed: map[string]bool{}, undone: map[string]bool{}}
 	commits := t.Commits()
 	for _, a := range commits {
 		r.completed[a.Time] = true
-	}
-	if at := slices.IndexFunc(commits, func(a *facts.Action) bool { return a.Archived }); at >= 0 && !t.WholeArchive {
-		r.unread = commits[at].Time
 	}
 	for _, a := range t.Active {
 		r.newest = a.Time
@@ -79,10 +77,15 @@ func newJoinRules(t *facts.Timeline, limits facts.Limits) joinRules {
 			r.pending[a.Time] = true
 		}
 	}
+	whole, knownFrom := t.WholeArchive && !archiveDamaged, r.knownFrom(commits, archiveDamaged)
+	if !whole {
+		r.unread = knownFrom
+	}
 	for a := range t.All() {
 		for _, target := range a.Undoes {
-			// A compaction is run again after its rollback, perhaps in a part of the archive that was not read.
-			known := t.WholeArchive || len(commits) > 0 && target > commits[0].Time
+			// A table service is run again after its rollback, perhaps in a part of the archive that was not read, or that
+			// somebody has deleted.
+			known := target > knownFrom || whole && !a.MayRunAgain
 			if known && !a.Pending() && !r.completed[target] && !r.pending[target] {
 				r.undone[target] = true
 			}
@@ -95,6 +98,16 @@ func newJoinRules(t *facts.Timeline, limits facts.Limits) joinRules {
 		r.passedOver = compactions[len(compactions)-limits.PassedOver].Time
 	}
 	return r
+}
+
+// knownFrom returns the commit from which on all commits are known. Archival may have passed a savepointed one.
+func (r *joinRules) knownFrom(commits []*facts.Action, archiveDamaged bool) string {
+	for _, a := range commits {
+		if a.Archived && !archiveDamaged || !a.Archived && !slices.Contains(r.savepoints, a.Time) {
+			return a.Time
+		}
+	}
+	return r.newest
 }
 
 // fileBuffer is the memory that summarising one folder needs, for reuse with the next.
@@ -127,10 +140,10 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 	files := buffer.parse(folder.Files, &p.storage.Other)
 	if partition {
 		p.run(files)
-		p.entry.groups = nil // frees them, since no other partition needs them
 	} else {
 		p.runUnmarked(files)
 	}
+	p.entry.groups = nil // frees them, since no other partition needs them
 
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -49,6 +49,7 @@ type namedBase struct {
 	namedFile
 	size, millis int64
 	rewrite      bool
+	resized      bool // its commit wrote it several times, as Flink does, and size is the largest of those
 }
 
 type plannedSlice struct {
@@ -91,6 +92,8 @@ func (l *ledger) addCommit(c *commitSum, commit *hudi.Commit) {
 			g.logs = append(g.logs, named.namedFile)
 		case g.base == nil || g.base.by.Time < a.Time:
 			g.base = new(named.namedBase)
+		case g.base.namedFile == named.namedFile && g.base.size != named.size:
+			g.base.size, g.base.resized = max(g.base.size, named.size), true
 		}
 	}
 	for partition, ids := range commit.ReplacedIDs {

@@ -64,10 +64,15 @@ func (p *partitionJoin) runUnmarked(files []*hudi.DataFile) {
 	}
 	switch {
 	case p.nested[p.summary.Name]:
+		p.record(func(*facts.Files) { p.inner = p.inner || commit != nil })
 	case commit != nil:
 		p.missing(hudi.PartitionMarker, commit, facts.FaultNoMarker)
 	default:
 		p.findAbsentGroups()
+		return
+	}
+	for _, f := range files {
+		delete(p.indexed[p.summary.Name], f.Name) // the index is right to have it
 	}
 }
 

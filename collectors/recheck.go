@@ -15,7 +15,10 @@ import (
 // quickListing is too short for a writer to commit and then clean away what was live when it began.
 const quickListing = time.Second
 
-var errKeptChanging = errors.New("the table changed during each of several listings, so its files could not be compared with its commits")
+var (
+	errKeptChanging = errors.New("the table changed during each of several listings, so its files could not be compared with its commits")
+	errTimelineLost = errors.New("there are data files, but the active timeline has no write: the instant files were deleted or not copied, and queries read nothing")
+)
 
 // recheck lists the timeline again, and keeps what changed during the listing from being taken for a fault.
 func (p *pass) recheck(ctx context.Context, listing time.Duration) error {
@@ -23,8 +26,8 @@ func (p *pass) recheck(ctx context.Context, listing time.Duration) error {
 	if files == nil || ctx.Err() != nil {
 		return nil //nolint:nilerr // when time runs out, what was read is kept
 	}
-	suspects := p.disagreements()
-	if len(suspects)+len(files.Orphans) == 0 && listing < quickListing {
+	suspects, timelineLost := p.disagreements(), p.timelineLost()
+	if len(suspects)+len(files.Orphans) == 0 && !timelineLost && listing < quickListing {
 		return nil
 	}
 	folder, err := p.Store.List(ctx, p.snapshot.folder.Path)
@@ -47,6 +50,15 @@ func (p *pass) recheck(ctx context.Context, listing time.Duration) error {
 		}
 		delete(before, key)
 	}
+	if timelineLost {
+		if changed && p.mayRepeat(ctx) { // it is the first write
+			return errAgain
+		}
+		p.problems.add(facts.SourceTimeline, p.snapshot.folder.Path, errTimelineLost)
+		p.dropDisagreements()
+		p.table.Files = nil
+		return nil
+	}
 	// A disagreement that two passes show is the table's, however busy its writer is.
 	passing := slices.ContainsFunc(suspects, func(path string) bool { return !slices.Contains(p.suspects, path) })
 	if changed = changed || len(before) > 0; !lostFiles && (!changed || !passing) {
@@ -59,6 +71,17 @@ func (p *pass) recheck(ctx context.Context, listing time.Duration) error {
 	p.problems.add(facts.SourceListing, "", errKeptChanging)
 	p.dropDisagreements()
 	return nil
+}
+
+// timelineLost reports whether there are data files and no active write. Archival always leaves some, so only the rollback
+// of a table's first write explains that.
+func (p *pass) timelineLost() bool {
+	t := &p.table.Timeline
+	if p.table.Properties.OtherLayout || slices.ContainsFunc(t.Active, func(a *facts.Action) bool { return a.Action.WritesData() }) {
+		return false
+	}
+	rolledBack := slices.ContainsFunc(t.Active, func(a *facts.Action) bool { return a.Kind == facts.KindRollback })
+	return p.table.Files.Storage.Classes[hudi.Uncommitted].Files > 0 && (!rolledBack || len(t.Commits()) > 0)
 }
 
 // disagreements returns the first files on which storage differs from the commits or from the metadata table.

@@ -64,6 +64,8 @@ type Action struct {
 	Undoes []string // the instants that a rollback or a restore is aimed at
 	Damage *Damage
 	Unread bool // its content is unknown
+
+	MayRunAgain bool // what a completed rollback undid may be a table service
 }
 
 // Duration returns how long a completed action took, and whether that is known.

@@ -19,7 +19,7 @@ func ArchiveNumber(name string) (int, bool) {
 	rest, ok := strings.CutPrefix(name, ".commits_.archive.")
 	digits, token, _ := strings.Cut(rest, "_")
 	n, err := strconv.Atoi(digits)
-	return n, ok && err == nil && !strings.Contains(token, ".")
+	return n, ok && err == nil && isToken(token)
 }
 
 // ArchiveEntry is one record of an archive file (HoodieArchivedMetaEntry). At most one payload is set.

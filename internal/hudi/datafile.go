@@ -97,7 +97,17 @@ func parseLog(name string) (DataFile, bool) {
 	var version string
 	f.FileID, f.Instant, _ = strings.Cut(head, "_")
 	version, f.Token, _ = strings.Cut(tail, "_")
-	return f, f.FileID != "" && Digits(f.Instant) && f.setVersion(version) && !strings.Contains(f.Token, ".")
+	return f, f.FileID != "" && Digits(f.Instant) && f.setVersion(version) && isToken(f.Token)
+}
+
+// isToken tells a log's write token, or none, from one with the suffix of a checksum or of somebody's copy.
+func isToken(s string) bool {
+	for i := range len(s) {
+		if (s[i] < '0' || s[i] > '9') && s[i] != '-' {
+			return false
+		}
+	}
+	return true
 }
 
 func parseExternal(name string) (DataFile, bool) {

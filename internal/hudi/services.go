@@ -62,6 +62,19 @@ type RollbackMetadata struct {
 	FilesDeleted int64                `avro:"totalFilesDeleted"`
 	Targets      []string             `avro:"commitsRollback"`
 	Partitions   map[string]Deletions `avro:"partitionMetadata"`
+	Instants     []struct {
+		Action Action `avro:"action"`
+	} `avro:"instantsRollback"`
+}
+
+// MayRunAgain reports whether what was rolled back may be a table service, which is retried under the same instant.
+func (m *RollbackMetadata) MayRunAgain() bool {
+	for _, i := range m.Instants {
+		if i.Action != ActionCommit && i.Action != ActionDeltaCommit {
+			return true
+		}
+	}
+	return false
 }
 
 // RestoreMetadata is a completed restore (HoodieRestoreMetadata).
