@@ -135,6 +135,17 @@ func TestDamagedListingsAreNeverShortOnes(t *testing.T) {
 	}
 }
 
+func TestAListingOverTheLimitIsNotRead(t *testing.T) {
+	s := serve(t, nil)
+	s.inject(func(_ int, w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("Content-Length", "268435457")
+		return true
+	})
+	if wantReason(t, list(t, Config{}), nil, "limit of 256 MiB"); len(s.seen()) != 1 {
+		t.Errorf("%d requests", len(s.seen()))
+	}
+}
+
 // FuzzDecodeListing compares the two decoders. The fast one may accept more: it does not check text that it passes over.
 func FuzzDecodeListing(f *testing.F) {
 	for _, r := range replies {

@@ -79,6 +79,11 @@ func (f *fastDecoding) HandleDeserialize(
 	if err != nil || !ok || resp.StatusCode != http.StatusOK {
 		return out, metadata, err
 	}
+	if resp.ContentLength > maxReply {
+		_ = resp.Body.Close()
+		resp.Body = http.NoBody
+		return out, metadata, storage.ErrTooLarge
+	}
 	buffer := replyBuffers.Get().(*bytes.Buffer)
 	defer replyBuffers.Put(buffer)
 	buffer.Reset()
