@@ -23,7 +23,7 @@ type Saved struct {
 //
 // out is a folder or an S3 URL. If it is empty, the files go where the report's settings say: by default to the table's
 // report folder, or to the current folder if that cannot be written or the table has none. Any other place inside
-// the table is refused.
+// the table is refused. A report that masking.Load read has no settings, no bundle and no table.
 func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 	if r.Data() == nil {
 		return Saved{}, errNoReport
@@ -109,6 +109,9 @@ func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
 }
 
 func saveError(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("cannot save the report: %w", err)
+	}
 	if failure, ok := errors.AsType[*storage.Error](err); ok && failure.Hint != "" {
 		return fmt.Errorf("cannot save the report: %w; %s", err, failure.Hint)
 	}
