@@ -81,6 +81,7 @@ func (r *timelineReader) readArchive(ctx context.Context, withNames bool) {
 	}
 	_ = readers.Wait() // failures are recorded as problems
 	if gap {
+		ar.leaveHole()
 		r.ledger.distrustArchive()
 		r.note("An archive file is empty or gone, by loss or by a merge, so the files of archived commits were not looked for.")
 	}

@@ -172,7 +172,7 @@ func TestGapInTheArchiveGivesNoMissingFiles(t *testing.T) {
 			}))
 		}
 		must(t, lose(replacing))
-		if table, alarms := collect(t, open(t, dir)); len(alarms) > 0 || len(table.Collection.Notes) != 1 {
+		if table, alarms := collect(t, open(t, dir)); len(alarms) > 0 || len(table.Collection.Notes) != 1 || table.Timeline.WholeArchive {
 			t.Errorf("without %s: alarms %v, notes %q", filepath.Base(replacing), alarms, table.Collection.Notes)
 		}
 	}
