@@ -8,7 +8,8 @@ import (
 )
 
 func init() {
-	know((*masker).name, "spark.", `app.name driver.host driver.bindAddress yarn.queue kubernetes.namespace
+	know((*masker).title, "", `spark.app.name pipeline.name yarn.application.name`)
+	know((*masker).name, "spark.", `driver.host driver.bindAddress yarn.queue kubernetes.namespace
 		kubernetes.driver.pod.name kubernetes.container.image`)
 	know((*masker).places, "spark.", `jars files submit.pyFiles repl.local.jars app.initial.jar.urls yarn.dist.jars
 		eventLog.dir sql.warehouse.dir local.dir hadoop.fs.defaultFS hadoop.fs.s3a.endpoint hadoop.hive.metastore.uris
@@ -26,7 +27,7 @@ func init() {
 		sql.avro.datetimeRebaseModeInWrite hadoop.fs.s3a.committer.name hadoop.fs.s3a.endpoint.region
 		hadoop.fs.s3a.fast.upload.buffer hadoop.fs.s3a.experimental.input.fadvise`)
 
-	know((*masker).name, "", `pipeline.name yarn.application.name yarn.application.queue kubernetes.cluster-id
+	know((*masker).name, "", `yarn.application.queue kubernetes.cluster-id
 		kubernetes.namespace jobmanager.rpc.address jobmanager.bind-host taskmanager.host taskmanager.bind-host rest.address
 		rest.bind-address`)
 	know((*masker).places, "", `state.checkpoints.dir state.savepoints.dir execution.checkpointing.dir

@@ -129,6 +129,18 @@ func TestURLsLoseTheirCredentials(t *testing.T) {
 	}
 }
 
+// A remedy with the start of a table's path would work on another table.
+func TestAFoldersNameInS3IsNotTakenForParameters(t *testing.T) {
+	for url, want := range map[string]string{
+		"s3://lake/trips#2": "s3://lake/trips#2", "s3a://lake/a;b/trips": "s3a://lake/a;b/trips", "s3://lake/t;password=x": "s3://lake/t",
+		"s3://lake/t?X-Amz-Signature=x": "s3://lake/t", "https://host/t#token": "https://host/t",
+	} {
+		if got := owners().location(url); got != want {
+			t.Errorf("%s gave %s", url, got)
+		}
+	}
+}
+
 func TestExtraMetadata(t *testing.T) {
 	m := posting()
 	got := m.bundledExtras(map[string]string{

@@ -12,6 +12,8 @@ var (
 	// Azure's container@account is no credential.
 	azureURL        = regexp.MustCompile(`^(?i:abfss?|wasbs?)://[^/:@]*@[^/@]*(/|$)`)
 	bucketWithColon = regexp.MustCompile(`^(?i:s3[an]?|gs)://[^/]*:`) // which can be no port's
+	// plainObject matches an S3 URL whose "#" or ";" is part of a folder's name. Cut there, it would be another table's.
+	plainObject = regexp.MustCompile(`^s3[an]?://[\w.-]+/[^?;#@]*[;#][^?=@]*$`)
 	// plainHosts matches a URL's rest whose colons are those of ports, so that none starts a password.
 	plainHosts = regexp.MustCompile(`^([\w.-]*|\[[\da-fA-F:]+])(:\d{2,5})?(,[\w.-]+(:\d{2,5})?)*(/|$)`)
 	// DB2 and Teradata put their parameters in the path.
@@ -49,7 +51,7 @@ func withoutCredentials(url string) string {
 		return url
 	}
 	head := rest
-	if end := strings.IndexAny(rest, "?;#"); end >= 0 {
+	if end := strings.IndexAny(rest, "?;#"); end >= 0 && !plainObject.MatchString(url) {
 		head = rest[:end]
 	}
 	authority, _, _ := strings.Cut(head, "/")

@@ -100,6 +100,8 @@ func (m *masker) resolve(kind mark.Kind, text string) string {
 	switch kind {
 	case mark.KindName:
 		return m.name(text)
+	case mark.KindTitle:
+		return m.title(text)
 	case mark.KindColumn:
 		return m.column(text)
 	case mark.KindPartition:

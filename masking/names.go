@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/shape"
 )
 
 func (m *masker) standIn(prefix, name string) string {
@@ -29,6 +30,15 @@ func (m *masker) name(name string) string {
 		return m.standIn("name", table) + "_metadata"
 	}
 	return m.standIn("name", name)
+}
+
+// title masks an application's name, which a client may have made of its SQL or of what it connects to.
+func (m *masker) title(text string) string {
+	text, isSQL := shape.BeforeSQL(text)
+	if text = scrub(anyURL().ReplaceAllStringFunc(text, withoutCredentials)); isSQL {
+		text += masked
+	}
+	return m.name(text)
 }
 
 var metaColumns = []string{

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -20,6 +21,9 @@ type glob struct {
 func parseGlob(text string) (glob, error) {
 	text = filepath.ToSlash(strings.TrimSpace(text))
 	if scheme, rest, ok := strings.Cut(text, ":/"); ok {
+		if first, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/"); len(scheme) > 1 && strings.ContainsAny(first, ":@") && strings.Contains(rest, "@") {
+			return glob{}, errors.New("a glob with a user or a password would match nothing: take them out")
+		}
 		switch strings.ToLower(scheme) {
 		case "s3", "s3a", "s3n":
 			text = "s3:/" + rest

@@ -26,6 +26,9 @@ type mute struct {
 }
 
 func readMutes(file string) ([]mute, error) {
+	if strings.Contains(file, "://") { // which is not quoted, since it may hold a password
+		return nil, errors.New("the mutes are a local file, and not a URL")
+	}
 	data, err := properties.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the mutes %s: %w", file, err)

@@ -102,12 +102,18 @@ func (p *Plan) mistake(key, flag string, err error) error {
 // Fails reports whether the job has a level to fail on.
 func (p *Plan) Fails() bool { return p.settings.FailOn != "" && p.settings.FailOn != "none" }
 
+// Anonymizes reports whether the job gives stand-ins for names.
+func (p *Plan) Anonymizes() bool { return p.settings.Anonymize }
+
 // Saves reports whether the job saves its reports, beside the history.
 func (p *Plan) Saves() bool { return p.settings.Save }
 
 func locations(texts []string) ([]backend.Location, error) {
 	var all []backend.Location
 	for _, text := range texts {
+		if strings.HasPrefix(strings.ToLower(text), "jdbc:") { // taken for a relative path, it would be shown with its password
+			return nil, errors.New("a jdbc: URL is no table or folder; a history is named with --history or " + jobfile.KeyHistoryURL)
+		}
 		at, err := backend.Parse(text)
 		if _, unsupported := errors.AsType[*backend.UnsupportedSchemeError](err); unsupported {
 			return nil, fmt.Errorf("%w; hudi-doctor report --listing-file can read a copy of one table", err)

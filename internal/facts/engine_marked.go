@@ -13,7 +13,7 @@ import (
 func (e *Engine) Marked() *Engine {
 	out := *e
 	a := e.Application.ApplicationText
-	out.Application.ApplicationText = ApplicationText{ID: MarkID(a.ID), Name: mark.Name(a.Name), AttemptID: MarkID(a.AttemptID), User: mark.Name(a.User)}
+	out.Application.ApplicationText = ApplicationText{ID: MarkID(a.ID), Name: mark.Title(a.Name), AttemptID: MarkID(a.AttemptID), User: mark.Name(a.User)}
 	out.Executions = changed(e.Executions, func(x *SQLExecution) {
 		x.ExecutionText = ExecutionText{Table: markIf(x.Table, mark.Name), Path: markIf(x.Path, mark.Location)}
 	})

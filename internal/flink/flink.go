@@ -132,7 +132,8 @@ func (r *reader) readConfig(ctx context.Context) {
 		}
 	}
 	for key, value := range r.optional(ctx, "the configuration", r.job+"/config").Get("execution-config.user-config").Map() {
-		config[key] = value.String()
+		// A word after a dash, such as a password that starts with one, becomes a key with this mark. Without it, the key is masked.
+		config[key] = strings.TrimSuffix(value.String(), "__NO_VALUE_KEY")
 	}
 	delete(config, "")
 	r.engine.Config = config

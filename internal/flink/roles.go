@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/shape"
 )
 
 // roles has the operator names of org.apache.hudi.sink.utils.Pipelines. A vertex joins those of its chain, and
@@ -43,11 +44,23 @@ var boundedOnly = []string{"batch_index_bootstrap", "hoodie_bulk_insert_write", 
 
 var operatorName = regexp.MustCompile(`^(?:Sink: )?([a-z_]+)(?:: ?([^\s:,]*)|$)`)
 
+// valueStart finds where an operator's name goes on with a literal, a setting or an address.
+var valueStart = regexp.MustCompile(`['"={@]|\bjdbc:|\w*://`)
+
+// readName keeps a name up to its first value or SQL. Where that ends cannot be told, so after it only Hudi's operators stay.
 func readName(vertex *facts.FlinkVertex, name string) {
 	var kept []string
+	cut := false
 	for operator := range strings.SplitSeq(withoutArguments(name), " -> ") {
 		operator = strings.TrimSpace(operator)
-		kept = append(kept, operator)
+		plain, _ := shape.BeforeSQL(operator)
+		if at := valueStart.FindStringIndex(plain); at != nil {
+			plain = plain[:at[0]]
+		}
+		if m := operatorName.FindStringSubmatch(plain); !cut || m != nil && roles[m[1]] != "" {
+			kept = append(kept, strings.TrimSpace(plain))
+		}
+		cut = cut || plain != operator
 		for branch := range strings.SplitSeq(operator, ", ") {
 			m := operatorName.FindStringSubmatch(branch)
 			if m == nil || roles[m[1]] == "" {

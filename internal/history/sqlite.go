@@ -28,7 +28,8 @@ func openSQLite(path string, from Source) (*Store, error) {
 	}
 	// A transaction takes the write lock at its start, so that it waits for another writer instead of failing midway.
 	options := "?_txlock=immediate&_pragma=busy_timeout(15000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
-	if !from.Existing { // the file keeps this mode, and a reader must not give it to a file that is no history
+	options += "&_pragma=secure_delete(1)" // or pruned runs, and the unmasked paths of the queue, stay in the file's free space
+	if !from.Existing {                    // the file keeps this mode, and a reader must not give it to a file that is no history
 		options += "&_pragma=journal_mode(WAL)"
 	}
 	s.db, err = sql.Open("sqlite", fileURI(path)+options)

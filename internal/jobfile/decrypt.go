@@ -74,5 +74,8 @@ func (s *scope) readKeys() error {
 	}
 	s.strength = jasypt.Strength(strong)
 	s.masters, err = jasypt.ReadMasters(path, max(files, 1))
+	if err != nil && values[keyKeyFile].Secret { // the variable may hold the password, where a path was meant
+		return fmt.Errorf("%s is not the path of a file that holds the master password and can be read", keyKeyFile)
+	}
 	return err
 }

@@ -179,7 +179,7 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		`audit.exclude="tmp, old"`:             "line 3: audit.exclude: quotes and a comment",
 		"audit.exclude=tmp # scratch":          "line 3: audit.exclude: quotes and a comment",
 		"include=other.properties":             "files cannot include others",
-		"audit.exclude=a,\n  b":                "line 4: b: it is not key=value",
+		"audit.exclude=a,\n  b":                "line 4: <masked>: it is not key=value",
 		`audit.tables=C:\users`:                `a.job, line 3: \u is not followed by four hex digits`,
 		"job.name=":                            "a.job has no job.name",
 		"job.name=" + strings.Repeat("n", 101): "at most 100 characters",

@@ -92,6 +92,7 @@ func checkKey(v Value, referred map[string]bool) error {
 	case v.Key == "include":
 		return v.errorf("files cannot include others: put shared keys in a .properties file beside or above this one")
 	case !dotted && !slices.Contains(namespaces, first) && v.Text == "":
+		v.Key = "<masked>" // it may be the rest of a password
 		return v.errorf("it is not key=value: to continue the line above, end that line with a backslash")
 	case slices.Contains(namespaces, first):
 		return v.errorf("there is no such key%s", human.DidYouMean(v.Key, knownKeys))

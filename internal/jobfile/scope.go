@@ -8,6 +8,7 @@ import (
 
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/jasypt"
+	"hudidoctor/internal/lazy"
 )
 
 // The limits on what ${} can grow to.
@@ -94,6 +95,9 @@ func (s *scope) expand(key string, through []string) (Value, error) {
 	}
 }
 
+// holdsSecret matches the keys in whose value a "${" may be a part of a password.
+var holdsSecret = lazy.Regexp(`(?i)passw|pwd|secret|token|credential|[._-]key$`)
+
 func (s *scope) lookUp(from Value, name string, through []string) (Value, error) {
 	if prefix, variable, ok := strings.Cut(name, ":"); ok && strings.EqualFold(prefix, "env") {
 		text, set := os.LookupEnv(trim(variable))
@@ -103,6 +107,9 @@ func (s *scope) lookUp(from Value, name string, through []string) (Value, error)
 		return Value{Text: strings.TrimRight(text, "\r\n"), Secret: true}, nil
 	}
 	if _, defined := s.raw[normalKey(name)]; !defined {
+		if holdsSecret().MatchString(from.Key) && from.Text != "${"+name+"}" {
+			return from, from.errorf("a ${} in it is not defined; write $${ for the text ${")
+		}
 		return from, from.errorf("${%s} is not defined%s", name, human.DidYouMean(name, slices.Sorted(maps.Keys(s.raw))))
 	}
 	return s.expand(normalKey(name), through)

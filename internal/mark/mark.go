@@ -11,7 +11,8 @@ type Kind byte
 
 // The kinds.
 const (
-	KindName       Kind = 'n' // of a table, database, application, host or user
+	KindName       Kind = 'n' // of a table, database, host or user
+	KindTitle      Kind = 't' // an application's name, which is free text
 	KindColumn     Kind = 'c'
 	KindPartition  Kind = 'p'
 	KindFileID     Kind = 'i'
@@ -39,8 +40,11 @@ func As(kind Kind, name string) string {
 	return open + string(rune(kind)) + name + shut
 }
 
-// Name marks the name of a table, database, application, host or user.
+// Name marks the name of a table, database, host or user.
 func Name(name string) string { return As(KindName, name) }
+
+// Title marks an application's name.
+func Title(name string) string { return As(KindTitle, name) }
 
 // Column marks a column's name.
 func Column(name string) string { return As(KindColumn, name) }

@@ -56,7 +56,7 @@ func (s *Service) Callback(key string, body io.Reader) error {
 	return nil
 }
 
-// accept returns the table as each job that has it spells it, and the path if it got as far as that. It reads no body
+// accept returns the table as each job that has it spells it, and the path for the log if it got as far as that. It reads no body
 // without a good key, and none beyond basePath.
 func (s *Service) accept(key string, body io.Reader) (path string, tables []subject, err error) {
 	given := sha256.Sum256([]byte(strings.TrimSpace(key)))
@@ -73,7 +73,11 @@ func (s *Service) accept(key string, body io.Reader) (path string, tables []subj
 	if err != nil {
 		return "", nil, err
 	}
+	path = at.String()
 	for _, j := range jobs {
+		if j.plan.Anonymizes() {
+			path = "<hidden>"
+		}
 		if table, covered := j.callback.Covers(at); covered {
 			tables = append(tables, subject{j.Name, table.String()})
 		}
@@ -81,7 +85,7 @@ func (s *Service) accept(key string, body io.Reader) (path string, tables []subj
 	if tables == nil {
 		err = ErrNoTable
 	}
-	return at.String(), tables, err
+	return path, tables, err
 }
 
 // refusals keeps a writer that is set up wrongly from filling the log.

@@ -219,6 +219,14 @@ func TestNamesStayText(t *testing.T) {
 	p.expect(200, `"completedTasks":3`, "GET /jobExecutions/idType=TABLE&id.Table.name="+url.QueryEscape(name))
 }
 
+func TestALabelHoldsNothingThatATerminalObeys(t *testing.T) {
+	r := newRig(t)
+	r.table("odd", "", "red\x1b[31m")
+	p := r.start(Options{})
+	p.run()
+	p.expect(200, `table="default.red\\x1b[31m"`, "GET /metrics")
+}
+
 func TestStandInsDoNotTurnUnreadableIntoDeleted(t *testing.T) {
 	for _, save := range []bool{false, true} {
 		r := newRig(t, "hoodie.write.diagnostic.reporter.anonymize=true", fmt.Sprint("audit.save=", save))

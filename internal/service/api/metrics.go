@@ -3,7 +3,6 @@ package api
 import (
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,6 +11,7 @@ import (
 
 	"hudidoctor/internal/catalog"
 	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/version"
 	"hudidoctor/reporter/report"
@@ -108,7 +108,7 @@ type samples chan<- prometheus.Metric
 
 func (s samples) add(d *prometheus.Desc, kind prometheus.ValueType, value int64, labels ...string) {
 	for i, label := range labels {
-		labels[i] = strings.ToValidUTF8(label, "\uFFFD")
+		labels[i] = render.Safe(label)
 	}
 	s <- prometheus.MustNewConstMetric(d, kind, float64(value), labels...)
 }
@@ -162,7 +162,7 @@ func (s samples) jobs(jobs []service.Job) {
 		s.gauge(jobQueued, int64(j.Queued), j.Name)
 		s.add(jobRuns, prometheus.CounterValue, j.Stats.Succeeded, j.Name, "succeeded")
 		s.add(jobRuns, prometheus.CounterValue, j.Stats.Failed, j.Name, "failed")
-		s <- prometheus.MustNewConstSummary(jobSeconds, uint64(j.Stats.Succeeded+j.Stats.Failed), j.Stats.Seconds, nil, strings.ToValidUTF8(j.Name, "\uFFFD"))
+		s <- prometheus.MustNewConstSummary(jobSeconds, uint64(j.Stats.Succeeded+j.Stats.Failed), j.Stats.Seconds, nil, render.Safe(j.Name))
 		s.time(jobSuccess, j.Stats.LastSuccess, j.Name)
 		s.time(jobNext, j.Next, j.Name)
 	}
