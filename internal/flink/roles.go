@@ -87,7 +87,8 @@ func withoutArguments(name string) string {
 	for i, r := range name {
 		switch {
 		case r == '\'' && depth > 0:
-			quoted = !quoted
+			inWord := 'a' <= name[i-1] && name[i-1] <= 'z' // a column's name is not quoted, and may hold an apostrophe
+			quoted = !quoted && !inWord
 		case quoted:
 		case r == '(' && depth == 0 && strings.HasSuffix(name[:i], "-> "):
 		case r == '(', r == '[':
