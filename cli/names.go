@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/settings"
 	"hudidoctor/reporter"
@@ -29,7 +30,7 @@ The map is in the table's report folder, or in the state folder of whoever made 
 	options := addSettings(cmd, inGroups(settings.Access))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Table = args[0]
-		known, err := reporter.StandIns(cmd.Context(), *options)
+		known, err := reporter.StandIns(cmd.Context(), inside.Only{}, *options)
 		if err != nil {
 			return err
 		}

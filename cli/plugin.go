@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/handover"
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
@@ -46,7 +47,7 @@ It is not for use by hand: add the jar to the job that writes.`,
 				return err
 			}
 			logVerdict(session, masked.Data())
-			if !masked.Origin().Settings.Save {
+			if !masked.Origin(inside.Only{}).Settings.Save {
 				return nil
 			}
 			return saveForPlugin(ctx, session, masked)
@@ -74,7 +75,7 @@ func logVerdict(s *handover.Session, r *report.Report) {
 
 // saveForPlugin falls back on the folder that the jar names, and never on the writer's current one.
 func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Report) error {
-	from, log := masked.Origin(), s.Info
+	from, log := masked.Origin(inside.Only{}), s.Info
 	if masked.Data().Status != report.StatusHealthy {
 		log = s.Warn
 	}

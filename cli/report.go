@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/settings"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
@@ -67,7 +68,7 @@ func (r *reportRun) run(cmd *cobra.Command, table string) error {
 	if bar.clear(); err != nil {
 		return err
 	}
-	chosen := masked.Origin().Settings
+	chosen := masked.Origin(inside.Only{}).Settings
 	defer outliveReader()()
 	printErr := unlessReaderLeft(sinks.Render(cmd.OutOrStdout(), masked, sinks.Format(*r.format)))
 	var saveErr error

@@ -7,13 +7,14 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/lazy"
 	"hudidoctor/reporter/report"
 )
 
 // Recall reads back what the plugin's saved reports say of the writer: its config from the newest, and the failure from
 // the newest on one. Either may be nil. It is not meant for outside programs.
-func Recall(newest, failed []byte) (w facts.Witness) {
+func Recall(_ inside.Only, newest, failed []byte) (w facts.Witness) {
 	if r, err := Load(bytes.NewReader(newest)); err == nil && r.own.MetaInfo != nil {
 		w.Saved, w.TableVersion, w.Writer.Config = r.own.GeneratedAt, r.own.Table.TableVersion, unmaskedOptions(r.own)
 		version := r.own.Table.HudiVersion

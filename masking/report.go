@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/reporter/report"
 )
@@ -41,8 +42,8 @@ func (r Report) Posted() *report.Report {
 	return r.posted()
 }
 
-// Origin is for package sinks. It is nil for a report that Load read.
-func (r Report) Origin() *origin.Origin { return r.origin }
+// Origin is for this module's own packages. It is nil for a report that Load read.
+func (r Report) Origin(inside.Only) *origin.Origin { return r.origin }
 
 const maxReportBytes = 1 << 30
 

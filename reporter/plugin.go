@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/handover"
+	"hudidoctor/internal/inside"
 	"hudidoctor/masking"
 	"hudidoctor/reporter/report"
 )
@@ -40,7 +41,8 @@ func (r *run) recall(ctx context.Context) facts.Witness {
 	if err != nil {
 		return facts.Witness{}
 	}
-	w := masking.Recall(collectors.PluginReports(ctx, folder, r.request.AsOf))
+	newest, failed := collectors.PluginReports(ctx, folder, r.request.AsOf)
+	w := masking.Recall(inside.Only{}, newest, failed)
 	if !r.settings.EngineInfo {
 		w.Failure = nil
 	}

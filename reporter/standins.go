@@ -4,11 +4,12 @@ import (
 	"context"
 	"sync"
 
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/standin"
 )
 
 // StandIns serves the names command, and is not meant for outside programs. It returns a table's names by stand-in.
-func StandIns(ctx context.Context, o Options) (standin.Map, error) {
+func StandIns(ctx context.Context, _ inside.Only, o Options) (standin.Map, error) {
 	r, err := newRun(ctx, o)
 	if err != nil {
 		return nil, err
@@ -29,4 +30,3 @@ func (r *run) keepStandIns(ctx context.Context) {
 	r.policy.Names = sync.OnceValue(func() *standin.Names { return standin.Open(ctx, r.places()) })
 	r.policy.Used = func() error { return r.policy.Names().Save(ctx, r.places()) }
 }
-

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
@@ -29,7 +30,7 @@ func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 		return Saved{}, errNoReport
 	}
 	s := saver{report: r, Origin: origin.Origin{Opener: backend.New(backend.Options{})}}
-	if from := r.Origin(); from != nil {
+	if from := r.Origin(inside.Only{}); from != nil {
 		s.Origin = *from
 	}
 	if out != "" {

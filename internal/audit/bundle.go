@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/history"
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/reporter"
@@ -34,7 +35,7 @@ func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, er
 	if err != nil {
 		return nil, err
 	}
-	from := masked.Origin()
+	from := masked.Origin(inside.Only{})
 	if len(from.Attachments) == 0 {
 		return nil, errors.New(strings.TrimSpace("the table gave no bundle. " + strings.Join(from.Omissions, " ")))
 	}

@@ -20,7 +20,7 @@ var sealed = []string{
 	"masking.Bundler", "masking.Policy", "masking.Scrubber",
 }
 
-// TestGoAPI lists each exported declaration that an outside program can spell, which is one that names no internal type.
+// TestGoAPI lists each exported declaration that an outside program can use: one that needs no value of an internal type.
 func TestGoAPI(t *testing.T) {
 	var now []string
 	for _, folder := range []string{"cli", "collectors", "masking", "reporter", "reporter/report", "sinks"} {
@@ -93,7 +93,7 @@ func (l *apiLister) add(owner, name string, kind ast.Expr) bool {
 		}
 	}
 	if kind != nil {
-		if l.namesInternal(kind) {
+		if l.needsInternal(kind) {
 			return false
 		}
 		line += " " + types.ExprString(withoutNames(kind))
@@ -102,8 +102,14 @@ func (l *apiLister) add(owner, name string, kind ast.Expr) bool {
 	return true
 }
 
-func (l *apiLister) namesInternal(kind ast.Expr) bool {
+func (l *apiLister) needsInternal(kind ast.Node) bool {
+	if f, ok := kind.(*ast.FuncType); ok {
+		kind = f.Params // a result can be used without naming its type
+	}
 	for node := range ast.Preorder(kind) {
+		if name, ok := node.(*ast.Ident); ok && slices.Contains(sealed, l.pkg+"."+name.Name) {
+			return true
+		}
 		if selector, ok := node.(*ast.SelectorExpr); ok && slices.ContainsFunc(l.file.Imports, func(spec *ast.ImportSpec) bool {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			return strings.Contains(imported, "/internal/") && path.Base(imported) == types.ExprString(selector.X)
