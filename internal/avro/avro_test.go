@@ -146,6 +146,19 @@ func TestDamageIsAnErrorThatQuotesNothing(t *testing.T) {
 	}
 }
 
+func TestDeepDataIsRefusedByName(t *testing.T) {
+	const list = `{"type":"record","name":"n","fields":[{"name":"next","type":["null","n"]}]}`
+	for links, want := range map[int]error{50: nil, 1 << 20: errTooDeep} {
+		data := framed(list, "null", append(bytes.Repeat([]byte{2}, links), 0))
+		if err := rewriter().Container(io.Discard, data); !errors.Is(err, want) {
+			t.Errorf("%d links: %v", links, err)
+		}
+		if err := Decode(data, new(finished)); (err == nil) != (want == nil) {
+			t.Errorf("decoding %d links: %v", links, err)
+		}
+	}
+}
+
 func FuzzContainer(f *testing.F) {
 	f.Add(container(f))
 	for _, data := range hostile() {

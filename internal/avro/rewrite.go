@@ -104,7 +104,9 @@ const (
 // Datum rewrites the datum that data starts with.
 func (p *Plan) Datum(data []byte) ([]byte, error) {
 	t := transcoder{cursor: cursor{rest: data}, out: make([]byte, 0, len(data)), budget: valuesPerByte*len(data) + 1024}
-	if t.copy(p.root, &Rule{}, 0); t.short {
+	if t.copy(p.root, &Rule{}, 0); t.deep {
+		return nil, errTooDeep
+	} else if t.short {
 		return nil, errUndecoded
 	}
 	return t.out, nil
@@ -114,12 +116,14 @@ type transcoder struct {
 	cursor
 	out    []byte
 	budget int
+	deep   bool
 }
 
 func (t *transcoder) fail() { t.rest, t.short = nil, true }
 
 func (t *transcoder) enter(depth int) bool {
-	if t.budget--; t.budget < 0 || depth > maxDepth {
+	t.deep = t.deep || depth > maxDepth
+	if t.budget--; t.budget < 0 || t.deep {
 		t.fail()
 	}
 	return !t.short

@@ -20,6 +20,7 @@ var (
 	errSchema    = errors.New("the Avro schema does not parse")
 	errCutShort  = errors.New("the Avro data is cut short")
 	errUndecoded = errors.New("the Avro data does not match its schema")
+	errTooDeep   = errors.New("the Avro data is nested deeper than the limit of 200")
 )
 
 var cache = struct {
