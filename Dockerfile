@@ -1,4 +1,4 @@
-# Untried: no container engine was at hand to build this.
+# Untried: no container engine has built this. The files of its last stage ran `demo` in a chroot, as the same user.
 #
 #   docker build -t hudi-doctor .
 #   docker run --rm -v /data/trips:/table hudi-doctor report /table --no-save

@@ -18,7 +18,8 @@ var compactionNeverScheduled = Check{
 	Signal: `Live slices have logs, no plan is pending, and many delta commits have passed since logs began to gather after
 		the last compaction. They are counted on the active timeline and in the newest part of the archive.`,
 	Quiet: `Copy-on-write tables; tables that write only base files; logs that a clustering or an overwrite has taken away; a
-		given time trigger that has not elapsed.`,
+		given time trigger that has not elapsed. Where storage can append to a log, as HDFS can, regular clustering of a part
+		of the table can hide it.`,
 	Remedy: `Compact once, and turn on inline compaction or schedule the offline compactor.`,
 	Thresholds: []Threshold{
 		count("delta_commits", "20", "More delta commits than this are too many; if it is more, four times the writer's trigger, or with none given twice what recent compactions waited for."),
