@@ -11,6 +11,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 UPSERTS = 8
 
+RETAINED = {"ui.retainedJobs": 100, "ui.retainedStages": 200, "sql.ui.retainedExecutions": 10}
+"""Spark's record of a stream's work is full within 20 commits, so that its growth cannot hide a leak."""
+
 
 class Spark:
     def __init__(self, plugin: Path, release: str) -> None:
@@ -28,12 +31,16 @@ class Spark:
         command = [f"{self.tools}/spark/bin/spark-submit", "--properties-file", str(HERE / "spark.conf")]
         if with_plugin := self.plugin in jars:
             command += ["--conf", "spark.plugins=hudidoctor.DoctorPlugin"]
+        if job == "stream":
+            command += [f"--conf=spark.{name}={count}" for name, count in RETAINED.items()]
         command += ["--jars", ",".join([self.hudi, *jars]), str(HERE / "cost_jobs.py"), job, str(size)]
         env = os.environ | {
             "SPARK_HOME": f"{self.tools}/spark",
             "SPARK_LOCAL_IP": "127.0.0.1",
             "PYSPARK_PYTHON": sys.executable,
             "PYTHONDONTWRITEBYTECODE": "1",
+            # A full collection otherwise leaves some dead objects in place, which a histogram counts as arrays of int.
+            "JAVA_TOOL_OPTIONS": "-XX:MarkSweepAlwaysCompactCount=1",
         }
         with tempfile.TemporaryDirectory() as scratch, Path(scratch, "job.log").open("w+", errors="replace") as output:
             start = os.times()

@@ -44,8 +44,8 @@ def wait_for_log(text: str) -> None:
 
 
 def record(name: str, value: object) -> None:
-    """Leaves a result for the test to check."""
-    print(f"RESULT {name}={value}", flush=True)
+    """Leaves a result for the test to check, in one write so that no line of the JVM's gets into it."""
+    print(f"RESULT {name}={value}\n", end="", flush=True)
 
 
 class Client:
