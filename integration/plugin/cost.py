@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--hudi", default="1.2.0", help="the release to write with")
     parser.add_argument("--calls", type=int, default=10_000, help="commits to time on the writing thread; 0 for none")
     parser.add_argument("--rounds", type=int, default=3, help="runs of a whole job, with and without the plugin")
-    parser.add_argument("--commits", type=int, default=180, help="commits of a stream, with and without; 0 for none")
+    parser.add_argument("--commits", type=int, default=120, help="commits of a stream, with and without; 0 for none")
     args = parser.parse_args()
     spark = Spark(args.plugin, args.hudi)
     if args.calls:
