@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"hudidoctor/internal/fixture"
 )
 
 func TestAuditRunsAFolderOfJobs(t *testing.T) {
@@ -121,5 +123,16 @@ func TestEncryptReadsWhatIsNotGiven(t *testing.T) {
 		if o := run(t, append([]string{"encrypt"}, args...)...); o.code != 2 || !strings.Contains(o.err, want) || strings.Contains(o.err, "hunter2") {
 			t.Errorf("%q: %+v", args, o)
 		}
+	}
+}
+
+func TestJobDescriptionIsStoredWithoutCredentials(t *testing.T) {
+	jobs := t.TempDir()
+	write(t, filepath.Join(jobs, "all.properties"), "job.history.store.url=h.db")
+	write(t, filepath.Join(jobs, "a.job"), "job.name=a\naudit.tables="+fixture.Table(t, "cow_v6")+
+		"\njob.description=Runbook at https://ops:FAKE-word@wiki.example/lake")
+	succeed(t, "audit", "--jobs", jobs)
+	if got := pastRuns(t, "--jobs", jobs)[0].Properties["job.description"]; strings.Contains(got, "FAKE") || !strings.HasSuffix(got, "wiki.example/lake") {
+		t.Errorf("the history has %q", got)
 	}
 }

@@ -48,7 +48,7 @@ func (p *Plan) properties() map[string]string {
 		}
 		for key, value := range map[string]string{
 			jobfile.KeyTables: join(p.tables), jobfile.KeyRoots: join(p.roots), jobfile.KeyExclude: strings.Join(p.job.Exclude, ","),
-			jobfile.KeyDescription: p.job.Description,
+			jobfile.KeyDescription: p.Description(),
 		} {
 			if value != "" && !p.job.Values[key].Secret {
 				shown[key] = value
@@ -61,6 +61,16 @@ func (p *Plan) properties() map[string]string {
 	maps.Copy(shown, policy.Config(all))
 	maps.Copy(shown, p.triggerProperties())
 	return shown
+}
+
+// Description returns what may be shown of the job's description.
+func (p *Plan) Description() string {
+	if p.settings.Anonymize || p.job.Values[jobfile.KeyDescription].Secret {
+		return ""
+	}
+	var shown strings.Builder
+	_ = new(masking.Policy).Scrubber().Copy(&shown, strings.NewReader(p.job.Description)) // neither side can fail
+	return shown.String()
 }
 
 // triggerProperties leaves out the causes of an anonymized job, since they name tables.

@@ -85,10 +85,7 @@ func (j *job) describe(a activity, now time.Time) Job {
 	shown := j.Harmless()
 	d := Job{
 		Name: j.Name, Group: shown["job.group"], File: j.File, Schedule: shown[keySchedule], Timezone: shown[keyTimezone],
-		State: Waiting, Queued: a.queued, Last: a.last, Stats: a.stats,
-	}
-	if !j.Values["job.description"].Secret && !j.plan.Anonymizes() {
-		d.Description = j.Description
+		State: Waiting, Queued: a.queued, Last: a.last, Stats: a.stats, Description: j.plan.Description(),
 	}
 	if j.broken != nil {
 		d.Error = j.broken.Error()
