@@ -79,7 +79,7 @@ func parseKeys(path, query string) (keys []key, batch bool, err error) {
 
 // parseList reads the records of a list of 2.0, and its closing bracket.
 func parseList(text string) (keys []key, err error) {
-	for {
+	for strings.HasPrefix(text, "(") {
 		k := key{fields: map[string]string{}}
 		rest, ok := k.readValue("", text)
 		k.text = text[:len(text)-len(rest)]
@@ -87,9 +87,10 @@ func parseList(text string) (keys []key, err error) {
 			return keys, nil
 		}
 		if text, ok = strings.CutPrefix(rest, ","); !ok {
-			return nil, errKey
+			break
 		}
 	}
+	return nil, errKey
 }
 
 // readValue reads a record or a text of 2.0, and returns what follows it, or nothing if it is not well formed.
