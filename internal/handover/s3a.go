@@ -7,8 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"regexp"
 	"strings"
+
+	"hudidoctor/internal/storage/s3"
 )
 
 // S3A is a job's settings of org.apache.hadoop.fs.s3a.Constants, without "fs.s3a.". Secrets are included.
@@ -26,15 +27,12 @@ func ReadS3A(in *bufio.Reader) (s3a S3A, err error) {
 	return s3a, nil
 }
 
-// awsEndpoint matches AWS's own endpoints. Spark fills one in where the job names none, and that must not beat the
-// endpoint of the environment or the profile.
-var awsEndpoint = regexp.MustCompile(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
-
 // settings translates all but the keys.
 func (s3a S3A) settings() map[string]string {
 	endpoint, region := s3a["endpoint"], s3a["endpoint.region"]
-	if m := awsEndpoint.FindStringSubmatch(strings.ToLower(endpoint)); m != nil {
-		endpoint, region = "", cmp.Or(region, m[1])
+	// Spark fills in one of AWS's own where the job names none, and that must not beat the environment's or the profile's.
+	if named, public := s3.PublicEndpoint(endpoint); public {
+		endpoint, region = "", cmp.Or(region, named)
 	} else if endpoint != "" && !strings.Contains(endpoint, "://") && strings.EqualFold(s3a["connection.ssl.enabled"], "false") {
 		endpoint = "http://" + endpoint
 	}

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -17,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
 
+	"hudidoctor/internal/lazy"
 	"hudidoctor/internal/storage"
 )
 
@@ -50,10 +49,16 @@ func isRegion(name string) bool {
 	return name != "" && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 }
 
-// publicEndpoint matches AWS's own endpoints, which Hadoop's settings often name. Each serves the buckets of one region.
-var publicEndpoint = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
-})
+var publicEndpoint = lazy.Regexp(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
+
+// PublicEndpoint reports whether an endpoint is one of AWS's own, which Hadoop's settings often name, and gives the
+// region whose buckets it serves if its name says so.
+func PublicEndpoint(endpoint string) (region string, public bool) {
+	if match := publicEndpoint().FindStringSubmatch(strings.ToLower(endpoint)); match != nil {
+		return match[1], true
+	}
+	return "", false
+}
 
 // setEndpoint points the SDK at another store, if one is named.
 func (cfg Config) setEndpoint(o *sdk.Options) error {
@@ -61,9 +66,9 @@ func (cfg Config) setEndpoint(o *sdk.Options) error {
 	if o.BaseEndpoint = nil; endpoint == "" {
 		return nil
 	}
-	if match := publicEndpoint().FindStringSubmatch(strings.ToLower(endpoint)); match != nil {
+	if region, public := PublicEndpoint(endpoint); public {
 		if strings.TrimSpace(cfg.Region) == "" {
-			o.Region = cmp.Or(match[1], o.Region)
+			o.Region = cmp.Or(region, o.Region)
 		}
 		return nil // Left to choose the host, the SDK can follow a bucket to its region.
 	}

@@ -126,12 +126,23 @@ func TestDamagedListingsAreNeverShortOnes(t *testing.T) {
 		}
 	}
 	s := serve(t, nil)
-	for _, inner := range []string{escaped + contents("100%", ""), contents("a", "<Size>big</Size>"), "<Contents/>", strings.Repeat("<a>", 300)} {
+	for _, inner := range []string{escaped + contents("100%", ""), contents("a", "<Size>big</Size>"), "<Contents/>"} {
 		s.inject(func(_ int, w http.ResponseWriter, _ *http.Request) bool {
 			_, _ = io.WriteString(w, listing(inner))
 			return true
 		})
 		wantReason(t, list(t, Config{}), nil, "does not answer like S3")
+	}
+}
+
+func TestADeepListingIsRefusedByName(t *testing.T) {
+	s := serve(t, nil)
+	s.inject(func(_ int, w http.ResponseWriter, _ *http.Request) bool {
+		_, _ = io.WriteString(w, listing(strings.Repeat("<a>", 300)))
+		return true
+	})
+	if wantReason(t, list(t, Config{}), nil, "limit of 200"); len(s.seen()) != 1 {
+		t.Errorf("%d requests", len(s.seen()))
 	}
 }
 

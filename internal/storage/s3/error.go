@@ -22,6 +22,7 @@ import (
 var (
 	errBrokenReply = errors.New("the reply broke off")
 	errNotS3       = errors.New("the reply is not one of S3's")
+	errTooDeep     = errors.New("the listing is nested deeper than the limit of 200")
 )
 
 // reply is what the store said about a failed request. Its status is 0 if it said nothing.
@@ -143,6 +144,8 @@ func explain(op string, err error) explanation {
 		return explanation{"the S3 endpoint stopped answering", "try again; if it lasts, " + checkEndpoint, nil}
 	case errors.Is(err, storage.ErrTooLarge):
 		return explanation{"the store's reply is over the limit of 256 MiB", "", nil}
+	case errors.Is(err, errTooDeep):
+		return explanation{errTooDeep.Error(), checkEndpoint, nil}
 	case errors.Is(err, errBrokenReply):
 		return explanation{"the store's reply kept breaking off", "try again", nil}
 	case errors.Is(err, errNotS3) || reply.status/100 == 2:

@@ -126,8 +126,11 @@ func checkWhole(body []byte) error {
 				}
 				isListing = strings.HasPrefix(t.Name.Local, "ListBucket") || strings.HasPrefix(t.Name.Local, "ListObjects")
 			}
-			if !isListing || depth > maxNesting {
+			if !isListing {
 				return errNotS3
+			}
+			if depth > maxNesting {
+				return errTooDeep
 			}
 		case xml.EndElement:
 			if depth--; depth == 0 {
