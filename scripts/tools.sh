@@ -41,11 +41,12 @@ install_python() {
 	ln -sfn "$("$tools/python/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')" "$tools/spark"
 }
 
+# Only the two releases that write the fixtures need the Java client.
 install_hudi() {
 	local version
 	for version in ${1:-0.15.0 1.2.0}; do
 		maven_jar hudi "org.apache.hudi:hudi-spark3.5-bundle_2.12:$version"
-		maven_jar hudi "org.apache.hudi:hudi-java-client:$version"
+		[[ -n $1 ]] || maven_jar hudi "org.apache.hudi:hudi-java-client:$version"
 	done
 }
 
