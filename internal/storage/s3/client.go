@@ -1,7 +1,8 @@
 // Package s3 reads and writes folders of Amazon S3 and of stores that are compatible with it.
 //
 // The AWS SDK signs, finds credentials and retries. This package adds what it lacks: a cap on requests in flight that
-// yields to throttling, deadlines, following a bucket to its region, reloading credentials, and fast decoding of listings.
+// yields to throttling, deadlines, giving up a dead store, following a bucket to its region,
+// reloading credentials, and fast decoding of listings.
 package s3
 
 import (
@@ -26,9 +27,15 @@ type patience struct {
 	silence time.Duration // for the next byte, on a request's first attempt
 	backoff time.Duration // before the first retry
 	reload  time.Duration // between two loads of the credentials
+	outage  time.Duration // for any answer from a bucket, while its requests fail
+	trial   time.Duration // for the next byte, after that
+	rest    time.Duration // between two such trials
 }
 
-var defaultPatience = patience{connect: 3 * time.Second, silence: 10 * time.Second, backoff: 100 * time.Millisecond, reload: 10 * time.Second}
+var defaultPatience = patience{
+	connect: 3 * time.Second, silence: 10 * time.Second, backoff: 100 * time.Millisecond, reload: 10 * time.Second,
+	outage: 25 * time.Second, trial: 2 * time.Second, rest: 15 * time.Second,
+}
 
 // Client opens stores and destinations, which share its connections and its cap on requests in flight.
 type Client struct {
@@ -60,7 +67,9 @@ func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) 
 		WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConns, t.MaxIdleConnsPerHost, t.ReadBufferSize = 0, 2*c.concurrency, 16<<10
 		})
-	load := func(ctx context.Context) (aws.Config, error) { return cfg.load(ctx, connections) }
+	load := func(ctx context.Context) (aws.Config, error) {
+		return cfg.load(ctx, connections.WithTimeout(wait.silence))
+	} // for credentials
 	loaded, err := load(ctx)
 	if err != nil {
 		return nil, err
@@ -68,7 +77,10 @@ func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) 
 	c.credentials = &credentials{load: load, pause: wait.reload, chain: loaded.Credentials}
 
 	c.api = sdk.NewFromConfig(loaded, func(o *sdk.Options) {
-		t := &transport{next: loaded.HTTPClient, slots: newLimiter(c.concurrency), silence: wait.silence}
+		t := &transport{next: loaded.HTTPClient, slots: newLimiter(c.concurrency), wait: wait}
+		if timed, ok := loaded.HTTPClient.(*awshttp.BuildableClient); ok {
+			t.next = timed.WithTimeout(0) // a download may take any time while it moves
+		}
 		o.HTTPClient, o.Retryer, o.Credentials = t, newRetryer(wait.backoff, t.answered.Load), c.credentials
 		// A resumed or ranged read has no checksum to check.
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired

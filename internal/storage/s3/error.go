@@ -142,6 +142,8 @@ func explain(op string, err error) explanation {
 		return explainCredentials(err)
 	case errors.Is(err, errStalled):
 		return explanation{"the S3 endpoint stopped answering", "try again; if it lasts, " + checkEndpoint, nil}
+	case errors.Is(err, errGivenUp):
+		return explanation{"the S3 endpoint stopped answering, or gives only errors", "try again; if it lasts, " + checkEndpoint, nil}
 	case errors.Is(err, storage.ErrTooLarge):
 		return explanation{"the store's reply is over the limit of 256 MiB", "", nil}
 	case errors.Is(err, errTooDeep):

@@ -41,6 +41,8 @@ func newRetryer(backoff time.Duration, answered func() bool) aws.Retryer {
 func attemptsFor(err error, answered bool) int {
 	reply := replyOf(err)
 	switch {
+	case errors.Is(err, errGivenUp):
+		return 1
 	case reply.throttled():
 		return attemptsWhenThrottled
 	case reply.refusesKeys():

@@ -97,7 +97,7 @@ func connect(t *testing.T, cfg Config) *Client { return connectWithin(t, cfg, ti
 
 func connectWithin(t *testing.T, cfg Config, silence time.Duration) *Client {
 	t.Helper()
-	c, err := newClient(t.Context(), cfg, patience{connect: time.Minute, silence: silence, backoff: 200 * time.Microsecond})
+	c, err := newClient(t.Context(), cfg, patience{connect: time.Minute, silence: silence, backoff: 200 * time.Microsecond, outage: time.Hour})
 	must(t, err)
 	return c
 }

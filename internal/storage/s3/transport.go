@@ -19,8 +19,17 @@ var errStalled = errors.New("no data for too long")
 type transport struct {
 	next     aws.HTTPClient
 	slots    *limiter
-	silence  time.Duration
+	wait     patience
 	answered atomic.Bool // the endpoint has been reached at least once
+	outages  sync.Map    // by bucket
+}
+
+func (t *transport) outageOf(bucket string) *outage {
+	o, ok := t.outages.Load(bucket)
+	if !ok {
+		o, _ = t.outages.LoadOrStore(bucket, newOutage(t.wait))
+	}
+	return o.(*outage)
 }
 
 func (t *transport) Do(req *http.Request) (*http.Response, error) {
@@ -32,12 +41,17 @@ func (t *transport) Do(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Each stall doubles the wait, in case the store is only slow, as it is when it lists past many delete markers.
+	caller, outage := req.Context(), t.outageOf(r.bucket)
+	w, err := outage.admit(caller, r, t.wait.silence<<r.stalls)
+	if err != nil {
+		t.slots.release(slot, false)
+		return nil, err
+	}
 	r.attempts++
 	if r.attempted != nil {
 		r.attempted.Add(1)
 	}
-	// Each stall doubles the wait, in case the store is only slow, as it is when it lists past many delete markers.
-	w := watch(req.Context(), t.silence<<r.stalls)
 	req = req.WithContext(w.ctx)
 	if req.Body != nil && req.Body != http.NoBody {
 		req.Body = &upload{req.Body, w}
@@ -46,16 +60,25 @@ func (t *transport) Do(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.Do(req)
 	w.pause()
 	if err != nil {
-		t.slots.release(slot, false)
 		if err = w.explain(err); errors.Is(err, errStalled) {
 			r.stalls++
 		}
-		w.end(nil)
+		outage.unanswered(caller, r.op, w)
+		outage.leave(w)
+		t.slots.release(slot, false)
 		return nil, err
 	}
 	t.answered.Store(true)
 	throttled := isThrottled(resp.StatusCode)
-	body := &download{ReadCloser: resp.Body, watchdog: w, release: sync.OnceFunc(func() { t.slots.release(slot, throttled) })}
+	body := &download{
+		ReadCloser: resp.Body, watchdog: w, release: sync.OnceFunc(func() { t.slots.release(slot, throttled) }),
+		caller: caller, op: r.op, outage: outage, refusal: throttled || resp.StatusCode >= http.StatusInternalServerError,
+	}
+	if body.refusal {
+		outage.unanswered(caller, r.op, w)
+	} else if resp.ContentLength == 0 || req.Method == http.MethodHead {
+		outage.answered(r.op)
+	}
 	if r.streamed {
 		body.readAhead(resp.ContentLength)
 		body.release() // A caller with an open stream can make other calls, even under a cap of one.
@@ -74,17 +97,25 @@ type watchdog struct {
 	end    context.CancelCauseFunc
 	timer  *time.Timer
 	period time.Duration
+	since  atomic.Pointer[time.Time] // it was last started
 }
 
 func watch(ctx context.Context, period time.Duration) *watchdog {
 	w := &watchdog{period: period}
 	w.ctx, w.end = context.WithCancelCause(ctx)
+	w.since.Store(new(time.Now()))
 	w.timer = time.AfterFunc(period, func() { w.end(errStalled) })
 	return w
 }
 
-func (w *watchdog) restart() { w.timer.Reset(w.period) }
-func (w *watchdog) pause()   { w.timer.Stop() }
+func (w *watchdog) restart() {
+	w.since.Store(new(time.Now()))
+	w.timer.Reset(w.period)
+}
+
+func (w *watchdog) pause() { w.timer.Stop() }
+
+func (w *watchdog) waitingSince() time.Time { return *w.since.Load() }
 
 // explain replaces the cancellation that the watchdog caused by errStalled.
 func (w *watchdog) explain(err error) error {
@@ -110,6 +141,11 @@ type download struct {
 	io.ReadCloser
 	*watchdog
 	release func()
+
+	caller  context.Context
+	op      string
+	outage  *outage
+	refusal bool // it is a server's error
 
 	ahead  []byte
 	failed error // while reading ahead
@@ -139,6 +175,13 @@ func (d *download) Read(p []byte) (int, error) {
 	d.restart()
 	n, err := d.ReadCloser.Read(p)
 	d.pause()
+	switch {
+	case d.refusal:
+	case n > 0 || errors.Is(err, io.EOF):
+		d.outage.answered(d.op)
+	case err != nil:
+		d.outage.unanswered(d.caller, d.op, d.watchdog)
+	}
 	if err != nil {
 		d.release()
 	}
@@ -148,6 +191,6 @@ func (d *download) Read(p []byte) (int, error) {
 func (d *download) Close() error {
 	err := d.ReadCloser.Close()
 	d.release()
-	d.end(nil)
+	d.outage.leave(d.watchdog)
 	return err
 }
