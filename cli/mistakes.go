@@ -10,6 +10,7 @@ import (
 
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/shell"
 )
 
 // usageError puts one of cobra's errors on one line, and says where the help is.
@@ -21,7 +22,7 @@ func usageError(cmd *cobra.Command, args []string, err error) error {
 	case unknown && args[0] == "version":
 		text += " (did you mean --version?)"
 	case unknown && strings.ContainsAny(args[0], `/\.`):
-		text += " (did you mean report " + args[0] + "?)"
+		text += " (did you mean report " + shell.Quote(args[0]) + "?)"
 	}
 	return fmt.Errorf("%s; see %s --help", text, strings.TrimSuffix(cmd.CommandPath(), " help"))
 }
@@ -58,7 +59,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		name := unknown.GetSpecifiedName()
 		if format := cmd.Flags().Lookup("format"); format != nil && format.Value.Set(name) == nil {
-			return fmt.Errorf("%w (did you mean --format %s?)", err, name)
+			return fmt.Errorf("%w (did you mean --format %s?)", err, format.Value)
 		}
 		var known []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })

@@ -24,7 +24,8 @@ func timelineCommand() *cobra.Command {
 	var query settings.TimelineQuery
 	options := addSettings(cmd, func(d settings.Definition) bool { return d.Group == settings.Access || d.Name == "timeout" })
 	format := addFormat(cmd, "text", "json", "csv")
-	since := cmd.Flags().String("since", "", "start at `WHEN`: an instant, a day or a time (in UTC unless it has a zone), or an age such as 6h")
+	since := cmd.Flags().String("since", "", "start at `WHEN`: an instant, a day or a time (in UTC unless it has a zone), "+
+		"seconds since 1970, or an age such as 6h")
 	limit := cmd.Flags().Uint("limit", 0, "show only the newest `N` actions")
 	cmd.Flags().BoolVar(&query.MetadataTable, "metadata-table", false, "show the timeline of the table's metadata table")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

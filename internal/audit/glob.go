@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/shell"
 	"hudidoctor/internal/storage/backend"
 )
 
@@ -19,7 +20,8 @@ type glob struct {
 }
 
 func parseGlob(text string) (glob, error) {
-	text = filepath.ToSlash(strings.TrimSpace(text))
+	text, _ = shell.Expand(strings.TrimSpace(text)) // ~* is a pattern for names
+	text = filepath.ToSlash(text)
 	if scheme, rest, ok := strings.Cut(text, ":/"); ok {
 		if first, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/"); len(scheme) > 1 && strings.ContainsAny(first, ":@") && strings.Contains(rest, "@") {
 			return glob{}, errors.New("a glob with a user or a password would match nothing: take them out")

@@ -9,6 +9,7 @@ import (
 
 	"hudidoctor/internal/history"
 	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/shell"
 )
 
 // NoHistory is the URL that keeps none.
@@ -28,10 +29,9 @@ func HistorySource(url string, root jobfile.Values) (history.Source, error) {
 		}
 		return history.Source{URL: url, User: root[jobfile.KeyHistoryUser].Text, Password: root[jobfile.KeyHistoryPassword].Text}, nil
 	}
-	home, _ := os.UserHomeDir() // empty if there is none
-	state := os.Getenv("XDG_STATE_HOME")
-	folder := filepath.Join(cmp.Or(state, filepath.Join(home, ".local", "state")), "hudi-doctor")
-	if state+home == "" || os.MkdirAll(folder, 0o700) != nil {
+	state, err := shell.Expand(cmp.Or(os.Getenv("XDG_STATE_HOME"), "~/.local/state"))
+	folder := filepath.Join(state, "hudi-doctor")
+	if err != nil || os.MkdirAll(folder, 0o700) != nil {
 		return history.Source{}, ErrNoStateFolder
 	}
 	return history.Source{URL: filepath.Join(folder, "history.db")}, nil

@@ -70,6 +70,8 @@ func TestMistakesInMutes(t *testing.T) {
 		"t,small-files,why":          "with spaces between",
 		"t * 31/03/2027 why":         `"31/03/2027" is not a day`,
 		"t * 2027-02-30 why":         "is not a day",
+		"t * 1806451200 why":         "is not a day",
+		"t * 20270331000000000 why":  "is not a day",
 		"t * March 31, 2027 planned": "is not a day",
 		"[t * why":                   "is not a glob",
 	} {

@@ -10,12 +10,14 @@ import (
 	"strings"
 
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/shell"
 	"hudidoctor/internal/storage/backend"
 )
 
 // OpenSaved opens what should be a saved JSON report: a local file or pipe that is not a zip, or an object whose name
 // ends in ".json". It returns false for anything else, which may be a table or a bundle.
 func OpenSaved(ctx context.Context, name string, access map[string]string) (io.ReadCloser, bool, error) {
+	name, _ = shell.Expand(name) // reading it as a location tells of a failure
 	if info, err := os.Stat(name); err == nil {
 		if info.IsDir() {
 			return nil, false, nil

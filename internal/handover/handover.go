@@ -15,11 +15,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/shell"
 )
 
 const version = 1
@@ -44,6 +46,12 @@ func Open(in io.Reader, out io.Writer) (*Session, error) {
 		return nil, errors.New("this binary and the plugin's jar are of different releases: unset the binary setting, or install the matching one")
 	case err != nil || s.Version == 0 || s.Table == "":
 		return nil, errors.New("this command is run by the plugin's jar, and what it read is no request from that")
+	}
+	if strings.HasPrefix(s.Table, "~") { // to Hadoop it is a name like any other
+		s.Table = "./" + s.Table
+	}
+	if s.LocalDir, err = shell.Expand(s.LocalDir); err != nil {
+		return nil, fmt.Errorf("local.dir: %w", err)
 	}
 	return s, nil
 }

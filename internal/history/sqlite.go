@@ -13,6 +13,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"hudidoctor/internal/shell"
 )
 
 type sqliteEngine struct {
@@ -39,6 +41,10 @@ func openSQLite(path string, from Source) (*Store, error) {
 
 // prepareFile makes the file, for its owner alone, and returns the one path that every process knows it by.
 func prepareFile(path string, existing bool) (string, error) {
+	path, err := shell.Expand(path)
+	if err != nil {
+		return "", err
+	}
 	switch info, err := os.Stat(path); {
 	case err == nil && !info.Mode().IsRegular():
 		return "", errors.New("it is not a file: name one, such as history.db")
@@ -54,8 +60,7 @@ func prepareFile(path string, existing bool) (string, error) {
 			return "", err
 		}
 	}
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
+	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/properties"
+	"hudidoctor/internal/shell"
 )
 
 // Folder is all that a folder of job files holds.
@@ -39,6 +40,10 @@ type Broken struct {
 // Load reads every job below dir. A broken file stops only the jobs that depend on it, so Load fails only if dir
 // cannot be listed or the values in Folder.Root cannot be had.
 func Load(dir string) (*Folder, error) {
+	dir, err := shell.Expand(dir)
+	if err != nil {
+		return nil, err
+	}
 	l := &loader{Folder: &Folder{}, referred: map[string]bool{}}
 	shared, err := l.walk(dir, nil, nil)
 	if err != nil {

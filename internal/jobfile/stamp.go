@@ -6,12 +6,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"hudidoctor/internal/shell"
 )
 
 // Stamp returns a text that changes when Load would find other files below dir, or when one of them or of the other
 // files is written. It opens no file.
 func Stamp(dir string, others ...string) string {
 	var out strings.Builder
+	dir, _ = shell.Expand(dir) // Load tells of a failure
 	stampFolder(&out, dir, nil)
 	stampFiles(&out, others)
 	return out.String()

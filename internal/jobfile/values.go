@@ -3,7 +3,6 @@ package jobfile
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"hudidoctor/internal/lazy"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/shell"
 )
 
 // Value is a key's value, and where it was written.
@@ -48,10 +48,8 @@ func (v Value) place(text string) string {
 	if text == "" || filepath.IsAbs(text) || scheme().MatchString(text) {
 		return text
 	}
-	if rest, ok := strings.CutPrefix(text, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
+	if expanded, err := shell.Expand(text); err == nil && expanded != text || text == "~" || strings.HasPrefix(text, "~/") {
+		return expanded // without a home folder, whoever opens it says so
 	}
 	return filepath.Join(filepath.Dir(v.File), text)
 }

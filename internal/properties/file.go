@@ -5,12 +5,17 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"hudidoctor/internal/shell"
 )
 
 const maxFileBytes = 16 << 20
 
 // ReadFile returns the content of a local file that a person wrote. Its errors leave out the path.
 func ReadFile(path string) (data []byte, err error) {
+	if path, err = shell.Expand(path); err != nil {
+		return nil, err
+	}
 	f, err := os.Open(path)
 	if err == nil {
 		defer f.Close()

@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"hudidoctor/internal/shell"
 )
 
 // Concurrency is how many requests a reader should have in flight. The server is the writer's own driver.
@@ -117,6 +119,7 @@ func authorization(user *url.Userinfo, options Options) (string, error) {
 // readSetting does not name the path in its errors, since a secret is sometimes given in its place by mistake.
 func readSetting(what, path string) (string, error) {
 	var data []byte
+	path, _ = shell.Expand(path) // or else the file is not found
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()

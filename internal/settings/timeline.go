@@ -5,6 +5,7 @@ import (
 
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
+	"hudidoctor/internal/lazy"
 )
 
 // TimelineQuery says which actions the timeline command shows. Zero values leave nothing out.
@@ -19,10 +20,12 @@ type TimelineQuery struct {
 // Unbounded reports whether the query asks for every action.
 func (q TimelineQuery) Unbounded() bool { return q == TimelineQuery{MetadataTable: q.MetadataTable} }
 
+// months is an age that would be read as minutes.
+var months = lazy.Regexp(`^[\d.]+ *M$`)
+
 // SetSince reads an instant or the start of one, a time or a day, in UTC unless it has a zone, or an age.
 func (q *TimelineQuery) SetSince(text string) error {
-	// An instant starts with its year. A shorter number is an age that lacks its unit.
-	if hudi.Digits(text) && len(text) >= len("2006") {
+	if hudi.Digits(text) && startsInstant(text) {
 		q.SinceInstant = text
 		return nil
 	}
@@ -30,9 +33,16 @@ func (q *TimelineQuery) SetSince(text string) error {
 		q.Since = t
 		return nil
 	}
-	var err error
-	if q.Within, err = human.ParseDuration(text); err != nil {
-		return Errorf("--since cannot be %q: give an instant, a day such as 2026-11-05, an RFC 3339 time, or an age such as 6h", text)
+	if months().MatchString(text) {
+		return Errorf("--since cannot be %q, which may be months or minutes: write 30d or 30m", text)
+	}
+	age, err := human.ParseDuration(text)
+	if err != nil {
+		return Errorf("--since cannot be %q: give an instant, a day such as 2026-11-05, an RFC 3339 time, "+
+			"seconds since 1970, or an age such as 6h", text)
+	}
+	if text != "0" { // which is the start of time, where 0s is now
+		q.Within = max(age, time.Nanosecond)
 	}
 	return nil
 }

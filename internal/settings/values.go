@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/human"
+	"hudidoctor/internal/shell"
 )
 
 // value is how a setting's text is read, and where it goes.
@@ -28,6 +29,9 @@ func parsed[T any](field func(*Settings) *T, parse func(string) (T, error)) valu
 func text(field func(*Settings) *string) value {
 	return parsed(field, func(text string) (string, error) { return text, nil })
 }
+
+// place is a path or a URL.
+func place(field func(*Settings) *string) value { return parsed(field, shell.Expand) }
 
 func boolean(field func(*Settings) *bool) value {
 	v := parsed(field, ParseBool)
@@ -87,17 +91,4 @@ func moment(field func(*Settings) *time.Time) value {
 		}
 		return t, nil
 	})
-}
-
-var zonedLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00"}
-
-// parseTime also takes a time as reports print it: 2026-11-05 08:30 UTC.
-func parseTime(text string, layouts ...string) (time.Time, bool) {
-	text = strings.NewReplacer(" UTC", "Z", " ", "T").Replace(strings.ToUpper(text))
-	for _, layout := range layouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t.UTC(), true
-		}
-	}
-	return time.Time{}, false
 }

@@ -23,6 +23,7 @@ import (
 	"hudidoctor/internal/history"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/shell"
 )
 
 // Options say where to listen, and for whom.
@@ -72,7 +73,9 @@ func Listen(o Options) (*Server, error) {
 	case (o.CertFile == "") != (o.KeyFile == ""):
 		return nil, settings.Errorf("TLS needs both --tls-cert and --tls-key")
 	case o.CertFile != "":
-		s.certificate = &certificate{certFile: o.CertFile, keyFile: o.KeyFile}
+		s.certificate = &certificate{}
+		s.certificate.certFile, _ = shell.Expand(o.CertFile) // or else the file is not found
+		s.certificate.keyFile, _ = shell.Expand(o.KeyFile)
 		if _, err := s.certificate.load(); err != nil {
 			return nil, settings.Errorf("cannot use --tls-cert and --tls-key: %w", err)
 		}

@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"hudidoctor/internal/shell"
 )
 
 // Location is a place on disk or in S3. Equal places compare equal with ==.
@@ -65,7 +67,11 @@ func local(typed, tidied string) (Location, error) {
 			tidied = typed
 		}
 	}
-	absolute, err := filepath.Abs(tidied)
+	expanded, err := shell.Expand(tidied)
+	if err != nil {
+		return Location{}, err
+	}
+	absolute, err := filepath.Abs(expanded)
 	if err != nil {
 		return Location{}, errors.New("the location is relative, and the current folder cannot be found")
 	}

@@ -21,8 +21,14 @@ final class Binary implements AutoCloseable {
    */
   ProcessBuilder command(String path, List<String> arguments) throws IOException {
     List<String> command = new ArrayList<>(arguments);
-    command.add(0, path != null ? path : unpack().toString());
+    command.add(0, path != null ? expand(path) : unpack().toString());
     return new ProcessBuilder(command);
+  }
+
+  /** No shell has seen a Spark conf. */
+  private static String expand(String path) {
+    String home = System.getenv("HOME") != null ? System.getenv("HOME") : System.getProperty("user.home");
+    return path.startsWith("~/") ? home + path.substring(1) : path;
   }
 
   private synchronized Path unpack() throws IOException {
