@@ -81,21 +81,39 @@ func TestRewriterKeepsOnlyWhatItsRulesAllow(t *testing.T) {
 	}
 }
 
-type sized struct {
-	Size int64 `avro:"size"`
-}
-
 type finished struct {
 	Done bool `avro:"done"`
 }
 
-func TestDecodeEachStreamsTheFirstField(t *testing.T) {
-	var rest finished
-	var keys string
-	var total int64
-	err := DecodeEach(container(t), "stats", func(key string, item *sized) { keys, total = keys+key, total+item.Size }, &rest)
-	if err != nil || keys != "pp" || total != 14 || !rest.Done {
-		t.Errorf("%v: keys %q, total %d, %+v", err, keys, total, rest)
+// walkPlan sums up a plan as a reader that wants only some of its fields would.
+func walkPlan(data []byte) (text string, total int64, err error) {
+	w, root, err := WalkContainer(data)
+	if err != nil {
+		return "", 0, err
+	}
+	w.Record(root, func(name string, t *Type) {
+		if name != "stats" {
+			total += w.Number(t)
+			return
+		}
+		w.Each(t, func(key string, t *Type) {
+			w.Each(t, func(_ string, t *Type) {
+				w.Record(t, func(_ string, t *Type) { text += w.Text(t) })
+				text += key
+			})
+		})
+	})
+	return text, total, w.Err()
+}
+
+func TestWalkerReadsWhatItIsAskedForAndSkipsTheRest(t *testing.T) {
+	if text, total, err := walkPlan(container(t)); err != nil || text != "apap" || total != 4711+1 {
+		t.Errorf("%v: text %q, total %d", err, text, total)
+	}
+	for name, data := range hostile() {
+		if _, _, err := walkPlan(data); err == nil {
+			t.Errorf("%s was walked", name)
+		}
 	}
 }
 
@@ -168,7 +186,7 @@ func FuzzContainer(f *testing.F) {
 	r.Rules["stats"], r.Rules["path"], r.Rules["extras"] = &Rule{Key: func(string) string { return "" }}, &Rule{}, &Rule{}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_ = Decode(data, new(finished))
-		_ = DecodeEach(data, "stats", func(string, *sized) {}, new(finished))
+		_, _, _ = walkPlan(data)
 		var once, twice bytes.Buffer
 		if r.Container(&once, data) != nil {
 			return

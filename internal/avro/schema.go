@@ -29,10 +29,7 @@ var cache = struct {
 }{schemas: map[string]func() (*Schema, error){}}
 
 // Schema is a parsed writer's schema.
-type Schema struct {
-	compiled *avro.Schema
-	parts    func() *recordParts
-}
+type Schema struct{ compiled *avro.Schema }
 
 // laxNames accepts the names that Java's Avro lets through.
 var laxNames = avro.WithLaxNames(nil)
@@ -61,9 +58,7 @@ func compile(text string) (*Schema, error) {
 	if err != nil {
 		return nil, errSchema
 	}
-	s := &Schema{compiled: compiled}
-	s.parts = sync.OnceValue(s.split)
-	return s, nil
+	return &Schema{compiled}, nil
 }
 
 // Decode reads one datum into v and returns what follows it. Fields are matched by their `avro` tags, and those that

@@ -45,6 +45,47 @@ type WriteStat struct {
 	} `avro:"runtimeStats"`
 }
 
+// number returns the numeric field that Hudi gives a name, or nil.
+func (s *WriteStat) number(name string) *int64 {
+	switch name {
+	case "numWrites":
+		return &s.Writes
+	case "numInserts":
+		return &s.Inserts
+	case "numUpdateWrites":
+		return &s.Updates
+	case "numDeletes":
+		return &s.Deletes
+	case "totalWriteErrors":
+		return &s.Errors
+	case "totalWriteBytes":
+		return &s.BytesWritten
+	case "fileSizeInBytes":
+		return &s.FileSize
+	case "totalLogRecords":
+		return &s.LogRecords
+	case "totalLogBlocks":
+		return &s.LogBlocks
+	case "totalLogFilesCompacted":
+		return &s.LogsCompacted
+	case "totalLogSizeCompacted":
+		return &s.LogBytes
+	case "totalUpdatedRecordsCompacted":
+		return &s.UpdatesMerged
+	case "totalCorruptLogBlock":
+		return &s.CorruptBlocks
+	case "totalRollbackBlocks":
+		return &s.RollbackBlocks
+	case "totalScanTime":
+		return &s.Runtime.Scan
+	case "totalCreateTime":
+		return &s.Runtime.Create
+	case "totalUpsertTime":
+		return &s.Runtime.Upsert
+	}
+	return nil
+}
+
 // Rewrites reports whether the file continues a file group that was there before.
 func (s *WriteStat) Rewrites() bool { return s.PrevCommit != "" && s.PrevCommit != "null" }
 
@@ -60,11 +101,11 @@ func ReadCommit(data []byte, each func(partition string, s *WriteStat)) (*Commit
 	case !avro.IsContainer(data):
 		return &c, readJSONCommit(data, &c, each)
 	}
-	if err := avro.DecodeEach(data, "partitionToWriteStats", each, &c); err != nil {
+	w, root, err := avro.WalkContainer(data)
+	if err != nil {
 		return nil, err
 	}
-	c.Drain(each)
-	return &c, nil
+	return walkCommit(&w, root, each)
 }
 
 // Drain calls each for the stats that c holds, and drops them.

@@ -110,43 +110,13 @@ func (s *WriteStat) setJSON(key string, value gjson.Result) {
 		s.Path = value.Str
 	case "prevCommit":
 		s.PrevCommit = value.Str
-	case "numWrites":
-		s.Writes = value.Int()
-	case "numInserts":
-		s.Inserts = value.Int()
-	case "numUpdateWrites":
-		s.Updates = value.Int()
-	case "numDeletes":
-		s.Deletes = value.Int()
-	case "totalWriteErrors":
-		s.Errors = value.Int()
-	case "totalWriteBytes":
-		s.BytesWritten = value.Int()
-	case "fileSizeInBytes":
-		s.FileSize = value.Int()
-	case "totalLogRecords":
-		s.LogRecords = value.Int()
-	case "totalLogBlocks":
-		s.LogBlocks = value.Int()
-	case "totalLogFilesCompacted":
-		s.LogsCompacted = value.Int()
-	case "totalLogSizeCompacted":
-		s.LogBytes = value.Int()
-	case "totalUpdatedRecordsCompacted":
-		s.UpdatesMerged = value.Int()
-	case "totalCorruptLogBlock":
-		s.CorruptBlocks = value.Int()
-	case "totalRollbackBlocks":
-		s.RollbackBlocks = value.Int()
 	case "runtimeStats":
 		for name, ms := range members(value) {
 			s.setJSON(name.Str, ms)
 		}
-	case "totalScanTime":
-		s.Runtime.Scan = value.Int()
-	case "totalCreateTime":
-		s.Runtime.Create = value.Int()
-	case "totalUpsertTime":
-		s.Runtime.Upsert = value.Int()
+	default:
+		if field := s.number(key); field != nil {
+			*field = value.Int()
+		}
 	}
 }
