@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/handover"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
@@ -29,6 +31,7 @@ It is not for use by hand: add the jar to the job that writes.`,
 		Example: `  spark-submit --jars hudi-spark3.5-bundle.jar,hudi-doctor-plugin.jar \
     --conf spark.plugins=hudidoctor.DoctorPlugin job.py`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			started := time.Now()
 			ctx, stop := context.WithCancel(cmd.Context())
 			defer stop()
 			session, err := handover.Open(cmd.InOrStdin(), cmd.OutOrStdout())
@@ -50,7 +53,7 @@ It is not for use by hand: add the jar to the job that writes.`,
 			if !masked.Origin(inside.Only{}).Settings.Save {
 				return nil
 			}
-			return saveForPlugin(ctx, session, masked)
+			return saveForPlugin(ctx, session, masked, started.Add(time.Duration(session.TimeLeftMs)*time.Millisecond))
 		},
 	}
 }
@@ -73,8 +76,11 @@ func logVerdict(s *handover.Session, r *report.Report) {
 	}
 }
 
-// saveForPlugin falls back on the folder that the jar names, and never on the writer's current one.
-func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Report) error {
+// saveForPlugin falls back on the folder that the jar names, and never on the writer's current one. The table
+// gets two thirds of the time until the jar kills the binary, so that a store that hangs leaves some for that.
+func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Report, killed time.Time) error {
+	first, stop := storage.WithLimit(ctx, time.Now(), time.Until(killed)*2/3)
+	defer stop()
 	from, log := masked.Origin(inside.Only{}), s.Info
 	if masked.Data().Status != report.StatusHealthy {
 		log = s.Warn
@@ -85,11 +91,11 @@ func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Repo
 	var saved sinks.Saved
 	err := errors.New("there is no table to keep the report in")
 	if from.Out != nil {
-		saved, err = sinks.Save(ctx, masked, "")
+		saved, err = sinks.Save(first, masked, "")
 	}
 	if err == nil && from.Folder != nil && *from.Out == *from.Folder {
-		if folder, err := from.Opener.Destination(ctx, *from.Folder); err == nil {
-			_ = folder.Create(ctx, origin.PluginMarker, nil) // it is there from the second report on
+		if folder, err := from.Opener.Destination(first, *from.Folder); err == nil {
+			_ = folder.Create(first, origin.PluginMarker, nil) // it is there from the second report on
 		}
 	}
 	if err != nil {

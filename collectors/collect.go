@@ -98,10 +98,16 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 	engine, stop := startEngine(ctx, req.Engine)
 	defer stop()
 	learned.engine = engine
+	var snapshot *snapshot
 	for {
-		snapshot, err := takeSnapshot(ctx, req.Store)
-		if err != nil {
+		switch fresh, err := takeSnapshot(ctx, req.Store); {
+		case err == nil:
+			snapshot = fresh
+		case snapshot == nil || errors.Is(err, facts.ErrNoTable):
 			return nil, err
+		default: // The store has failed since. This last pass reports what the earlier snapshot shows.
+			learned.number = maxPasses
+			learned.problems = append(learned.problems, facts.Problem{Source: facts.SourceTimeline, Reason: "it could not be listed again: " + err.Error()})
 		}
 		if engine.wait() && ctx.Err() == nil {
 			continue

@@ -35,7 +35,8 @@ type snapshot struct {
 
 func takeSnapshot(ctx context.Context, store storage.Store) (*snapshot, error) {
 	// Without a snapshot there is no report at all, so it gets a moment even when time has run out.
-	patient, stop := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := func() { cancel(context.Cause(ctx)) }
 	defer stop()
 	defer time.AfterFunc(snapshotGrace, func() { context.AfterFunc(ctx, stop) }).Stop()
 	for retry := 0; ; retry++ {

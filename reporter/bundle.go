@@ -56,6 +56,7 @@ func (r *run) finishBundle(ctx context.Context, table *facts.Table, report maski
 
 // close frees what the run holds, but not a finished bundle.
 func (r *run) close() {
+	r.endSource()
 	if r.source.Close(); r.bundle != nil {
 		r.bundle.Discard()
 	}

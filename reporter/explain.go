@@ -20,7 +20,7 @@ func (r *run) explain(ctx context.Context, err error) error {
 		text = place + " holds neither a hoodie.properties nor a timeline"
 	case errors.Is(err, facts.ErrNoTable):
 		text = r.noTable(place, collectors.Explain(ctx, r.origin.Opener, r.location))
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !errors.Is(err, storage.ErrStuck):
 		text = fmt.Sprintf("the timeout ran out before the timeline of %s was listed: allow more time with --timeout", place)
 	case fromStorage && failure.Hint != "":
 		text = fmt.Sprintf("cannot read %s: %s; %s", place, failure.Reason, failure.Hint)

@@ -68,6 +68,9 @@ func Generate(ctx context.Context, o Options) (masking.Report, error) {
 		return masking.Report{}, err
 	}
 	r.attachLogs(ctx, table)
+	if r.settings.Timeout > 0 {
+		r.origin.TimeLeft = new(r.timeLeft())
+	}
 	return masked, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/masking"
 )
@@ -37,6 +38,8 @@ type run struct {
 	given  map[string]string // the settings as they were given
 	source *bundle.Source    // nil unless the table is in a zip or a bundle
 	bundle *bundle.Builder   // nil unless one is being made
+
+	endSource context.CancelFunc // ends the reading of source
 }
 
 func newRun(ctx context.Context, o Options) (*run, error) {
@@ -112,13 +115,6 @@ func (r *run) newOrigin() (*origin.Origin, error) {
 	return o, nil
 }
 
-func (r *run) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if r.settings.Timeout > 0 {
-		return context.WithDeadline(ctx, r.started.Add(r.settings.Timeout))
-	}
-	return context.WithCancel(ctx)
-}
-
 // collect opens the table and reads it within the timeout.
 func (r *run) collect(ctx context.Context, read func(context.Context, *collectors.Request) (*facts.Table, error)) (*facts.Table, error) {
 	reading, stop := r.withTimeout(ctx)
@@ -130,7 +126,10 @@ func (r *run) collect(ctx context.Context, read func(context.Context, *collector
 		r.request.Store, err = r.origin.Opener.Store(reading, r.location)
 	}
 	if err == nil {
-		table, err = read(reading, r.request)
+		table, err = storage.UnlessStuck(reading, func() (*facts.Table, error) { return read(reading, r.request) })
+		if errors.Is(err, storage.ErrStuck) {
+			r.source, r.bundle = nil, nil // they are still in use, so not to be closed
+		}
 		table, err = r.orWithoutTable(reading, table, err)
 	}
 	switch {

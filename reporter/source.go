@@ -15,6 +15,7 @@ import (
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"
 )
 
@@ -23,7 +24,9 @@ const zipConcurrency = 4
 
 // openSource finds out whether the table is in a zip. A bundle brings its own defaults for the settings.
 func (r *run) openSource(ctx context.Context) (err error) {
-	if r.source, err = bundle.Open(ctx, r.origin.Opener, r.location); err != nil {
+	ctx, r.endSource = r.withOvertime(ctx)
+	r.source, err = storage.UnlessStuck(ctx, func() (*bundle.Source, error) { return bundle.Open(ctx, r.origin.Opener, r.location) })
+	if err != nil {
 		return r.explain(ctx, err)
 	}
 	if r.source != nil || r.settings.ListingFile != "" {
@@ -88,7 +91,7 @@ func (r *run) readTable(ctx context.Context) (*facts.Table, error) {
 		}
 		return table, err
 	}
-	listed, err := r.readListingFile()
+	listed, err := r.readListingFile(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -101,21 +104,27 @@ func (r *run) readTable(ctx context.Context) (*facts.Table, error) {
 	return table, err
 }
 
-func (r *run) readListingFile() (*listing.Listing, error) {
+func (r *run) readListingFile(ctx context.Context) (*listing.Listing, error) {
 	if r.settings.ListingFile == "" {
 		return nil, nil
 	}
 	if r.settings.Listing == settings.ListMetadata {
 		return nil, settings.Errorf("--listing-file and --listing metadata each name the list of files: give one of them")
 	}
+	reading, stop := r.withOvertime(ctx)
+	defer stop()
 	var listed *listing.Listing
 	file, err := os.Open(r.settings.ListingFile)
 	if err == nil {
 		defer file.Close()
+		context.AfterFunc(reading, func() { _ = file.Close() }) // which also ends a wait for a pipe
 		listed, err = listing.Parse(file)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
+	}
+	if err != nil && reading.Err() != nil {
+		err = cmp.Or(ctx.Err(), errors.New("the timeout ran out; allow more time with --timeout"))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the file of --listing-file: %w", err)

@@ -21,7 +21,7 @@ func StandIns(ctx context.Context, _ inside.Only, o Options) (standin.Map, error
 func (r *run) places() standin.Places {
 	o := r.origin
 	saving := r.settings.Save && o.Folder != nil && (o.Out == nil || *o.Out == *o.Folder)
-	return standin.Places{Opener: o.Opener, Table: r.location, Folder: o.Folder, Saving: saving}
+	return standin.Places{Opener: o.Opener, Table: r.location, Folder: o.Folder, Saving: saving, Limit: r.withOvertime}
 }
 
 // keepStandIns lets the policy load the table's stand-ins when it first needs them, which may be after ctx has ended.

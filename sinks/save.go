@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
@@ -25,11 +26,13 @@ type Saved struct {
 // out is a folder or an S3 URL. If it is empty, the files go where the report's settings say: by default to the table's
 // report folder, or to the current folder if that cannot be written or the table has none. Any other place inside
 // the table is refused. A report that masking.Load read has no settings, no bundle and no table.
+//
+// With the timeout setting, saving gets what the report left of it and three seconds more, in each place that it tries.
 func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 	if r.Data() == nil {
 		return Saved{}, errNoReport
 	}
-	s := saver{report: r, Origin: origin.Origin{Opener: backend.New(backend.Options{})}}
+	s := saver{report: r, started: time.Now(), Origin: origin.Origin{Opener: backend.New(backend.Options{})}}
 	if from := r.Origin(inside.Only{}); from != nil {
 		s.Origin = *from
 	}
@@ -40,8 +43,16 @@ func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 		}
 		s.Out = &location
 	}
-	err := s.save(ctx)
-	return s.Saved, err
+	limited, stop := s.limit(ctx, savingTime)
+	defer stop()
+	saved, err := storage.UnlessStuck(limited, func() (Saved, error) {
+		err := s.save(ctx)
+		return s.Saved, err
+	})
+	if errors.Is(err, storage.ErrStuck) {
+		err = saveError(err)
+	}
+	return saved, err
 }
 
 var errInTable = errors.New("that folder is inside the table, of which only the report folder is ever written")
@@ -49,7 +60,8 @@ var errInTable = errors.New("that folder is inside the table, of which only the 
 type saver struct {
 	origin.Origin
 	Saved
-	report masking.Report
+	report  masking.Report
+	started time.Time
 }
 
 func (s *saver) save(ctx context.Context) error {
@@ -82,10 +94,14 @@ func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
 	if err != nil {
 		return saveError(err)
 	}
+	attaching, stopAttaching := s.limit(ctx, attachmentTime)
+	defer stopAttaching()
+	ctx, stop := s.limit(ctx, savingTime)
+	defer stop()
 	name := s.report.Data().Name
 	var paths, warnings []string
 	for _, file := range s.Attachments {
-		path, err := folder.Put(ctx, name+file.Suffix, func(w io.Writer) error { return file.Write(ctx, w) })
+		path, err := folder.Put(attaching, name+file.Suffix, func(w io.Writer) error { return file.Write(attaching, w) })
 		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("The %s could not be saved: %v.", file.What, err))
 		} else if paths = append(paths, path); file.Warning != "" {
@@ -109,9 +125,25 @@ func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
 	return nil
 }
 
+// What saving in one place gets past the timeout. The attachments end first, so that the report itself has time left.
+const (
+	attachmentTime = 1500 * time.Millisecond
+	savingTime     = 3 * time.Second
+)
+
+func (s *saver) limit(ctx context.Context, overtime time.Duration) (context.Context, context.CancelFunc) {
+	if s.TimeLeft == nil {
+		return context.WithCancel(ctx)
+	}
+	return storage.WithLimit(ctx, time.Now(), max(*s.TimeLeft-time.Since(s.started), 0)+overtime)
+}
+
 func saveError(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return fmt.Errorf("cannot save the report: %w", err)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("cannot save the report: %w; allow more time with --timeout, or name another place with --out", err)
 	}
 	if failure, ok := errors.AsType[*storage.Error](err); ok && failure.Hint != "" {
 		return fmt.Errorf("cannot save the report: %w; %s", err, failure.Hint)

@@ -74,7 +74,7 @@ func (a *Auditor) Run(ctx context.Context, p *Plan) *Result {
 	rec := a.begin(context.WithoutCancel(ctx), p)
 	known := rec.known(context.WithoutCancel(ctx))
 	shared := &origin.Audit{Opener: a.opener(p.settings.S3), Settings: p.given, Writer: p.job.Writer}
-	f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency}
+	f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout()}
 	f.onFound = func(tables int) { a.progress(Progress{Searching: true, Tables: tables}) }
 	targets := p.targets(ctx, &f)
 	a.progress(Progress{Tables: len(targets)})

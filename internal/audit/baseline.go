@@ -20,7 +20,12 @@ const maxBaselineBytes = 256 << 20
 
 // ReadBaseline reads an earlier audit's JSON from a file, from S3 as the plan reaches it, or over HTTP.
 func (a *Auditor) ReadBaseline(ctx context.Context, place string, p *Plan) (err error) {
-	data, err := a.fetch(ctx, strings.TrimSpace(place), p)
+	limited, stop := storage.WithLimit(ctx, time.Now(), p.searchTimeout())
+	defer stop()
+	data, err := a.fetch(limited, strings.TrimSpace(place), p)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the timeout ran out; allow more time with --timeout")
+	}
 	if errors.Is(err, storage.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
 		err = errors.New(`it does not exist; for the first run, save {"tables": []} there`)
 	}

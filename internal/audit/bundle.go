@@ -47,7 +47,7 @@ func (p *Plan) locate(ctx context.Context, shared *origin.Audit, path string) (b
 	var direct Occasion
 	direct.Triggers = []history.Trigger{{Table: path}}
 	for _, o := range []Occasion{direct, {}} {
-		f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, onFound: func(int) {}}
+		f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout(), onFound: func(int) {}}
 		for _, t := range p.On(o).targets(ctx, &f) {
 			if masked, err := reporter.AuditPath(ctx, shared, t.location); err == nil && strings.ToValidUTF8(masked, "\uFFFD") == path {
 				return t.location, true

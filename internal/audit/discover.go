@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,6 +30,7 @@ type finder struct {
 	opener   *backend.Opener
 	exclude  []glob
 	parallel int
+	timeout  time.Duration // for each folder; none if zero
 	onFound  func(tables int)
 
 	found    []target
@@ -85,6 +87,8 @@ func (f *finder) search(ctx context.Context, top target) (met int) {
 		probes.SetLimit(f.parallel)
 		for i, t := range level {
 			probes.Go(func() error {
+				ctx, stop := storage.WithLimit(ctx, time.Now(), f.timeout)
+				defer stop()
 				folders[i] = probe(ctx, f.opener, t.location)
 				return nil
 			})
@@ -186,4 +190,12 @@ func realPath(at backend.Location) string {
 		}
 	}
 	return at.String()
+}
+
+// searchTimeout is the timeout of a table, but enough for a store that answers at all.
+func (p *Plan) searchTimeout() time.Duration {
+	if p.settings.Timeout == 0 {
+		return 0
+	}
+	return max(p.settings.Timeout, 2*time.Second)
 }

@@ -4,6 +4,7 @@ package origin
 import (
 	"context"
 	"io"
+	"time"
 
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage/backend"
@@ -16,6 +17,8 @@ type Origin struct {
 	Table    backend.Location
 	Out      *backend.Location // the place that the settings name, if any
 	Folder   *backend.Location // the table's report folder; nil for a bundle or a copy, which is never written to
+
+	TimeLeft *time.Duration // of the timeout, when the report had been made; nil without one
 
 	Attachments []Attachment
 	Omissions   []string // a warning for each attachment that could not be made

@@ -38,6 +38,9 @@ type Places struct {
 	Table  backend.Location
 	Folder *backend.Location // its report folder, if it has one
 	Saving bool              // a report is about to be saved in that folder
+
+	// Limit bounds each use of that folder, which may be in a store that has stopped answering.
+	Limit func(context.Context) (context.Context, context.CancelFunc)
 }
 
 var errBadKey = errors.New(keyFile + " is not a key that this program wrote")
@@ -45,8 +48,10 @@ var errBadKey = errors.New(keyFile + " is not a key that this program wrote")
 // Open returns the table's stand-ins, under the key in its report folder, or else the one in the user's state folder,
 // or else a new one. It writes nothing to the table, which may be about to be listed: Save does.
 func Open(ctx context.Context, p Places) *Names {
-	if folder, err := p.folder(ctx); err == nil {
-		if key, err := loadKey(ctx, folder); err == nil {
+	limited, stop := p.Limit(ctx)
+	defer stop()
+	if folder, err := p.folder(limited); err == nil {
+		if key, err := loadKey(limited, folder); err == nil {
 			return New(key)
 		}
 	}
@@ -136,7 +141,9 @@ func (n *Names) Save(ctx context.Context, p Places) error {
 	if len(n.unsaved) == 0 {
 		return nil
 	}
-	if folder, err := p.folder(ctx); err == nil && p.Saving && n.saveIn(ctx, folder) == nil {
+	limited, stop := p.Limit(ctx)
+	defer stop()
+	if folder, err := p.folder(limited); err == nil && p.Saving && n.saveIn(limited, folder) == nil {
 		return nil
 	}
 	state, err := p.state(ctx, true)

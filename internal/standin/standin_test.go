@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -46,7 +47,7 @@ func newPlaces(t *testing.T, saving bool) Places {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Places{Opener: backend.New(backend.Options{}), Table: table, Folder: new(table.Join("report")), Saving: saving}
+	return Places{Opener: backend.New(backend.Options{}), Table: table, Folder: new(table.Join("report")), Saving: saving, Limit: context.WithCancel}
 }
 
 func TestEachRunAddsToTheMap(t *testing.T) {
