@@ -64,7 +64,7 @@ It needs only read access. Reports go to the history, and to a table's own repor
 	flags.StringArrayVar(&r.Exclude, "exclude", nil, "leave out the tables and folders that match `GLOB`; a comma list, or repeated")
 	flags.IntVar(&r.parallel, "parallel", 0, "read `N` tables at once (default: the cores and at least 4, and on S3 three quarters of --concurrency)")
 	flags.StringVar(&r.history, "history", "", historyHelp+"; none keeps none (default: in the state folder)")
-	flags.IntVar(&r.retention, "retention-days", history.DefaultRetentionDays, "remove every job's runs older than `N` days from the history; 0 keeps all")
+	flags.IntVar(&r.retention, "retention-days", history.DefaultRetentionDays, "remove this job's runs from the history after `N` days; 0 keeps all")
 	flags.StringVar(&r.baseline, "baseline", "", "compare with the JSON of an earlier audit at `FILE_OR_URL`, and not with the history")
 	flags.StringVar(&r.Webhook, "webhook", "", "post what is new, worse or resolved to `URL`")
 	flags.StringVar(&r.Mutes, "mutes", "", "mute the known findings that `FILE` lists")
@@ -128,7 +128,7 @@ func (r *auditRun) run(cmd *cobra.Command) error {
 	if ranked.Interrupted {
 		problems = append(problems, context.Canceled)
 	} else if auditor.History != nil && cmd.Context().Err() == nil {
-		problems = append(problems, auditor.History.Prune(cmd.Context(), r.retention))
+		problems = append(problems, auditor.Prune(cmd.Context(), work.Plans))
 	}
 	if len(ranked.Tables) > 0 && !slices.ContainsFunc(ranked.Tables, func(t ranking.Table) bool { return t.Status != ranking.StatusError }) {
 		problems = append(problems, errors.New("no table could be read: "+ranked.Tables[0].Error))
@@ -195,10 +195,14 @@ func (r *auditRun) prepare(cmd *cobra.Command, auditor *audit.Auditor) (*audit.W
 			}
 		}
 	}
+	retention := history.Retention{Given: true, Days: r.retention}
 	if !cmd.Flags().Changed("retention-days") {
-		if r.retention, err = work.Root[jobfile.KeyHistoryRetention].Number(r.retention); err != nil {
+		if retention, err = audit.ReadRetention(work.Root); err != nil {
 			return nil, settings.Errorf("%w", err)
 		}
+	}
+	for i, plan := range work.Plans {
+		work.Plans[i] = plan.For(audit.Reader{OnlyNew: r.onlyNew, Person: terminal.Is(cmd.ErrOrStderr())}, retention)
 	}
 	return work, nil
 }

@@ -8,6 +8,7 @@ import (
 	"hudidoctor/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/mark"
+	"hudidoctor/internal/shell"
 	"hudidoctor/internal/storage"
 )
 
@@ -31,7 +32,7 @@ func (r *run) explain(ctx context.Context, err error) error {
 }
 
 func (r *run) noTable(place string, found facts.NoTable) string {
-	nearby := mark.Location(found.Table)
+	typed, nearby := shell.QuoteMarked(r.location.String(), mark.Location), shell.QuoteMarked(found.Table, mark.Location)
 	switch found.Kind {
 	case facts.Nothing:
 		return place + " does not exist: check the spelling of the table's path"
@@ -51,7 +52,7 @@ func (r *run) noTable(place string, found facts.NoTable) string {
 		if r.audit != nil {
 			return place + " is a folder of tables: in a job file it belongs in audit.roots"
 		}
-		return place + " is a folder of tables: run hudi-doctor audit " + place + " for all of them, or hudi-doctor report " + nearby + " for one"
+		return place + " is a folder of tables: run hudi-doctor audit " + typed + " for all of them, or hudi-doctor report " + nearby + " for one"
 	}
 	if r.audit != nil {
 		return place + " has no .hoodie folder, and no table was found below it: check the path"

@@ -21,7 +21,7 @@ func (r *recorder) known(ctx context.Context) map[string]bool {
 	case a.Baseline != nil:
 		return a.Baseline.Paths()
 	case a.History != nil:
-		paths, err := a.History.Paths(ctx, r.Job)
+		paths, err := a.History.Paths(ctx, r.series)
 		r.historyErr = cmp.Or(r.historyErr, err)
 		return paths
 	}

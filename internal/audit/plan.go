@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/history"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/settings"
@@ -26,6 +27,8 @@ type Plan struct {
 	exclude       []glob
 	mutes         []mute
 	occasion      Occasion
+	reader        Reader
+	retention     history.Retention
 }
 
 // NewPlan checks a job and reads its mutes. Its errors are *settings.Error.

@@ -25,6 +25,7 @@ type recorder struct {
 	auditor *Auditor
 	started time.Time
 	inputs  string
+	series  history.SeriesKey
 	pending []history.Task
 	metrics execution.Metrics
 
@@ -41,7 +42,9 @@ func (a *Auditor) begin(ctx context.Context, p *Plan) *recorder {
 	if job.Properties = p.properties(); a.Cluster != nil {
 		job.LauncherType = execution.Cluster
 	}
-	if r.run, r.historyErr = a.History.Begin(ctx, job); r.run != nil {
+	series := a.series(p)
+	r.series = series.Key()
+	if r.run, r.historyErr = a.History.Begin(ctx, series, job); r.run != nil {
 		r.JobID, r.run.Answer = r.run.ID, p.occasion.Answer
 	}
 	return r
@@ -77,7 +80,7 @@ func (r *recorder) take(ctx context.Context, o outcome, at target) {
 	var watermark int64
 	if store := r.auditor.History; store != nil {
 		var err error
-		before, watermark, err = store.Standing(ctx, r.Job, t.Path)
+		before, watermark, err = store.Standing(ctx, r.series, t.Path)
 		r.historyErr, r.uncompared = cmp.Or(r.historyErr, err), r.uncompared || err != nil && r.auditor.Baseline == nil
 	}
 	if baseline := r.auditor.Baseline; baseline != nil {

@@ -23,6 +23,8 @@ const (
 	errDuplicateIndex  = 1061
 	errLockWait        = 1205
 	errDeadlock        = 1213
+	errRowInUse        = 1451
+	errRowIsGone       = 1452
 )
 
 type mysqlEngine struct {
@@ -142,6 +144,7 @@ func (r resumable) ExecContext(ctx context.Context, query string, args ...any) (
 
 func (mysqlEngine) dialect() *strings.Replacer {
 	return strings.NewReplacer("{serial}", "BIGINT AUTO_INCREMENT PRIMARY KEY", "{time}", "DATETIME(3)", "{blob}", "LONGBLOB",
+		"{unless known}", "ON DUPLICATE KEY UPDATE section_key = section_key",
 		"{options}", "ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin")
 }
 
@@ -150,7 +153,9 @@ func (mysqlEngine) hasTable(ctx context.Context, s session, name string) (bool, 
 	return len(found) > 0, err
 }
 
-func (mysqlEngine) transient(err error) bool { return isMySQLError(err, errDeadlock, errLockWait) }
+func (mysqlEngine) transient(err error) bool {
+	return isMySQLError(err, errDeadlock, errLockWait, errRowInUse, errRowIsGone)
+}
 
 func isMySQLError(err error, numbers ...uint16) bool {
 	failure, ok := errors.AsType[*mysql.MySQLError](err)

@@ -78,13 +78,8 @@ func (s *Store) jobs(ctx context.Context, q Query) ([]execution.Job, error) {
 
 // details returns the properties and metrics of a run.
 func (s *Store) details(ctx context.Context, id string) (map[string]string, execution.Metrics, error) {
-	properties, metrics := map[string]string{}, execution.Metrics{}
-	err := each(ctx, s.db, `SELECT property_key, property_value FROM gobblin_job_properties WHERE job_id = ?`, []any{id}, func(rows *sql.Rows) error {
-		var key, value string
-		err := rows.Scan(&key, &value)
-		properties[key] = value
-		return err
-	})
+	metrics := execution.Metrics{}
+	properties, err := s.properties(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -23,6 +23,7 @@ type Run struct {
 
 	store  *Store
 	job    execution.Job
+	series Series
 	tasks  int
 	unlock func()
 }
@@ -37,9 +38,10 @@ type Task struct {
 // JobID returns the id of a run that began at the given time.
 func JobID(name string, millis int64) string { return fmt.Sprintf("job_%s_%d", name, millis) }
 
-// Begin records the start of a run, from the job's name, start time, launcher and properties. Finish must follow.
-func (s *Store) Begin(ctx context.Context, job execution.Job) (*Run, error) {
-	r := &Run{store: s, job: job}
+// Begin records the start of a series' run, from the job's start time, launcher and properties. Finish must follow.
+func (s *Store) Begin(ctx context.Context, of Series, job execution.Job) (*Run, error) {
+	job.JobName = of.Job
+	r := &Run{store: s, job: job, series: of}
 	for at := job.StartTime; r.unlock == nil; at++ { // two runs of a job can begin in one millisecond
 		r.ID = JobID(job.JobName, at)
 		unlock, err := s.tryLock(ctx, r.ID)
@@ -67,13 +69,20 @@ func (r *Run) insert(ctx context.Context, db session) error {
 	}
 	rows := newRows()
 	rows.add(insertJobs, r.job.JobName, r.ID, stamp(r.job.StartTime), -1, execution.Running, 0, 0, r.job.LauncherType, clip(r.job.TrackingURL, 512))
-	rows.addProperties("job", r.ID, r.job.Properties)
+	if err := r.addProperties(ctx, db, rows); err != nil {
+		return err
+	}
+	rows.add(insertRetentions, r.ID, r.series.jobKey(), r.series.Retention.days())
+	if err := r.series.join(ctx, db); err != nil {
+		return err
+	}
 	return rows.insert(ctx, db)
 }
 
 // Add records tasks, all of them or none. launched is how many the run has in all.
 func (r *Run) Add(ctx context.Context, launched int, tasks []Task) error {
 	rows := newRows()
+	var sections []section
 	for i, t := range tasks {
 		id := fmt.Sprintf("task_%s_%d", strings.TrimPrefix(r.ID, "job_"), r.tasks+i)
 		rows.add(insertTasks, id, r.ID, stamp(t.StartTime), stamp(t.EndTime), t.EndTime-t.StartTime, t.State, clip(t.FailureException, 8000),
@@ -82,13 +91,20 @@ func (r *Run) Add(ctx context.Context, launched int, tasks []Task) error {
 		if err != nil {
 			return err
 		}
-		rows.add(insertReports, id, digest(t.Properties[execution.PropertyPath]), string(standing), t.Report.gzip)
+		rows.add(insertReports, id, digest(t.Properties[execution.PropertyPath]), string(standing), t.Report.stored.Rest)
+		for _, section := range t.Report.stored.Sections {
+			rows.add(insertSectionUses, id, section.At, section.Key)
+			sections = append(sections, section)
+		}
 		rows.addProperties("task", id, t.Properties)
 		rows.addMetrics("task", id, t.Metrics)
 	}
 	err := r.store.write(ctx, func(db session) error {
 		if _, err := db.ExecContext(ctx, `UPDATE gobblin_job_executions SET launched_tasks = ?, completed_tasks = ?, last_modified_ts = ? WHERE job_id = ?`,
 			launched, r.tasks+len(tasks), now(), r.ID); err != nil {
+			return err
+		}
+		if err := r.store.addSections(ctx, db, sections); err != nil {
 			return err
 		}
 		return rows.insert(ctx, db)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 const stamps = `created_ts {time} NOT NULL, last_modified_ts {time} NOT NULL`
@@ -43,6 +44,7 @@ var migrations = [][]string{
 	serviceTables,
 	catalogTables,
 	eventTables,
+	slices.Concat(seriesTables, retentionTables, sectionTables),
 }
 
 func metricsTable(owner string) string {

@@ -98,6 +98,7 @@ func (e sqliteEngine) changeSchema(ctx context.Context, change func(session) err
 
 func (sqliteEngine) dialect() *strings.Replacer {
 	return strings.NewReplacer("{serial}", "INTEGER PRIMARY KEY", "{time}", "TEXT", "{blob}", "BLOB", "{options}", "",
+		"{unless known}", "ON CONFLICT DO NOTHING",
 		"CREATE INDEX ", "CREATE INDEX IF NOT EXISTS ", "CREATE UNIQUE INDEX ", "CREATE UNIQUE INDEX IF NOT EXISTS ")
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hudidoctor/internal/audit"
 	"hudidoctor/internal/history"
 	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/metastore"
@@ -37,7 +38,7 @@ type jobSet struct {
 
 	root      jobfile.Values
 	broker    metastore.Broker // the zero value if there is none
-	retention int
+	retention history.Retention
 }
 
 // OpenFolder reads the jobs below dir. It fails, with a *settings.Error, only for what would break every job.
@@ -83,7 +84,7 @@ func (f *Folder) load(old *jobSet) (*jobSet, error) {
 		return nil, err
 	}
 	set := &jobSet{jobs: map[string]*job{}, root: files.Root}
-	if set.retention, err = files.Root[jobfile.KeyHistoryRetention].Number(history.DefaultRetentionDays); err != nil {
+	if set.retention, err = audit.ReadRetention(files.Root); err != nil {
 		return nil, err
 	}
 	broker, err := metastore.ParseBroker(files.Root)
@@ -105,6 +106,7 @@ func (f *Folder) load(old *jobSet) (*jobSet, error) {
 			files.Broken = append(files.Broken, jobfile.Broken{File: file.File, Name: file.Name, Err: err})
 			continue
 		}
+		j.plan = j.plan.For(audit.Reader{}, set.retention)
 		if before := old.jobs[j.Name]; before != nil && sameValues(before.Values, j.Values) {
 			j.revision = before.revision
 		} else {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,7 +48,7 @@ func (s *Service) lead(ctx context.Context, lease *history.Lease) {
 	})
 	helpers.Go(func() {
 		every(active, pruneInterval, func() {
-			if err := lease.Store.Prune(active, s.options.Folder.current.Load().retention); err != nil && active.Err() == nil {
+			if err := prune(active, lease.Store, s.options.Folder.current.Load()); err != nil && active.Err() == nil {
 				s.log.Error("old runs were not removed", "error", err)
 			}
 		})
@@ -54,6 +56,20 @@ func (s *Service) lead(ctx context.Context, lease *history.Lease) {
 	newScheduler(s, lease.Store, firings).run(active, held)
 	lose()
 	helpers.Wait()
+}
+
+// prune gives the folder's retention to its jobs' runs. Those of any other job, such as a removed one, go by their own.
+func prune(ctx context.Context, store *history.Store, set *jobSet) error {
+	names := slices.Collect(maps.Keys(set.jobs))
+	for _, j := range set.idle {
+		names = append(names, j.Name)
+	}
+	for _, name := range names {
+		if err := store.Retain(ctx, history.Series{Job: name, Retention: set.retention}); err != nil {
+			return err
+		}
+	}
+	return store.Prune(ctx)
 }
 
 // renew keeps the lease until ctx ends, or says why it could not.

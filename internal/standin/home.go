@@ -2,6 +2,7 @@ package standin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -16,6 +17,7 @@ import (
 	"regexp"
 	"strings"
 
+	"hudidoctor/internal/shell"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )
@@ -77,13 +79,9 @@ func (p Places) folder(ctx context.Context) (home, error) {
 
 // state returns the table's own folder under the user's state folder.
 func (p Places) state(ctx context.Context, create bool) (home, error) {
-	root := os.Getenv("XDG_STATE_HOME")
-	if root == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return nil, errors.New("neither XDG_STATE_HOME nor a home folder is set")
-		}
-		root = filepath.Join(user, ".local", "state")
+	root, err := shell.Expand(cmp.Or(os.Getenv("XDG_STATE_HOME"), "~/.local/state"))
+	if err != nil {
+		return nil, errors.New("neither XDG_STATE_HOME nor a home folder is set")
 	}
 	table := sha256.Sum256([]byte(p.Table.String()))
 	dir := filepath.Join(root, "hudi-doctor", "stand-ins", hex.EncodeToString(table[:12]))

@@ -80,7 +80,7 @@ func task(database, name string, at time.Time, ids ...string) history.Task {
 // begin starts a run with its tasks.
 func begin(t *testing.T, store *history.Store, job string, at time.Time, tasks ...history.Task) *history.Run {
 	t.Helper()
-	run, err := store.Begin(t.Context(), execution.Job{JobName: job, StartTime: at.UnixMilli(), LauncherType: execution.Local})
+	run, err := store.Begin(t.Context(), history.Series{Job: job}, execution.Job{StartTime: at.UnixMilli(), LauncherType: execution.Local})
 	must(t, err)
 	must(t, run.Add(t.Context(), len(tasks), tasks))
 	return run

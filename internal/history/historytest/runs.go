@@ -43,7 +43,7 @@ func roundTrip(t *testing.T, d Database) {
 	bad.State, bad.FailureException = execution.Failed, "access is denied"
 
 	want := execution.Job{JobName: "nightly", StartTime: at.UnixMilli(), LauncherType: execution.Cluster, Properties: map[string]string{"a": "1", "A": ""}}
-	run, err := store.Begin(t.Context(), want)
+	run, err := store.Begin(t.Context(), history.Series{Job: "nightly"}, want)
 	must(t, err)
 	must(t, run.Add(t.Context(), 3, []history.Task{good}))
 	must(t, run.Add(t.Context(), 3, []history.Task{bad}))
@@ -135,7 +135,7 @@ func standings(t *testing.T, d Database) {
 	}
 	expect := func(when, job, want string) {
 		t.Helper()
-		standing, watermark, err := store.Standing(t.Context(), job, "/lake/sales/orders")
+		standing, watermark, err := store.Standing(t.Context(), history.Series{Job: job}.Key(), "/lake/sales/orders")
 		must(t, err)
 		got := fmt.Sprint(watermark)
 		for _, f := range standing.Open {
@@ -187,10 +187,10 @@ func manyWriters(t *testing.T, d Database) {
 				if err != nil {
 					return err
 				}
-				run, err := store.Begin(t.Context(), execution.Job{JobName: "same", StartTime: at.UnixMilli()})
+				run, err := store.Begin(t.Context(), history.Series{Job: "same"}, execution.Job{StartTime: at.UnixMilli()})
 				if err == nil {
 					err = errors.Join(run.Add(t.Context(), 2, []history.Task{task("a", "b", at), task("a", "c", at)}),
-						run.Finish(t.Context(), execution.Successful, nil), run.Commit(t.Context()), store.Prune(t.Context(), 1))
+						run.Finish(t.Context(), execution.Successful, nil), run.Commit(t.Context()), store.Retain(t.Context(), keeping("same", 1)), store.Prune(t.Context()))
 				}
 				if err = errors.Join(err, store.Close()); err != nil {
 					return err
@@ -215,11 +215,11 @@ func retention(t *testing.T, d Database) {
 		record(t, store, "a", ago(days), old)
 	}
 	running := begin(t, store, "slow", ago(40))
-	must(t, store.Prune(t.Context(), 0))
+	prune(t, store, keeping("a", 0))
 	if n := d.count(t, "gobblin_job_executions"); n != 4 {
 		t.Errorf("0 days left %d runs", n)
 	}
-	must(t, store.Prune(t.Context(), 30))
+	prune(t, store, keeping("a", 30), keeping("slow", 30))
 	for table, want := range map[string]int{
 		"gobblin_job_executions": 2, "gobblin_task_executions WHERE table_name = '30'": 1, "gobblin_task_executions": 1,
 		"gobblin_task_metrics": 1, "gobblin_task_properties": 1, "doctor_reports": 1,
@@ -229,11 +229,11 @@ func retention(t *testing.T, d Database) {
 		}
 	}
 	for name, open := range map[string]int{"500": 0, "31": 1} {
-		if standing, _, err := store.Standing(t.Context(), "a", "/lake/sales/"+name); err != nil || len(standing.Open) != open {
+		if standing, _, err := store.Standing(t.Context(), history.Series{Job: "a"}.Key(), "/lake/sales/"+name); err != nil || len(standing.Open) != open {
 			t.Errorf("the table of %s days ago: %+v, %v", name, standing, err)
 		}
 	}
-	if paths, err := store.Paths(t.Context(), "a"); err != nil || len(paths) != 2 || !paths["/lake/sales/31"] {
+	if paths, err := store.Paths(t.Context(), history.Series{Job: "a"}.Key()); err != nil || len(paths) != 2 || !paths["/lake/sales/31"] {
 		t.Errorf("a table could leave unnoticed: the job knows %v, %v", paths, err)
 	}
 	must(t, running.Finish(t.Context(), execution.Successful, nil))

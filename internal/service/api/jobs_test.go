@@ -38,7 +38,7 @@ func TestAJobIsBusyFromTheRequestOn(t *testing.T) {
 	standby.expect(200, `"state":"waiting"`, "GET /jobs")
 	standby.expect(202, "queued", "POST /jobs/lake/run")
 	standby.expect(200, `"state":"queued"`, "GET /jobs")
-	run, err := lease.Store.Begin(t.Context(), execution.Job{JobName: "lake", StartTime: time.Now().UnixMilli()})
+	run, err := lease.Store.Begin(t.Context(), history.Series{Job: "lake"}, execution.Job{StartTime: time.Now().UnixMilli()})
 	must(t, err)
 	standby.expect(200, `"state":"running"`, "GET /jobs")
 
