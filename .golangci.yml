@@ -51,6 +51,10 @@ linters:
           files: ["!**/internal/bundle/*.go", "!$test"]
           deny:
             - {pkg: github.com/apache/arrow, desc: only the bundle holds Arrow}
+    govet:
+      settings:
+        printf:
+          funcs: [hudidoctor/internal/privacy/safe.Sprintf, hudidoctor/internal/privacy/safe.Errorf]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -9,6 +9,7 @@ import (
 
 	"hudidoctor/internal/mark"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/standin"
 	"hudidoctor/reporter/report"
@@ -98,27 +99,27 @@ func (m *masker) text(marked string) string { return mark.Resolve(marked, m.reso
 
 func (m *masker) resolve(kind mark.Kind, text string) string {
 	switch kind {
-	case mark.KindName:
+	case safe.KindName:
 		return m.name(text)
-	case mark.KindTitle:
+	case safe.KindTitle:
 		return m.title(text)
-	case mark.KindColumn:
+	case safe.KindColumn:
 		return m.column(text)
-	case mark.KindPartition:
+	case safe.KindPartition:
 		return m.partition(text)
-	case mark.KindFileID:
+	case safe.KindFileID:
 		return m.fileID(text)
-	case mark.KindPath:
+	case safe.KindPath:
 		return m.path(text)
-	case mark.KindLocation:
+	case safe.KindLocation:
 		return m.location(text)
-	case mark.KindCheckpoint:
+	case safe.KindCheckpoint:
 		return m.checkpoint(text)
-	case mark.KindIndex:
+	case safe.KindIndex:
 		return m.index(text)
-	case mark.KindMessage:
+	case safe.KindMessage:
 		return m.message(text)
-	case mark.KindSetting:
+	case safe.KindSetting:
 		key, value, _ := strings.Cut(text, "=")
 		return m.configValue(key, value)
 	}

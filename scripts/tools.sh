@@ -56,6 +56,15 @@ install_s3a() {
 	maven_jar s3a com.amazonaws:aws-java-sdk-bundle:1.12.262
 }
 
+# The clients whose exceptions reach Hudi's users, for scripts/known/update.sh.
+install_clients() {
+	local jar
+	for jar in software.amazon.awssdk:{s3,sdk-core,aws-core}:2.25.69 org.apache.hadoop:hadoop-azure:3.3.4 \
+		com.google.cloud.bigdataoss:{gcs-connector:hadoop3-2.2.21,gcsio:2.2.21} org.apache.kafka:kafka-clients:3.4.1; do
+		maven_jar clients "$jar"
+	done
+}
+
 # Only Flink's jars, without the Python that the package asks for.
 install_flink() {
 	conda_package flink-package --no-deps "apache-flink-libraries=${1:-1.20.0}"
