@@ -43,8 +43,11 @@ func (s *Store) listPage(ctx context.Context, q keyspace.Query, maxKeys *int32) 
 		}
 		return err
 	})
-	if isNotFound(err) { // Some stores say this of a prefix without keys.
+	switch {
+	case isNotFound(err) && q.Token == "": // Some stores say this of a prefix without keys.
 		return keyspace.Page{}, nil
+	case isNotFound(err): // But it has just said that there are more.
+		return keyspace.Page{}, describe(ctx, r, errBrokenReply)
 	}
 	return page, err
 }
@@ -156,7 +159,11 @@ func pageOf(out *sdk.ListObjectsV2Output) (keyspace.Page, error) {
 	page := keyspace.Page{Token: aws.ToString(out.NextContinuationToken)}
 	page.Truncated = aws.ToBool(out.IsTruncated) || out.IsTruncated == nil && page.Token != ""
 	for _, o := range out.Contents {
-		page.Objects = append(page.Objects, storage.File{Name: decode(o.Key), Size: aws.ToInt64(o.Size), ModTime: aws.ToTime(o.LastModified).UTC()})
+		file := storage.File{Name: decode(o.Key), Size: aws.ToInt64(o.Size), ModTime: aws.ToTime(o.LastModified).UTC()}
+		if o.Size == nil && !storage.IsStandIn(baseName(file.Name)) { // it must not pass for an empty file
+			failure = errNotS3
+		}
+		page.Objects = append(page.Objects, file)
 	}
 	for _, p := range out.CommonPrefixes {
 		if p.Prefix != nil {

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/s3/keyspace"
 )
 
 // stream reads the bytes of an object from at up to end. If the connection breaks or stalls, it asks for the rest.
@@ -26,11 +28,22 @@ type stream struct {
 	err     error // that ended the stream
 }
 
+var errEmptyReply = errors.New("the store kept answering with no content for a file that has some")
+
 // open requests what is left, and lowers end to the object's size.
 func (s *stream) open() error {
 	if storage.IsStandIn(baseName(s.path)) {
 		return notAFile("read", s.path)
 	}
+	for range attemptsWhenStalled {
+		if err := s.request(); !errors.Is(err, errEmptyReply) {
+			return err
+		}
+	}
+	return &storage.Error{Op: "read", Path: s.path, Reason: errEmptyReply.Error(), Hint: "try again, and check any proxy on the way"}
+}
+
+func (s *stream) request() error {
 	client := s.store.client
 	in := &sdk.GetObjectInput{Bucket: &s.store.bucket, Key: new(s.store.prefix + s.path), RequestPayer: client.payer}
 	if s.end >= 0 {
@@ -49,7 +62,6 @@ func (s *stream) open() error {
 	if err != nil {
 		return err
 	}
-	s.body = out.Body
 	end, err := s.seek(out)
 	switch {
 	case err != nil:
@@ -62,7 +74,7 @@ func (s *stream) open() error {
 		_ = out.Body.Close()
 		return err
 	}
-	s.etag = aws.ToString(out.ETag)
+	s.body, s.etag = out.Body, aws.ToString(out.ETag)
 	return nil
 }
 
@@ -75,20 +87,47 @@ func (s *stream) seek(out *sdk.GetObjectOutput) (int64, error) {
 		}
 		return last + 1, nil
 	}
-	// This is the whole object, whether or not a range was asked for. A proxy may have dropped its length, and
-	// SeaweedFS gives an empty reply without an ETag for a folder.
+	// This is the whole object, whether or not a range was asked for. A proxy may have dropped its length.
 	size := aws.ToInt64(out.ContentLength)
-	if out.ContentLength == nil || size < 0 || size == 0 && aws.ToString(out.ETag) == "" {
+	if out.ContentLength != nil && size == 0 {
+		return 0, s.confirmEmpty()
+	}
+	if size <= 0 {
 		file, err := s.store.Stat(s.ctx, s.path)
 		if err != nil {
 			return 0, err
 		}
-		size = file.Size
+		if size = file.Size; size == 0 {
+			return 0, s.confirmEmpty()
+		}
 	}
 	if _, err := io.CopyN(io.Discard, out.Body, min(s.at, size)); err != nil {
 		return 0, s.fail(errors.Join(errBrokenReply, withoutEOF(err)))
 	}
 	return size, nil
+}
+
+// confirmEmpty asks the listing, the one reply that shows whether it is whole. A failing proxy answers anything with an
+// empty 200, and SeaweedFS does so for a folder.
+func (s *stream) confirmEmpty() error {
+	key := s.store.prefix + s.path
+	page, err := s.store.listPage(s.ctx, keyspace.Query{Prefix: key, Shallow: true}, nil)
+	at := slices.IndexFunc(page.Objects, func(f storage.File) bool { return f.Name == key })
+	switch {
+	case at >= 0 && page.Objects[at].Size > 0:
+		return errEmptyReply
+	case at >= 0:
+		return nil
+	case err == nil:
+		return notAFile("read", s.path)
+	case !errors.Is(err, storage.ErrDenied):
+		return err
+	}
+	file, err := s.store.Stat(s.ctx, s.path)
+	if err == nil && file.Size > 0 {
+		return errEmptyReply
+	}
+	return err
 }
 
 func (s *stream) Read(p []byte) (int, error) {
