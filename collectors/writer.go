@@ -34,17 +34,22 @@ func (p *pass) joinWriter() {
 		p.note(fmt.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
 	}
 	if e := p.table.Engine; e != nil && e.Table.MatchedBy != "" {
-		engine = facts.Writer{Config: e.WriterOptions, HudiVersion: e.HudiVersion}
+		engine = facts.Writer{Config: e.WriterOptions, HudiVersion: e.HudiVersion, Partial: e.WriterOptionsCut}
 	}
 	p.table.Writer = facts.Writer{
 		Config:      facts.Layered(recorded.Config, saved.Config, engine.Config, p.Writer.Config),
 		HudiVersion: cmp.Or(p.Writer.HudiVersion, engine.HudiVersion, recorded.HudiVersion, saved.HudiVersion),
+		Partial:     !p.Writer.Known() && !engine.Known() && !saved.Known(),
+	}
+	if engine.Partial && p.table.Writer.Partial {
+		p.note("Spark's plan shows only some of the write's options, so the rest are unknown. " +
+			"Give them with --props, or raise spark.sql.debug.maxToStringFields in the job.")
 	}
 }
 
 var versionText = regexp.MustCompile(`^\d+\.\d+(\.\d+)?(-[A-Za-z]+(-?\d+)?)?$`)
 
-// recordedWriter returns the Hudi version and options that releases after 1.2 put into each commit.
+// recordedWriter returns the Hudi version and the few options that releases after 1.2 put into each commit.
 func recordedWriter(extras map[string]string) facts.Writer {
 	w := facts.Writer{Config: map[string]string{}}
 	for key, value := range extras {

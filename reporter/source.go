@@ -66,6 +66,7 @@ func (r *run) adoptBundle(manifest *bundle.Manifest, carried *facts.Carried) err
 		given = r.policy.ForBundleWithStandIns(given)
 	}
 	r.request.Writer = facts.Writer{Config: facts.Layered(carried.Writer.Config, given), HudiVersion: carried.Writer.HudiVersion}
+	r.request.Writer.Partial = carried.Writer.Partial && !facts.Writer{Config: given}.Known()
 	return nil
 }
 

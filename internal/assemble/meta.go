@@ -16,7 +16,7 @@ import (
 var shownOptions = []facts.Option{
 	facts.IndexType, facts.SmallFileLimit, facts.MaxFileSize, facts.CleanPolicy, facts.CommitsRetained, facts.HoursRetained,
 	facts.FailedWrites, facts.KeepMaxCommits, facts.CompactionCommits, facts.MetadataEnabled, facts.MetadataCompact,
-	facts.LockProvider,
+	facts.ConcurrencyMode, facts.LockProvider,
 }
 
 func metaInfo(t *facts.Table, lifetime bool) *report.MetaInfo {

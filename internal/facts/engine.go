@@ -32,6 +32,8 @@ type Engine struct {
 	LoggedInstants []string `json:"-"`
 
 	Table TableWork `json:"table,omitzero"` // attributed
+	// WriterOptionsCut is true if the write has more options than WriterOptions. Attributed.
+	WriterOptionsCut bool `json:"writer_options_cut,omitempty"`
 
 	EngineText
 }

@@ -132,6 +132,8 @@ type SQLExecution struct {
 	// Writes is true for a write to a Hudi table, and Service for a CALL of one of Hudi's procedures.
 	Writes  bool `json:"writes,omitempty"`
 	Service bool `json:"service,omitempty"`
+	// OptionsCut is true if the plan shows only some of the write's options.
+	OptionsCut bool `json:"options_cut,omitempty"`
 
 	Owner WorkOwner `json:"owner,omitempty"` // attributed
 

@@ -38,6 +38,8 @@ func (t *Table) Setting(o Option) (string, Source) {
 		value = "FLINK_STATE"
 	} else if o == IndexType && !release.AtLeast(0, 11) {
 		value = "BLOOM"
+	} else if o == LockProvider {
+		value = t.defaultLockProvider()
 	}
 	return value, Assumed
 }
@@ -62,11 +64,38 @@ func (t *Table) infer(o Option) string {
 	case o == FailedWrites && t.Traces != nil && slices.ContainsFunc(t.Timeline.Pending(KindWrite), t.Traces.beats):
 		return "LAZY"
 	case o == LockProvider && t.Traces != nil && t.Traces.StorageLock:
-		return "org.apache.hudi.client.transaction.lock.StorageBasedLockProvider"
+		return lockPackage + "StorageBasedLockProvider"
 	case o == LockProvider && t.Traces != nil && t.Traces.Lock != nil:
-		return "org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider"
+		return lockPackage + "FileSystemBasedLockProvider"
 	}
 	return ""
+}
+
+const lockPackage = "org.apache.hudi.client.transaction.lock."
+
+// defaultLockProvider returns the lock that a writer takes if it names none, or "". Flink has brought its own since 0.14
+// (StreamerUtil.getLockConfig). Otherwise Hudi 0.x has a default, which only a multi-writer mode uses, and 1.x has none.
+func (t *Table) defaultLockProvider() string {
+	mode, _ := t.Writer.Text(ConcurrencyMode)
+	switch release, _ := t.Release(); {
+	case !MultiWriter(mode):
+	case t.Flink() && release.AtLeast(0, 14):
+		return lockPackage + "FileSystemBasedLockProvider"
+	case !release.AtLeast(1, 0):
+		return lockPackage + "ZookeeperBasedLockProvider"
+	}
+	return ""
+}
+
+// The concurrency modes under which a writer allows for others (WriteConcurrencyMode).
+const (
+	Optimistic  = "OPTIMISTIC_CONCURRENCY_CONTROL"
+	NonBlocking = "NON_BLOCKING_CONCURRENCY_CONTROL"
+)
+
+// MultiWriter reports whether a concurrency mode, in any letter case, is one of those.
+func MultiWriter(mode string) bool {
+	return strings.EqualFold(mode, Optimistic) || strings.EqualFold(mode, NonBlocking)
 }
 
 func (t *Traces) beats(a *Action) bool { return !t.Heartbeats[a.Time].IsZero() }

@@ -49,6 +49,9 @@ func NewRetention(t *Timeline, w Writer) Retention {
 				kept++
 			}
 		}
+		if r.Source == Assumed {
+			kept = max(kept, assumedCommits)
+		}
 	case KeepVersions:
 		// No commit bounds what this policy keeps, so only what came after a clean long ago can be called overdue.
 		if kept = assumedCommits; len(cleans) > 0 && countBetween(commits, cleans[len(cleans)-1].Time, endOfTime) <= kept+lag {
@@ -63,20 +66,26 @@ func NewRetention(t *Timeline, w Writer) Retention {
 
 const endOfTime = "~"
 
+// givenRetention reports false, with a generous guess, unless the config settles both the policy and its number.
 func givenRetention(w Writer) (Retention, bool) {
 	policy, policyGiven := w.Text(CleanPolicy)
 	commits, commitsGiven := w.Int(CommitsRetained)
 	hours, hoursGiven := w.Int(HoursRetained)
 	_, versionsGiven := w.Int(VersionsRetained)
+	r, numberGiven := Retention{Policy: KeepCommits, Commits: int(commits), Source: Given}, commitsGiven
 	switch policy = strings.ToUpper(policy); {
 	case policy == KeepHours || !policyGiven && !commitsGiven && hoursGiven:
-		return Retention{Policy: KeepHours, Window: time.Duration(hours) * time.Hour, Source: Given}, true
+		r, numberGiven = Retention{Policy: KeepHours, Window: time.Duration(hours) * time.Hour, Source: Given}, hoursGiven
 	case policy == KeepVersions || !policyGiven && !commitsGiven && versionsGiven:
-		return Retention{Policy: KeepVersions, Source: Given}, true
-	case policyGiven || commitsGiven:
-		return Retention{Policy: KeepCommits, Commits: int(commits), Source: Given}, true
+		r, numberGiven = Retention{Policy: KeepVersions, Source: Given}, versionsGiven
 	}
-	return Retention{Policy: KeepCommits, Commits: assumedCommits, Source: Assumed}, false
+	if policyGiven && numberGiven || !w.Partial && (policyGiven || numberGiven) {
+		return r, true
+	}
+	if r.Source = Assumed; r.Policy == KeepCommits {
+		r.Commits = max(r.Commits, assumedCommits)
+	}
+	return r, false
 }
 
 func measureRetention(clean *Action, commits []*Action) Retention {

@@ -68,3 +68,28 @@ func TestRetention(t *testing.T) {
 		t.Errorf("with no commit the horizon is %s", got.Horizon)
 	}
 }
+
+func TestAnOptionThatIsUnknownIsNotAtItsDefault(t *testing.T) {
+	const byCommits, byHours = "hoodie.cleaner.policy=KEEP_LATEST_COMMITS", "hoodie.cleaner.policy=KEEP_LATEST_BY_HOURS"
+	for _, c := range []struct {
+		shown  string
+		cleans []*Action
+		want   Retention
+	}{
+		{byCommits, nil, Retention{KeepCommits, 30, 0, Assumed, hourly(70)}},
+		{byCommits, []*Action{cleanAfter(99, 40, KeepCommits)}, Retention{KeepCommits, 60, 0, Inferred, hourly(40)}},
+		{byHours, nil, Retention{KeepHours, 0, 24 * time.Hour, Assumed, hourly(70)}},
+		{"hoodie.cleaner.commits.retained=500", nil, Retention{KeepCommits, 500, 0, Assumed, ""}},
+		{"hoodie.cleaner.commits.retained=5", []*Action{cleanAfter(99, 52, KeepHours)}, Retention{KeepHours, 0, 48*time.Hour + time.Minute, Inferred, hourly(51)}},
+		{byCommits + " hoodie.cleaner.commits.retained=5", nil, Retention{KeepCommits, 5, 0, Given, hourly(95)}},
+	} {
+		timeline, writer := Timeline{Active: c.cleans}, writerWith(c.shown)
+		for hour := range 100 {
+			timeline.Active = append(timeline.Active, completedAt(hour, hudi.ActionCommit))
+		}
+		writer.Partial = true
+		if got := NewRetention(&timeline, writer); got != c.want || writer.Known() {
+			t.Errorf("%s: %+v, want %+v", c.shown, got, c.want)
+		}
+	}
+}

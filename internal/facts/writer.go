@@ -9,6 +9,8 @@ import (
 type Writer struct {
 	Config      map[string]string `json:"config"`       // hoodie.* and spark.* keys
 	HudiVersion string            `json:"hudi_version"` // "" if not given
+	// Partial is true if Config is only some of the writer's options. One that it lacks is then unknown, not at its default.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Source says how a setting is known.
@@ -48,6 +50,7 @@ var (
 	MetadataEnabled   = Option{Key: "hoodie.metadata.enable", Default: "true"}
 	MetadataCompact   = Option{Key: "hoodie.metadata.compact.max.delta.commits", Default: "10"}
 	LockProvider      = Option{Key: "hoodie.write.lock.provider"}
+	ConcurrencyMode   = Option{Key: "hoodie.write.concurrency.mode", Default: "SINGLE_WRITER"}
 )
 
 // Get returns the value of the first of the keys that was given.
@@ -84,11 +87,11 @@ func (w Writer) Is(value string, keys ...string) bool {
 	return strings.EqualFold(given, value)
 }
 
-// Known reports whether the writer's Hudi options were given, so that a missing one is at its default.
+// Known reports whether all of the writer's Hudi options were given, so that a missing one is at its default.
 func (w Writer) Known() bool {
 	for key := range w.Config {
 		if strings.HasPrefix(key, "hoodie.") {
-			return true
+			return !w.Partial
 		}
 	}
 	return false

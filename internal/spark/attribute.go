@@ -221,8 +221,8 @@ func (a *attribution) assignOwners() {
 		}
 		if x.Owner == facts.OwnerThisTable {
 			a.Table.MatchedBy = cmp.Or(a.Table.MatchedBy, "name")
-			if len(x.Options) > 0 {
-				a.WriterOptions = x.Options
+			if len(x.Options) > 0 || x.OptionsCut {
+				a.WriterOptions, a.WriterOptionsCut = x.Options, x.OptionsCut
 			}
 		}
 		reads := slices.ContainsFunc(x.Reads, func(place string) bool { return a.ownerOf("", place) == facts.OwnerThisTable })

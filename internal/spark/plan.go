@@ -17,7 +17,7 @@ import (
 //	Execute MergeIntoHoodieTableCommand                                                             names no table
 //	Location: HoodieFileIndex [/t]                                                                  a scan
 var (
-	saveCommand = regexp.MustCompile(`(?m)org\.apache\.hudi\.\w*DefaultSource@\w+, (?:\[|Map\()(.*?)(?:[\])], (?:Append|Overwrite|ErrorIfExists|Ignore)\b.*)?$`)
+	saveCommand = regexp.MustCompile(`(?m)org\.apache\.hudi\.\w*DefaultSource@\w+, (?:\[|Map\()(.*?)([\])], (?:Append|Overwrite|ErrorIfExists|Ignore)\b.*)?$`)
 	optionKey   = regexp.MustCompile(`(?:^|, )([A-Za-z][\w.-]*)(?:=| -> )`)
 	sqlCommand  = regexp.MustCompile(`Execute (InsertIntoHoodieTable|MergeIntoHoodieTable|UpdateHoodieTable|DeleteHoodieTable|` +
 		`CreateHoodieTableAsSelect|TruncateHoodieTable|AlterHoodieTableDropPartition|CompactionHoodie\w+|CallProcedureHoodie)Command`)
@@ -32,7 +32,7 @@ func readPlan(plan string) (x facts.SQLExecution, relevant bool) {
 	}
 	if at := strings.Index(plan, "DefaultSource@"); at >= 0 {
 		if m := saveCommand.FindStringSubmatch(lineAround(plan, at)); m != nil {
-			readOptions(&x, m[1])
+			readOptions(&x, m[1], m[2] != "")
 		}
 	}
 	if at := strings.Index(plan, "Execute "); at >= 0 && !x.Writes {
@@ -70,18 +70,32 @@ func targetOf(plan, command string) string {
 	return cmp.Or(m[2], m[1][strings.LastIndexByte(m[1], '.')+1:])
 }
 
-// readOptions splits at what looks like the next key, since values are not quoted.
-func readOptions(x *facts.SQLExecution, list string) {
-	x.Writes, x.Options = true, map[string]string{}
+var (
+	// moreFields ends a list of more options than spark.sql.debug.maxToStringFields, which is 25 by default.
+	moreFields = regexp.MustCompile(`(?:^|, )\.\.\. \d+ more fields$`)
+	// alwaysRedacted matches the keys whose values Spark hides by default. No check reads one.
+	alwaysRedacted = regexp.MustCompile(`(?i)secret|password|token|access[.]?key|url`)
+)
+
+// readOptions splits at what looks like the next key, since values are not quoted. A list that is not closed was cut by
+// spark.sql.maxPlanStringLength or by a line break in a value, and its last value is not to be trusted.
+func readOptions(x *facts.SQLExecution, list string, closed bool) {
+	x.Writes, x.Options, x.OptionsCut = true, map[string]string{}, !closed
+	if at := moreFields.FindStringIndex(list); at != nil {
+		list, x.OptionsCut = list[:at[0]], true
+	}
 	keys := optionKey.FindAllStringSubmatchIndex(list, -1)
 	for i, at := range keys {
 		end := len(list)
 		if i+1 < len(keys) {
 			end = keys[i+1][0]
+		} else if !closed {
+			break
 		}
 		key, value := list[at[2]:at[3]], list[at[1]:end]
 		switch {
 		case strings.HasSuffix(value, "(redacted)"):
+			x.OptionsCut = x.OptionsCut || strings.HasPrefix(key, "hoodie.") && !alwaysRedacted.MatchString(key)
 		case strings.EqualFold(key, "path"):
 			x.Path = strings.Clone(value)
 		case strings.HasPrefix(key, "hoodie.") && !strings.Contains(key, "sql") && !strings.Contains(key, "queries"),
