@@ -12,7 +12,10 @@ import (
 	"hudidoctor/internal/storage"
 )
 
-var errEmpty = errors.New("the file is empty")
+var (
+	errEmpty = errors.New("the file is empty")
+	errShort = errors.New("less of the file was read than is listed, so a reply or a copy was cut short")
+)
 
 // readAction reads the one file that matters for an instant: the result of a completed one, the plan of a pending one.
 func (r *timelineReader) readAction(ctx context.Context, a *facts.Action, d depth) {
@@ -45,12 +48,15 @@ func (r *timelineReader) decodeFile(ctx context.Context, a *facts.Action, state 
 	file := a.Files[state]
 	path := storage.Join(r.snapshot.folder.Path, file.Name)
 	var damage error
-	err := r.withFile(ctx, path, file.Size, func(data []byte) { damage = decode(data) })
+	var short bool // a bundle has less of a damaged file on purpose
+	err := r.withFile(ctx, path, file.Size, func(data []byte) { damage, short = decode(data), int64(len(data)) < file.Size && !r.replaying })
 	switch {
 	case err == nil && damage == nil:
 		return
 	case errors.Is(damage, avro.ErrCodec):
 		err = damage
+	case damage != nil && short:
+		err = errShort
 	case damage != nil:
 		a.Damage = &facts.Damage{Path: path, Size: file.Size, Reason: damage.Error()}
 		if errors.Is(damage, errEmpty) {

@@ -32,6 +32,10 @@ type Request struct {
 	Progress *progress.Counter
 	Spool    Spool // may be nil
 
+	// Excuses reports whether a fault may be the listing's and not the table's. It may be nil, and is called from several
+	// goroutines.
+	Excuses func(facts.FileFault) bool
+
 	AfterWrite  bool // the plugin asked for the report
 	CoarseTimes bool // the store's times are to the minute
 }
@@ -54,7 +58,8 @@ var errAgain = errors.New("read the table again")
 
 // lessons is what one pass tells the next.
 type lessons struct {
-	replaying bool // the store is a bundle
+	replaying       bool      // the store is a bundle
+	propertiesSaved time.Time // which a bundle's copy of the file does not show
 
 	number   int
 	source   string          // the listing to use
@@ -130,7 +135,11 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 
 func newPass(req *Request, learned *lessons, s *snapshot) *pass {
 	p := &pass{Request: req, lessons: learned, snapshot: s, ledger: newLedger()}
-	p.table = &facts.Table{Config: s.config, Properties: s.properties, Writer: req.Writer, Clock: facts.NewClock(s.instants, req.AsOf)}
+	p.table = &facts.Table{Config: s.config, Properties: s.properties, Writer: req.Writer}
+	if learned.replaying {
+		p.table.Properties.Saved = learned.propertiesSaved
+	}
+	p.table.Clock = facts.NewClock(s.instants, p.table.Properties.Saved, req.AsOf)
 	p.table.Clock.Coarse = req.CoarseTimes
 	p.view = hudi.NewView(s.config.Version(), s.instants)
 	if s.config.Version() > hudi.NewestVersion {

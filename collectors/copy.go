@@ -2,7 +2,6 @@ package collectors
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"time"
 
@@ -112,9 +111,6 @@ func newestFileTime(t *facts.Table) (newest time.Time) {
 	return newest
 }
 
-// Hudi opens hoodie.properties with the time in UTC, as "#Updated at 2026-11-21T15:00:33.537Z".
-var savedAt = regexp.MustCompile(`(?m)^#.*?(\d{4}-\d\d-\d\dT[\d:.]+Z)`)
-
 // westmost is how far a wall clock can be behind UTC.
 const westmost = 12 * time.Hour
 
@@ -122,8 +118,7 @@ const westmost = 12 * time.Hour
 func (c *Copy) findZone(ctx context.Context, store storage.Store) time.Duration {
 	file, _ := store.Stat(ctx, propertiesPath)
 	data, _ := storage.ReadFile(ctx, store, propertiesPath, maxPropertiesBytes)
-	if match := savedAt.FindSubmatch(data); match != nil {
-		saved, _ := time.Parse(time.RFC3339, string(match[1]))
+	if saved := savedAt(data); !saved.IsZero() {
 		ahead := file.ModTime.Sub(saved)
 		if zone := ahead.Round(15 * time.Minute); zone.Abs() <= 14*time.Hour && (ahead-zone).Abs() <= 90*time.Second {
 			if zone != 0 {

@@ -31,12 +31,16 @@ func (g *groupEntry) namedBy(name string) *facts.Action {
 func (p *partitionJoin) missing(name string, by *facts.Action, kind facts.FaultKind) {
 	delete(p.indexed[p.summary.Name], name) // the index is right to have it
 	fault := facts.FileFault{Path: p.path(name), Instant: by.Time, Kind: kind, Live: true}
-	p.record(func(all *facts.Files) { all.Missing.Add(fault, facts.CompareFaults) })
+	if p.Excuses == nil || !p.Excuses(fault) {
+		p.record(func(all *facts.Files) { all.Missing.Add(fault, facts.CompareFaults) })
+	}
 }
 
 func (p *partitionJoin) invalid(f *hudi.DataFile, fault facts.FileFault) {
 	fault.Path, fault.Instant, fault.Size = p.path(f.Name), strings.Clone(f.Instant), f.Size
-	p.record(func(all *facts.Files) { all.Invalid.Add(fault, facts.CompareFaults) })
+	if p.Excuses == nil || !p.Excuses(fault) {
+		p.record(func(all *facts.Files) { all.Invalid.Add(fault, facts.CompareFaults) })
+	}
 }
 
 // compareWithCommits finds the group's files that are not what its commits and plans say. The metadata table's index is

@@ -23,7 +23,7 @@ func windows(t *facts.Table, e *facts.Engine) []spark.Window {
 	slices.SortStableFunc(actions, facts.CompareActions)
 	writes := writeSpans(e)
 	var zone time.Duration
-	if t.Clock.Copy {
+	if !t.Clock.Zoned() {
 		zone = writes.zoneOf(actions)
 	}
 	all := make([]spark.Window, len(actions))

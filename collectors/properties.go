@@ -3,6 +3,7 @@ package collectors
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,24 @@ func readConfig(ctx context.Context, store storage.Store, path string) (hudi.Tab
 	if err != nil {
 		return nil, err
 	}
+	return parseConfig(data)
+}
+
+// Hudi opens hoodie.properties with the time in UTC, as "#Updated at 2026-11-21T15:00:33.537Z".
+var savedComment = regexp.MustCompile(`(?m)^#.*?(\d{4}-\d\d-\d\dT[\d:.]+Z)`)
+
+// savedAt returns that time, or the zero time.
+func savedAt(text []byte) (saved time.Time) {
+	if match := savedComment.FindSubmatch(text); match != nil {
+		saved, _ = time.Parse(time.RFC3339, string(match[1]))
+	}
+	return saved
+}
+
+// sameSaving is how far the file's time may be from that one, for clocks that differ.
+const sameSaving = 10 * time.Minute
+
+func parseConfig(data []byte) (hudi.TableConfig, error) {
 	file, err := properties.Parse(data)
 	if err != nil {
 		return nil, errSyntax
@@ -39,9 +58,26 @@ func readConfig(ctx context.Context, store storage.Store, path string) (hudi.Tab
 }
 
 // settleConfig judges hoodie.properties, and carries on from the backup or from inference where it is of no use.
-func (s *snapshot) settleConfig(ctx context.Context, store storage.Store, err error, meta storage.Folder, older, newer []hudi.Instant) error {
-	listed := slices.ContainsFunc(meta.Files, func(f storage.File) bool { return f.Name == hudi.PropertiesFile })
+// text and err are from reading it.
+func (s *snapshot) settleConfig(
+	ctx context.Context, store storage.Store, text []byte, err error, meta storage.Folder, older, newer []hudi.Instant,
+) error {
+	var file storage.File
+	at := slices.IndexFunc(meta.Files, func(f storage.File) bool { return f.Name == hudi.PropertiesFile })
+	listed := at >= 0
+	if listed {
+		file = meta.Files[at]
+	}
+	if saved := savedAt(text); !saved.IsZero() && file.ModTime.Sub(saved).Abs() <= sameSaving {
+		s.properties.Saved = file.ModTime
+	}
+	short := err == nil && int64(len(text)) < file.Size
+	if err == nil {
+		s.config, err = parseConfig(text)
+	}
 	switch {
+	case short && (err != nil || s.config.Fault() != ""):
+		s.unread, s.unsettled, s.properties.Inferred = errShort, true, true
 	case err == nil:
 		s.properties.Fault = s.config.Fault()
 	case errors.Is(err, storage.ErrNotFound) && listed: // it is being rewritten

@@ -16,7 +16,7 @@ import (
 func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 	c := facts.Carried{
 		Location: t.Location, AsOf: t.Clock.AsOf, CoarseTimes: t.Clock.Coarse, Undated: t.Clock.Undated,
-		Writer: t.Writer, PropertiesFault: t.Properties.Fault, Damage: map[string]string{},
+		Writer: t.Writer, PropertiesFault: t.Properties.Fault, PropertiesSaved: t.Properties.Saved.UTC(), Damage: map[string]string{},
 		MetaPartial: t.Traces == nil, MetadataUncopied: t.Collection.MetadataUncopied,
 		KeysAsked: s.SampleKeys || t.Keys != nil, Keys: t.Keys, ValidationAsked: s.ValidateMetadata,
 		Problems: t.Collection.Problems, Notes: t.Collection.Notes,
@@ -51,7 +51,7 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 	asked, own, again := *req.Settings, *req.Settings, *req
 	own.SampleKeys, own.ValidateMetadata, own.DataInfo = false, false, asked.DataInfo && c.Listed != ""
 	again.Settings, again.Listed, again.CoarseTimes = &own, c.Listed, c.CoarseTimes
-	learned := &lessons{source: facts.ListedStorage, switched: true, replaying: true}
+	learned := &lessons{source: facts.ListedStorage, switched: true, replaying: true, propertiesSaved: c.PropertiesSaved}
 	if c.Listed == facts.ListedMetadata {
 		learned.source = facts.ListedMetadata
 	}

@@ -62,7 +62,7 @@ func trySnapshot(ctx context.Context, store storage.Store) (*snapshot, error) {
 	var calls sync.WaitGroup
 	calls.Go(func() { meta, metaErr = store.List(ctx, hudi.MetaFolder) })
 	calls.Go(func() { layout2, layout2Err = store.List(ctx, layout2Folder) })
-	config, configErr := readConfig(ctx, store, propertiesPath)
+	text, configErr := storage.ReadFile(ctx, store, propertiesPath, maxPropertiesBytes)
 	calls.Wait()
 	switch {
 	case errors.Is(metaErr, storage.ErrNotFound):
@@ -72,8 +72,8 @@ func trySnapshot(ctx context.Context, store storage.Store) (*snapshot, error) {
 	}
 	older, newer := hudi.Timeline(meta.Files), hudi.Timeline(layout2.Files)
 
-	s := &snapshot{config: config}
-	if err := s.settleConfig(ctx, store, configErr, meta, older, newer); err != nil {
+	s := &snapshot{}
+	if err := s.settleConfig(ctx, store, text, configErr, meta, older, newer); err != nil {
 		return nil, err
 	}
 	var err error

@@ -10,6 +10,7 @@ import (
 
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/version"
@@ -27,10 +28,7 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 	r := outline(t, run)
 	r.Findings, r.NotChecked = verdict.Findings, verdict.NotChecked
 	r.Status = status(r)
-	if outruns(t) {
-		r.Collection.Notes = append(slices.Clip(r.Collection.Notes), "The table has instants from after the time that ages are measured from, "+
-			"so whatever goes stale with age can be missed. --as-of does not rewind a table.")
-	}
+	r.Collection.Notes = slices.Concat(r.Collection.Notes, clockNotes(t))
 	if t.Files != nil {
 		r.DataInfo = dataInfo(t, verdict.Advice)
 	}
@@ -44,10 +42,25 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 	return r
 }
 
-// outruns reports whether an instant began after the time that the report speaks of, by more than clocks differ or
-// reading takes.
-func outruns(t *facts.Table) bool {
-	return !t.Clock.Copy && slices.ContainsFunc(t.Timeline.Active, func(a *facts.Action) bool { return a.Started.Sub(t.Clock.AsOf) > time.Hour })
+// clockNotes says where ages are not simply the time since.
+func clockNotes(t *facts.Table) (notes []string) {
+	if t.Outrun() {
+		notes = append(notes, "The table has instants from after the time that ages are measured from, "+
+			"so whatever goes stale with age can be missed. --as-of does not rewind a table.")
+	}
+	if skew := t.Clock.Skew; skew.Abs() > 90*time.Second {
+		side := "later"
+		if skew < 0 {
+			side = "earlier"
+		}
+		notes = append(notes, "File times are "+human.Duration(skew.Abs())+" "+side+" than their instants, as when the clocks of the "+
+			"storage and the writer differ. Ages allow for that.")
+	}
+	if !t.Clock.Rewritten.IsZero() {
+		notes = append(notes, "Hudi wrote the timeline anew, as an upgrade does, and no instant shows the writer's zone since. "+
+			"Instant times are shown as UTC, and ages count from that rewrite.")
+	}
+	return notes
 }
 
 // outline fills in what every report has.
@@ -104,7 +117,7 @@ func collection(t *facts.Table, took time.Duration) report.Collection {
 		Notes: t.Collection.Notes, Seconds: took.Round(time.Millisecond).Seconds(), Requests: t.Collection.Requests,
 		Clock: report.Clock{Copy: t.Clock.Copy, AgesFrom: t.Clock.Now.UTC().Truncate(time.Millisecond)},
 	}
-	if !t.Clock.Copy {
+	if t.Clock.Zoned() {
 		c.Clock.UTCOffsetMinutes = new(int(-t.Clock.Zone / time.Minute))
 	}
 	if t.Files != nil {

@@ -18,6 +18,7 @@ type Carried struct {
 
 	Writer          Writer            `json:"writer"`
 	PropertiesFault string            `json:"properties_fault,omitempty"`
+	PropertiesSaved time.Time         `json:"properties_saved,omitzero"`
 	Damage          map[string]string `json:"damage,omitempty"` // reasons by path
 
 	Listed           string   `json:"listing"` // the source of the listing; "" if there is none

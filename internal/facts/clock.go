@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"slices"
 	"time"
 
 	"hudidoctor/internal/hudi"
@@ -9,71 +8,37 @@ import (
 
 // Clock relates instant times, which are in their writer's unknown time zone, to real time.
 //
-// An instant's first file is written within moments of its time, so on a live table the two differ by the zone's offset.
-// Where they do not, the table is a copy. Its modification times then say nothing, instant times are read as UTC, and
-// ages are measured from the newest one.
+// An instant's files are written within moments of the times in their names, so on a live table the two differ by one
+// offset: the zone's, and what the storage's clock is off by. Where they do not, the table is a copy. Its modification
+// times then say nothing, instant times are read as UTC, and ages are measured from the newest one.
 type Clock struct {
 	AsOf time.Time     // the real time that the report speaks of
 	Now  time.Time     // what ages are measured from
 	Zone time.Duration // what to add to an instant time to get UTC
+	Skew time.Duration // how far the storage's clock is ahead of the writer's
 	Copy bool
+
+	// Rewritten is when an upgrade or a downgrade wrote the timeline's files anew, if no instant shows the zone since.
+	// The table is live, but its instant times are read as UTC.
+	Rewritten time.Time
 
 	Coarse  bool // file times are to the minute, too rough to say when an instant completed
 	Undated bool // the table stopped at an unknown time after Now, as in a zip
 }
 
-const (
-	maxZone  = 14 * time.Hour
-	zoneStep = 15 * time.Minute
-
-	// How long before and after its time an instant's first file may be written: clocks differ, and planning takes time.
-	earliestFile = -90 * time.Second
-	latestFile   = 6 * time.Minute
-
-	clockSamples = 10
-)
-
-type clockSample struct{ wall, written time.Time }
-
-func sampleOf(i *hudi.Instant) (clockSample, bool) {
-	wall, dated := hudi.WallClock(i.Time)
-	if !dated || i.Action == hudi.ActionSavepoint { // a savepoint has the time of the commit that it saves
-		return clockSample{}, false
+// NewClock works out the clock from the newest instants, so that a table which was moved or upgraded and written since
+// is live. saved is Properties.Saved.
+func NewClock(timeline []hudi.Instant, saved, asOf time.Time) Clock {
+	samples := newestSamples(timeline)
+	o, live := samples.offset()
+	if !live {
+		o, live = samples.offsetSinceRewrite(saved)
 	}
-	for _, f := range i.Files {
-		if f.Name != "" {
-			return clockSample{wall, f.ModTime}, true
-		}
-	}
-	return clockSample{}, false
-}
-
-// zoneNear returns the zone that explains the sample, if it is the given one or an hour from it, as in summer time.
-func (s clockSample) zoneNear(zone time.Duration) (time.Duration, bool) {
-	for _, z := range [...]time.Duration{zone, zone - time.Hour, zone + time.Hour} {
-		if s.fits(z) {
-			return z, true
-		}
-	}
-	return zone, false
-}
-
-func (s clockSample) fits(zone time.Duration) bool {
-	return s.late(zone) >= earliestFile && s.late(zone) <= latestFile
-}
-
-func (s clockSample) late(zone time.Duration) time.Duration { return s.written.Sub(s.wall) - zone }
-
-// NewClock works out the clock from the newest instants, so that a table which was moved and written since is live.
-func NewClock(timeline []hudi.Instant, asOf time.Time) Clock {
-	var samples []clockSample
-	for i := len(timeline) - 1; i >= 0 && len(samples) < clockSamples; i-- {
-		if s, ok := sampleOf(&timeline[i]); ok {
-			samples = append(samples, s)
-		}
-	}
-	if zone, ok := findZone(samples); ok || len(samples) == 0 {
-		return Clock{AsOf: asOf, Now: asOf, Zone: zone}
+	switch {
+	case live || len(samples) == 0:
+		return Clock{AsOf: asOf, Now: asOf, Zone: o.zone, Skew: o.skew}
+	case samples.writtenBy(saved):
+		return Clock{AsOf: asOf, Now: asOf, Rewritten: saved}
 	}
 	c := Clock{AsOf: asOf, Copy: true}
 	for i := range timeline {
@@ -86,39 +51,8 @@ func NewClock(timeline []hudi.Instant, asOf time.Time) Clock {
 	return c
 }
 
-func findZone(samples []clockSample) (time.Duration, bool) {
-	var zone time.Duration
-	var agreeing []clockSample
-	best := 0
-	for _, s := range samples {
-		z := (s.written.Sub(s.wall) - earliestFile + maxZone).Truncate(zoneStep) - maxZone
-		exact := 0
-		for _, other := range samples {
-			if other.fits(z) {
-				exact++
-			}
-		}
-		if exact > best && z.Abs() <= maxZone {
-			zone, best = z, exact
-		}
-	}
-	for _, s := range samples {
-		if _, ok := s.zoneNear(zone); ok {
-			agreeing = append(agreeing, s)
-		}
-	}
-	if best == 0 || len(agreeing)*3 < len(samples)*2 {
-		return 0, false
-	}
-	// A copy made within hours of a quick run of instants can fit a zone, but its files are all of one moment.
-	walls := agreeing[0].wall.Sub(agreeing[len(agreeing)-1].wall)
-	byWritten := func(a, b clockSample) int { return a.written.Compare(b.written) }
-	files := slices.MaxFunc(agreeing, byWritten).written.Sub(slices.MinFunc(agreeing, byWritten).written)
-	if walls < 10*time.Second { // too quick to tell that way, but a write's first file is never late by more than clocks differ
-		return zone, slices.ContainsFunc(agreeing, func(s clockSample) bool { return s.late(zone) <= -earliestFile })
-	}
-	return zone, files*2 >= walls
-}
+// Zoned reports whether the writer's zone is known.
+func (c Clock) Zoned() bool { return !c.Copy && c.Rewritten.IsZero() }
 
 // Time returns when an instant time was, or the zero time for one that is no date.
 func (c Clock) Time(instant string) time.Time {
@@ -132,20 +66,21 @@ func (c Clock) Time(instant string) time.Time {
 func (c Clock) Span(i *hudi.Instant) (started, ended time.Time) {
 	written := i.Files[hudi.Completed].ModTime
 	if i.Action == hudi.ActionSavepoint {
-		if ended = c.Time(i.Completion); ended.IsZero() && !c.Copy {
-			ended = written
+		if ended = c.Time(i.Completion); ended.IsZero() && !c.Copy && !written.IsZero() {
+			ended = written.Add(-c.Skew)
 		}
 		return ended, ended
 	}
-	s, own := sampleOf(i)
-	if own = own && !c.Copy; own {
-		c.Zone, own = s.zoneNear(c.Zone)
+	first, own := requestSample(i)
+	end, timed := completionSample(i)
+	if own = own && c.Zoned() && (!timed || !first.rewrittenWith(end)); own {
+		c.Zone, own = first.zoneNear(offset{c.Zone, c.Skew})
 	}
 	started, ended = c.Time(i.Time), c.Time(i.Completion)
-	if ended.IsZero() && own && !c.Coarse {
-		ended = written
-		// A write is requested at once, so a late first file shows how far the storage's clock is from the writer's.
-		if skew := s.late(c.Zone); skew.Abs() > 2*time.Second && (i.Began == hudi.ActionCommit || i.Began == hudi.ActionDeltaCommit || i.Began == hudi.ActionReplaceCommit) {
+	if ended.IsZero() && own && !c.Coarse && !written.IsZero() {
+		ended = written.Add(-c.Skew)
+		// A write is requested at once, so a late first file shows how far the two clocks were apart just then.
+		if skew := first.late() - c.Zone; skew.Abs() > timeStep && isWrite(i.Began) {
 			ended = written.Add(-skew)
 		}
 	}
@@ -155,12 +90,27 @@ func (c Clock) Span(i *hudi.Instant) (started, ended time.Time) {
 	return started, ended
 }
 
-// Age returns how long ago t was. The zero time has no age.
+func isWrite(a hudi.Action) bool {
+	return a == hudi.ActionCommit || a == hudi.ActionDeltaCommit || a == hudi.ActionReplaceCommit
+}
+
+// Age returns how long ago an instant's time was, at least. The zero time has no age.
 func (c Clock) Age(t time.Time) time.Duration {
+	switch {
+	case t.IsZero():
+		return 0
+	case !c.Rewritten.IsZero():
+		return max(c.FileAge(c.Rewritten), c.Now.Sub(t)-maxZone)
+	}
+	return max(0, c.Now.Sub(t))
+}
+
+// FileAge is Age for a modification time. Nothing shows which of two clocks that differ is right, so it is the shorter.
+func (c Clock) FileAge(t time.Time) time.Duration {
 	if t.IsZero() {
 		return 0
 	}
-	return max(0, c.Now.Sub(t))
+	return max(0, c.Now.Sub(t)+min(c.Skew, 0))
 }
 
 // LeastAge is Age, but on a copy it also counts the real time that must have passed, whatever the writer's zone.
@@ -169,4 +119,15 @@ func (c Clock) LeastAge(t time.Time) time.Duration {
 		return max(c.Age(t), c.AsOf.Sub(t)-maxZone)
 	}
 	return c.Age(t)
+}
+
+// Outrun reports whether an instant began after the time that the report speaks of, by more than clocks differ or
+// reading takes.
+func (t *Table) Outrun() bool {
+	for _, a := range t.Timeline.Active {
+		if t.Clock.Zoned() && a.Started.Sub(t.Clock.AsOf) > time.Hour {
+			return true
+		}
+	}
+	return false
 }

@@ -61,11 +61,13 @@ func TestClock(t *testing.T) {
 		{"a stream", commits(20, 30*second, later(2*hour)), 2 * hour},
 		{"a test's quick run", commits(3, second, later(2*hour)), 2 * hour},
 		{"moved, and written since", commits(20, hour, switching(12, allAt(11*hour+40*minute), later(0))), 0},
+		{"moved, and written only twice since", commits(20, hour, switching(18, allAt(17*hour+40*minute), later(0))), 0},
+		{"moved, and written once since", commits(20, hour, switching(19, allAt(26*hour+40*minute), later(8*hour))), 8 * hour},
 
 		{"further off than any zone", commits(20, hour, later(15*hour)), isCopy},
 		{"copied a month later", commits(20, hour, allAt(720*hour)), isCopy},
 		{"copied at once", commits(20, 30*minute, allAt(9*hour+31*minute)), isCopy},
-		{"moved, and written only twice since", commits(20, hour, switching(18, allAt(17*hour+40*minute), later(0))), isCopy},
+		{"copied slowly", commits(20, hour, func(i int, _ time.Time) time.Time { return midnight.Add(21*hour + time.Duration(i)*second) }), isCopy},
 		{"a quick run copied three hours later", commits(8, 20*second, allAt(3*hour+3*minute)), isCopy},
 		{"a run of seconds copied 18 minutes later", commits(3, second, allAt(18*minute)), isCopy},
 	} {
@@ -75,7 +77,8 @@ func TestClock(t *testing.T) {
 			newest, _ := hudi.WallClock(c.timeline[len(c.timeline)-1].Time)
 			want = Clock{AsOf: asOf, Now: newest, Copy: true}
 		}
-		if got := NewClock(c.timeline, asOf); got != want {
+		got := NewClock(c.timeline, time.Time{}, asOf)
+		if want.Skew = got.Skew; got != want {
 			t.Errorf("%s: %+v, want %+v", c.name, got, want)
 		}
 	}
@@ -97,7 +100,7 @@ func TestSpan(t *testing.T) {
 		{"a copy", commits(20, hour, allAt(720*hour)), 0, 0},
 		{"a copy with completion times", layout2, 0, took},
 	} {
-		started, ended := NewClock(c.timeline, midnight.Add(1000*hour)).Span(&c.timeline[0])
+		started, ended := NewClock(c.timeline, time.Time{}, midnight.Add(1000*hour)).Span(&c.timeline[0])
 		if !started.Equal(midnight.Add(c.started)) || ended.IsZero() != (c.took == 0) || !ended.IsZero() && ended.Sub(started) != c.took {
 			t.Errorf("%s: from %v to %v", c.name, started, ended)
 		}
@@ -108,7 +111,7 @@ func TestASavepointSaysNothingOfTheZone(t *testing.T) {
 	timeline := commits(1, time.Hour, later(0))
 	savepoint := commits(1, time.Hour, later(5*time.Hour))[0]
 	savepoint.Action = hudi.ActionSavepoint
-	if c := NewClock(append(timeline, savepoint), midnight); c.Zone != 0 || c.Copy {
+	if c := NewClock(append(timeline, savepoint), time.Time{}, midnight); c.Zone != 0 || c.Copy {
 		t.Errorf("%+v", c)
 	}
 }
@@ -118,5 +121,55 @@ func TestAges(t *testing.T) {
 	got := [...]time.Duration{c.Age(midnight), c.LeastAge(midnight), c.Age(time.Time{}), c.LeastAge(time.Time{}), c.Age(c.AsOf)}
 	if want := [...]time.Duration{time.Hour, 86 * time.Hour, 0, 0, 0}; got != want {
 		t.Errorf("%v, want %v", got, want)
+	}
+}
+
+func TestClocksThatDiffer(t *testing.T) {
+	for _, zone := range []time.Duration{0, 8 * time.Hour, -time.Hour} {
+		for skew := -14 * time.Minute; skew <= 14*time.Minute; skew += 20 * time.Second {
+			timeline := commits(20, time.Hour, later(zone+skew))
+			c := NewClock(timeline, time.Time{}, midnight.Add(100*time.Hour))
+			started, ended := c.Span(&timeline[3])
+			if c.Copy || c.Zone != zone || c.Skew != skew || ended.Sub(started) != 20*time.Second {
+				t.Errorf("%v off in zone %v: %+v, from %v to %v", skew, zone, c, started, ended)
+			}
+			if age := c.FileAge(c.Now.Add(skew - time.Minute)); age > time.Minute {
+				t.Errorf("%v off: a heartbeat of a minute ago is %v old", skew, age)
+			}
+		}
+	}
+}
+
+// upgraded returns hourly commits of layout 2 that take 20 seconds. The first 12 were rewritten just before the next began.
+func upgraded(since int, zone time.Duration) (timeline []hudi.Instant, saved time.Time) {
+	saved = midnight.Add(12*time.Hour + zone - time.Second)
+	timeline = commits(12+since, time.Hour, later(zone))
+	for i := range timeline {
+		began, _ := hudi.WallClock(timeline[i].Time)
+		if timeline[i].Completion = instantAt(began.Add(20 * time.Second)); i < 12 {
+			timeline[i].Files[hudi.Requested].ModTime, timeline[i].Files[hudi.Completed].ModTime = saved, saved
+		}
+	}
+	return timeline, saved
+}
+
+func TestAnUpgradedTableIsLive(t *testing.T) {
+	const zone = -2 * time.Hour
+	for since := 1; since <= 10; since++ {
+		timeline, _ := upgraded(since, zone)
+		c := NewClock(timeline, time.Time{}, midnight.Add(100*time.Hour))
+		if started, _ := c.Span(&timeline[11]); !c.Zoned() || c.Zone != zone || !started.Equal(midnight.Add(11*time.Hour+zone)) {
+			t.Errorf("%d writes since: %+v, and the last one before began at %v", since, c, started)
+		}
+	}
+	timeline, saved := upgraded(0, zone-20*time.Minute)
+	c := NewClock(timeline, saved, saved.Add(3*time.Hour))
+	if age := c.Age(c.Time(timeline[11].Time)); c.Copy || c.Zoned() || age != 3*time.Hour {
+		t.Errorf("no write since: %+v, and the last one is %v old", c, age)
+	}
+	for _, saved := range []time.Time{{}, saved.Add(-24 * time.Hour)} {
+		if c := NewClock(timeline, saved, midnight.Add(100*time.Hour)); !c.Copy {
+			t.Errorf("with the properties saved at %v: %+v", saved, c)
+		}
 	}
 }

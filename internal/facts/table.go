@@ -33,6 +33,10 @@ type Properties struct {
 	Inferred    bool   // Config was worked out from the timeline
 	Backup      bool   // a backup has been left behind
 	OtherLayout bool   // instants lie only where the other timeline layout keeps them
+
+	// Saved is when Hudi last wrote the file. It is zero unless the file's time agrees with the one in its text, which shows
+	// that no copy has replaced the table's file times since.
+	Saved time.Time
 }
 
 // Traces is what writers leave in .hoodie beside the timeline.
@@ -90,6 +94,7 @@ const (
 	SourceKeys       = "keys"
 	SourceEngine     = "engine"
 	SourceLogs       = "logs"
+	SourceTimes      = "file_times"
 )
 
 // Collection is how the reading went.
