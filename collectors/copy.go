@@ -3,6 +3,7 @@ package collectors
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"hudidoctor/internal/facts"
@@ -21,6 +22,9 @@ type Copy struct {
 	drifted  bool          // the timeline changed between the copy and the listing
 	listedTo string        // the newest instant among the listed data files
 	notes    []string
+
+	behind    bool        // the copy's latest instants were left out, since the listing is from before them
+	endsEarly atomic.Bool // files are missing only where the listing may have been cut
 }
 
 // IsCopy reports whether a table that Collect returned is a copy, and so not to be written to.
@@ -40,7 +44,8 @@ func (c *Copy) Collect(ctx context.Context, req *Request) (*facts.Table, error) 
 		return t, err
 	}
 	c.excuseDrift(t)
-	if c.Listing == nil && t.Collection.Failed(facts.SourceListing) || c.Listing != nil && c.Listing.RootGuessed {
+	c.admitCut(t)
+	if c.Listing == nil && t.Collection.Failed(facts.SourceListing) || c.Listing != nil && c.Listing.RootGuessed || c.mayBeCut() {
 		t.Collection.MetadataUncopied = t.Metadata == nil || slices.ContainsFunc(t.Config.MetadataPartitions(), func(name string) bool {
 			_, stored := t.Metadata.Partitions[name]
 			return !stored
@@ -79,6 +84,8 @@ func (c *Copy) setClock(t *facts.Table, dated bool) {
 	case !dated:
 		clock.AsOf, clock.Now, clock.Undated = newest, newest, true
 		c.notes = append(c.notes, "This is a copy, so ages are measured from its newest file. Give --as-of the time at which it was made.")
+	case !clock.Copy && c.behind: // the table did not stop where the listing does
+		clock.Now = newest
 	case !clock.Copy && c.slack > 0:
 		clock.Now = slices.MaxFunc([]time.Time{newest, clock.AsOf.Add(-c.slack)}, time.Time.Compare)
 	}

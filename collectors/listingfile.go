@@ -26,6 +26,7 @@ func (c *Copy) merge(ctx context.Context, req *Request) error {
 		if merged, drift, err = l.Store(ctx, content); err != nil {
 			return err
 		}
+		req.Excuses = c.excuses
 		if req.Listed = facts.ListedFile; l.Precision > 0 && !l.RootGuessed {
 			c.LocalTimes, c.slack, req.CoarseTimes = !l.ZoneKnown, l.Precision, l.Precision >= time.Minute
 		}
@@ -50,6 +51,44 @@ func (c *Copy) merge(ctx context.Context, req *Request) error {
 	}
 	req.Store = listing.Overlay(&tree, content)
 	return err
+}
+
+// excuses reports whether a listing that was cut short would explain a fault.
+func (c *Copy) excuses(fault facts.FileFault) bool {
+	var excused bool
+	switch fault.Kind {
+	case facts.FaultAbsent, facts.FaultAbsentInPlan, facts.FaultNoMarker:
+		excused = c.Listing.MayLack(fault.Path)
+	case facts.FaultTooShort, facts.FaultOtherSize:
+		excused = c.Listing.SizeInDoubt(fault.Path)
+	case facts.FaultTwin, facts.FaultUnreadable:
+	}
+	if excused {
+		c.endsEarly.Store(true)
+	}
+	return excused
+}
+
+func (c *Copy) mayBeCut() bool { return c.Listing != nil && (c.Listing.CutShort || c.endsEarly.Load()) }
+
+// admitCut keeps a listing that may have been cut short from passing for the whole table.
+func (c *Copy) admitCut(t *facts.Table) {
+	reason := "the listing is cut short: make it again, and let it finish"
+	switch {
+	case !c.mayBeCut():
+		return
+	case !c.Listing.CutShort:
+		reason = "the listing seems cut short, since commits name files that would come beyond its ends: make it again, " +
+			"and if it ends at the same place, those files are lost"
+	}
+	t.Collection.Problems = slices.DeleteFunc(t.Collection.Problems, func(p facts.Problem) bool { return p.Reason == facts.NoDataFiles })
+	t.Collection.Problems = append(t.Collection.Problems, facts.Problem{Source: facts.SourceListing, Reason: reason})
+	if t.Files != nil && t.Files.Source != facts.ListedMetadata {
+		t.Files.Partial = true
+	}
+	if t.Metadata != nil {
+		t.Metadata.Validation = nil
+	}
 }
 
 func isInstant(file string) bool {
@@ -80,7 +119,7 @@ func (c *Copy) addListed(ctx context.Context, merged storage.Store, drift listin
 		return nil
 	})
 	if later {
-		c.drifted, c.notes = true, append(c.notes, "The copy of .hoodie is newer than the listing, so its latest instants are left out.")
+		c.drifted, c.behind, c.notes = true, true, append(c.notes, "The copy of .hoodie is newer than the listing, so its latest instants are left out.")
 		if err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(timelines)), ofDataTable) {
 			err = errOtherTable
 		}

@@ -80,6 +80,19 @@ Last Modified, Size (bytes), owner, Path, isDir
 	"Windows, day first": {`sep=;
 C:\t\city=São Paulo, SP\a b.parquet;435.136;01/02/2024 09:05
 C:\t\.hoodie\hoodie.properties;12;15/01/2024 10:30`, time.Minute, false},
+	"S3 Inventory": {`"my.lake","t/","0","2024-01-15T10:30:00.000Z","d41d8cd9","STANDARD",""
+"my.lake","t/.hoodie/hoodie.properties","12","2024-01-15T10:30:00.000Z","0cc175b9","STANDARD","COMPLETED"
+"my.lake","t/city%3DS%C3%A3o+Paulo%2C+SP/a+b.parquet","435136","2024-02-01T09:05:00.000Z","92eb5ffe-2","STANDARD",""`, time.Second, true},
+	"S3 Inventory of all versions": {`"lake","gone","v0","true","true","","2024-01-15T10:30:00.000Z"
+"lake","t/.hoodie/hoodie.properties","","true","false","12","2024-01-15T10:30:00.000Z"
+"lake","t/.hoodie/hoodie.properties","v1","false","false","99","2023-01-15T10:30:00.000Z"
+"lake","t/cleaned.parquet","v3","true","true","","2024-01-15T10:30:00.000Z"
+"lake","t/cleaned.parquet","v2","false","false","7","2023-01-15T10:30:00.000Z"
+"lake","t%2Fcity%3DS%C3%A3o%20Paulo%2C%20SP%2Fa%20b.parquet","v4","true","false","435136","2024-02-01T09:05:00.000Z"`, time.Second, true},
+	"a query of an S3 Inventory": {`bucket,key,is_latest,size,last_modified_date
+lake,t/.hoodie/hoodie.properties,true,12,2024-01-15 10:30:00
+lake,t/old.parquet,false,12,2024-01-15 10:30:00
+lake,"t/city=São Paulo, SP/a b.parquet",true,435136,2024-02-01 09:05:00`, time.Second, false},
 	"month first": {`"city=São Paulo, SP/a b.parquet",435136.0,2/1/24 9:05 AM
 .hoodie/hoodie.properties,12,1/15/24 10:30 AM`, time.Minute, false},
 }
@@ -141,16 +154,17 @@ func TestErrors(t *testing.T) {
 		"2024-01-15 10:30:00 1 secret\n\nRead timeout on endpoint URL: secret":   "line 3: the tool",
 		"2024-01-15 10:30:00 1 secret\naws: [ERROR]: secret":                     "line 2: the tool",
 		gzipped(strings.Repeat(file, 9))[:60]:                                    "gzip",
-		file + file[:25]:                                                         "line 2: the line is cut",
+		file + file[:25] + "\n":                                                  "line 2: the line is cut",
 		strings.Replace(file, "12", "1.2 M", 1):                                  "line 1: the size",
 		"2024-01-15 10:30:00    1.2 MiB secret":                                  "line 1: the size",
 		"d" + file[1:len(file)-3]:                                                "list again with -R",
 		"   PRE secret/":                                                         "list again with -R",
-		file + strings.Replace(file, "s", "", 1):                                 "covers 2 tables",
+		`"lake","secret/a"`:                                                      "line 1: the S3 Inventory has no sizes",
+		`"lake","secret/100%","1"`:                                               "line 1: the key",
 		"path,size_mb\nsecret,1":                                                 "line 1: the header",
 		"secret/a,big,0\nsecret/b,1,0":                                           "line 1: the row",
-		"secret/a,1\nsecret/b,4.35E+05":                                          "line 2: the size",
-		"secret/a,1,0\nsecret/b,1,234,0":                                         "line 2: the row",
+		"secret/a,1\nsecret/b,4.35E+05\n":                                        "line 2: the size",
+		"secret/a,1,0\nsecret/b,1,234,0\n":                                       "line 2: the row",
 		"secret/a,1,yesterday":                                                   "line 1: the time",
 		"secret/a,1,1/2/2024":                                                    "day or the month",
 	} {
@@ -191,7 +205,7 @@ func TestListingOverACopy(t *testing.T) {
 	if diff := cmp.Diff(Drift{[]string{".hoodie/2.commit"}, []string{".hoodie/metadata/f"}}, drift); err != nil || diff != "" {
 		t.Fatal(err, diff)
 	}
-	const want = ".hoodie/2.commit 3 2025-05-05T05:05\n.hoodie/hoodie.properties 3 2024-01-15T10:30\np/f 7 2024-01-15T10:30"
+	const want = ".hoodie/2.commit 3 2025-05-05T05:05\n.hoodie/hoodie.properties 9 2024-01-15T10:30\np/f 7 2024-01-15T10:30"
 	if got := describe(t, store, ".."); got != want {
 		t.Error(got)
 	}
@@ -214,7 +228,8 @@ func FuzzParse(f *testing.F) {
 		f.Add(s.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if l, err := Parse(strings.NewReader(text)); err == nil {
+		if l, err := Parse(strings.NewReader(text)); err == nil && len(l.roots) == 0 {
+			l.MayLack(text)
 			if walked := strings.Count(describe(t, Overlay(l.tree, nil)), "\n") + 1; walked != l.Files {
 				t.Fatalf("walked %d of %d files", walked, l.Files)
 			}
@@ -239,4 +254,31 @@ func BenchmarkMillionFiles(b *testing.B) {
 		runtime.KeepAlive(l)
 	}
 	b.ReportMetric(float64(after.HeapAlloc-before.HeapAlloc)/1e6, "MB-held")
+}
+
+func TestOneTableOfABucket(t *testing.T) {
+	dir := t.TempDir()
+	storagetest.Files{".hoodie/hoodie.properties": {1}, ".hoodie/20240115103000000.commit": {1}}.Write(t, dir)
+	table := func(name, instant string) string {
+		return fmt.Sprintf("lake,%s/.hoodie/%s.commit,1\nlake,%[1]s/.hoodie/hoodie.properties,1\nlake,%[1]s/of_%[1]s,1\n", name, instant)
+	}
+	others := table("a", "20230101000000000") + table("c", "20250101000000000")
+	for text, want := range map[string]string{
+		others + table("b", "20240115103000000"): "of_b 1",
+		others:                                   "covers 2 tables",
+		others + table("b", "20240115103000000") + table("clone", "20240115103000000"): "covers 4 tables",
+	} {
+		l, err := Parse(strings.NewReader(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		store, _, err := l.Store(t.Context(), disk.NewStore(dir))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = describe(t, store, ".hoodie")
+		}
+		if !strings.Contains(got, want) || strings.Contains(got, "\n") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"hudidoctor/internal/storage"
 )
@@ -119,59 +118,3 @@ func (o *overlay) Walk(ctx context.Context, dir string, skip []string, visit fun
 }
 
 func (o *overlay) Requests() map[string]int64 { return o.content.Requests() }
-
-// Drift is how a copy of .hoodie differs from the one in a listing. It is empty if the listing has none.
-type Drift struct {
-	// Unlisted is the copy's files that the listing lacks. The data files of a commit among them may be unlisted too.
-	Unlisted []string
-	// Uncopied is the listing's files that the copy lacks. Their absence from the store says nothing of the table.
-	Uncopied []string
-}
-
-// Uncopied describes a file in the Uncopied of the Drift that Store returned.
-func (l *Listing) Uncopied(path string) storage.File { return l.uncopied[path] }
-
-// Store returns the listed table, given a store that holds a copy of its .hoodie. Under .hoodie it has the copy's
-// files, so that each can be opened, with the listing's times where it has them. It can be called once.
-func (l *Listing) Store(ctx context.Context, content storage.Store) (storage.Store, Drift, error) {
-	listed := l.tree.cut(storage.MetaFolder)
-	hasMeta := len(listed.folders) > 0
-	listed.sort()
-	l.uncopied = map[string]storage.File{}
-	var (
-		mu    sync.Mutex
-		drift Drift
-	)
-	err := content.Walk(ctx, storage.MetaFolder, nil, func(copied storage.Folder) error {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, f := range copied.Files {
-			path := storage.Join(copied.Path, f.Name)
-			if e, ok := listed.find(path[len(storage.MetaFolder)+1:]); ok && e.nano != noTime {
-				f.ModTime = e.file().ModTime
-			} else if !ok && hasMeta {
-				drift.Unlisted = append(drift.Unlisted, path)
-			}
-			if err := l.tree.Add(path, f.Size, f.ModTime); err != nil {
-				return err
-			}
-		}
-		return copied.Err
-	})
-	if err != nil {
-		return nil, Drift{}, err
-	}
-	store := Overlay(l.tree, content)
-	for dir, f := range listed.folders {
-		for _, e := range f.files {
-			path := storage.Join(storage.Join(storage.MetaFolder, dir), e.name)
-			if _, ok := l.tree.find(path); !ok {
-				drift.Uncopied = append(drift.Uncopied, path)
-				l.uncopied[path] = e.file()
-			}
-		}
-	}
-	slices.Sort(drift.Unlisted)
-	slices.Sort(drift.Uncopied)
-	return store, drift, nil
-}

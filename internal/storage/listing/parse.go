@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,10 +26,8 @@ const (
 
 var (
 	errFormat = errors.New("not a listing: give the output of `hadoop fs -ls -R`, `gsutil ls -lR` or " +
-		"`aws s3 ls --recursive`, or CSV of path, size and time")
-	errGzip         = errors.New("the gzip file is cut short or damaged")
-	errNoFiles      = errors.New("the listing has no files")
-	errNotRecursive = errors.New("the listing has folders without their files: list again with -R or --recursive")
+		"`aws s3 ls --recursive`, an S3 Inventory's CSV, or CSV of path, size and time")
+	errGzip = errors.New("the gzip file is cut short or damaged")
 )
 
 // Listing is the files of one table, as a user listed them.
@@ -42,8 +39,14 @@ type Listing struct {
 	ZoneKnown bool
 	// RootGuessed is set if no .hoodie showed where the table starts.
 	RootGuessed bool
+	// CutShort is set if its last line, or after Store the copy of .hoodie, shows that a part of it is missing.
+	CutShort bool
 
 	tree     *Tree
+	root     string   // of the table, among the paths as they were listed
+	roots    []string // of several tables, until Store has chosen one
+	order    order
+	openSize string // the file whose size ends the listing
 	uncopied map[string]storage.File
 }
 
@@ -59,10 +62,15 @@ type parser struct {
 	preamble []string
 	clock    clock
 	absolute bool // paths do not start at the table's root
+
+	order    order
+	unended  bool // the line being read is the last, and has no line end
+	cutShort bool
+	openSize string
 }
 
-// Parse reads the output of `hadoop fs -ls -R`, `gsutil ls -lR` or `aws s3 ls --recursive`, or a table of path, size
-// and time that is separated by commas, tabs, semicolons or bars. Either may be gzipped.
+// Parse reads the output of `hadoop fs -ls -R`, `gsutil ls -lR` or `aws s3 ls --recursive`, an S3 Inventory's CSV, or a
+// table of path, size and time that is separated by commas, tabs, semicolons or bars. Each may be gzipped.
 func Parse(r io.Reader) (*Listing, error) {
 	r, err := unpacked(r)
 	if err != nil {
@@ -70,8 +78,8 @@ func Parse(r io.Reader) (*Listing, error) {
 	}
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, maxLineLength), maxLineLength)
-	lines.Split(scanLine)
 	var p parser
+	lines.Split(p.scanLine)
 	number := 1
 	for ; lines.Scan(); number++ {
 		line := lines.Text()
@@ -119,7 +127,7 @@ func unpacked(r io.Reader) (io.Reader, error) {
 }
 
 // scanLine ends lines at LF, CRLF or CR.
-func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+func (p *parser) scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	advance, line, err = bufio.ScanLines(data, atEOF)
 	searched := data
 	if advance > 0 {
@@ -128,6 +136,7 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if i := bytes.IndexByte(searched, '\r'); i >= 0 && i+1 < len(searched) {
 		return i + 1, data[:i], nil
 	}
+	p.unended = advance > 0 && advance == len(line)
 	return advance, line, err
 }
 
@@ -142,9 +151,20 @@ func (p *parser) read(line string) error {
 		if err := p.detect(line); err != nil || p.format == nil {
 			return err
 		}
+		return p.readRecord(line)
 	}
+	err := p.readRecord(line)
+	if err != nil && p.unended && listerError(line) == nil {
+		p.cutShort = true
+		return nil
+	}
+	return err
+}
+
+func (p *parser) readRecord(line string) error {
 	r, err := p.format(line)
 	if err != nil || r.path == "" {
+		p.order.totalled = p.order.totalled || isTotal(line)
 		return err
 	}
 	path, absolute := cleanPath(r.path)
@@ -161,6 +181,11 @@ func (p *parser) read(line string) error {
 	mtime, err := p.clock.parse(r.time)
 	if err != nil {
 		return err
+	}
+	if !p.unended { // or its path may be cut, and so out of order
+		p.order.see(path, &p.tree)
+	} else if strings.HasSuffix(line, r.size) {
+		p.openSize = path
 	}
 	return p.tree.Add(path, size, mtime)
 }
@@ -203,63 +228,24 @@ func cleanPath(path string) (clean string, absolute bool) {
 
 func (p *parser) finish() (*Listing, error) {
 	p.tree.folder("")
-	var roots []string
 	for path, f := range p.tree.folders {
 		// Some tools list a folder as they list a file.
 		if len(f.folders) > 0 {
 			f.files = slices.DeleteFunc(f.files, func(e entry) bool { return p.tree.folders[storage.Join(path, e.name)] != nil })
 		}
-		if dir, name := split(path); name == storage.MetaFolder {
-			roots = append(roots, dir)
-		}
 	}
-	// A table holds other tables, such as its metadata table.
-	roots = slices.DeleteFunc(roots, p.insideTable)
-	l := &Listing{Precision: p.clock.precision, ZoneKnown: p.clock.precision > 0 && !p.clock.local, RootGuessed: len(roots) == 0}
-	switch len(roots) {
-	case 0:
-		l.tree = p.tree.cut(p.guessRoot())
-	case 1:
-		l.tree = p.tree.cut(roots[0])
-		if meta := l.tree.folders[storage.MetaFolder]; len(meta.files)+len(meta.folders) == 0 {
-			return nil, errNotRecursive
-		}
-	default:
-		return nil, fmt.Errorf("the listing covers %d tables: list the folder of one, with a / at its end", len(roots))
+	l := &Listing{
+		Precision: p.clock.precision, ZoneKnown: p.clock.precision > 0 && !p.clock.local, CutShort: p.cutShort,
+		tree: &p.tree, roots: p.tree.tables(), order: p.order, openSize: p.openSize,
 	}
-	l.tree.sort()
-	for _, f := range l.tree.folders {
-		l.Files += len(f.files)
+	var err error
+	if l.RootGuessed = len(l.roots) == 0; l.RootGuessed {
+		err = l.keepTable(p.guessRoot())
+	} else if len(l.roots) == 1 {
+		err = l.keepTable(l.roots[0])
 	}
-	if l.Files == 0 {
-		return nil, errNoFiles
+	if err != nil {
+		return nil, err
 	}
 	return l, nil
-}
-
-func (p *parser) insideTable(dir string) bool {
-	for dir != "" {
-		if dir, _ = split(dir); p.tree.folders[storage.Join(dir, storage.MetaFolder)] != nil {
-			return true
-		}
-	}
-	return false
-}
-
-var partitionLike = regexp.MustCompile(`=|^[\d-]+$`)
-
-// guessRoot takes relative paths as they are. Of others it takes the folder that holds them all, less what looks
-// like the start of a partition's path.
-func (p *parser) guessRoot() string {
-	root := ""
-	for f := p.tree.folders[root]; p.absolute && len(f.files) == 0 && len(f.folders) == 1; f = p.tree.folders[root] {
-		root = storage.Join(root, f.folders[0])
-	}
-	for {
-		dir, name := split(root)
-		if !partitionLike.MatchString(name) {
-			return root
-		}
-		root = dir
-	}
 }

@@ -30,6 +30,9 @@ type table struct {
 	path, size, time, kind int
 	width                  int
 	header                 string
+
+	bucket, latest, deleted int  // the columns of an S3 Inventory
+	inventory               bool // it is as AWS wrote it
 }
 
 // detectTable returns a format if the line is a header, or a row of a path, a size and perhaps a time.
@@ -46,7 +49,9 @@ func detectTable(line string, preamble []string) (format, error) {
 			}
 			return t.row, nil
 		}
-		if !t.readRow(cells) {
+		if inventory, err := t.readInventoryRow(cells); err != nil {
+			return nil, err
+		} else if !inventory && !t.readRow(cells) {
 			continue
 		}
 		// Without a header, a first row that is wrong must not pass for a title.
@@ -81,12 +86,16 @@ func (t *table) readHeader(cells []string) bool {
 		return -1
 	}
 	t.path, t.size, t.time, t.kind = find(pathNames), find(sizeNames), find(timeNames, "utc", "ms", "epoch"), find(kindNames)
+	t.bucket, t.latest, t.deleted = -1, slices.Index(names, "islatest"), slices.Index(names, "isdeletemarker")
+	if t.path >= 0 && names[t.path] == "key" {
+		t.bucket = slices.Index(names, "bucket")
+	}
 	return t.path >= 0 && !slices.ContainsFunc(names, func(name string) bool { return fits(name, "9") })
 }
 
 // readRow takes the first cell that is no number and no time for the path, and the others for size and time.
 func (t *table) readRow(cells []string) bool {
-	t.path, t.size, t.time, t.kind = -1, -1, -1, -1
+	t.path, t.size, t.time, t.kind, t.bucket, t.latest, t.deleted = -1, -1, -1, -1, -1, -1, -1
 	for i, cell := range cells {
 		_, sizeErr := parseSize(cell)
 		_, timeErr := new(clock).parse(cell)
@@ -140,12 +149,12 @@ func (t *table) row(line string) (record, error) {
 		return record{}, nil
 	}
 	// `find -printf` does not quote a partition that holds the separator.
-	if last := t.path + len(cells) - t.width; last > t.path && strings.Contains(cells[last], "/") && !fits(cells[last], "9999/99/99 ") {
+	if last := t.path + len(cells) - t.width; !t.inventory && last > t.path && strings.Contains(cells[last], "/") && !fits(cells[last], "9999/99/99 ") {
 		if raw := strings.Split(line, t.separator); len(raw) >= len(cells) && !strings.Contains(line, `"`) {
 			cells = slices.Replace(cells, t.path, last+1, strings.TrimSpace(strings.Join(raw[t.path:last+1], t.separator)))
 		}
 	}
-	if len(cells) > max(t.width, t.time+1) {
+	if len(cells) > max(t.width, t.time+1) && !t.inventory {
 		return record{}, errCells
 	}
 	cell := func(i int) string {
@@ -161,5 +170,12 @@ func (t *table) row(line string) (record, error) {
 	if slices.Contains(folderKinds, strings.ToLower(cell(t.kind))) {
 		r.path += "/"
 	}
-	return r, nil
+	if strings.EqualFold(cell(t.latest), "false") || strings.EqualFold(cell(t.deleted), "true") {
+		return record{}, nil
+	}
+	var err error
+	if t.bucket >= 0 {
+		r.path, err = t.objectPath(cell(t.bucket), r.path)
+	}
+	return r, err
 }

@@ -33,6 +33,11 @@ func listerError(line string) error {
 	return nil
 }
 
+// isTotal recognises the sum with which gsutil, gcloud and `aws s3 ls --summarize` end.
+func isTotal(line string) bool {
+	return strings.HasPrefix(line, "TOTAL: ") || strings.HasPrefix(line, "Total Objects: ")
+}
+
 // fits reports whether s starts as pattern does, in which "9" is any digit.
 func fits(s, pattern string) bool {
 	if len(s) < len(pattern) {

@@ -97,6 +97,10 @@ func (t *Tree) folder(path string) *folder {
 	}
 }
 
+func (t *Tree) hasFiles(dir string) bool {
+	return t.folders[dir] != nil && len(t.folders[dir].files) > 0
+}
+
 // sort orders each folder's files by name, and keeps the last of those that share one.
 func (t *Tree) sort() {
 	t.folder("")
