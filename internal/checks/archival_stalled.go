@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
-	"hudidoctor/reporter/report"
 )
 
 var archivalStalled = Check{
@@ -21,7 +21,7 @@ var archivalStalled = Check{
 		last compaction, or a replace commit that has not been cleaned.`,
 	Quiet: `A length that the cleaner's long retention explains, or that running archival leaves with no pin, is only info. A copy
 		does not show whether archival still runs, so with an archive and no pin it may be twice as long.`,
-	Remedy: `Clear what pins it. With no pin, check the archival options and archive once by hand.`,
+	Remedy: `Clear what pins it. With no pin, have one writer archive.`,
 	Causes: []string{
 		"metadata-compaction-stalled", "stale-pending-write", "compaction-stuck", "clustering-stuck", "rollback-loop",
 		"replaced-files-not-cleaned", "cleaner-behind", "corrupt-instant-file",
@@ -80,18 +80,17 @@ func findArchivalStalled(t table) result {
 		}
 	case t.retentionExplains(commits, int(keep)):
 		f.Severity, f.Summary = info, f.Summary+", as the cleaner's long retention requires."
-		f.Remedy = steps{advice("Nothing is stuck. Shorten the cleaner's retention if readers do not need it.")}
+		f.Remedy = steps{remedy.Note("Nothing is stuck. The timeline is as long as the cleaner's retention.")}
 	case t.archivedLately(commits) && f.Severity != critical:
 		f.Severity, f.Summary = info, f.Summary+", although archival runs."
-		f.Remedy = steps{advice("Nothing is stuck. Lower `hoodie.keep.min.commits` and `hoodie.keep.max.commits` if nothing needs that much history.")}
+		f.Remedy = steps{remedy.Note("Nothing is stuck. `hoodie.keep.min.commits` and `hoodie.keep.max.commits` set its length.")}
 	case t.Clock.Copy && len(t.Timeline.Archived) > 0 && int64(writes) <= 2*limit && f.Severity != critical:
 		f.Severity, f.Summary = info, f.Summary+". Archival has run, but this copy does not show when."
-		f.Remedy = steps{advice("Report on the table itself, or pass the writer's config with `--props`.")}
+		f.Remedy = steps{remedy.Note("Report on the table itself, or pass the writer's config with `--props`.")}
 		return found(f).or(copied)
 	default:
 		f.Summary += ", and nothing on it holds archival back."
-		archive := t.callOr(13, t.call("Then archive once by hand.", "archive_commits", fmt.Sprint("enable_metadata => ", t.Metadata != nil)), "trigger archival")
-		f.Remedy = steps{t.archivalOptions(), warn(archive, "This moves instants to the archive. "+asWriter)}
+		f.Remedy = steps{t.cure().ArchiveInline()}
 		if !t.Writer.Known() {
 			f.Confidence = likely
 			f.Summary += " If the writer is set to keep that many, pass its config with `--props`."
@@ -113,27 +112,20 @@ func (t table) timelineEvidence(actions []*facts.Action, writes, files int) evid
 	return e
 }
 
-func (t table) archivalOptions() report.Step {
-	if t.Flink() {
-		return options("Check that the job archives.", "archive.min_commits=40", "archive.max_commits=50")
-	}
-	return options("Check that one writer archives.", "hoodie.archive.automatic=true", "hoodie.keep.min.commits=20", "hoodie.keep.max.commits=30")
-}
-
 // pins returns what holds archival back, earliest first. Something with many commits still in front of it does not.
 func (t table) pins(commits []*facts.Action, keep int) []pin {
 	var pins []pin
 	blockers := t.metadataBlockers()
 	for _, p := range t.pendingOf() {
 		if p.Action.Action.WritesData() || len(blockers) > 0 {
-			pins = append(pins, pin{p.Time, "cannot pass the pending " + string(p.Kind) + " " + p.Time, p.Time, steps{advice("Finish or roll back " + p.Time + ". The next write then archives.")}, !p.stale()})
+			pins = append(pins, pin{p.Time, "cannot pass the pending " + string(p.Kind) + " " + p.Time, p.Time, steps{remedy.Note("Once " + p.Time + " has finished or been rolled back, the next write archives.")}, !p.stale()})
 		}
 	}
 	if savepoints := active(t.Timeline.Completed(facts.KindSavepoint)); len(savepoints) > 0 && !t.archivesBeyond(savepoints[0]) {
 		pins = append(pins, t.savepointPin(savepoints[0].Time))
 	}
 	if m := t.Metadata; m != nil && t.usesMetadataTable() && len(m.Uncompacted()) > max(keep, 0) {
-		p := pin{m.Actions[0].Time, "waits for the metadata table's first compaction", metadataPin, steps{advice("Get the metadata table compacted. The next write then archives.")}, false}
+		p := pin{m.Actions[0].Time, "waits for the metadata table's first compaction", metadataPin, steps{remedy.Note("Once the metadata table has been compacted, the next write archives.")}, false}
 		if done := m.LastCompaction(); done != nil {
 			p.instant, p.what = done.Time, "cannot pass the metadata table's last compaction, "+done.Time
 		}
@@ -143,7 +135,7 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 	if t.Files != nil {
 		for instant, left := range t.Files.Replaced {
 			if !left.Archived && instant < t.Retention.Horizon {
-				pins = append(pins, pin{instant, "cannot pass the uncleaned replace commit " + instant, instant, steps{t.runClean()}, false})
+				pins = append(pins, pin{instant, "cannot pass the uncleaned replace commit " + instant, instant, append(t.cure().Clean(), t.cure().CleanInline()), false})
 			}
 		}
 	}
@@ -160,7 +152,7 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 
 func (t table) archivesBeyond(savepoint *facts.Action) bool {
 	passed := slices.ContainsFunc(t.Timeline.Archived, func(a *facts.Action) bool { return a.Action.WritesData() && a.Time > savepoint.Time })
-	return passed || t.Writer.Is("true", archiveBeyondSavepoint)
+	return passed || t.Writer.Is("true", remedy.ArchiveBeyondSavepoint)
 }
 
 // archivedLately reports whether the archive was written during the newest third of the active commits.
@@ -168,18 +160,10 @@ func (t table) archivedLately(commits []*facts.Action) bool {
 	return !t.Clock.Copy && len(commits) > 0 && t.Timeline.LastArchived.After(commits[len(commits)*2/3].Started)
 }
 
-const archiveBeyondSavepoint = "hoodie.archive.beyond.savepoint"
-
 func (t table) savepointPin(instant string) pin {
-	return pin{instant: instant, what: "cannot pass the savepoint " + instant, blames: instant, remedy: steps{
-		t.deleteSavepoint("Delete the savepoint if it is no longer needed. The next write then archives.", instant),
-		advice("Do not set `" + archiveBeyondSavepoint + "` instead: queries can then silently miss rows that were written after the savepoint."),
-	}}
-}
-
-func (t table) deleteSavepoint(action, instant string) report.Step {
-	drop := t.callOr(13, t.call(action, "delete_savepoint", "instant_time => "+quoted(instant)), "savepoint delete --commit "+instant)
-	return warn(drop, "The table can no longer be restored to this savepoint, and the cleaner will delete the files that it kept.")
+	then := remedy.Note("The next write then archives. Do not set `" + remedy.ArchiveBeyondSavepoint +
+		"` instead: queries can then silently miss rows that were written after the savepoint.")
+	return pin{instant: instant, what: "cannot pass the savepoint " + instant, blames: instant, remedy: append(t.cure().DeleteSavepoint(instant), then)}
 }
 
 // retentionExplains reports whether most of the active commits are ones that the cleaner has to keep.

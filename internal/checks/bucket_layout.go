@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -15,7 +16,7 @@ var bucketLayoutMismatch = Check{
 	Signal: `Bucket ids and random ids share a partition, or a bucket number reaches the given count, which is critical; or
 		the median bucket is far too large, or far too small over many files.`,
 	Quiet:  `Consistent hashing; per-partition bucket counts; unused buckets; a UUID that starts with digits.`,
-	Remedy: `Give all writers the same index type, bucket count and hash field. Changing the count takes a rewrite.`,
+	Remedy: `Copy the rows to a new table with one bucket count, and give all writers that count. It cannot be changed in place.`,
 	Thresholds: []Threshold{
 		size("large_bucket", "2GB", "A median bucket over this is too large."),
 		size("small_bucket", "8MB", "One under this is too small,"),
@@ -66,9 +67,10 @@ func findBucketLayoutMismatch(t table) result {
 	f.Evidence = evidence{"median_bucket_bytes": usual, "partitions": each(examples(shown), func(p facts.Partition) evidence {
 		return evidence{"partition": mark.Partition(p.Name), "file_groups": p.Groups, "buckets": p.Buckets, "highest_bucket": p.MaxBucket, "bytes": p.Bytes()}
 	})}
-	f.Remedy = steps{
-		advice("Give every writer the same `hoodie.index.type`, `hoodie.bucket.index.num.buckets` and `hoodie.bucket.index.hash.field`. Spark's and Flink's default counts differ."),
-		warn(options("To change the count, overwrite the table with it. This one gives buckets of about 1GB.", t.set(facts.BucketCount, suitableBuckets(partitions))), warnRewrites),
-	}
+	f.Remedy = t.cure().CopyTable(remedy.NewTable{
+		Why: "Copy the rows to a new table whose buckets hold about 1GB.", Buckets: suitableBuckets(partitions), Deduplicate: t.takesUpserts(),
+	})
+	f.Remedy = append(f.Remedy, remedy.Note("Every writer needs the same `hoodie.index.type`, `hoodie.bucket.index.num.buckets` and "+
+		"`hoodie.bucket.index.hash.field`. Spark's and Flink's default counts differ."))
 	return found(f)
 }

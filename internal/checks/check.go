@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/reporter/report"
 )
@@ -40,6 +41,16 @@ const (
 type table struct {
 	*facts.Table
 	limits
+}
+
+// steps is a remedy. Package remedy makes each of them.
+type steps = remedy.Steps
+
+func (t table) cure() remedy.Table { return remedy.For(t.Table) }
+
+func (t table) atLeast(major, minor int) bool {
+	release, _ := t.Release()
+	return release.AtLeast(major, minor)
 }
 
 // result is a check's answer. Both parts are nil for a table that passes.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -52,13 +53,10 @@ func findCheckpointStuck(t table) result {
 	default:
 		return notChecked(t.needContent(facts.KindWrite))
 	}
-	prefix := "hoodie.streamer"
-	if !t.atLeast(0, 14) {
-		prefix = "hoodie.deltastreamer"
-	}
 	f.Remedy = steps{
-		advice("Restart Streamer once with `--checkpoint` and the right place; for Kafka that is topic,0:offset,1:offset. Have backfills copy the checkpoint into their commits."),
-		options("Make expired Kafka offsets fail the job instead of resetting it.", prefix+".source.kafka.enable.failOnDataLoss=true"),
+		remedy.Advice("Restart Streamer once with the upsert operation and `--checkpoint`, at a place up to which the table is known to have every row; " +
+			"for Kafka that is topic,0:offset,1:offset. Have backfills copy the checkpoint into their commits."),
+		t.cure().FailOnLostOffsets(),
 	}
 	return found(f)
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
-	"hudidoctor/reporter/report"
 )
 
 var cleanerBehind = Check{
@@ -21,38 +20,13 @@ var cleanerBehind = Check{
 		stale. The retention is the writer's if given, or else is measured at the latest clean, or else is taken to be 30 commits.`,
 	Quiet: `Tables with nothing to clean; savepointed files; the one version kept from before the horizon; long retention. A
 		cleaner that waits for an instant which is still alive, such as a backfill, is only info.`,
-	Remedy: `Resolve pending instants, check the cleaner's options, and clean once over all partitions.`,
+	Remedy: `Resolve pending instants. Then clean once over all partitions, by the writer's retention or the last clean's; if neither is known, the command asks for it.`,
 	Causes: []string{"corrupt-instant-file", "stale-pending-write", "compaction-stuck", "clustering-stuck"},
 	Thresholds: withStale(
 		share("share", "20%", "The reclaimable files must hold more than this share of all data bytes."),
 		size("size", "1GB", "And more than this."),
 	),
 	run: findCleanerBehind,
-}
-
-// runClean spells the retention out, since the procedure would otherwise keep only Hudi's default of 10 commits.
-func (t table) runClean() report.Step {
-	r := t.Retention
-	keep := t.set(facts.CommitsRetained, r.Commits)
-	switch versions, _ := t.Writer.Int(facts.VersionsRetained); r.Policy {
-	case facts.KeepHours:
-		keep = t.set(facts.HoursRetained, math.Ceil(r.Window.Hours()))
-	case facts.KeepVersions:
-		keep = t.set(facts.VersionsRetained, versions)
-	}
-	pairs := []string{t.set(facts.CleanPolicy, r.Policy), keep, t.set(facts.CleanIncremental, false)}
-	clean := t.call("Clean once, over all partitions.", "run_clean", "options => "+quoted(strings.Join(pairs, ",")))
-	if !t.atLeast(0, 14) {
-		clean = t.utility(clean.Action, "HoodieCleaner", t.confFlags(pairs...)...)
-	}
-	return warn(clean, warnDeletes+"Make sure that the retention in it is the writer's. "+asWriter)
-}
-
-func (t table) cleanerOptions() report.Step {
-	if t.Flink() {
-		return options("Have the job clean as it goes.", "clean.async.enabled=true", "clean.retain_commits=30")
-	}
-	return options("Have one writer clean as it goes.", t.set(facts.CleanAutomatic, true))
 }
 
 func findCleanerBehind(t table) result {
@@ -76,13 +50,24 @@ func findCleanerBehind(t table) result {
 		f.Evidence["last_clean"] = clean.Time
 	}
 	f.Consequence = "Storage grows with every write, and listings get slower."
-	f.Remedy = append(f.Remedy, t.runClean(), t.cleanerOptions())
+	cure := t.cure().Clean()
+	if len(stale) > 0 { // no other is planned while it is pending
+		cure = t.cure().FinishClean()
+	}
+	f.Remedy = slices.Concat(f.Remedy, cure, steps{t.cure().CleanInline()})
 	return found(f).or(g)
 }
 
+// flinkVersionsRetained is the default of Flink's clean.retain_file_versions, which differs from Spark's.
+const flinkVersionsRetained = 5
+
 func (t table) addReclaimable(f *finding) {
 	horizon, reclaimable := t.Retention.Horizon, t.Files.Reclaimable
-	if versions, _ := t.Writer.Int(facts.VersionsRetained); t.Retention.Policy == facts.KeepVersions && int64(t.Files.MostSlices) <= versions {
+	versions, given := t.Writer.Int(facts.VersionsRetained)
+	if !given && t.Flink() {
+		versions = flinkVersionsRetained
+	}
+	if t.Retention.Policy == facts.KeepVersions && int64(t.Files.MostSlices) <= versions {
 		reclaimable = facts.Usage{} // however old they are
 	}
 	for instant, left := range t.Files.Replaced {
@@ -111,7 +96,7 @@ func (t table) addReclaimable(f *finding) {
 			f.Severity = info // it is alive, and will go by itself
 		}
 		f.Evidence["capped_by"], f.blames = p.Time, slices.Concat(f.blames, pendingInstants(capping))
-		f.Remedy = steps{advice(fmt.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, p.Time))}
+		f.Remedy = steps{remedy.Note(fmt.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, p.Time))}
 	}
 	f.alone = len(f.blames) == 0
 }

@@ -3,10 +3,10 @@ package checks
 import (
 	"fmt"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
 )
 
 var clusteringStuck = Check{
@@ -15,7 +15,7 @@ var clusteringStuck = Check{
 	Needs:      NeedsTable,
 	Signal:     `A clustering plan is stale.`,
 	Quiet:      `A pending overwrite, which uses the same action; a plan that has waited no longer than this table's plans usually do.`,
-	Remedy:     `Run the plan, or from Hudi 1.1 abandon it.`,
+	Remedy:     `Run the plan. From Hudi 1.1, one that has started can be abandoned instead.`,
 	Causes:     []string{"corrupt-instant-file", "missing-data-file"},
 	Thresholds: withStale(),
 	run:        findClusteringStuck,
@@ -38,15 +38,9 @@ func findClusteringStuck(t table) result {
 	if p.Plan != nil {
 		f.Evidence["locked_file_groups"], f.Evidence["partitions"] = p.Plan.Groups, p.Plan.Partitions
 	}
-	run := t.call("Run the plan.", "run_clustering", "op => 'execute'", "instants => "+quoted(p.Time))
-	if !t.atLeast(0, 14) {
-		flags := []string{"--table-name", quoted(mark.Name(inShellQuotes.Replace(t.Name()))), "--spark-memory 4g --mode execute --instant-time", p.Time}
-		run = t.utility(run.Action, "HoodieClusteringJob", append(flags, t.confFlags()...)...)
-	}
-	f.Remedy = steps{warn(run, warnRewrites+asWriter)}
-	if t.atLeast(1, 1) {
-		abandon := t.call("Or abandon it.", "run_rollback_inflight_tableservice", "pending_instant => "+quoted(p.Time), "delete_request_instant_file => true")
-		f.Remedy = append(f.Remedy, warn(abandon, warnDeletes+asWriter))
+	f.Remedy = t.cure().RunClusterings(actionsOf(stuck))
+	if p.Damage != nil {
+		f.Remedy = steps{remedy.RestoreFile("The plan cannot run as it is.")}
 	}
 	return found(f)
 }

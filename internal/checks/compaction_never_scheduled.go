@@ -71,12 +71,7 @@ func findCompactionNeverScheduled(t table) result {
 	f.Summary = fmt.Sprintf("%s over %s have passed with no compaction planned, leaving %s (%s).",
 		counted, human.Duration(elapsed), human.Plural(logs.Files, "log file"), human.Bytes(logs.Bytes))
 	f.Consequence = "Snapshot queries merge ever more logs, read-optimized queries miss every update since then, and the compaction that comes at last will be large."
-	keepUp := options("Have the writer compact as it goes. Batch jobs and foreachBatch run no async services.", "hoodie.compact.inline=true", t.set(facts.CompactionCommits, 5))
-	if t.Flink() {
-		keepUp = options("Have the job plan and run compactions. A bounded job needs the offline compactor.", "compaction.schedule.enabled=true", "compaction.async.enabled=true")
-	}
-	once := t.callOr(11, t.call("Compact once now.", "run_compaction", "op => 'run'"), "compaction scheduleAndExecute")
-	f.Remedy = steps{warn(once, warnRewrites+asWriter), keepUp}
+	f.Remedy = t.cure().Compact()
 	return found(f)
 }
 

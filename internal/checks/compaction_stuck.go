@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
-	"hudidoctor/reporter/report"
 )
 
 var compactionStuck = Check{
@@ -18,7 +18,7 @@ var compactionStuck = Check{
 	Signal: `A compaction or log compaction is stale; or plans pile up with none running, for over half the stale limit and
 		twice as long as any took before; or two pending plans share a file group.`,
 	Quiet:  `A plan that is running, or that has waited no longer than this table's plans usually do.`,
-	Remedy: `Run the plan. If it dies, add memory and make later plans smaller. Never delete the plan's file.`,
+	Remedy: `Run the plan. If it dies, add memory and make later plans smaller. Never unschedule it or delete its file.`,
 	Causes: []string{"corrupt-instant-file", "missing-data-file"},
 	Thresholds: withStale(
 		count("piled_plans", "3", "This many plans made since the last compaction finished are a pile."),
@@ -56,7 +56,7 @@ func findCompactionStuck(t table) result {
 		f.Evidence["file_groups"], f.Evidence["log_files"], f.Evidence["log_bytes"] = p.Plan.Groups, p.Plan.Logs.Files, p.Plan.Logs.Bytes
 	}
 	f.Consequence = "Its file groups cannot be compacted by any later plan, so their logs grow and reads slow down. Archival cannot pass it."
-	f.Remedy = t.compactionRemedy(p)
+	f.Remedy = t.compactionRemedy(p, all)
 	return found(f)
 }
 
@@ -79,24 +79,16 @@ func (t table) plansPileUp(all []pending) bool {
 	return !running && piled[0].age > max(t.duration("stale_after")/2, 2*percentile(durations(done), 100))
 }
 
-func (t table) compactionRemedy(p pending) steps {
-	abandon := report.Step{
-		Action:  "Or abandon the plan. Never delete its file by hand: up to table version 6, newer logs are named after it.",
-		Command: "compaction unschedule --instant " + p.Time, RunIn: hudiCLI, Warning: "This changes the timeline. Stop the table's writers first.",
-	}
+func (t table) compactionRemedy(p pending, all []pending) steps {
+	plans := where(all, func(p pending) bool { return p.Kind == facts.KindCompaction })
 	switch {
-	case p.Damage != nil:
-		return steps{advice("Restore the plan's file from an earlier object version or a backup. It cannot run as it is.")}
+	case slices.ContainsFunc(all, func(p pending) bool { return p.Damage != nil }):
+		return steps{remedy.RestoreFile("The plan cannot run as it is.")}
+	case slices.ContainsFunc(all, func(p pending) bool { return p.Plan != nil && p.Plan.SharedGroups > 0 }):
+		return steps{remedy.Note("Two jobs planned without a lock between them. Hudi can run neither plan, and removing one can lose the updates " +
+			"since. Stop the writers, keep a copy of the table, and ask Hudi's maintainers, with this report's bundle.")}
 	case p.Kind == facts.KindLogCompaction:
-		return steps{options("Have the writer run pending log compactions.", "hoodie.log.compaction.inline=true")}
+		return t.cure().RunLogCompactions()
 	}
-	run := t.call("Run the plan.", "run_compaction", "op => 'run'", "timestamp => "+p.Time)
-	remedy := steps{warn(t.callOr(11, run, "compaction run --compactionInstant "+p.Time), warnRewrites+asWriter), abandon}
-	switch {
-	case p.State == hudi.Inflight || p.rollbacks > 0:
-		return append(remedy, options("If compactions keep dying, give their executors more memory, and cap the size of later plans (in MB).", "hoodie.compaction.target.io=51200"))
-	case t.Flink():
-		return append(remedy, options("Have the job run its own plans, or schedule the offline compactor.", "compaction.async.enabled=true"))
-	}
-	return append(remedy, options("Have the writer run its own plans, or schedule HoodieCompactor.", "hoodie.compact.inline=true", "hoodie.compact.schedule.inline=false"))
+	return t.cure().RunCompactions(actionsOf(plans), p.State == hudi.Inflight || p.rollbacks > 0)
 }

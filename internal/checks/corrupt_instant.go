@@ -2,8 +2,10 @@ package checks
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/mark"
@@ -16,7 +18,7 @@ var corruptInstantFile = Check{
 	Signal: `The plan of a pending compaction, clustering, clean or rollback is empty or does not parse, or a completed
 		instant does not parse. An empty completed file is a warning, since Hudi reads it as having no content.`,
 	Quiet:      `Files that are normally empty; files that may still be being written; a commit with no writes; an unknown Avro codec.`,
-	Remedy:     `Copy .hoodie first. Repair clean plans; restore commits and compaction plans from object versions, and never delete them.`,
+	Remedy:     `Move the plan of a clean, or of a rollback that never started, out of the timeline. Restore any other file from an object version, and never delete it.`,
 	Thresholds: []Threshold{span("age", "5m", "A younger file may still be being written.")},
 	run:        findCorruptInstantFile,
 }
@@ -44,15 +46,14 @@ func findCorruptInstantFile(t table) result {
 	f.Evidence = evidence{"file_count": len(damaged), "files": each(examples(damaged), func(a *facts.Action) evidence {
 		return evidence{"path": mark.Path(a.Damage.Path), "bytes": a.Damage.Size, "error": a.Damage.Reason}
 	})}
-	f.Remedy = steps{advice("Copy .hoodie first. Then restore the file from an earlier object version or a backup. Do not delete a commit or a compaction plan: data files depend on it.")}
+	f.Remedy = steps{remedy.RestoreFile("Do not delete a commit or a plan: data files depend on it.")}
 	switch {
 	case a.Pending() && a.Kind == facts.KindClean:
 		f.Consequence = "The cleaner retries pending cleans first, so it can fail on this one and clean nothing."
-		repair := t.callOr(12, t.call("Copy .hoodie first. Then drop the unreadable clean plans.", "repair_corrupted_clean_files"), "repair corrupted clean files")
-		f.Remedy = steps{warn(repair, "This deletes instant files. "+asWriter)}
+		f.Remedy = t.cure().MoveOut("Move the clean out of the timeline. The next one is planned afresh.", "", instantPaths(a)...)
 	case a.State == hudi.Requested && a.Kind == facts.KindRollback:
 		f.Consequence = "Writers retry pending rollbacks first, so they can fail on this one."
-		f.Remedy = steps{warn(shell("It never started, so it can be removed. Copy .hoodie first.", t.fileCommand("rm", a.Damage.Path)), "This deletes an instant file. Stop the table's writers first.")}
+		f.Remedy = t.cure().MoveOut("Move the rollback, which never started, out of the timeline. The next one is planned afresh.", "", instantPaths(a)...)
 	case a.Pending():
 		f.Consequence = "The plan cannot run, and every reader and writer that loads pending plans can fail on it."
 	case fatal(a):
@@ -61,4 +62,14 @@ func findCorruptInstantFile(t table) result {
 		f.Consequence = "What it did is unknown to the cleaner and to incremental queries, and older releases fail when they archive it."
 	}
 	return found(f).or(unread)
+}
+
+// instantPaths returns the files of a damaged instant, the latest state first.
+func instantPaths(a *facts.Action) (paths []string) {
+	for _, file := range slices.Backward(a.Files[:]) {
+		if file.Name != "" {
+			paths = append(paths, path.Join(path.Dir(a.Damage.Path), file.Name))
+		}
+	}
+	return paths
 }

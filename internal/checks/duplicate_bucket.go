@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/mark"
 )
@@ -14,7 +15,7 @@ var duplicateBucketID = Check{
 	Needs:  NeedsTable,
 	Signal: `In a table with a simple bucket index, two live file groups of one partition start with the same bucket number.`,
 	Quiet:  `A group that an overwrite replaced, or that a running write is making; consistent hashing; a UUID that starts with digits.`,
-	Remedy: `Stop the writers, and rewrite the partition without duplicates.`,
+	Remedy: `Stop the writers, set the newest row of each key aside, drop the partition and load it again.`,
 	Causes: []string{"multi-writer-without-lock", "speculation-enabled", "executor-memory-pressure", "replaced-files-not-cleaned"},
 	run:    findDuplicateBucketID,
 }
@@ -40,9 +41,8 @@ func findDuplicateBucketID(t table) result {
 		}
 	})}
 	f.Consequence = "Writes to that partition fail with \"Find multiple files at partition path\", and both groups may hold the same keys."
-	f.Remedy = steps{
-		warn(advice("Stop the writers. Read the partition, keep the newest row of each key, and write it back with the insert_overwrite operation. Either group may hold rows that the other lacks."), warnRewrites),
-		advice("Remove the cause: a second bulk insert into a filled partition, a second writer, speculation, or a Flink failover."),
-	}
+	partitions := slices.Compact(each(twins.Items, func(b facts.BucketTwins) string { return b.Partition }))
+	f.Remedy = append(t.cure().ReloadPartitions(partitions, later),
+		remedy.Note("Find the cause: a second bulk insert into a filled partition, a second writer, speculation, or a Flink failover."))
 	return found(f).or(t.needFiles())
 }

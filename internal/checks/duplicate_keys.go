@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
@@ -18,7 +17,7 @@ var duplicateKeyRisk = Check{
 	Signal: `Critical when --sample-keys finds one key in two live rows of a partition of a table that takes upserts. Info
 		when such a table took an insert after its first load, or has no meta fields, or repeats a key across partitions.`,
 	Quiet:  `Append-only and keyless tables; older versions of a file; rows that a log deletes. A clean sample never proves that there are none.`,
-	Remedy: `Write with upsert, or have inserts drop known keys. Repair with a dry run first.`,
+	Remedy: `List the duplicates. Overwrite their partitions with the newest row of each key, and write with upsert.`,
 	Causes: []string{"duplicate-bucket-id", "key-encoding-drift", "replaced-files-not-cleaned", "orphan-files"},
 	run:    findDuplicateKeyRisk,
 }
@@ -100,26 +99,13 @@ func (t table) describeDuplicates(f *finding, d facts.Duplicates) {
 }
 
 func (t table) duplicatesRemedy(d facts.Duplicates) steps {
-	key := "_hoodie_record_key, _hoodie_partition_path"
-	if !t.Config.StoresKeys() {
-		quote := func(name string) string { return "`" + mark.Column(strings.ReplaceAll(name, "`", "``")) + "`" }
-		key = strings.Join(each(slices.Concat(t.Config.RecordKeyFields(), t.Config.PartitionFields()), quote), ", ")
-	}
-	prevent := []string{"hoodie.combine.before.insert=true", "hoodie.datasource.insert.dup.policy=drop"}
-	if !t.atLeast(0, 14) {
-		prevent[1] = "hoodie.datasource.write.insert.drop.duplicates=true"
-	}
-	remedy := steps{
-		script("List every duplicate.", []string{
-			"create or replace temporary view examined using hudi options (path " + t.sqlPath() + ")",
-			fmt.Sprintf("select %s, count(*) from examined group by %[1]s having count(*) > 1", key),
-		}),
-		options("Write with upsert, or have inserts drop the keys that are known.", prevent...),
-	}
+	cure := steps{t.cure().ListDuplicates("List every key that is stored twice. One with more copies than partitions is twice in one partition.")}
 	if d.Proven > 0 {
-		partition := "duplicated_partition_path => '" + mark.Partition(inSQLString.Replace(d.Examples[0].Rows[0].File.Partition)) + "'"
-		repair := t.call("Repair each affected partition. This is the dry run.", "repair_deduplicate", partition, "repaired_output_path => 'OUTPUT_FOLDER'", "dry_run => true")
-		remedy = append(remedy, warn(repair, "With dry_run => false it rewrites data files. "+asWriter))
+		cure = append(cure, t.cure().RemoveDuplicates()...)
 	}
-	return remedy
+	inserts := t.Timeline.LateInserts()
+	if len(inserts) == 0 {
+		return cure
+	}
+	return append(cure, t.cure().PreventDuplicates(last(inserts).Does("INSERT"))...)
 }

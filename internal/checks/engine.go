@@ -206,12 +206,3 @@ func confidenceIn(f *facts.Failure, into *finding) {
 		into.Confidence = likely
 	}
 }
-
-// engineOptions is a step that sets the engine's own configuration.
-func (t table) engineOptions(action string, pairs ...string) steps {
-	step := options(action, pairs...)
-	if step.RunIn = "Spark conf"; t.Engine != nil && t.Engine.Flink != nil {
-		step.RunIn = "Flink conf"
-	}
-	return steps{step}
-}

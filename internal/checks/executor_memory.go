@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -145,8 +146,8 @@ func (t table) sparkMemory(key string) (int64, bool) {
 
 // heap returns the key that sizes the heap in which tasks run, and that size, which is Spark's default if it is not set.
 func (t table) heap(driver bool) (key string, size int64) {
-	if key = "spark.executor.memory"; driver || t.Engine.Application.IsLocal {
-		key = "spark.driver.memory"
+	if key = remedy.ExecutorMemory; driver || t.Engine.Application.IsLocal {
+		key = remedy.DriverMemory
 	}
 	if size, given := t.sparkMemory(key); given {
 		return key, size
@@ -155,7 +156,7 @@ func (t table) heap(driver bool) (key string, size int64) {
 }
 
 func (t table) overhead() int64 {
-	if size, given := t.sparkMemory("spark.executor.memoryOverhead"); given {
+	if size, given := t.sparkMemory(remedy.MemoryOverhead); given {
 		return size
 	}
 	_, heap := t.heap(false)
@@ -193,21 +194,21 @@ func (t table) memoryEvidence() evidence {
 const flinkMemory = "taskmanager.memory.process.size"
 
 func (t table) memoryRemedy(kind facts.FailureKind, driver bool) steps {
-	twice := func(key string, size int64) string { return fmt.Sprintf("%s=%dm", key, 2*size>>20) }
-	merges := options("Or let merges spill to disk sooner.", "hoodie.memory.merge.fraction=0.3", "hoodie.memory.compaction.fraction=0.3")
+	merges := t.cure().SpillMerges()
 	switch {
 	case t.Engine.Flink != nil || t.Engine.Kind == "" && t.Flink():
-		return steps{advice("Raise `" + flinkMemory + "`, or give each task manager fewer slots. " +
+		return steps{remedy.Advice("Raise `" + flinkMemory + "`, or give each task manager fewer slots. " +
 			"Each writer buffers up to `write.task.max.size`, so lower that, or move compaction out of the job.")}
 	case t.Engine.Kind == "" && kind == facts.FailureHeap:
-		return steps{advice("Raise `spark.executor.memory` or cut `spark.executor.cores`; if the driver threw it, raise `spark.driver.memory`."), merges}
+		return steps{remedy.Advice("Raise `spark.executor.memory` or cut `spark.executor.cores`; if the driver threw it, raise `spark.driver.memory`."), merges}
 	case t.Engine.Kind == "":
-		return steps{advice("Raise `spark.executor.memoryOverhead`: the container's limit covers the heap and all that lies beside it.")}
+		return steps{remedy.Advice("Raise `spark.executor.memoryOverhead`: the container's limit covers the heap and all that lies beside it.")}
 	case kind != facts.FailureHeap:
-		return t.engineOptions("Leave more room beside the heap, for native buffers and Python workers.", twice("spark.executor.memoryOverhead", t.overhead()))
-	case driver:
-		return append(t.engineOptions("Give the driver more heap.", twice(t.heap(true))),
-			options("On a large table, let the driver's view of the files spill to disk.", "hoodie.filesystem.view.type=SPILLABLE_DISK"))
+		return steps{remedy.DoubleMemory("Leave more room beside the heap, for native buffers and Python workers.", remedy.MemoryOverhead, t.overhead())}
 	}
-	return append(t.engineOptions("Give each core more heap: raise this, or run fewer cores in each executor.", twice(t.heap(false))), merges)
+	key, size := t.heap(driver)
+	if driver {
+		return steps{remedy.DoubleMemory("Give the driver more heap.", key, size), t.cure().SpillView()}
+	}
+	return steps{remedy.DoubleMemory("Give each core more heap: raise this, or run fewer cores in each executor.", key, size), merges}
 }

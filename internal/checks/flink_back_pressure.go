@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 )
@@ -60,7 +61,7 @@ func findFlinkBackPressure(t table) result {
 	f.Summary = fmt.Sprintf("The vertex %s is held back %s of the time.", v.MarkedName(), human.Percent(pressure(v).BackPressured))
 	f.Evidence = evidence{"vertex": v.MarkedName(), "back_pressured_share": pressure(v).BackPressured}
 	f.Consequence = "The table falls behind its source, and checkpoints, which queue behind the rows, take longer or expire."
-	f.Remedy = steps{advice("Give the vertices downstream of it more tasks.")}
+	f.Remedy = steps{remedy.Advice("Give the vertices downstream of it more tasks.")}
 	if busy != nil {
 		f.Summary += fmt.Sprintf(" It waits for %s, which is busy %s of the time.", busy.MarkedName(), human.Percent(pressure(busy).Busy))
 		f.Evidence["busy_vertex"], f.Evidence["busy_share"], f.Evidence["busy_parallelism"] = busy.MarkedName(), pressure(busy).Busy, busy.Parallelism
@@ -69,25 +70,25 @@ func findFlinkBackPressure(t table) result {
 	return found(f)
 }
 
-func backPressureRemedy(v *facts.FlinkVertex) (remedy steps) {
+func backPressureRemedy(v *facts.FlinkVertex) (cure steps) {
 	more := func(key string) string { return fmt.Sprintf("%s=%d", key, 2*max(v.Parallelism, 1)) }
 	does := func(role facts.FlinkRole) bool { return slices.Contains(v.Roles, role) }
 	if v.MaxReadRecords > 5*max(v.MedianReadRecords, 1) {
-		remedy = steps{advice(fmt.Sprintf("One of its tasks took %s rows where the median took %s, so spread the keys or add buckets first.",
+		cure = steps{remedy.Advice(fmt.Sprintf("One of its tasks took %s rows where the median took %s, so spread the keys first.",
 			human.Count(v.MaxReadRecords), human.Count(v.MedianReadRecords)))}
 	}
 	switch {
 	case v.Owner == facts.OwnerOtherTable:
-		return append(remedy, advice("That vertex writes another table. Give it more tasks, or write the two tables from separate jobs."))
+		return append(cure, remedy.Advice("That vertex writes another table. Give it more tasks, or write the two tables from separate jobs."))
 	case does(facts.RoleWrite):
-		return append(remedy, options("Give the writer more tasks, and a larger buffer if the heap allows.", more("write.tasks"), "write.task.max.size=2048"),
-			options("If compaction shares its slots, run that as a job of its own.", "compaction.async.enabled=false"))
+		return append(cure, remedy.Flink("Give the writer more tasks, and a larger buffer if the heap allows.", more("write.tasks"), "write.task.max.size=2048"),
+			remedy.Flink("If compaction shares its slots, run that as a job of its own.", "compaction.async.enabled=false"))
 	case does(facts.RoleCompaction):
-		return append(remedy, options("Run compaction as a job of its own.", "compaction.async.enabled=false"))
+		return append(cure, remedy.Flink("Run compaction as a job of its own.", "compaction.async.enabled=false"))
 	case does(facts.RoleAssign):
-		return append(remedy, options("Give the bucket assigner more tasks. A bucket index needs none.", more("write.bucket_assign.tasks")))
+		return append(cure, remedy.Flink("Give the bucket assigner more tasks. A bucket index needs none.", more("write.bucket_assign.tasks")))
 	case does(facts.RoleBootstrap):
-		return append(remedy, options("The index is being loaded from the table. Give that more tasks, and turn it off once a checkpoint holds it.", more("write.index_bootstrap.tasks")))
+		return append(cure, remedy.Flink("The index is being loaded from the table. Give that more tasks, and turn it off once a checkpoint holds it.", more("write.index_bootstrap.tasks")))
 	}
-	return append(remedy, advice("Give that vertex more tasks."))
+	return append(cure, remedy.Advice("Give that vertex more tasks."))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/mark"
 )
@@ -37,7 +38,7 @@ func findFlinkCheckpointsFailing(t table) result {
 	f.Severity, f.Consequence = critical, "Hudi commits when a checkpoint completes, so no row that the job writes becomes visible."
 	if job.CheckpointingOff {
 		f.alone, f.Summary, f.Evidence = true, "The job streams into the table with checkpointing off.", evidence{"checkpointing": false, "state": job.State}
-		f.Remedy = t.engineOptions("Turn checkpointing on. Its interval is the time between commits.", "execution.checkpointing.interval=1min")
+		f.Remedy = steps{remedy.FlinkConf("Turn checkpointing on. Its interval is the time between commits.", "execution.checkpointing.interval=1min")}
 		return found(f)
 	}
 	c := job.Checkpoints
@@ -74,11 +75,10 @@ func (t table) checkpointRemedy() steps {
 	if job := t.Engine.Flink; job != nil && job.Checkpoints != nil {
 		timeout = max(timeout, 2*min(millis(job.Checkpoints.TimeoutMs), 12*time.Hour))
 	}
-	allow := options("If checkpoints expire, allow them more time.", fmt.Sprintf("execution.checkpointing.timeout=%dmin", timeout/time.Minute))
-	allow.RunIn = "Flink conf"
+	allow := remedy.FlinkConf("If checkpoints expire, allow them more time.", fmt.Sprintf("execution.checkpointing.timeout=%dmin", timeout/time.Minute))
 	return steps{
-		advice("Find the first failure in the JobManager's log: the later ones follow from it."), allow,
-		options("Let writers wait as long for their instant, and move compaction to a job of its own.",
+		remedy.Note("Find the first failure in the JobManager's log: the later ones follow from it."), allow,
+		remedy.Flink("Let writers wait as long for their instant, and move compaction to a job of its own.",
 			fmt.Sprint("write.commit.ack.timeout=", timeout.Milliseconds()), "compaction.async.enabled=false"),
 	}
 }

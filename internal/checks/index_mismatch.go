@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/reporter/report"
@@ -50,7 +51,7 @@ func findIndexMismatch(t table) result {
 	f.Summary = fmt.Sprintf("The %s index may suit this table better than %s, which is %s. %s", a.Index, a.Current.Value, a.Current.Source, a.Reason)
 	f.Evidence = evidence{"advised": a.Index, "current": a.Current.Value, "rule": a.Rule}
 	f.Consequence = "Looking keys up may take more of each write than it needs to."
-	f.Remedy = steps{options(a.Caveat, a.Settings...)}
+	f.Remedy = t.cure().ChangeIndex(a, suitableBuckets(t.Files.Partitions))
 	if !slow {
 		return found(f).or(t.needStages())
 	}
@@ -63,7 +64,7 @@ func findIndexMismatch(t table) result {
 		f.Severity, f.Confidence, f.Consequence = warning, likely, "Every write pays for that lookup, and it grows with the table."
 	}
 	if current, _ := t.Setting(facts.IndexType); slices.Contains([]string{"BLOOM", "GLOBAL_BLOOM"}, indexFamily(current)) {
-		f.Remedy = append(f.Remedy, advice("To stay on bloom filters, load with `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`, and raise `hoodie.index.bloom.num_entries` and "+
+		f.Remedy = append(f.Remedy, remedy.Advice("To stay on bloom filters, load with `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`, and raise `hoodie.index.bloom.num_entries` and "+
 			"`hoodie.bloom.index.filter.dynamic.max.entries` to the rows in a file. Only files written afterwards gain."))
 	}
 	return found(f)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 )
@@ -92,10 +93,10 @@ func (t table) firstWriteStalled(open *facts.Action) result {
 }
 
 func (t table) stalledRemedy() steps {
-	remedy := steps{advice("Check that the job is running and that its source has data. Report again with `--spark`, `--flink` or `--logs` to see why it fails.")}
+	cure := steps{remedy.Note("Check that the job is running and that its source has data. Report again with `--spark`, `--flink` or `--logs` to see why it fails.")}
 	if t.Flink() || len(t.Timeline.Commits()) == 0 {
-		remedy = append(remedy, options("Flink commits only when a checkpoint completes. Set an interval, and if checkpoints time out, allow more time and move compaction out of the job.",
-			"execution.checkpointing.interval=1min", "execution.checkpointing.timeout=20min", "compaction.async.enabled=false"))
+		cure = append(cure, remedy.FlinkConf("Flink commits only when a checkpoint completes. Set an interval, and if checkpoints time out, allow more time.",
+			"execution.checkpointing.interval=1min", "execution.checkpointing.timeout=20min"))
 	}
-	return remedy
+	return cure
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -42,15 +43,24 @@ func findInvalidDataFile(t table) result {
 	switch {
 	case first.Kind == facts.FaultTwin:
 		f.Consequence = "A reader that lists storage takes whichever is listed last, which may be the unfinished one."
-		f.Remedy = steps{warn(advice("Move the file that its commit does not name out of the table, then report again with `--validate-metadata`."), "Stop the table's writers first.")}
+		f.Remedy = t.twinRemedy(invalid.Items)
 	case first.Live:
 		f.Consequence = "Queries and updates of its file group fail, and its rows may be lost."
-		f.Remedy = steps{advice("Restore the object from an earlier version, or go back to a savepoint, or load its partition again. Do not just delete it: that silently exposes an older version of its rows.")}
+		f.Remedy = steps{remedy.RestoreFile("Failing that, load its rows again. Do not just delete it: that silently exposes an older version of them.")}
 	default:
 		f.Consequence = "Time travel and incremental queries that reach it fail. Snapshot queries do not read it."
-		f.Remedy = steps{advice("Let the cleaner remove it, and find what cut it short.")}
+		f.Remedy = steps{remedy.Note("The cleaner will remove it. Find what cut it short.")}
 	}
 	return found(f).or(g)
+}
+
+// twinRemedy moves a twin out only if its commit is known to name the other file.
+func (t table) twinRemedy(faults []facts.FileFault) steps {
+	spare := where(faults, func(f facts.FileFault) bool { return f.Kind == facts.FaultTwin && f.Recorded > 0 })
+	if len(spare) == 0 {
+		return steps{remedy.Note("Keep both files until it is known which one the commit names. `--archive` reads older commits.")}
+	}
+	return t.cure().MoveOut("Move out the file that its commit does not name.", "", each(spare, func(f facts.FileFault) string { return f.Path })...)
 }
 
 // invalidFiles adds what key sampling could not parse to what the listing showed.
@@ -87,7 +97,7 @@ func (t table) corruptLogBlocks() result {
 		f.Summary = fmt.Sprintf("Compaction %s skipped %s.", a.Time, human.Plural(a.Write.CorruptBlocks, "corrupt log block"))
 		f.Evidence = evidence{"instant": a.Time, "corrupt_blocks": a.Write.CorruptBlocks}
 		f.Consequence = "A retried task leaves such blocks harmlessly. If a committed write made them, its updates are lost."
-		f.Remedy = steps{advice("Compare the affected partitions with the source before the cleaner removes the old logs.")}
+		f.Remedy = steps{remedy.Note("Compare the affected partitions with the source before the cleaner removes the old logs.")}
 		return found(f)
 	}
 	return result{}

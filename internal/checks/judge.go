@@ -102,7 +102,6 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 		}
 		if f := r.finding; f != nil {
 			f.ID, f.Severity, f.Confidence = c.ID, cmp.Or(f.Severity, warning), cmp.Or(f.Confidence, certain)
-			f.Remedy = table{Table: t}.withSession(f.Remedy)
 			findings = append(findings, f)
 		}
 		if r.gap != nil {

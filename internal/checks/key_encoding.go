@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -20,11 +21,9 @@ var keyEncodingDrift = Check{
 		and other releases field:value. Critical when --sample-keys finds both forms. Also when partition folders mix col=value
 		with bare values: critical if one value has a folder in each style, and only info for a single stray folder.`,
 	Quiet:  `Several key fields; other key generators; a table that was created at version 9 or later, where there is one form.`,
-	Remedy: `Before any upgrade, pin the encoding to the stored form. A table with both needs a rewrite that removes duplicates.`,
+	Remedy: `Before any upgrade, pin the encoding to the stored form. Copy a table that has both forms, or both styles of folder, to a new one without duplicates.`,
 	run:    findKeyEncodingDrift,
 }
-
-const newEncoding = "hoodie.write.complex.keygen.new.encoding"
 
 func findKeyEncodingDrift(t table) result {
 	styles, keys := t.mixedPartitionStyles(), t.mixedKeyForms()
@@ -43,19 +42,18 @@ func (t table) mixedKeyForms() result {
 		k = *t.Keys
 	}
 	initial, _ := t.Config.InitialVersion()
-	_, pinned := t.Writer.Get(newEncoding)
+	_, pinned := t.Writer.Get(remedy.ComplexKeyEncoding)
 	oneForm := t.Config.Version() >= 9
 	var f finding
 	f.Evidence = evidence{"key_field": mark.Column(t.Config.RecordKeyFields()[0]), "table_version": t.Config.Version()}
 	if t.Keys != nil {
 		f.Evidence["field_value_keys"], f.Evidence["bare_keys"] = k.Prefixed, k.Bare
 	}
-	rewrite := warn(advice("Rewrite the table with one release, keeping the newest row of each key."), warnRewrites)
 	switch {
 	case k.Prefixed > 0 && k.Bare > 0, oneForm && k.Bare > 0:
 		f.Severity, f.Summary = critical, fmt.Sprintf("Of the sampled keys, %s read field:value and %s are the bare value.", human.Count(k.Prefixed), human.Count(k.Bare))
 		f.Consequence = "An upsert finds only the rows stored in its own form, so it adds a second copy of the others."
-		f.Remedy = steps{rewrite}
+		f.Remedy = t.cure().CopyTable(remedy.NewTable{Why: "Copy the newest row of each key to a new table, which then has one form.", Deduplicate: true})
 		return found(f)
 	case initial >= 9, pinned && !oneForm, oneForm && k.Prefixed > 0:
 		return result{}
@@ -64,13 +62,13 @@ func (t table) mixedKeyForms() result {
 	f.Consequence = "After a change of release, upserts may no longer find the stored keys, and silently double every row that they touch."
 	switch {
 	case oneForm:
-		f.Remedy = steps{advice("Table version 9 always writes field:value. Report again with `--sample-keys` to see whether older rows have the bare value.")}
+		f.Remedy = steps{remedy.Note("Table version 9 always writes field:value. Report again with `--sample-keys` to see whether older rows have the bare value.")}
 	case k.Bare > 0:
-		f.Remedy = steps{options("The stored keys are bare. Pin that before any upgrade. Do not upgrade the table to version 9, which ignores the option.", newEncoding+"=true")}
+		f.Remedy = steps{t.cure().PinKeyEncoding("The stored keys are bare. Pin that before any upgrade. Do not upgrade the table to version 9, which ignores the option.", true)}
 	case k.Prefixed > 0:
-		f.Remedy = steps{options("The stored keys read field:value. Pin that, and avoid Hudi 0.14.1, 0.15.0 and 1.0.0 to 1.0.2.", newEncoding+"=false")}
+		f.Remedy = steps{t.cure().PinKeyEncoding("The stored keys read field:value. Pin that, and avoid Hudi 0.14.1, 0.15.0 and 1.0.0 to 1.0.2.", false)}
 	default:
-		f.Remedy = steps{advice("Report again with `--sample-keys` to see the stored form. Before any upgrade, set `" + newEncoding + "` to true for bare keys, or to false for field:value.")}
+		f.Remedy = steps{remedy.Note("Before any upgrade, report again with `--sample-keys`, which finds the stored form and the option that pins it.")}
 	}
 	return found(f).or(t.needKeys())
 }
@@ -112,10 +110,7 @@ func (t table) mixedPartitionStyles() result {
 	f.Summary = fmt.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", human.Count(hive.Count), mark.Partition(hive.Paths[0]), human.Count(bare.Count), f.Subject)
 	f.Evidence = evidence{"hive_style_partitions": hive.Count, "bare_partitions": bare.Count, "in_both_styles": twins.Count}
 	f.Consequence = "Where one partition value has two folders, an upsert into one does not see the rows in the other."
-	style := strings.EqualFold(t.Config["hoodie.datasource.write.hive_style_partitioning"], "true")
-	f.Remedy = steps{
-		options("Give all writers the table's own style.", fmt.Sprint("hoodie.datasource.write.hive_style_partitioning=", style)),
-		warn(advice("Upsert the rows of the other style's partitions, then drop those partitions."), warnRewrites),
-	}
+	f.Remedy = t.cure().CopyTable(remedy.NewTable{Why: "Copy the rows to a new table, which then has one style.", Deduplicate: t.takesUpserts()})
+	f.Remedy = append(f.Remedy, remedy.Note("Every writer needs the table's own `hoodie.datasource.write.hive_style_partitioning`."))
 	return found(f)
 }

@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -65,13 +66,9 @@ func findLogFileBuildup(t table) result {
 		f.Evidence["read_optimized_age_seconds"] = seconds(age)
 	}
 	f.Consequence = "Every snapshot query of those slices opens and merges all their logs, and compacting them takes more memory the longer it waits."
-	often := t.set(facts.CompactionCommits, 5)
-	if t.Flink() {
-		often = "compaction.delta_commits=5"
-	}
 	f.Remedy = steps{
-		options("Compact more often.", often),
-		advice("If compactions run and always leave these groups out, raise `hoodie.compaction.target.io`, reset " +
+		t.cure().CompactMoreOften(),
+		remedy.Advice("If compactions run and always leave these groups out, raise `hoodie.compaction.target.io`, reset " +
 			"`hoodie.compaction.logfile.size.threshold`, or stop using a day-based `hoodie.compaction.strategy`."),
 	}
 	return found(f)

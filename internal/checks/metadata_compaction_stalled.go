@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -63,7 +64,7 @@ func findMetadataCompactionStalled(t table) result {
 		f.Subject, f.since, f.blames = p.Time, p.Started, pendingInstants(blockers)
 		f.Summary += fmt.Sprintf(", held back by the pending %s %s.", p.Kind, p.Time)
 		f.Evidence["oldest_pending_instant"] = p.Time
-		f.Remedy = steps{advice(fmt.Sprintf("Finish or roll back %s. The next write then compacts the metadata table. "+
+		f.Remedy = steps{remedy.Note(fmt.Sprintf("Once %s has finished or been rolled back, the next write compacts the metadata table. "+
 			"Raising `hoodie.metadata.max.deltacommits.when_pending` only buys time.", p.Time))}
 		if !slices.ContainsFunc(blockers, pending.stale) && f.Severity != critical {
 			f.Severity = info
@@ -71,11 +72,10 @@ func findMetadataCompactionStalled(t table) result {
 	case len(own) > 0:
 		f.Subject, f.alone, f.Evidence["pending_compaction"] = own[0].Time, true, own[0].Time
 		f.Summary += fmt.Sprintf(", and its compaction %s does not finish.", own[0].Time)
-		f.Remedy = steps{advice("The next write runs it again. If that dies too, give the writer's executors more memory.")}
+		f.Remedy = steps{remedy.Advice("The next write runs it again. If that dies too, give the writer's executors more memory.")}
 	default:
 		f.Summary, f.alone = f.Summary+".", true
-		f.Remedy = steps{options("No pending instant holds it back now. If the next write does not compact it, check that one writer runs table services.",
-			"hoodie.table.services.enabled=true", t.set(facts.MetadataCompact, 10))}
+		f.Remedy = steps{t.cure().RunServices("No pending instant holds it back now. If the next write does not compact it, check that one writer runs table services.")}
 	}
 	return found(f)
 }

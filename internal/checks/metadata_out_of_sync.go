@@ -8,7 +8,6 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
-	"hudidoctor/reporter/report"
 )
 
 var metadataOutOfSync = Check{
@@ -19,14 +18,9 @@ var metadataOutOfSync = Check{
 		table; or, with --validate-metadata, the live files by its index differ from those on storage.`,
 	Quiet: `No metadata table; writes from before it was built, or that it has archived; a write in progress; an index being
 		built; files that missing-data-file or invalid-data-file already explain.`,
-	Remedy: `Read without it meanwhile. Stop the writers, delete it, and let the next write rebuild it.`,
+	Remedy: `Stop the writers, delete it, and let the next write rebuild it.`,
 	Causes: []string{"multi-writer-without-lock"},
 	run:    findMetadataOutOfSync,
-}
-
-func (t table) rebuildMetadata() report.Step {
-	drop := t.call("Delete the metadata table. The next write rebuilds it, which is slow with a record index.", "delete_metadata_table")
-	return warn(t.callOr(12, drop, "metadata delete"), "This deletes .hoodie/metadata. Stop the table's writers first, and use their Hudi release.")
 }
 
 func findMetadataOutOfSync(t table) result {
@@ -68,10 +62,6 @@ func findMetadataOutOfSync(t table) result {
 		return result{}
 	}
 	f.Consequence = "Readers and writers that trust it miss committed rows or fail on files that are not there."
-	f.Remedy = steps{
-		advice("Until it is rebuilt, have readers list storage with `" + t.set(facts.MetadataEnabled, false) + "`."),
-		t.rebuildMetadata(),
-		options("Give every writer the same setting.", t.set(facts.MetadataEnabled, true)),
-	}
+	f.Remedy = append(t.cure().RebuildMetadata(), t.cure().UseMetadata("Give every writer the same setting."))
 	return found(f)
 }

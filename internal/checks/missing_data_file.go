@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/mark"
-	"hudidoctor/reporter/report"
 )
 
 var missingDataFile = Check{
@@ -37,27 +38,30 @@ func findMissingDataFile(t table) result {
 	f.Summary = fmt.Sprintf("%s is %s. Instant %s names it.%s", f.Subject, first.Kind, first.Instant, inAll(missing.Count, "files"))
 	f.Evidence = evidence{"missing_files": missing.Count, "files_looked_for": t.Files.Named, "files": each(missing.Items, faultEvidence)}
 	f.Consequence = "Queries through the metadata table fail on it. Queries that list storage silently read an older version of its rows, or none."
-	f.Remedy = steps{advice("Restore the object from an earlier version or a backup. Failing that, load its partition again.")}
-	if savepoint := last(t.Timeline.Completed(facts.KindSavepoint)); savepoint != nil && savepoint.Time < first.Instant {
-		restore := t.call("Or go back to the savepoint.", "rollback_to_savepoint", "instant_time => "+quoted(savepoint.Time))
-		f.Remedy = append(f.Remedy, warn(restore, "This deletes every write after it. Stop the table's writers first."))
+	f.Remedy = steps{remedy.RestoreFile("Failing that, load its rows again.")}
+	// A savepoint from after a lost file was written needs that file too.
+	savepoint := last(active(t.Timeline.Completed(facts.KindSavepoint)))
+	if savepoint != nil && missing.Count == int64(len(missing.Items)) && savepoint.Time < slices.Min(f.instants) {
+		if back := t.cure().Restore("Go back to the savepoint.", savepoint.Time); len(back) > 0 {
+			f.Remedy = slices.Concat(f.Remedy, steps{remedy.Note("The next steps are a last resort, for when the file cannot be restored.")}, back)
+		}
 	}
 	if first.Kind == facts.FaultNoMarker {
 		f.Consequence = "Queries that list storage silently skip the whole partition."
-		f.Remedy = steps{t.copyMarker(first.Path)}
+		f.Remedy = t.copyMarker(first.Path)
 	}
-	f.Remedy = append(f.Remedy, advice("Find what deleted it: a bucket expiry rule, a manual delete, or a cleaner that ran without a lock."))
+	f.Remedy = append(f.Remedy, remedy.Note("Find what deleted it: a bucket expiry rule, a manual delete, or a cleaner that ran without a lock."))
 	return found(f).or(g)
 }
 
 // copyMarker does not use repair_add_partition_meta, which looks only in the partitions that have their marker.
-func (t table) copyMarker(lost string) report.Step {
+func (t table) copyMarker(lost string) steps {
 	for i := range t.Files.Partitions {
 		if marker := path.Join(t.Files.Partitions[i].Name, hudi.PartitionMarker); strings.Count(marker, "/") == strings.Count(lost, "/") {
-			return shell("Copy the marker of another partition of the same depth.", t.fileCommand("cp", marker, lost))
+			return t.cure().Copy("Copy the marker of another partition of the same depth.", marker, lost)
 		}
 	}
-	return advice("Restore the marker from an earlier object version, or write to the partition again.")
+	return steps{remedy.RestoreFile("")}
 }
 
 func faultEvidence(fault facts.FileFault) evidence {

@@ -74,7 +74,7 @@ func findMultiWriterWithoutLock(t table) result {
 		}
 	}
 	f.Consequence = "Without a lock, one writer can roll back or overwrite the other's work, which loses rows or doubles them with no error."
-	f.Remedy = t.lockRemedy(onS3)
+	f.Remedy = t.cure().ShareLock()
 	return found(f)
 }
 
@@ -96,20 +96,6 @@ func (t table) inOneDriver(o overlap) bool {
 	return t.Engine != nil && len(where(t.Engine.Executions, func(x facts.SQLExecution) bool {
 		return x.Writes && x.Owner == facts.OwnerThisTable && !x.Start.After(at) && (x.End.IsZero() || x.End.After(at))
 	})) > 1
-}
-
-func (t table) lockRemedy(onS3 bool) steps {
-	lock := "org.apache.hudi.client.transaction.lock.ZookeeperBasedLockProvider"
-	if onS3 && t.atLeast(1, 1) {
-		lock = "org.apache.hudi.client.transaction.lock.StorageBasedLockProvider"
-	} else if onS3 {
-		lock = "org.apache.hudi.aws.transaction.lock.DynamoDBBasedLockProvider"
-	}
-	return steps{
-		options("On every writer and standalone service, set these and the provider's own options. A lock does not stop two writers from inserting the same new key.",
-			"hoodie.write.concurrency.mode=optimistic_concurrency_control", t.set(facts.FailedWrites, "LAZY"), t.set(facts.LockProvider, lock)),
-		options("Leave table services to one of them, and set this on the others.", "hoodie.table.services.enabled=false"),
-	}
 }
 
 func (t table) overlappingWrites() []overlap {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ import (
 
 const oddName = "o'b $(touch made) `touch made`;\"<b>"
 
-// oddTable is the demo's table with a stale lock, in a folder and under a name that mean something to SQL, sh and HTML.
+// oddTable is the demo's table with a stale lock, in a folder and under a name that mean something to SQL, Python, sh and HTML.
 func oddTable(t *testing.T) (dir string, r *report.Report) {
 	t.Helper()
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
@@ -56,12 +57,8 @@ func TestOddNamesStayTextInEveryFormat(t *testing.T) {
 			commands[f.ID] = append(commands[f.ID], strings.Split(step.Command, "\n")...)
 		}
 	}
-	const inCatalog = "o_b___touch_made___touch_made____b_"
-	want := []string{
-		"create table if not exists " + inCatalog + " using hudi location '" + strings.ReplaceAll(dir, "'", `\'`) + "';",
-		"call rollback_to_instant(table => '" + inCatalog + "', instant_time => '" + r.Findings[0].Subject + "')",
-		commands["stale-lock"][0],
-	}
+	moveLock := slices.DeleteFunc(commands["stale-lock"], func(line string) bool { return line == "" })
+	want := append(moveLock, `session._jsparkSession, "`+strings.ReplaceAll(dir, `"`, `\"`)+`", `, `client.rollback("`+r.Findings[0].Subject+`")`)
 
 	var text, page, data bytes.Buffer
 	for _, err := range []error{render.Text(&text, r, render.Style{}), render.HTML(&page, r), render.JSON(&data, r)} {
@@ -90,13 +87,13 @@ func TestOddNamesStayTextInEveryFormat(t *testing.T) {
 		t.Error("the name is markup in the HTML")
 	}
 
-	sh := exec.CommandContext(t.Context(), "/bin/sh", "-c", commands["stale-lock"][0])
+	sh := exec.CommandContext(t.Context(), "/bin/sh", "-ec", strings.Join(moveLock, "\n"))
 	sh.Dir, sh.Env = t.TempDir(), []string{"PATH=/usr/bin:/bin"}
 	if output, err := sh.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v: %s", sh, err, output)
 	}
 	made, _ := os.ReadDir(sh.Dir)
 	if _, err := os.Stat(filepath.Join(dir, ".hoodie", "lock")); err == nil || len(made) > 0 {
-		t.Errorf("%s must remove the lock and do nothing else: %v, %v", sh, err, made)
+		t.Errorf("%s must move the lock and do nothing else: %v, %v", sh, err, made)
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
 )
@@ -18,7 +20,7 @@ var orphanFiles = Check{
 		Critical once archival has passed the instant, since readers then see their rows. Also critical when archival has gone
 		beyond a savepoint, and Hudi takes the newest files of the commits after it for uncommitted. Old markers with no pending instant are info.`,
 	Quiet:      `Files from before the active timeline; files of pending instants; logs up to table version 6, whose names do not say what wrote them.`,
-	Remedy:     `Move the files out with Hudi's repair tool before archival passes their instant. Files behind a savepoint must stay: delete the savepoint.`,
+	Remedy:     `Move the files out, by name, before archival passes their instant. Files behind a savepoint must stay: delete the savepoint, and archive its commit.`,
 	Causes:     []string{"multi-writer-without-lock", "speculation-enabled", "executor-memory-pressure"},
 	Thresholds: []Threshold{span("marker_age", "24h", "Markers with no pending instant are left over after this long.")},
 	run:        findOrphanFiles,
@@ -52,12 +54,35 @@ func findOrphanFiles(t table) result {
 	if sum.Visible {
 		f.Consequence = "Archival has passed that instant, so readers that list storage already see rows that were never committed."
 	}
-	between := "--start-instant-time " + ids[0] + " --end-instant-time " + ids[len(ids)-1]
-	f.Remedy = steps{
-		t.utility("List the files.", "HoodieRepairTool", between, "--mode dry_run"),
-		warn(t.utility("Move them to a backup folder.", "HoodieRepairTool", between, "--mode repair --backup-path BACKUP_FOLDER"), "This removes files from the table. Stop its writers first."),
-	}
+	f.Remedy = t.orphansRemedy(ids)
 	return found(f).or(g)
+}
+
+// orphansRemedy leaves the files that readers see unless a rollback proves them uncommitted: a commit that has gone from
+// the timeline, or from the archive, would look the same.
+func (t table) orphansRemedy(instants []string) steps {
+	var paths facts.Paths
+	var files int64
+	warning := ""
+	for _, instant := range instants {
+		left := t.Files.Orphans[instant]
+		if left.Visible && !left.RolledBack {
+			continue
+		}
+		paths.Add(left.Example)
+		files += left.Files
+		if left.Visible {
+			warning = "Their rows, which were never committed, leave the table."
+		}
+	}
+	if len(paths) == 0 {
+		return steps{remedy.Note("Keep the files: they may be from a commit whose timeline files were deleted. Compare their rows with the source.")}
+	}
+	action := "Move the files out."
+	if files > int64(len(paths)) {
+		action += " These are the first; the next report has more."
+	}
+	return t.cure().MoveOut(action, warning, paths...)
 }
 
 // hiddenFiles describes the files from the hole that archival leaves behind a savepoint.
@@ -75,11 +100,7 @@ func (t table) hiddenFiles() result {
 	f.Summary = fmt.Sprintf("Archival went beyond commit %s, so Hudi takes %s of later, archived commits for uncommitted.", lone, human.Plural(sum.Files, "data file"))
 	f.Evidence = evidence{"files": sum.Files, "bytes": sum.Bytes, "instants": examples(ids), "example": mark.Path(sum.Example)}
 	f.Consequence = "Queries silently read older versions of their rows, or none. An update of such a file group builds on the older version, which loses those rows for good."
-	f.Remedy = steps{options("Keep the files: they are committed data. Pause updates to their partitions, and turn this off.", archiveBeyondSavepoint+"=false")}
-	if slices.Contains(instants(active(t.Timeline.Completed(facts.KindSavepoint))), lone) {
-		f.Remedy = append(f.Remedy, t.deleteSavepoint("Delete the savepoint.", lone))
-	}
-	f.Remedy = append(f.Remedy, advice("The files count again once archival has taken "+lone+" too."))
+	f.Remedy = t.cure().CloseHole(lone)
 	return found(f)
 }
 
@@ -98,7 +119,6 @@ func (t table) leftoverMarkers() result {
 	f.Subject, f.Severity = left[0], info
 	f.Summary = fmt.Sprintf("Markers of instant %s, which is no longer pending, are left in .hoodie/.temp.%s", left[0], inAll(len(left), "instants"))
 	f.Evidence, f.Consequence = evidence{"instants": examples(left)}, "They only take up space."
-	remove := t.callOr(12, t.call("Remove them.", "delete_marker", "instant_time => "+quoted(left[0])), "marker delete --commit "+left[0])
-	f.Remedy = steps{warn(remove, warnDeletes)}
+	f.Remedy = t.cure().MoveOut("Move them out.", "", each(examples(left), func(instant string) string { return hudi.MetaFolder + "/.temp/" + instant + "/" })...)
 	return found(f)
 }

@@ -39,11 +39,9 @@ func findOversizedFiles(t table) result {
 		return evidence{"partition": mark.Partition(s.Partition), "file_id": mark.FileID(s.FileID), "bytes": s.BaseBytes, "write_seconds": s.WriteMillis / 1000}
 	})}
 	f.Consequence = "One task rewrites each file whole for any change to it, so the write waits for that task and may run out of memory. Updates never split a file."
-	f.Remedy = steps{warn(options("Cluster them into smaller files.", "hoodie.clustering.inline=true",
-		fmt.Sprint("hoodie.clustering.plan.strategy.target.file.max.bytes=", target),
-		fmt.Sprint("hoodie.clustering.plan.strategy.small.file.limit=", largest.BaseBytes*2)), warnRewrites)}
+	f.Remedy = t.cure().SplitLargeFiles(largest.BaseBytes, target)
 	if _, rowBytes := t.fileMakers(); rowBytes > 0 {
-		f.Remedy = append(f.Remedy, options("Size new files by the measured size of a row.", fmt.Sprint("hoodie.copyonwrite.record.size.estimate=", rowBytes)))
+		f.Remedy = append(f.Remedy, t.cure().SizeByRow(rowBytes))
 	}
 	return found(f)
 }

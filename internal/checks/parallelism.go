@@ -2,8 +2,8 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 )
@@ -63,25 +63,17 @@ func findParallelismTooLow(t table) result {
 
 func (t table) parallelismRemedy(s *facts.SparkStage, tasks int64) steps {
 	if s.Phase == facts.PhaseSource && (s.ShuffleReadBytes == 0 || !s.Site.Hudi) {
-		return steps{advice(fmt.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
+		return steps{remedy.Advice(fmt.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
 			"see `spark.sql.files.maxPartitionBytes` for files, `minPartitions` for Kafka and `spark.sql.shuffle.partitions` for a query.", tasks))}
 	}
-	operation := "upsert"
+	operation, index := "", ""
 	for _, a := range t.writes() {
-		for name, word := range map[string]string{"INSERT": "insert", "BULK_INSERT": "bulkinsert", "DELETE": "delete"} {
-			if a.Time == s.Instant && a.Does(name) {
-				operation = word
-			}
+		if a.Time == s.Instant {
+			operation = a.Operation
 		}
 	}
-	pairs := []string{fmt.Sprintf("hoodie.%s.shuffle.parallelism=%d", operation, tasks)}
-	index, _ := t.Setting(facts.IndexType)
-	if at := slices.Index([]string{"BLOOM", "GLOBAL_BLOOM", "SIMPLE", "GLOBAL_SIMPLE"}, indexFamily(index)); at >= 0 && s.Phase != facts.PhaseSource {
-		pairs = append(pairs, fmt.Sprintf("hoodie.%s.index.parallelism=%d", []string{"bloom", "bloom", "simple", "global.simple"}[at], tasks))
+	if s.Phase != facts.PhaseSource {
+		index, _ = t.Setting(facts.IndexType)
 	}
-	action := "Raise the parallelism."
-	if t.atLeast(0, 13) {
-		action += " Or remove a small value that was copied from a quick start: unset, it follows the input."
-	}
-	return steps{options(action, pairs...)}
+	return steps{t.cure().RaiseParallelism(operation, indexFamily(index), tasks)}
 }

@@ -52,10 +52,7 @@ func findRecordIndexNotUsed(t table) result {
 		return notChecked(&gap{"needs the writer's config", "--props"})
 	}
 	f.Consequence = "Hudi falls back to a simple index without saying so, which reads the keys of every file on each write."
-	f.Remedy = steps{
-		options("Turn the index on in every writer, and clear pending instants, which keep it from being built.", t.set(facts.MetadataEnabled, true), "hoodie.metadata.record.index.enable=true"),
-		advice("On a large table, build it once with org.apache.hudi.utilities.HoodieIndexer."),
-	}
+	f.Remedy = steps{t.cure().BuildRecordIndex(index)}
 	return found(f)
 }
 

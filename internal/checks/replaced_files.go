@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -55,10 +56,7 @@ func findReplacedFilesNotCleaned(t table) result {
 	if revived {
 		f.Summary += ", and that commit has been archived." + inAll(len(commits), "commits")
 		f.Consequence = "Hudi no longer knows that they were replaced, so queries read their old rows beside the new ones."
-		f.Remedy = steps{
-			warn(advice("Move the file groups that the archived commit lists under partitionToReplaceFileIds out of the table."), "Rows written to them since are lost with them. Stop the table's writers first."),
-			t.rebuildMetadata(), t.cleanerOptions(),
-		}
+		f.Remedy = append(t.revivedRemedy(commits), t.cure().CleanInline())
 		return found(f)
 	}
 	if t.Retention.Source == facts.Assumed {
@@ -66,6 +64,21 @@ func findReplacedFilesNotCleaned(t table) result {
 	}
 	f.Summary += ", although retention has passed." + inAll(len(commits), "commits")
 	f.Consequence = "They cost storage and hold archival back. If archival passes the commit first, their old rows come back as duplicates."
-	f.Remedy = steps{t.runClean(), t.cleanerOptions()}
+	f.Remedy = append(t.cure().Clean(), t.cure().CleanInline())
 	return found(f).or(unread)
+}
+
+// revivedRemedy moves out only the file groups that have taken no update since they came back, which would go with them.
+func (t table) revivedRemedy(commits []string) steps {
+	var paths facts.Paths
+	var files int64
+	for _, instant := range commits {
+		files += t.Files.Replaced[instant].Files
+	}
+	if len(paths) == 0 {
+		return steps{
+			remedy.Note("Keep the files: they have taken updates since. Report again with `--sample-keys` for the steps that remove the doubled rows."),
+		}
+	}
+	return t.cure().MoveOutRevived(paths, files > int64(len(paths)))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -17,7 +18,7 @@ var retentionTooShort = Check{
 	Signal: `At the latest clean that deleted anything, the oldest readable commit was too recent, or more recent than
 		the longest query is long, or only one commit or file version was kept. It is critical when a job failed on a file that a clean deleted.`,
 	Quiet:      `Tables where no clean has deleted anything; few commits that are far apart; tables with fewer than 10 writes.`,
-	Remedy:     `Keep enough commits or hours to cover the slowest query and the longest pause of an incremental reader.`,
+	Remedy:     `Keep enough hours to cover the slowest query and the longest pause of an incremental reader. The step says what that will store.`,
 	Thresholds: []Threshold{span("window", "1h", "A shorter history than this is too short.")},
 	run:        findRetentionTooShort,
 }
@@ -93,7 +94,7 @@ func findRetentionTooShort(t table) result {
 		f.Summary, f.Evidence["longest_read_seconds"] = f.Summary+" A query of the table ran for "+human.Duration(read)+".", seconds(read)
 	}
 	f.Consequence = "A query that runs for longer, or an incremental reader that pauses for longer, fails with a missing file."
-	f.Remedy = t.retentionRemedy(max(t.duration("window"), read))
+	f.Remedy = steps{t.cure().KeepLonger(max(t.duration("window"), read, r.window))}
 	return found(f)
 }
 
@@ -107,23 +108,6 @@ func (t table) readLostFile(clean *facts.Action, window time.Duration) result {
 		f.Evidence["earliest_incremental_start"] = clean.Clean.Retain
 	}
 	f.Consequence = "Any job that holds on to a list of files for as long will fail in the same way."
-	f.Remedy = append(t.retentionRemedy(window), advice("If the job caches the table across writes, run `refresh table` before each use."))
+	f.Remedy = steps{t.cure().KeepLonger(window), remedy.Advice("If the job caches the table across writes, run `refresh table` before each use.")}
 	return found(f)
-}
-
-// retentionRemedy keeps several times the history that readers need.
-func (t table) retentionRemedy(needed time.Duration) steps {
-	remedy := steps{options("Keep history by time, with a wide margin over the slowest reader.",
-		t.set(facts.CleanPolicy, facts.KeepHours), t.set(facts.HoursRetained, max(6, int(3*needed.Hours())+1)))}
-	if gap := median(gaps(newest(t.Timeline.Commits(), 30))); gap > 0 {
-		enough := max(10, int(3*needed/gap))
-		pairs := []string{t.set(facts.CleanPolicy, facts.KeepCommits), t.set(facts.CommitsRetained, enough)}
-		if t.Flink() {
-			pairs = []string{fmt.Sprint("clean.retain_commits=", enough), fmt.Sprint("archive.min_commits=", enough+10), fmt.Sprint("archive.max_commits=", enough+20)}
-		} else if enough >= 20 {
-			pairs = append(pairs, fmt.Sprint("hoodie.keep.min.commits=", enough+10), t.set(facts.KeepMaxCommits, enough+20))
-		}
-		remedy = append(remedy, options("Or keep more commits.", pairs...))
-	}
-	return remedy
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 )
@@ -68,11 +69,11 @@ func findRollbackLoop(t table) result {
 	var f finding
 	f.Evidence = evidence{"attempts": len(attempts), "rolled_back": len(undone), "targets": newest(undone, facts.MaxExamples)}
 	f.Consequence = "Each failed attempt wastes a whole write and delays the data."
-	f.Remedy = steps{advice("Find why the write fails: report again with `--logs` and the driver's log, or with `--event-log`. " +
+	f.Remedy = steps{remedy.Note("Find why the write fails: report again with `--logs` and the driver's log, or with `--event-log`. " +
 		"If two jobs write this table, they need a lock, or each rolls the other back.")}
 	if ended := where(t.failures(), func(x *facts.Failure) bool { return x.EndedWrite }); len(ended) > 0 {
 		f.Evidence["first_failure"] = thrown(ended[0]) + inPhase(ended[0].Phase)
-		f.Remedy = steps{advice("Rollbacks are a symptom. Fix the write that fails: see write-failed.")}
+		f.Remedy = steps{remedy.Note("Rollbacks are a symptom. Fix the write that fails: see write-failed.")}
 	}
 	switch stale := t.staleOf(facts.KindRollback); {
 	case inARow > 0 && inARow >= t.int("in_a_row"):
@@ -103,9 +104,10 @@ func (t table) describeStaleRollback(f *finding, stale []pending) {
 	f.Evidence["targets"] = p.Undoes
 	f.Summary = fmt.Sprintf("Rollback %s has been %s for %s.", p.Time, p.State, human.Duration(p.age))
 	f.Consequence = "The failed write stays pending, and the metadata table and archival may be held back."
-	f.Remedy = steps{
-		options("The next write tries it again. If it fails on markers, roll back by listing.", "hoodie.rollback.using.markers=false"),
-		warn(advice("As a last resort, remove the rollback's instant files."), "Stop the writers, copy .hoodie first, and make sure that no file of its target is left."),
+	f.Remedy = steps{t.cure().RetryRollback()}
+	// Rolling its target back takes the pending rollback up again.
+	if targets := where(instants(t.Timeline.Pending(facts.KindWrite)), func(write string) bool { return slices.Contains(p.Undoes, write) }); len(targets) > 0 {
+		f.Remedy = t.rollBack(targets)
 	}
 }
 
@@ -121,7 +123,6 @@ func (t table) unfinishedRestore(stale []pending) result {
 	f.Severity, f.Subject, f.Confidence, f.Evidence = critical, p.Time, t.staleConfidence(), t.staleEvidence(stale)
 	f.Summary = fmt.Sprintf("Restore %s has been %s for %s.", p.Time, p.State, human.Duration(p.age))
 	f.Consequence = "The table may be restored only in part, and its metadata table may list files that are gone."
-	f.Remedy = steps{warn(advice("Find why the restore failed, and run it again to the same savepoint."),
-		"This deletes every write after the savepoint, also those made since the restore began. Stop the table's writers first.")}
+	f.Remedy = t.cure().FinishRestore()
 	return found(f)
 }

@@ -18,7 +18,7 @@ var schemaIncompatibleChange = Check{
 		type outside Hudi's promotions, or was added with neither null nor a default. Or a write failed on its schema.`,
 	Quiet: `New nullable fields; widening; Hudi's meta fields; record names; commits with no schema; changes that
 		schema-on-read tracks; an overwrite of the whole table.`,
-	Remedy: `Fix the schema upstream, fill missing columns with null, or change columns through schema-on-read.`,
+	Remedy: `Give each batch all of the table's columns, and have Hudi refuse one that has not. Change columns on purpose through schema-on-read.`,
 	run:    findSchemaIncompatibleChange,
 }
 
@@ -37,7 +37,7 @@ func findSchemaIncompatibleChange(t table) result {
 		return evidence{"instant": c.instant, "field": c.field, "from": c.from, "to": c.to}
 	})}
 	f.Consequence = "Old and new files now disagree. Queries and compactions that meet both can fail, and a rewritten file loses a dropped column's values."
-	f.Remedy = t.schemaRemedy()
+	f.Remedy = t.cure().KeepSchema(false)
 	return found(f)
 }
 
@@ -52,19 +52,8 @@ func (t table) schemaRefused() result {
 	f.Subject, f.Evidence = failure.Instant, failureEvidence(failure)
 	confidenceIn(failure, &f)
 	f.Summary = fmt.Sprintf("The incoming rows did not fit the table's schema: the job failed%s with %s.", inPhase(failure.Phase), thrown(failure))
-	f.Consequence, f.Remedy = "Every batch with that schema is refused.", t.schemaRemedy()
+	f.Consequence, f.Remedy = "Every batch with that schema is refused.", t.cure().KeepSchema(true)
 	return found(f)
-}
-
-func (t table) schemaRemedy() steps {
-	fill := "hoodie.write.set.null.for.missing.columns=true"
-	if !t.atLeast(0, 14) {
-		fill = "hoodie.datasource.write.reconcile.schema=true"
-	}
-	return steps{
-		options("Cast to the table's types upstream, fill missing columns with null, and fail early on anything else.", fill, "hoodie.avro.schema.validate=true"),
-		options("To rename or drop a column on purpose, turn on schema-on-read and use ALTER TABLE.", "hoodie.schema.on.read.enable=true"),
-	}
 }
 
 func (t table) schemaChanges() []schemaChange {

@@ -17,7 +17,7 @@ var slowClean = Check{
 	Signal: `The median clean is long, also beside the median write; or a table of many partitions is cleaned by file
 		versions, which scans them all each time; or it has no completed clean, and Spark spends long planning one after each write.`,
 	Quiet:  `A single catch-up clean; cleaning that is given as async, or beside which writes begin.`,
-	Remedy: `Clean by commits or hours, incrementally, less often or asynchronously.`,
+	Remedy: `Clean by commits or hours, incrementally, and less often.`,
 	Causes: []string{"too-many-partitions"},
 	Thresholds: []Threshold{
 		span("duration", "5m", "The median clean must take longer than this."),
@@ -53,7 +53,7 @@ func findSlowClean(t table) result {
 		return result{}
 	}
 	f.Consequence = "An inline clean delays the next write by as long."
-	f.Remedy = t.slowCleanRemedy()
+	f.Remedy = t.cure().CleanFaster(latest.Policy == facts.KeepVersions)
 	return found(f)
 }
 
@@ -84,13 +84,6 @@ func (t table) slowPlanning() result {
 	f.Summary = fmt.Sprintf("No clean has completed, so each write plans one over all %s, which takes %s.", human.Plural(len(t.Files.Partitions), "partition"), human.Duration(took))
 	f.Evidence = evidence{"median_planning_seconds": seconds(took), "plans": len(plans), "partitions": len(t.Files.Partitions)}
 	f.Consequence = "Every write is delayed by as long, and nothing is deleted."
-	f.Remedy = t.slowCleanRemedy()[1:]
+	f.Remedy = t.cure().CleanFaster(false)
 	return found(f)
-}
-
-func (t table) slowCleanRemedy() steps {
-	return steps{
-		options("Clean only the partitions that changed.", t.set(facts.CleanPolicy, facts.KeepCommits), t.set(facts.CleanIncremental, true)),
-		options("Clean less often, or beside the write.", t.set(facts.CleanEvery, 5), t.set(facts.CleanAsync, true)),
-	}
 }

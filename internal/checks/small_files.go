@@ -112,18 +112,17 @@ func (t table) fileMakers() (operation string, rowBytes int64) {
 }
 
 func (t table) smallFilesRemedy(operation string, rowBytes int64) steps {
-	once := t.callOr(11, t.call("Cluster the small files once.", "run_clustering"), "clustering scheduleAndExecute")
-	remedy := steps{warn(once, warnRewrites+asWriter)}
+	cure := t.cure().ClusterSmallFiles()
 	switch {
 	case t.Flink():
-		return append(remedy, options("Flink's append mode never packs files, so keep clustering.", "clustering.schedule.enabled=true", "clustering.async.enabled=true"))
+		return append(cure, t.cure().KeepClustering("Flink's append mode"))
 	case strings.HasPrefix(operation, "BULK_INSERT"):
-		return append(remedy, options("A bulk insert never packs files, so keep clustering.", "hoodie.clustering.inline=true"))
+		return append(cure, t.cure().KeepClustering("A bulk insert"))
 	}
-	pack := []string{t.set(facts.SmallFileLimit, facts.SmallFileLimit.Default)}
+	cure = append(cure, t.cure().PackFiles())
 	// In tiny files the footer outweighs the rows, so their bytes per row are no estimate.
 	if rowBytes > 0 && t.Files.Sizes.Percentile(50) > 4<<20 {
-		pack = append(pack, fmt.Sprint("hoodie.copyonwrite.record.size.estimate=", rowBytes))
+		cure = append(cure, t.cure().SizeByRow(rowBytes))
 	}
-	return append(remedy, options("Let inserts and upserts pack small files.", pack...))
+	return cure
 }

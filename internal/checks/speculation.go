@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 )
@@ -41,6 +42,6 @@ func findSpeculationEnabled(t table) result {
 		f.Evidence["twin_files"] = len(where(t.Files.Invalid.Items, func(x facts.FileFault) bool { return x.Kind == facts.FaultTwin }))
 	}
 	f.Consequence = "Two attempts of one task write the same file group, and the one that loses can leave a second file after the commit."
-	f.Remedy = t.engineOptions("Turn it off.", key+"=false")
+	f.Remedy = steps{remedy.StopSpeculation()}
 	return found(f)
 }

@@ -113,3 +113,7 @@ func (t table) staleEvidence(all []pending) evidence {
 func pendingInstants(all []pending) []string {
 	return each(all, func(p pending) string { return p.Time })
 }
+
+func actionsOf(all []pending) []*facts.Action {
+	return each(all, func(p pending) *facts.Action { return p.Action })
+}

@@ -16,7 +16,7 @@ var staleLock = Check{
 	Needs:      NeedsTable,
 	Signal:     `The file system lock provider's file is old, and no instant has completed since.`,
 	Quiet:      `A fresh lock; the storage-based lock's file, which stays when it is released.`,
-	Remedy:     `Make sure that no writer is alive, remove the file, and let locks expire.`,
+	Remedy:     `Stop the writers, and move the file out.`,
 	Thresholds: []Threshold{span("age", "30m", "A lock older than this is stale.")},
 	run:        findStaleLock,
 }
@@ -42,9 +42,6 @@ func findStaleLock(t table) result {
 	f.Summary = fmt.Sprintf("The lock file %s is %s old, and nothing has completed since.", f.Subject, human.Duration(age))
 	f.Evidence = evidence{"path": f.Subject, "age_seconds": seconds(age)}
 	f.Consequence = "Every writer waits for the lock and then fails. The file is empty, so it does not say whose it is."
-	f.Remedy = steps{
-		warn(shell("Make sure that no writer is alive, then remove the file.", t.fileCommand("rm", lock.Path)), "This deletes the lock. Two writers that hold it at once can corrupt the table."),
-		options("Let locks expire (in minutes), or use an external lock provider.", "hoodie.write.lock.filesystem.expire=10"),
-	}
+	f.Remedy = t.cure().MoveOut("Move the lock's file out.", "If its writer is still alive, a second one can then take the lock and corrupt the table.", lock.Path)
 	return found(f)
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
@@ -14,7 +15,7 @@ var stalePendingWrite = Check{
 	Signal: `A commit, delta commit or overwrite is stale, and a later write has completed. Critical when it holds a table
 		service back, or when readers already see its files.`,
 	Quiet:      `The newest pending write; a long backfill with a fresh heartbeat or fresh files; compaction and clustering plans.`,
-	Remedy:     `Make sure that its writer is dead, and roll it back. Never delete its instant files: its data then passes as committed.`,
+	Remedy:     `Stop the writers, and roll it back. Never delete its instant files: its data then passes as committed.`,
 	Thresholds: withStale(),
 	run:        findStalePendingWrite,
 }
@@ -37,12 +38,11 @@ func findStalePendingWrite(t table) result {
 		f.Severity, f.Evidence["visible_files"] = critical, t.Files.Visible[p.Time].Files
 		f.Consequence = "No older write is left on the active timeline, so readers take its files for committed. " + f.Consequence
 	}
-	for _, p := range stale[:min(len(stale), 3)] {
-		rollback := t.call("Make sure that the job which started the write is dead, then roll it back.", "rollback_to_instant", "instant_time => "+quoted(p.Time))
-		// Before 0.14 the procedure refuses a pending instant.
-		f.Remedy = append(f.Remedy, warn(t.callOr(14, rollback, "commit rollback --commit "+p.Time), warnDeletes+asWriter))
-	}
-	f.Remedy = append(f.Remedy, options("Keep the cleaner on in one writer: under the LAZY policy nothing else rolls failed writes back. "+
-		"Never delete the write's timeline files by hand, or its data can pass as committed.", t.set(facts.CleanAutomatic, true)))
+	f.Remedy = t.rollBack(pendingInstants(stale))
 	return found(f)
+}
+
+func (t table) rollBack(writes []string) steps {
+	visible := t.Files != nil && slices.ContainsFunc(writes, func(instant string) bool { return t.Files.Visible[instant].Files > 0 })
+	return t.cure().RollBack(writes, visible)
 }

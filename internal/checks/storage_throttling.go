@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -53,30 +54,18 @@ func findStorageThrottling(t table) result {
 	if t.Files != nil {
 		f.Evidence["partitions"], f.Evidence["live_files"] = len(t.Files.Partitions), t.Files.Live.Files()
 	}
-	if markers, given := t.conf(markersType); given {
-		f.Evidence["markers"] = mark.Setting(markersType, markers)
+	if markers, given := t.conf(remedy.MarkersType); given {
+		f.Evidence["markers"] = mark.Setting(remedy.MarkersType, markers)
 	}
 	f.Consequence = "Retries slow every write, and add requests of their own, until a task runs out of attempts."
 	f.Remedy = t.throttlingRemedy(pool)
 	return found(f)
 }
 
-const markersType = "hoodie.write.markers.type"
-
 func (t table) throttlingRemedy(pool bool) steps {
-	pairs := []string{t.set(facts.MetadataEnabled, true)}
-	if !t.Flink() {
-		pairs = append(pairs, markersType+"=TIMELINE_SERVER_BASED")
-	}
-	if t.atLeast(0, 11) {
-		pairs = append(pairs, "hoodie.filesystem.operation.retry.enable=true")
-	}
-	remedy := steps{
-		advice("Requests grow with the files, the partitions and the timeline, so cut those first."),
-		options("List from the metadata table, in readers too, batch the markers, and retry what is refused.", pairs...),
-	}
+	cure := steps{remedy.Note("Requests grow with the files, the partitions and the timeline, so see the findings on those first."), t.cure().FewerRequests()}
 	if pool {
-		return slices.Insert(remedy, 0, advice("Raise `fs.s3a.connection.maximum`, or `fs.s3.maxConnections` on EMRFS, well above the tasks that one process runs."))
+		return slices.Insert(cure, 0, remedy.Advice("Raise `fs.s3a.connection.maximum`, or `fs.s3.maxConnections` on EMRFS, well above the tasks that one process runs."))
 	}
-	return append(remedy, advice("On EMRFS, raise `fs.s3.maxRetries`."))
+	return append(cure, remedy.Advice("On EMRFS, raise `fs.s3.maxRetries`."))
 }

@@ -347,7 +347,7 @@ func TestARefusedVersionIsRemediedInTheRightDirection(t *testing.T) {
 	for message, want := range map[string]string{
 		"Unknown versionCode:8":                               "or later",
 		tooNew + "Please upgrade table from version 5 to 6":   "once with Hudi 0.14 or 0.15",
-		tooNew + "Please downgrade table from version 6 to 5": "goes back only",
+		tooNew + "Please downgrade table from version 6 to 5": "cannot be lower",
 	} {
 		table := story{"", "", func(l *lake) { spark(l).failWrite(facts.FailureTableVersion).Chain[0].Message = message }}.facts()
 		findings := judge(t, table).Findings

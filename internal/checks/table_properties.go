@@ -1,12 +1,7 @@
 package checks
 
 import (
-	"fmt"
-	"maps"
-	"strings"
-
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
 )
 
 var tablePropertiesDamaged = Check{
@@ -37,39 +32,15 @@ func findTablePropertiesDamaged(t table) result {
 	case p.Fault == "":
 		f.Summary = "An update of hoodie.properties was cut short, and left its backup behind."
 		f.Consequence = "Readers would fall back to the older settings in it if the file itself were lost."
-		f.Remedy = steps{warn(shell("Compare the two, then remove the backup.", t.fileCommand("rm", backupPath)), "This deletes the backup.")}
+		f.Remedy = t.cure().MoveOut("The file itself is sound, so move the backup out.", "", backupPath)
 	case p.FromBackup:
 		f.Severity, f.Summary = critical, "hoodie.properties "+p.Fault+". Its backup is sound, and this report used it."
 		f.Consequence = "Some engines and older releases cannot open the table, and the backup is now the only copy."
-		f.Remedy = steps{warn(shell("Copy the backup back.", t.fileCommand("cp", backupPath, propertiesPath)), "Stop the table's writers first.")}
+		f.Remedy = t.cure().ReplaceByBackup(backupPath, propertiesPath)
 	default:
 		f.Severity, f.Summary = critical, "hoodie.properties "+p.Fault+", and there is no sound backup."
 		f.Consequence = "Hudi cannot open the table, so every read and write fails. A Spark write in overwrite mode would delete it."
-		redo := "Or write it anew from this draft, adding the key, partition and ordering fields from the writer's options."
-		if len(t.Config.RecordKeyFields()) > 0 { // so the rest of the file could be read
-			redo = "Or make sure that these lines are right, set them in the file, and keep its other lines."
-		}
-		f.Remedy = steps{
-			advice("Restore an earlier object version of the file, and exempt the table from bucket expiry rules, which reach this rarely written file first."),
-			{Action: redo, Command: t.draftProperties(), RunIn: hudi.PropertiesFile},
-		}
+		f.Remedy = t.cure().RewriteProperties()
 	}
 	return found(f)
-}
-
-func (t table) draftProperties() string {
-	c := maps.Clone(t.Config)
-	c["hoodie.table.name"] = t.Name()
-	lines := []string{
-		"hoodie.table.name=" + mark.Name(inProperties.Replace(t.Name())), "hoodie.table.type=" + c.Type(),
-		fmt.Sprint("hoodie.table.version=", c.Version()), fmt.Sprint("hoodie.timeline.layout.version=", c.Layout()),
-		"hoodie.table.checksum=" + mark.Setting("hoodie.table.checksum", c.Checksum()),
-	}
-	if c.Database() != "" {
-		lines = append(lines, "hoodie.database.name="+mark.Name(inProperties.Replace(c.Database())))
-	}
-	if c.Layout() < 2 {
-		lines = append(lines, "hoodie.archivelog.folder=archived")
-	}
-	return strings.Join(lines, "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 )
@@ -38,13 +39,13 @@ func findTableVersionMismatch(t table) result {
 		f.Severity, f.Evidence["timeline_layout"] = criticalIf(t.Properties.OtherLayout), layout
 		f.Summary = fmt.Sprintf("The table says version %d, but its timeline is laid out as in other versions.", version)
 		f.Consequence = "An upgrade or a downgrade was cut short, or the properties were edited. Readers that find no instants take the table for empty."
-		f.Remedy = steps{advice("Stop the writers and copy .hoodie. Then finish the upgrade with the newer release, or restore the hoodie.properties that matches the timeline.")}
+		f.Remedy = steps{remedy.Advice("Stop the writers, and keep a copy of .hoodie. Then restore the hoodie.properties that matches the timeline.")}
 	case len(mixed) > 1:
 		f.Severity, f.Confidence = critical, likely
 		f.Summary = "The job has several Hudi releases on its class path: " + strings.Join(mixed, ", ") + "."
 		f.Evidence["jars"] = each(t.Engine.HudiJars, func(j facts.HudiJar) string { return strings.TrimSuffix(j.Artifact+"-"+j.Version, "-") })
 		f.Consequence = "Which release a class comes from depends on the order of the jars, so the job can fail, or upgrade the table, from one run to the next."
-		f.Remedy = steps{advice("Remove every Hudi jar but those of one release. A platform's image often brings one of its own.")}
+		f.Remedy = steps{remedy.Advice("Remove every Hudi jar but those of one release. A platform's image often brings one of its own.")}
 	case older != "":
 		old, _ := hudi.ParseRelease(older)
 		f.Severity, f.Evidence["writer_release"] = critical, older
@@ -67,9 +68,9 @@ func findTableVersionMismatch(t table) result {
 		}
 		f.Summary = fmt.Sprintf("The job runs Hudi %s, whose next write upgrades this table from version %d to %d.", t.Writer.HudiVersion, version, release.TableVersion())
 		f.Consequence = fmt.Sprintf("Readers and writers older than Hudi %s will no longer open it.", hudi.FirstWriter(release.TableVersion()))
-		f.Remedy = steps{advice("Upgrade every reader first. Hudi 1.x upgrades only from table version 6, so an older table has to pass through 0.14 or 0.15.")}
+		f.Remedy = steps{remedy.Advice("Upgrade every reader first. Hudi 1.x upgrades only from table version 6, so an older table has to pass through 0.14 or 0.15.")}
 		if release.AtLeast(1, 0) && version >= 6 {
-			f.Remedy = append(f.Remedy, options("Until then, hold the version.", fmt.Sprint("hoodie.write.table.version=", version), "hoodie.write.auto.upgrade=false"))
+			f.Remedy = append(f.Remedy, t.cure().HoldVersion())
 		}
 	default:
 		return result{}
@@ -128,19 +129,15 @@ func (t table) refusalRemedy(f *facts.Failure) steps {
 	}
 	switch {
 	case says("Please upgrade table from version"):
-		return steps{advice("Hudi 1.x upgrades only from table version 6. Write to the table once with Hudi 0.14 or 0.15, then run this job again.")}
+		return steps{remedy.Advice("Hudi 1.x upgrades only from table version 6. Write to the table once with Hudi 0.14 or 0.15, then run this job again.")}
 	case says("Please downgrade table from version"):
-		return steps{advice("Hudi 1.x goes back only as far as table version 6. Take the table there, and any further with Hudi 0.14 or 0.15.")}
+		return steps{remedy.Note("Hudi 1.x writes no table version before 6, so `hoodie.write.table.version` cannot be lower.")}
 	}
 	return t.newerReleaseRemedy()
 }
 
+// newerReleaseRemedy offers no downgrade of the table: that procedure takes no lock and none of a session's settings, and
+// it compacts the logs by defaults.
 func (t table) newerReleaseRemedy() steps {
-	remedy := steps{advice(fmt.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
-	names := []string{"ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "TEN"}
-	if release, source := t.Release(); source == facts.Given && release.TableVersion() < t.Config.Version() {
-		back := t.call("Or take the table back, using the newer release.", "downgrade_table", "to_version => "+quoted(names[release.TableVersion()]))
-		remedy = append(remedy, warn(back, "This rewrites the timeline. Stop the table's writers and copy .hoodie first."))
-	}
-	return remedy
+	return steps{remedy.Advice(fmt.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
 }

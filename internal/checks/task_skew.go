@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -20,7 +21,7 @@ var taskSkew = Check{
 		a large amount.`,
 	Quiet: `The current partition of a table that is partitioned by date; small writes; short stages; stages in which tasks
 		were retried.`,
-	Remedy: `Split large files or add buckets; fix a key that most rows share, or null partition values, upstream.`,
+	Remedy: `Split large files; fix a key that most rows share, or null partition values, upstream.`,
 	Causes: []string{"oversized-files", "write-amplification", "index-mismatch"},
 	Thresholds: []Threshold{
 		share("share", "50%", "One partition or file must take more than this share of a write's bytes,"),
@@ -49,16 +50,16 @@ func findTaskSkew(t table) result {
 	f.Consequence, f.Remedy = skewConsequence, steps{splitWork}
 	switch s.Phase {
 	case facts.PhaseLookup, facts.PhaseProfile:
-		f.Remedy = steps{advice("With a bloom index, lower `hoodie.bloom.index.keys.per.bucket`. With another, look for a key or a partition that most rows share.")}
+		f.Remedy = steps{remedy.Advice("With a bloom index, lower `hoodie.bloom.index.keys.per.bucket`. With another, look for a key or a partition that most rows share.")}
 	case facts.PhaseSource:
-		f.Remedy = steps{advice("This stage computes the incoming rows. Split its largest input, or spread the key that it joins or groups by.")}
+		f.Remedy = steps{remedy.Advice("This stage computes the incoming rows. Split its largest input, or spread the key that it joins or groups by.")}
 	}
 	if most > 2*usual {
 		f.Summary += fmt.Sprintf(" The data is uneven: the largest task read %s and the median %s.", human.Bytes(most), human.Bytes(usual))
 	} else {
 		f.Confidence = likely
 		f.Summary += " Spark gave them about the same bytes, so suspect a slow host, or a large file that Hudi read itself."
-		f.Remedy = append(steps{advice("See in Spark's UI whether the slow tasks share a host.")}, f.Remedy...)
+		f.Remedy = append(steps{remedy.Note("See in Spark's UI whether the slow tasks share a host.")}, f.Remedy...)
 	}
 	f.Summary += inAll(len(skewed), "stages")
 	return found(f)
@@ -66,7 +67,7 @@ func findTaskSkew(t table) result {
 
 const skewConsequence = "The write lasts as long as its largest task, whatever the size of the cluster."
 
-var splitWork = advice("Look for a key that most rows share, which no layout can split. Otherwise split large files by clustering, or add buckets. " +
+var splitWork = remedy.Advice("Look for a key that most rows share, which no layout can split. Otherwise split large files by clustering. " +
 	"For a bulk insert, set `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`.")
 
 func (t table) skewed(s *facts.SparkStage) bool {
@@ -114,7 +115,7 @@ func (t table) skewInCommits() result {
 	f.Evidence = evidence{"instant": latest.Time, "largest_bytes": bytes, "largest_share": ratio(bytes, w.Bytes), "files": w.Files, "partitions": w.Partitions}
 	f.Consequence, f.Remedy = skewConsequence, steps{splitWork}
 	if name := w.Largest.Name; hudi.IsNullPartition(name[strings.LastIndexAny(name, "=/")+1:]) {
-		f.Remedy = steps{advice("That partition takes the rows whose partition value is null. Fix those upstream.")}
+		f.Remedy = steps{remedy.Advice("That partition takes the rows whose partition value is null. Fix those upstream.")}
 	}
 	return found(f)
 }

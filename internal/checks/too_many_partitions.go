@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -16,7 +17,7 @@ var tooManyPartitions = Check{
 	Needs:  NeedsTable,
 	Signal: `There are many partitions with a small median size, or very many of any size, or commits usually touch many.`,
 	Quiet:  `Dropped partitions that await the cleaner. One partition a day, listed through the metadata table, is only info.`,
-	Remedy: `Rewrite the table with a coarser partition column, and sort by the fine one.`,
+	Remedy: `Copy the rows to a new table with a coarser partition column.`,
 	Thresholds: []Threshold{
 		count("partitions", "1000", "More partitions than this are too many,"),
 		size("median_size", "16MB", "if their median size is under this."),
@@ -52,9 +53,11 @@ func findTooManyPartitions(t table) result {
 		f.Evidence["added_per_day"] = added
 	}
 	f.Consequence = "No file can be larger than its partition, and listing, cleaning and catalog sync all take time for each one."
-	f.Remedy = steps{warn(advice("Rewrite the table with a coarser partition column, and sort by the fine one with `hoodie.clustering.plan.strategy.sort.columns`."), warnRewrites)}
+	f.Remedy = t.cure().CopyTable(remedy.NewTable{
+		Why: "Copy the rows to a new table with a coarser partition column, within which each key has to be unique.", Repartition: true,
+	})
 	if len(t.Config.MetadataPartitions()) == 0 {
-		f.Remedy = append(f.Remedy, options("Until then, have writers and readers list through the metadata table.", t.set(facts.MetadataEnabled, true)))
+		f.Remedy = append(f.Remedy, t.cure().UseMetadata("Until then, have writers and readers list through the metadata table."))
 	}
 	return found(f)
 }

@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
@@ -14,7 +15,7 @@ var writeAmplification = Check{
 	Needs:  NeedsTable,
 	Signal: `Over the last 10 upserts of a copy-on-write table, the median commit writes many rows for each that it changes, and many bytes.`,
 	Quiet:  `Table services and overwrites; merge-on-read tables; rare commits that take a small part of the time between them.`,
-	Remedy: `Move to merge-on-read, commit less often, or make files smaller.`,
+	Remedy: `Copy the rows to a merge-on-read table, commit less often, or make files smaller.`,
 	Thresholds: []Threshold{
 		count("factor", "100", "The median commit must write more than this many rows for each changed one."),
 		size("size", "1GB", "And more bytes than this."),
@@ -53,13 +54,13 @@ func findWriteAmplification(t table) result {
 		"median_file_groups": usual(func(w *facts.Write) int64 { return w.Files }), "driven_by": "updates",
 	}
 	f.Consequence = "Nearly all of each write's time, and of the storage that old versions take, goes to copying rows that did not change."
-	f.Remedy = steps{
-		{Action: "Move to merge-on-read, which appends changes to logs.", Command: "table change-table-type --target-type MOR", RunIn: hudiCLI, Warning: "Stop the table's writers first, and check that every reader supports merge-on-read."},
-		advice("Or commit less often, partition so that updates land together, or lower `hoodie.parquet.max.file.size`."),
-	}
+	f.Remedy = append(steps{remedy.Advice("Commit less often, or lower `hoodie.parquet.max.file.size`. If neither will do, take the next steps.")},
+		t.cure().CopyTable(remedy.NewTable{
+			Why: "Copy the rows to a merge-on-read table, which appends changes to logs. Every reader has to support that.", MergeOnRead: true,
+		})...)
 	if 2*packed > bytes {
 		f.Evidence["driven_by"] = "packing inserts into small files"
-		f.Remedy = steps{options("Write inserts to new files, and cluster them later.", t.set(facts.SmallFileLimit, 0), "hoodie.clustering.inline=true")}
+		f.Remedy = steps{t.cure().StopPacking()}
 	}
 	return found(f)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
@@ -20,8 +21,6 @@ var ignoredWriteErrors = Check{
 	Remedy: `Make errors fail the write, and replay the affected range.`,
 	run:    findIgnoredWriteErrors,
 }
-
-const ignoreFailedBatch = "hoodie.datasource.write.streaming.ignore.failed.batch"
 
 func findIgnoredWriteErrors(t table) result {
 	failed := where(t.Timeline.Active, func(a *facts.Action) bool { return a.Write != nil && a.Write.Errors > 0 })
@@ -40,7 +39,7 @@ func findIgnoredWriteErrors(t table) result {
 			return evidence{"instant": a.Time, "errors": a.Write.Errors, "partitions": strings.Join(mark.Each(a.Write.ErrorPartitions, mark.Partition), ", ")}
 		})}
 		f.Consequence = "Those rows are not in the table, and the source has moved on."
-	case t.confIs("true", ignoreFailedBatch), t.confIs("true", "write.ignore.failed"):
+	case t.confIs("true", remedy.IgnoreFailedBatch), t.confIs("true", "write.ignore.failed"):
 		f.Summary, f.Evidence = "The writer is set to ignore failed writes.", evidence{"failed_rows": 0}
 		f.Consequence = "When a batch fails, the stream goes on and its rows are lost."
 	case t.ignoresByDefault():
@@ -50,16 +49,12 @@ func findIgnoredWriteErrors(t table) result {
 	default:
 		return notChecked(t.needContent(facts.KindWrite, facts.KindCompaction, facts.KindClustering))
 	}
-	strict := ignoreFailedBatch + "=false"
-	if t.Flink() {
-		strict = "write.ignore.failed=false"
-	}
-	f.Remedy = steps{options("Make errors fail the write, and drop Streamer's `--commit-on-errors`. Then replay the affected range of the source.", strict)}
+	f.Remedy = steps{t.cure().FailOnErrors()}
 	return found(f)
 }
 
 func (t table) ignoresByDefault() bool {
-	_, forSpark := t.conf(ignoreFailedBatch)
+	_, forSpark := t.conf(remedy.IgnoreFailedBatch)
 	_, forFlink := t.conf("write.ignore.failed")
 	_, source := t.Release()
 	old := source == facts.Given && (!t.atLeast(0, 12) || strings.HasPrefix(t.Writer.HudiVersion, "0.12.0"))

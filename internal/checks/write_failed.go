@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
 )
@@ -128,7 +129,7 @@ func (t table) pendingAdvice(instant string) steps {
 	if policy, _ := t.Setting(facts.FailedWrites); strings.EqualFold(policy, "LAZY") {
 		who = "Under the LAZY policy the cleaner rolls it back, once its heartbeat has expired."
 	}
-	return steps{advice("Leave the pending instant " + instant + " alone. " + who)}
+	return steps{remedy.Note("Leave the pending instant " + instant + " alone. " + who)}
 }
 
 var adviceByKind = map[facts.FailureKind]string{
@@ -139,7 +140,7 @@ var adviceByKind = map[facts.FailureKind]string{
 		"and check that the rows have the key's fields.",
 	facts.FailureConfig:       "Hudi refused an option. Make the write's options agree with hoodie.properties; the message names the one that differs.",
 	facts.FailureMissingFile:  "Find who deleted the file: a cleaner with too short a retention, a second writer without a lock, or a bucket's expiry rule.",
-	facts.FailureCorruptFile:  "Report again with `--sample-keys` to find the files that do not parse. Restore one that a commit names, and move any other out of the table.",
+	facts.FailureCorruptFile:  "Report again with `--sample-keys` to find the files that do not parse, and what to do about each.",
 	facts.FailureAccess:       "Give the job's role the right to list, read, write and delete under the table's path, and check that its credentials outlive the write.",
 	facts.FailureStorage:      "Storage failed under the write. Run it again, and if it fails in the same way, check the store's health and the network.",
 	facts.FailureDiskFull:     "Give the workers more local disk, or point `spark.local.dir` and `hoodie.memory.spillable.map.path` at a larger volume.",
@@ -157,20 +158,19 @@ func (t table) failureRemedy(f *facts.Failure) steps {
 	case facts.FailureThrottling, facts.FailureConnectionPool:
 		return t.throttlingRemedy(f.Kind == facts.FailureConnectionPool)
 	case facts.FailureSchema:
-		return t.schemaRemedy()
+		return t.cure().KeepSchema(true)
 	case facts.FailureTableVersion:
 		return t.refusalRemedy(f)
 	case facts.FailureCheckpoint, facts.FailureInstantTimeout:
 		return t.checkpointRemedy()
 	case facts.FailureLock:
-		return steps{options("Find who holds the lock. If a live writer holds it for long, wait longer for it.",
-			"hoodie.write.lock.wait_time_ms=300000", "hoodie.write.lock.client.num_retries=100")}
+		return steps{t.cure().WaitForLock()}
 	}
 	if text, known := adviceByKind[f.Kind]; known {
-		return steps{advice(text)}
+		return steps{remedy.Advice(text)}
 	}
 	if root := f.Root(); root.Class == "" && root.Message == "" {
-		return steps{advice("Spark's UI does not say why it failed. Report again with `--event-log`, or with `--logs` and the driver's log.")}
+		return steps{remedy.Note("Spark's UI does not say why it failed. Report again with `--event-log`, or with `--logs` and the driver's log.")}
 	}
-	return steps{advice("Start from the innermost exception. `--keep-messages` shows all of its text, which may quote rows.")}
+	return steps{remedy.Note("Start from the innermost exception. `--keep-messages` shows all of its text, which may quote rows.")}
 }

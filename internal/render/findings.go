@@ -91,6 +91,14 @@ func verdict(r *report.Report, roots []cause) string {
 	return text
 }
 
+// whatToDo is a step's action, with a word on one that nothing has proven.
+func whatToDo(step report.Step) string {
+	if step.NotRun {
+		return step.Action + " (Not run with real Hudi.)"
+	}
+	return step.Action
+}
+
 // whereToRun introduces a step's command.
 func whereToRun(step report.Step) string {
 	switch step.RunIn {

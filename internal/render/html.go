@@ -101,7 +101,7 @@ func (c cause) PageEvidence() evidence { return readEvidence(c.Evidence, 10) }
 func (c cause) PageSteps() []report.Step {
 	steps := slices.Clone(c.Remedy)
 	for i, step := range steps {
-		steps[i].RunIn = whereToRun(step)
+		steps[i].Action, steps[i].RunIn = whatToDo(step), whereToRun(step)
 	}
 	return steps
 }

@@ -149,7 +149,7 @@ func (m markdown) finding(root cause) {
 
 func (m markdown) remedy(steps []report.Step) {
 	for i, step := range steps {
-		m.printf("**Step %s.** %s", fmt.Sprint(i+1), step.Action)
+		m.printf("**Step %s.** %s", fmt.Sprint(i+1), whatToDo(step))
 		if step.Warning != "" {
 			m.printf(" **Warning:** %s", step.Warning)
 		}

@@ -102,7 +102,7 @@ func (t *terminal) finding(indent int, c cause) {
 		if len(c.Remedy) > 1 {
 			label.text = fmt.Sprint("Step ", i+1)
 		}
-		t.wrap(indent, label, hang, span{plain, step.Action})
+		t.wrap(indent, label, hang, span{plain, whatToDo(step)})
 		if step.Warning != "" {
 			t.paragraph(indent+hang, span{yellow, "Warning:"}, span{plain, step.Warning})
 		}

@@ -40,13 +40,17 @@ const (
 
 // Step is one part of a remedy. The program never runs it.
 type Step struct {
+	// The kind of step, such as "run-compaction-plan". Absent in reports of release 0.1.0.
+	ID     string `json:"id,omitempty"`
 	Action string `json:"action"`
 	// What to run or to set, ready to copy; empty if there is nothing.
 	Command string `json:"command"`
-	// Where the command goes: "Spark SQL", "Hudi CLI", "shell", "writer options", "Spark conf" or "Flink conf".
+	// Where the command goes: "Spark SQL", "PySpark", "shell", "writer options", "Spark conf", "Flink conf" or "hoodie.properties".
 	RunIn string `json:"run_in"`
 	// Set if the step deletes or rewrites anything.
 	Warning string `json:"warning"`
+	// True if the step has not been run with real Hudi. Such a step cannot destroy data.
+	NotRun bool `json:"not_run,omitempty"`
 }
 
 // NotChecked is a check, or a part of one, that lacked its input.

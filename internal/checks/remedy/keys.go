@@ -1,0 +1,67 @@
+package remedy
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"hudidoctor/internal/facts"
+	"hudidoctor/reporter/report"
+)
+
+var (
+	upsert           = declare("write-with-upsert", Proven)
+	dropKnownKeys    = declare("drop-known-keys", Proven)
+	pinKeyEncoding   = declare("pin-key-encoding", Proven)
+	changeIndex      = declare("change-index", Proven)
+	buildRecordIndex = declare("build-record-index", Proven)
+)
+
+// PreventDuplicates has the writer look its keys up. Dropping known keys works only in a plain insert: a bulk insert
+// refuses the option, and hoodie.datasource.insert.dup.policy does nothing outside SQL.
+func (t Table) PreventDuplicates(plainInserts bool) Steps {
+	if t.facts.Flink() {
+		return Steps{Flink("Write with upsert, which looks each key up.", "write.operation=upsert")}
+	}
+	steps := Steps{t.options(upsert, "Write with upsert, which looks each key up.", "hoodie.datasource.write.operation=upsert")}
+	if plainInserts {
+		drop := t.options(dropKnownKeys, "Or, if rows never change, keep inserting and drop those whose key the table has.",
+			"hoodie.datasource.write.insert.drop.duplicates=true", "hoodie.combine.before.insert=true")
+		steps = append(steps, warn(drop, "A new version of a row is then dropped, and the stored one stays."))
+	}
+	return steps
+}
+
+// PinKeyEncoding keeps later releases to the stored form of a complex key of one field.
+func (t Table) PinKeyEncoding(action string, bare bool) report.Step {
+	return t.options(pinKeyEncoding, action, ComplexKeyEncoding+"="+strconv.FormatBool(bare), ComplexKeyValidation+"=false")
+}
+
+// globalIndexes take a key to be unique in the whole table, and merge its rows across partitions.
+var globalIndexes = []string{"GLOBAL_SIMPLE", "GLOBAL_BLOOM", "RECORD_INDEX", "GLOBAL_RECORD_LEVEL_INDEX", "HBASE"}
+
+// ChangeIndex moves the writer to another index, by the adviser's options. The bucket index needs files of its own.
+func (t Table) ChangeIndex(advice report.IndexAdvice, buckets int64) Steps {
+	if advice.Index == "BUCKET" {
+		return t.CopyTable(NewTable{Why: "The bucket index needs files of its own, so copy the rows to a new table.", Buckets: buckets})
+	}
+	step := t.options(changeIndex, "Change the index in every writer. "+advice.Caveat, advice.Settings...)
+	current, _ := t.facts.Setting(facts.IndexType)
+	if !slices.Contains(globalIndexes, advice.Index) || slices.Contains(globalIndexes, strings.ToUpper(current)) {
+		return Steps{step}
+	}
+	return Steps{
+		t.ListDuplicates("Make sure that no key is in two partitions: this must give no rows."),
+		warn(step, "The index is global. From then on, a row replaces the one with the same key in any other partition."),
+	}
+}
+
+// BuildRecordIndex turns on the record index that the writer's index type reads. The older option means the global one.
+func (t Table) BuildRecordIndex(index string) report.Step {
+	key := "hoodie.metadata.record.index.enable"
+	if strings.EqualFold(index, "RECORD_LEVEL_INDEX") {
+		key = partitionedRecordIndex
+	}
+	return t.options(buildRecordIndex, "Turn the index on in every writer, and clear pending instants, which keep it from being built.",
+		t.pair(facts.MetadataEnabled, true), key+"=true")
+}

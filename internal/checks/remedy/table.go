@@ -1,0 +1,112 @@
+package remedy
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/mark"
+)
+
+// Table gives the remedies for one table.
+type Table struct{ facts *facts.Table }
+
+// For returns the remedies for a table.
+func For(t *facts.Table) Table { return Table{t} }
+
+func (t Table) atLeast(major, minor int) bool {
+	release, _ := t.facts.Release()
+	return release.AtLeast(major, minor)
+}
+
+// proven reports whether the writers' release is one that the proofs speak for: one that writes table version 6 or later.
+// An older one is given no procedure and no rewrite.
+func (t Table) proven() bool { return t.atLeast(0, 14) && t.facts.Config.Version() >= 6 }
+
+func (t Table) mergeOnRead() bool { return t.facts.Config.Type() == hudi.MergeOnRead }
+
+// pair returns "key=value" with the key of the writers' release.
+func (t Table) pair(o facts.Option, value any) string {
+	return fmt.Sprintf("%s=%v", t.facts.Key(o), value)
+}
+
+// given returns the first of the keys that the writer has.
+func (t Table) given(keys ...string) string {
+	value, _ := t.facts.Writer.Get(keys...)
+	if e := t.facts.Engine; value == "" && e != nil && e.Table.MatchedBy != "" {
+		for _, key := range keys {
+			if value, ok := (facts.Writer{Config: e.Config}).Get(key, "spark."+key); ok {
+				return value
+			}
+		}
+	}
+	return value
+}
+
+// stored returns the first of the keys that hoodie.properties has.
+func (t Table) stored(keys ...string) string {
+	value, _ := facts.Writer{Config: t.facts.Config}.Get(keys...)
+	return value
+}
+
+// elsewhere reports whether the report is on a copy of .hoodie, so that the table itself is in a place that is not known.
+func (t Table) elsewhere() bool {
+	return t.facts.Files != nil && t.facts.Files.Source == facts.ListedFile || t.facts.Collection.OnlyMeta() ||
+		strings.HasSuffix(strings.ToLower(t.facts.Location), ".zip")
+}
+
+// sparkLocation returns the table's location with a scheme that every Spark knows: only Amazon's has s3.
+func (t Table) sparkLocation() string {
+	if rest, ok := strings.CutPrefix(t.facts.Location, "s3://"); ok {
+		return "s3a://" + rest
+	}
+	return t.facts.Location
+}
+
+// Names are quoted before they are marked. A stand-in needs no quoting, so the command is right either way.
+var (
+	inSQLString    = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "${", `$\{`)
+	inPythonString = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+	inShellQuotes  = strings.NewReplacer(`'`, `'\''`)
+	inProperties   = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`)
+
+	plainIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+)
+
+func (t Table) sqlPath() string {
+	if t.elsewhere() {
+		return ask("location of the table")
+	}
+	return "'" + mark.Location(inSQLString.Replace(t.sparkLocation())) + "'"
+}
+
+func (t Table) pythonPath() string {
+	if t.elsewhere() {
+		return ask("location of the table")
+	}
+	return pythonString(mark.Location(t.sparkLocation()))
+}
+
+func pythonString(marked string) string { return `"` + inPythonString.Replace(marked) + `"` }
+
+// sqlColumn quotes a column, or each part of the path to a nested one.
+func sqlColumn(name string) string {
+	parts := strings.Split(name, ".")
+	for i, part := range parts {
+		parts[i] = "`" + mark.Column(strings.NewReplacer("`", "``", "${", "$ {").Replace(part)) + "`"
+	}
+	return strings.Join(parts, ".")
+}
+
+func sqlColumns(names []string) []string { return mark.Each(names, sqlColumn) }
+
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
