@@ -23,22 +23,22 @@ var (
 
 func init() {
 	register(
-		benchCase{name: "audit-1000-disk", table: lakeOf(1000), peers: []*tool{eachReport, tenthAudit}, measure: measureAudit, targets: []target{
+		benchCase{name: "audit-1000-disk", table: lakeOf(1000, small), peers: []*tool{eachReport, tenthAudit}, measure: measureAudit, targets: []target{
 			{"time as a share of 1,000 reports'", timesSlowerThan(eachReport), atMost(0.5)},
 			{"peak memory as a multiple of 100 tables'", func(r row, all results) float64 { return megabytes(r, all) / r.tools[tenthAudit].megabytes }, atMost(1.5)},
 		}},
-		benchCase{name: "audit-200-s3", table: lakeOf(200), onS3: true, measure: measureAudit, targets: []target{
+		benchCase{name: "audit-200-s3", table: lakeOf(200, small), onS3: true, measure: measureAudit, targets: []target{
 			{"share of the cap on requests in flight that is used", func(r row, _ results) float64 { return r.tools[doctor].meanInFlight / requestCap }, atLeast(0.7)},
 			{"most requests in flight", func(r row, _ results) float64 { return r.tools[doctor].peakInFlight }, atMost(requestCap)},
 		}},
 	)
 }
 
-// lakeOf holds copies of the small table, as db0/0 to dbN/99. Its totals are those of one copy.
-func lakeOf(tables int) *table {
-	return &table{name: fmt.Sprint("lake-", tables), write: func(root string) (live totals, err error) {
+// lakeOf holds copies of a table, as db0/0 to dbN/99. Its totals are those of one copy.
+func lakeOf(tables int, each *table) *table {
+	return &table{name: fmt.Sprint("lake-", tables, "-", each.name), write: func(root string) (live totals, err error) {
 		for i := 0; i < tables && err == nil; i++ {
-			live, err = small.build(filepath.Join(root, fmt.Sprint("db", i/tablesPerDatabase), strconv.Itoa(i%tablesPerDatabase)))
+			live, err = each.build(filepath.Join(root, fmt.Sprint("db", i/tablesPerDatabase), strconv.Itoa(i%tablesPerDatabase)))
 		}
 		return live, err
 	}}

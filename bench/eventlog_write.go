@@ -22,11 +22,12 @@ const (
 	recordedTable = "orders"
 )
 
-// eventLog is a plain log of a real Hudi application whose jobs are repeated, with new ids and later times.
+// eventLog is a log of a real Hudi application whose jobs are repeated, with new ids and later times.
 type eventLog struct {
 	name   string
 	bytes  int64 // at least
 	spread int64 // how many tasks stand for each of the recording's, which has about two in a stage
+	packed bool  // with zstd, to spare the disk
 }
 
 // counter is a kind of number that changes from one repeat to the next.
@@ -84,13 +85,21 @@ func (e eventLog) write(dir string) (tasks int64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if e.packed {
+		name += ".zstd"
+	}
 	file, err := os.Create(filepath.Join(dir, "events", name))
 	if err != nil {
 		return 0, err
 	}
-	w := bufio.NewWriterSize(file, 1<<20)
+	w, finish := bufio.NewWriterSize(file, 1<<20), file.Sync
+	if e.packed {
+		packer, _ := zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest)) // the option is valid
+		w.Reset(packer)
+		finish = packer.Close
+	}
 	tasks = e.repeat(w, lines)
-	return tasks, errors.Join(w.Flush(), file.Sync(), file.Close())
+	return tasks, errors.Join(w.Flush(), finish(), file.Close())
 }
 
 // repeat leaves errors to the writer's Flush.
