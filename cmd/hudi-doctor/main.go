@@ -10,9 +10,12 @@ import (
 	"syscall"
 
 	"hudidoctor/cli"
+	"hudidoctor/internal/memory"
 )
 
 func main() {
+	abortOnCrash()
+	memory.Fit()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	err := cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+
+	"hudidoctor/internal/memory"
 )
 
 // An object container, as the Avro specification defines it. Numbers are zigzag varints.
@@ -15,10 +17,9 @@ import (
 //
 // Hudi writes one record in one block, with no codec. The library's own reader parses the schema of every file anew.
 const (
-	magic       = "Obj\x01"
-	syncLength  = 16
-	maxInflated = 1 << 30
-	maxRatio    = 100 // several times what metadata deflates by
+	magic      = "Obj\x01"
+	syncLength = 16
+	maxRatio   = 100 // several times what metadata deflates by
 )
 
 var (
@@ -83,7 +84,7 @@ func inflate(codec string, block []byte) ([]byte, error) {
 	case "", "null":
 		return block, nil
 	case "deflate":
-		limit := min(maxInflated, maxRatio*int64(len(block))+1<<20)
+		limit := min(memory.Whole(), maxRatio*int64(len(block))+1<<20)
 		data, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(block)), limit))
 		if err != nil || int64(len(data)) == limit {
 			return nil, errUndecoded

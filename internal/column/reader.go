@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"hudidoctor/internal/inflate"
+	"hudidoctor/internal/memory"
 )
 
 const (
@@ -59,9 +60,11 @@ func (c *Column) Read(rows, bytes int64) *Reader {
 	return &Reader{column: c, typeName: c.Type(), wanted: rows, budget: bytes, chunks: c.chunks, maxPage: maxPage, maxValue: maxValue}
 }
 
-// ReadAll returns a reader of every row, for a column whose pages and values may be as large as the given limit.
+// ReadAll returns a reader of every row, for a column whose pages and values may be as large as the given limit,
+// or as memory.Whole.
 func (c *Column) ReadAll(limit int) *Reader {
 	r := c.Read(math.MaxInt64, math.MaxInt64)
+	limit = int(min(int64(limit), memory.Whole()))
 	r.maxPage, r.maxValue = limit, limit
 	return r
 }

@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/memory"
 	"hudidoctor/internal/restclient"
 	"hudidoctor/internal/storage"
 )
@@ -115,7 +116,7 @@ func (r *replay) readFile(ctx context.Context, file logFile) error {
 		return err
 	}
 	defer release()
-	return r.readLines(ctx, text, restclient.MaxBytes)
+	return r.readLines(ctx, text, int(memory.Within(2*restclient.MaxBytes)/2)) // a line is copied as it grows
 }
 
 func (r *replay) readLines(ctx context.Context, text io.Reader, maxLine int) (err error) {

@@ -18,7 +18,7 @@ type event func(*replay)
 const (
 	lineNotJSON = "are not events"
 	lineTooDeep = "nest deeper than the limit of 200"
-	lineTooLong = "are over the limit of 256 MiB"
+	lineTooLong = "are over the limit of 256 MiB, or too long for a cap on memory,"
 )
 
 const sqlEvent = "org.apache.spark.sql.execution.ui.SparkListenerSQLExecution"

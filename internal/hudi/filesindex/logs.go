@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,10 +26,29 @@ var errBlockType = errors.New("a log of the files index has a kind of block that
 
 type logFile []logfile.Block
 
+// heldTogether is a store whose files all stay in memory, and so have to fit it together.
+type heldTogether struct {
+	storage.Store
+	bytes atomic.Int64
+}
+
+func (h *heldTogether) Open(ctx context.Context, path string) (io.ReadCloser, int64, error) {
+	r, size, err := h.Store.Open(ctx, path)
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := storage.CheckFits(path, h.bytes.Add(size)); err != nil {
+		_ = r.Close()
+		return nil, 0, err
+	}
+	return r, size, nil
+}
+
 func fetchLogs(ctx context.Context, store storage.Store, paths []string) ([]logFile, error) {
 	logs := make([]logFile, len(paths))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentLogs)
+	store = &heldTogether{Store: store}
 	for i, name := range paths {
 		group.Go(func() error {
 			if !strings.HasPrefix(path.Base(name), ".") {
