@@ -42,6 +42,7 @@ type Client struct {
 	api         *sdk.Client
 	credentials *credentials
 	concurrency int
+	calls       chan struct{} // one for each call that is inside the SDK, where waiting for a slot takes 80 KB
 	payer       types.RequestPayer
 	encryption  encryption
 	region      string   // as configured
@@ -55,6 +56,7 @@ func NewClient(ctx context.Context, cfg Config) (*Client, error) {
 
 func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) {
 	c := &Client{concurrency: cmp.Or(max(cfg.Concurrency, 0), 64)}
+	c.calls = make(chan struct{}, c.concurrency+c.concurrency/2+1)
 	if cfg.RequesterPays {
 		c.payer = types.RequestPayerRequester
 	}
@@ -106,6 +108,12 @@ type requestKey struct{}
 
 // do makes a request through call, in the bucket's region and with keys that hold, and describes its failure.
 func (c *Client) do(ctx context.Context, r *request, call func(context.Context, func(*sdk.Options)) error) error {
+	select {
+	case c.calls <- struct{}{}:
+		defer func() { <-c.calls }()
+	case <-ctx.Done():
+		return describe(ctx, r, ctx.Err())
+	}
 	keys, err := c.credentials.Retrieve(ctx) // first, so that a refusal by STS is not taken for the store's
 	if err != nil {
 		return describe(ctx, r, err)

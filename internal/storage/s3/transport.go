@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"hudidoctor/internal/storage"
 )
 
 // errStalled ends an attempt during which nothing has moved for too long.
@@ -73,6 +75,11 @@ func (t *transport) Do(req *http.Request) (*http.Response, error) {
 	body := &download{
 		ReadCloser: resp.Body, watchdog: w, release: sync.OnceFunc(func() { t.slots.release(slot, throttled) }),
 		caller: caller, op: r.op, outage: outage, refusal: throttled || resp.StatusCode >= http.StatusInternalServerError,
+	}
+	if count := storage.Meter(caller); resp.ContentLength < 0 {
+		body.count = count
+	} else if req.Method == http.MethodGet {
+		count(resp.ContentLength)
 	}
 	if body.refusal {
 		outage.unanswered(caller, r.op, w)
@@ -145,7 +152,8 @@ type download struct {
 	caller  context.Context
 	op      string
 	outage  *outage
-	refusal bool // it is a server's error
+	refusal bool              // it is a server's error
+	count   func(bytes int64) // nil if the size was known beforehand
 
 	ahead  []byte
 	failed error // while reading ahead
@@ -175,6 +183,9 @@ func (d *download) Read(p []byte) (int, error) {
 	d.restart()
 	n, err := d.ReadCloser.Read(p)
 	d.pause()
+	if d.count != nil {
+		d.count(int64(n))
+	}
 	switch {
 	case d.refusal:
 	case n > 0 || errors.Is(err, io.EOF):
