@@ -15,6 +15,7 @@ import (
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/backend"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
@@ -94,16 +95,14 @@ func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Repo
 		saved, err = sinks.Save(first, masked, "")
 	}
 	if err == nil && from.Folder != nil && *from.Out == *from.Folder {
-		if folder, err := from.Opener.Destination(first, *from.Folder); err == nil {
+		if folder, err := from.Opener.DestinationFor(first, *from.Folder, from.Table); err == nil {
 			_ = folder.Create(first, origin.PluginMarker, nil) // it is there from the second report on
 		}
 	}
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "; ") // its advice is about flags
 		s.Warn(fmt.Sprintf("%s: %s, so it goes to the writer's disk", masked.Data().Table.Name, reason))
-		if err = os.MkdirAll(s.LocalDir, 0o700); err == nil {
-			saved, err = sinks.Save(ctx, masked, s.LocalDir)
-		}
+		saved, err = saveLocally(ctx, masked, s.LocalDir)
 		log = s.Warn
 	}
 	for _, warning := range saved.Warnings {
@@ -113,4 +112,14 @@ func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Repo
 		log("saved " + strings.Join(saved.Paths, ", "))
 	}
 	return err
+}
+
+// saveLocally makes the folder for the writer alone, unless it is in a table, which Save refuses.
+func saveLocally(ctx context.Context, masked masking.Report, dir string) (sinks.Saved, error) {
+	if at, err := backend.Parse(dir); err == nil && at.IsLocal() && !masked.Origin(inside.Only{}).Intrudes(ctx, at) {
+		if err := os.MkdirAll(at.String(), 0o700); err != nil {
+			return sinks.Saved{}, err
+		}
+	}
+	return sinks.Save(ctx, masked, dir)
 }

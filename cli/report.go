@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/settings"
-	"hudidoctor/masking"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
 	"hudidoctor/sinks"
@@ -70,23 +70,20 @@ func (r *reportRun) run(cmd *cobra.Command, table string) error {
 	}
 	chosen := masked.Origin(inside.Only{}).Settings
 	defer outliveReader()()
-	printErr := unlessReaderLeft(sinks.Render(cmd.OutOrStdout(), masked, sinks.Format(*r.format)))
+	var saved sinks.Saved
 	var saveErr error
-	if chosen.Save {
-		saveErr = save(cmd, masked)
+	saveFirst := sinks.Format(*r.format) == sinks.JSON // which gives the name of the files
+	if chosen.Save && saveFirst {
+		saved, saveErr = sinks.Save(cmd.Context(), masked, "")
+	}
+	printErr := unlessReaderLeft(sinks.Render(cmd.OutOrStdout(), masked.Named(inside.Only{}, saved.Name), sinks.Format(*r.format)))
+	if chosen.Save && !saveFirst {
+		saved, saveErr = sinks.Save(cmd.Context(), masked, "")
+	}
+	for _, line := range slices.Concat(saved.Warnings, saved.Paths) {
+		tell(cmd, line)
 	}
 	return cmp.Or(printErr, saveErr, verdict(masked.Data(), chosen.FailOn))
-}
-
-func save(cmd *cobra.Command, masked masking.Report) error {
-	saved, err := sinks.Save(cmd.Context(), masked, "")
-	for _, warning := range saved.Warnings {
-		tell(cmd, warning)
-	}
-	for _, path := range saved.Paths {
-		tell(cmd, path)
-	}
-	return err
 }
 
 // verdict returns the error that --fail-on asks for, if any.

@@ -218,7 +218,7 @@ func testJavaClient(t *testing.T, jar, release, flink string) {
 	}
 	r := loadOnly(t, filepath.Join(j.folder("plain"), "*.json"))
 	checkGiven(t, r, release)
-	named := regexp.MustCompile(`^plain_` + release + `_hudi-doctor_cli-\d{8}T\d{6}Z_0_true$`).MatchString(r.Name)
+	named := regexp.MustCompile(`^plain_` + release + `_hudi-doctor_cli-\d{8}T\d{6}Z-\d{3}_0_true$`).MatchString(r.Name)
 	if !named || r.Trigger != report.TriggerCommit || len(r.MetaInfo.Commits) != 3 || r.Status != report.StatusHealthy {
 		t.Errorf("%s, after a %s, has %d commits and is %s", r.Name, r.Trigger, len(r.MetaInfo.Commits), r.Status)
 	}

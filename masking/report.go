@@ -45,6 +45,15 @@ func (r Report) Posted() *report.Report {
 // Origin is for this module's own packages. It is nil for a report that Load read.
 func (r Report) Origin(inside.Only) *origin.Origin { return r.origin }
 
+// Named is for this module's own packages. It returns the report under the name that it was saved as.
+func (r Report) Named(_ inside.Only, name string) Report {
+	if name != "" && name != r.own.Name {
+		named := *r.own
+		named.Name, r.own = name, &named
+	}
+	return r
+}
+
 const maxReportBytes = 1 << 30
 
 var errNoReport = errors.New("this is not a JSON report of hudi-doctor")

@@ -23,6 +23,9 @@ func AuditPath(ctx context.Context, a *origin.Audit, table backend.Location) (st
 	if err == nil {
 		r.origin, err = r.newOrigin()
 	}
+	if err == nil {
+		_ = r.checkFolder(ctx) // the report has failed with it; here it only keeps the key out of the table
+	}
 	if err != nil {
 		return "", err
 	}
@@ -50,7 +53,7 @@ func (r *run) markAudit(raw *report.Report) {
 	raw.Trigger = report.TriggerAudit
 	if r.origin.Out == nil {
 		r.origin.Out = r.origin.Folder // so that a lake that cannot be written does not end up in the current folder
-	} else if head, ok := strings.CutSuffix(raw.Name, "Z_0_true"); ok {
-		raw.Name = head + "Z-" + strings.ToLower(rand.Text()[:8]) + "_0_true" // tables of one name can share the folder and the second
+	} else if strings.HasSuffix(raw.Name, "Z_0_true") {
+		raw.Name = origin.Tagged(raw.Name, strings.ToLower(rand.Text()[:8])) // tables of one name can share the folder and the second
 	}
 }

@@ -55,6 +55,9 @@ func newRun(ctx context.Context, o Options) (*run, error) {
 	if r.origin, err = r.newOrigin(); err != nil {
 		return nil, err
 	}
+	if err := r.checkFolder(ctx); err != nil {
+		return nil, err
+	}
 	r.keepStandIns(ctx)
 	r.request = &collectors.Request{
 		Settings: r.settings, Writer: writer, AsOf: cmp.Or(r.settings.AsOf, r.started), Progress: new(progress.Counter),
@@ -104,7 +107,7 @@ func (r *run) newOrigin() (*origin.Origin, error) {
 			return nil, settings.Errorf("base_path: %w", err)
 		}
 	}
-	o.Folder = new(base.Join("report"))
+	o.Folder = new(base.Join(backend.ReportFolder))
 	if r.settings.Output != "" {
 		out, err := backend.Parse(r.settings.Output)
 		if err != nil {

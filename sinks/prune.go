@@ -4,85 +4,131 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
+	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
+	"hudidoctor/reporter/report"
 )
 
-// headBytes covers the fields that open a JSON report, up to generated_at.
-const headBytes = 1024
+// pruner tidies a report folder after a report has been saved in it.
+type pruner struct {
+	folder storage.Destination
+	latest *report.Report
+	shared bool // the folder is outside the table, so it may have the reports of others
 
-// companions are the files that may be saved beside <name>.json.
-var companions = []string{".html", ".zip", "_logs.zip"}
-
-// savedReport is a JSON file that this program wrote under the name that it has now.
-type savedReport struct {
-	name, trigger string
-	generated     time.Time
+	files map[string]storage.File
 }
 
-// prune removes all but the newest reports of each trigger, and never the one named latest. A file is this program's
-// only if it opens as a report does and gives its own name, so a report that someone copied or renamed stays.
-func prune(ctx context.Context, folder storage.Destination, latest string, keep int) error {
-	listed, err := folder.Store().List(ctx, "")
+// prune removes all but the newest reports of the latest one's trigger, and the files that have lost their JSON.
+func (p *pruner) prune(ctx context.Context, s *settings.Settings) error {
+	listed, err := p.folder.Store().List(ctx, "")
 	if err != nil {
 		return err
 	}
-	stored, names := map[string]bool{}, []string{}
+	p.files = map[string]storage.File{}
 	for _, f := range listed.Files {
-		stored[f.Name] = true
-		if name, ok := strings.CutSuffix(f.Name, ".json"); ok {
-			names = append(names, name)
-		}
+		p.files[f.Name] = f
 	}
-	if len(names) <= keep {
-		return nil
+	keep, err := p.limit(ctx, s)
+	if err != nil || keep == 0 {
+		return err
 	}
-	reports := identify(ctx, folder.Store(), names)
-	slices.SortFunc(reports, func(a, b savedReport) int {
-		return cmp.Or(b.generated.Compare(a.generated), strings.Compare(b.name, a.name))
-	})
-	newer := map[string]int{}
-	for _, r := range reports {
-		if newer[r.trigger]++; newer[r.trigger] <= keep || r.name == latest {
-			continue
-		}
-		for _, suffix := range append(slices.Clip(companions), ".json") { // the JSON last, so that a failure can be made up for
-			if stored[r.name+suffix] {
-				if err := folder.Delete(ctx, r.name+suffix); err != nil {
-					return err
-				}
+	for _, name := range append(p.surplus(ctx, keep), p.strays()...) {
+		if _, stored := p.files[name]; stored {
+			if err := p.folder.Delete(ctx, name); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-// identify returns those of the named JSON files that are reports. One that cannot be read is not.
-func identify(ctx context.Context, store storage.Store, names []string) []savedReport {
+// limit returns how many reports stay. More than the default is noted in the name of an empty file, so that a report
+// which leaves the setting out does not remove what another was told to keep.
+func (p *pruner) limit(ctx context.Context, s *settings.Settings) (int, error) {
+	prefix := ".keep." + string(p.latest.Trigger) + "."
+	own := prefix + strconv.Itoa(s.Keep)
+	for name := range p.files {
+		number, isNote := strings.CutPrefix(name, prefix)
+		noted, err := strconv.Atoi(number)
+		switch {
+		case !isNote || err != nil || noted < 0:
+		case !s.KeepGiven || name == own:
+			return noted, nil
+		default:
+			if err := p.folder.Delete(ctx, name); err != nil {
+				return 0, err
+			}
+		}
+	}
+	if s.Keep == 0 || s.Keep > settings.DefaultKeep {
+		if err := p.folder.Create(ctx, own, nil); err != nil && !errors.Is(err, storage.ErrExists) {
+			return 0, err
+		}
+	}
+	return s.Keep, nil
+}
+
+// surplus returns the files that older reports may have. Each JSON comes last, so that a failure can be made up for.
+func (p *pruner) surplus(ctx context.Context, keep int) (files []string) {
+	var names []string
+	for file := range p.files {
+		if name, ok := strings.CutSuffix(file, ".json"); ok && name != p.latest.Name {
+			names = append(names, name)
+		}
+	}
+	if len(names) < keep {
+		return nil
+	}
 	reports := make([]savedReport, len(names))
 	var readers errgroup.Group
 	readers.SetLimit(16)
 	for i, name := range names {
-		readers.Go(func() error {
-			head := make([]byte, headBytes)
-			n, err := store.ReadAt(ctx, name+".json", head, 0)
-			if err != nil && !errors.Is(err, io.EOF) {
-				return err
-			}
-			fields := gjson.GetManyBytes(head[:n], "report_version", "name", "trigger", "generated_at")
-			if fields[0].Int() > 0 && fields[1].Str == name {
-				reports[i] = savedReport{name, fields[2].Str, fields[3].Time()}
-			}
-			return nil
+		readers.Go(func() (err error) {
+			reports[i], err = readHead(ctx, p.folder.Store(), name)
+			return err
 		})
 	}
 	_ = readers.Wait() // an unread file is simply kept
-	return slices.DeleteFunc(reports, func(r savedReport) bool { return r.name == "" })
+	reports = slices.DeleteFunc(reports, func(r savedReport) bool {
+		return r.trigger != p.latest.Trigger || p.shared && r.table != p.latest.Table.BasePath
+	})
+	reports = append(reports, savedReport{name: p.latest.Name, generated: p.latest.GeneratedAt})
+	slices.SortFunc(reports, func(a, b savedReport) int {
+		return cmp.Or(b.generated.Compare(a.generated), strings.Compare(b.name, a.name))
+	})
+	for _, r := range reports[min(keep, len(reports)):] {
+		for _, suffix := range append(slices.Clip(companions), ".json") {
+			if r.name != p.latest.Name {
+				files = append(files, r.name+suffix)
+			}
+		}
+	}
+	return files
+}
+
+// strays returns the pages and zips that a run left which was killed before it saved their JSON. They are known by a
+// name that this program gives to the table's reports, so one that someone renamed stays. Ages are by the store's clock.
+func (p *pruner) strays() (files []string) {
+	table, _, _ := strings.Cut(p.latest.Name, "_"+p.latest.Table.HudiVersion.Value+"_")
+	ours := regexp.MustCompile(`^((?:` + regexp.QuoteMeta(table) + `|[a-z]+_[a-z2-7]{12})_(?:\d|unknown)[\w.-]*_(?:true|false)(?:\.failed)?)` +
+		`(?:\.html|_logs\.zip|\.zip)$`)
+	now := p.files[p.latest.Name+".json"].ModTime
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		found := ours.FindStringSubmatch(name)
+		if found == nil || now.Sub(p.files[name].ModTime) <= storage.Abandoned {
+			continue
+		}
+		if _, whole := p.files[found[1]+".json"]; !whole {
+			files = append(files, name)
+		}
+	}
+	return files
 }

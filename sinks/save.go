@@ -17,6 +17,7 @@ import (
 
 // Saved says what Save did.
 type Saved struct {
+	Name     string   // of the files, without their extensions: the report's own, or with a tag if another report has that
 	Paths    []string // the full path or URL of each file, the JSON's first
 	Warnings []string
 }
@@ -25,7 +26,8 @@ type Saved struct {
 //
 // out is a folder or an S3 URL. If it is empty, the files go where the report's settings say: by default to the table's
 // report folder, or to the current folder if that cannot be written or the table has none. Any other place inside
-// the table is refused. A report that masking.Load read has no settings, no bundle and no table.
+// a table is refused. No other report is replaced, and on disk only those who can read the table can read the files.
+// A report that masking.Load read has no settings, no bundle and no table.
 //
 // With the timeout setting, saving gets what the report left of it and three seconds more, in each place that it tries.
 func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
@@ -55,7 +57,7 @@ func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 	return saved, err
 }
 
-var errInTable = errors.New("that folder is inside the table, of which only the report folder is ever written")
+var errInTable = errors.New("that folder is inside the table or another one, of which only the report folder is ever written")
 
 type saver struct {
 	origin.Origin
@@ -87,19 +89,24 @@ func (s *saver) save(ctx context.Context) error {
 // saveIn writes the JSON last, so that whoever finds it finds the files that belong to it. An attachment that fails
 // does not take the report with it.
 func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
-	if s.Intrudes(at) {
-		return saveError(errInTable)
-	}
-	folder, err := s.Opener.Destination(ctx, at)
-	if err != nil {
-		return saveError(err)
-	}
 	attaching, stopAttaching := s.limit(ctx, attachmentTime)
 	defer stopAttaching()
 	ctx, stop := s.limit(ctx, savingTime)
 	defer stop()
-	name := s.report.Data().Name
-	var paths, warnings []string
+	if s.Intrudes(ctx, at) {
+		return saveError(errInTable)
+	}
+	folder, err := s.open(ctx, at)
+	if err != nil {
+		return saveError(err)
+	}
+	name, err := s.claim(ctx, folder)
+	if err != nil {
+		return saveError(err)
+	}
+	named := s.report.Named(inside.Only{}, name)
+	paths := []string{at.Join(name + ".html").String()}
+	var warnings []string
 	for _, file := range s.Attachments {
 		path, err := folder.Put(attaching, name+file.Suffix, func(w io.Writer) error { return file.Write(attaching, w) })
 		if err != nil {
@@ -108,21 +115,28 @@ func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
 			warnings = append(warnings, file.Warning)
 		}
 	}
-	for _, format := range []Format{HTML, JSON} {
-		path, err := folder.Put(ctx, name+"."+string(format), func(w io.Writer) error { return Render(w, s.report, format) })
-		if err != nil {
-			s.Paths = append(s.Paths, paths...)
-			return saveError(err)
-		}
-		paths = slices.Insert(paths, 0, path)
+	path, err := folder.Put(ctx, name+".json", func(w io.Writer) error { return Render(w, named, JSON) })
+	if err != nil {
+		s.Paths = append(s.Paths, paths...)
+		return saveError(err)
 	}
-	s.Paths, s.Warnings = append(paths, s.Paths...), slices.Concat(s.Warnings, s.Omissions, warnings)
-	if s.Folder != nil && at == *s.Folder && s.Settings.Keep > 0 {
-		if err := prune(ctx, folder, s.report.Data().Name, s.Settings.Keep); err != nil {
+	s.Name, s.Paths, s.Warnings = name, slices.Concat([]string{path}, paths, s.Paths), slices.Concat(s.Warnings, s.Omissions, warnings)
+	if s.Folder != nil && at == *s.Folder {
+		p := pruner{folder: folder, latest: named.Data(), shared: !at.Within(s.Table)}
+		if err := p.prune(ctx, s.Settings); err != nil && s.Settings.Keep > 0 {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("Older reports could not be removed: %v.", err))
 		}
 	}
 	return nil
+}
+
+// open leaves it to the umask only where there are no readers to go by: for a report that has no table, and in a folder
+// that was named for the reports of one in S3.
+func (s *saver) open(ctx context.Context, at backend.Location) (storage.Destination, error) {
+	if s.Settings == nil || !s.Table.IsLocal() && s.Out != nil {
+		return s.Opener.Destination(ctx, at)
+	}
+	return s.Opener.DestinationFor(ctx, at, s.Table)
 }
 
 // What saving in one place gets past the timeout. The attachments end first, so that the report itself has time left.

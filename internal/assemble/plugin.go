@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"fmt"
 	"time"
 
 	"hudidoctor/internal/facts"
@@ -16,7 +17,11 @@ func AfterWrite(r *report.Report, failed bool, spark *facts.Application, jvmStar
 	if spark != nil {
 		named.EngineInfo = engineInfo(&facts.Table{Engine: &facts.Engine{Kind: facts.EngineSpark, Application: *spark}})
 	}
-	if r.Name, r.Trigger = name(&named), report.TriggerCommit; failed {
+	r.Name, r.Trigger = name(&named), report.TriggerCommit
+	if named.EngineInfo == nil || named.EngineInfo.Engine == "" { // two writers can start in one second
+		r.Name = origin.Tagged(r.Name, fmt.Sprintf("%03d", jvmStart.UnixMilli()%1000))
+	}
+	if failed {
 		r.Name, r.Trigger = r.Name+origin.FailedSuffix, report.TriggerFailure
 	}
 }

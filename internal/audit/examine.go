@@ -12,6 +12,7 @@ import (
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/history"
+	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
@@ -87,6 +88,7 @@ func (e examiner) report(ctx context.Context, t target) (o outcome, err error) {
 	o = summarise(masked)
 	if e.save {
 		saved, err := sinks.Save(ctx, masked, "")
+		masked = masked.Named(inside.Only{}, saved.Name)
 		if o.Saved, o.Warnings = saved.Paths[:min(len(saved.Paths), 1)], saved.Warnings; err != nil {
 			o.SaveError = strings.TrimSuffix(err.Error(), ", or use --no-save")
 		}

@@ -15,6 +15,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"hudidoctor/internal/shell"
+	"hudidoctor/internal/storage/backend"
 )
 
 type sqliteEngine struct {
@@ -22,8 +23,13 @@ type sqliteEngine struct {
 	path string
 }
 
-func openSQLite(path string, from Source) (*Store, error) {
+func openSQLite(ctx context.Context, path string, from Source) (*Store, error) {
 	s := &Store{place: path}
+	if at, err := backend.Parse(path); err == nil && at.IsLocal() && !from.Existing {
+		if backend.New(backend.Options{}).InTable(ctx, at) {
+			return nil, s.failure("open", errors.New("it is inside a table, of which only the report folder is ever written: name another"))
+		}
+	}
 	path, err := prepareFile(path, from.Existing)
 	if err != nil {
 		return nil, s.failure("open", err)

@@ -75,7 +75,7 @@ func Open(ctx context.Context, from Source) (s *Store, err error) {
 	case otherURL.MatchString(url) && !sqliteURL.MatchString(url):
 		err = settings.Errorf("a history is a local file, or a mysql:// or jdbc:mysql:// URL")
 	default:
-		s, err = openSQLite(sqliteURL.ReplaceAllString(url, ""), from)
+		s, err = openSQLite(ctx, sqliteURL.ReplaceAllString(url, ""), from)
 	}
 	if err != nil {
 		return nil, err

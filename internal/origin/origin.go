@@ -24,9 +24,15 @@ type Origin struct {
 	Omissions   []string // a warning for each attachment that could not be made
 }
 
-// Intrudes reports whether saving at a place would change the table outside its report folder.
-func (o *Origin) Intrudes(at backend.Location) bool {
-	return o.Folder != nil && !at.Within(*o.Folder) && at.Within(o.Table)
+// Intrudes reports whether saving at a place would change this table or another outside its report folder.
+func (o *Origin) Intrudes(ctx context.Context, at backend.Location) bool {
+	switch {
+	case o.Folder != nil && at.Within(*o.Folder):
+		return false
+	case o.Folder != nil && at.Within(o.Table):
+		return true
+	}
+	return o.Opener.InTable(ctx, at)
 }
 
 // Attachment is a masked file that is saved beside the JSON.

@@ -16,6 +16,9 @@ import (
 // Prefix is what stands before a setting's name in a properties file.
 const Prefix = "hoodie.write.diagnostic.reporter."
 
+// DefaultKeep is how many reports of each trigger a report folder keeps.
+const DefaultKeep = 20
+
 const thresholdPrefix = "threshold."
 
 // The values of Settings.Listing.
@@ -31,6 +34,8 @@ type Settings struct {
 	Output   string
 	BasePath string
 	Keep     int
+	// KeepGiven is false if Keep is only the default, which yields to what an earlier report was given.
+	KeepGiven bool
 
 	Zip, ZipCommitsOnly bool
 	ZipMaxSize          int64
@@ -80,6 +85,7 @@ func Parse(values map[string]string) (*Settings, error) {
 			return nil, &Error{err}
 		}
 	}
+	s.KeepGiven = strings.TrimSpace(values["keep"]) != ""
 	if s.S3.Concurrency = s.Concurrency; s.Anonymize && s.KeepNames {
 		return nil, &Error{errors.New("--anonymize and --keep-names ask for opposite things: give one of them")}
 	}

@@ -74,7 +74,7 @@ func (p Places) folder(ctx context.Context) (home, error) {
 	if p.Folder == nil {
 		return nil, storage.ErrNotFound
 	}
-	return p.Opener.Destination(ctx, *p.Folder)
+	return p.Opener.DestinationFor(ctx, *p.Folder, p.Table)
 }
 
 // state returns the table's own folder under the user's state folder.

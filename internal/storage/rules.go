@@ -4,12 +4,16 @@ import (
 	"context"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // What follows is for backends, so that they agree.
 
 // MetaFolder is the folder that makes its parent a Hudi table, and that a Destination never creates.
 const MetaFolder = ".hoodie"
+
+// Abandoned is the age from which a part of a report, or a temporary file, is no longer being worked on.
+const Abandoned = time.Hour
 
 // NoMetaFolder is a Destination's refusal to create MetaFolder. It is ErrNotFound.
 func NoMetaFolder(name string) error {

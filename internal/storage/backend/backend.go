@@ -22,6 +22,7 @@ type Options struct {
 // It loads nothing of AWS until an S3 location is opened, and is safe for concurrent use.
 type Opener struct {
 	options Options
+	sweeper disk.Sweeper
 
 	mu sync.Mutex
 	s3 *s3.Client
@@ -42,10 +43,30 @@ func (o *Opener) Store(ctx context.Context, l Location) (storage.Store, error) {
 	return client.Store(l.bucket, l.path[1:]), nil
 }
 
-// Destination opens a folder for saving in. It creates nothing yet.
+// Destination opens a folder for saving in. It creates nothing yet. In a .hoodie, it is DestinationFor that table.
 func (o *Opener) Destination(ctx context.Context, l Location) (storage.Destination, error) {
+	for _, at := range l.lineage() {
+		if at.Base() == storage.MetaFolder {
+			return o.DestinationFor(ctx, l, at.Join(".."))
+		}
+	}
+	return o.destination(ctx, l, disk.Readers{})
+}
+
+// DestinationFor opens a folder for files that tell of a table. On disk, only those can read them who can read the table:
+// their owner alone, if that is in S3.
+func (o *Opener) DestinationFor(ctx context.Context, l, table Location) (storage.Destination, error) {
+	if l.IsLocal() && table.IsLocal() {
+		return o.destination(ctx, l, disk.ReadersOf(table.path, l.path))
+	}
+	return o.destination(ctx, l, disk.OwnerOnly)
+}
+
+func (o *Opener) destination(ctx context.Context, l Location, readers disk.Readers) (storage.Destination, error) {
 	if l.IsLocal() {
-		return disk.NewDestination(l.path), nil
+		d := disk.NewDestination(l.path)
+		d.Readers, d.Sweeper = readers, &o.sweeper
+		return d, nil
 	}
 	client, err := o.client(ctx)
 	if err != nil {

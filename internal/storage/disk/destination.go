@@ -3,7 +3,6 @@ package disk
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,7 +15,12 @@ import (
 )
 
 // Destination is a storage.Destination for one local folder, which is created with the first file.
-type Destination struct{ store *Store }
+type Destination struct {
+	Readers Readers
+	Sweeper *Sweeper
+
+	store *Store
+}
 
 // NewDestination returns the destination that saves in the given folder.
 func NewDestination(dir string) *Destination { return &Destination{store: NewStore(dir)} }
@@ -62,11 +66,11 @@ func (d *Destination) save(ctx context.Context, name string, write func(io.Write
 	}
 	final := d.store.local(name)
 	dir := filepath.Dir(final)
-	if err := makeFolders(dir, name); err != nil {
+	if err := d.makeFolders(dir, name); err != nil {
 		return err
 	}
-	temporary := filepath.Join(dir, ".hudi-doctor-"+rand.Text()+".tmp")
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temporary := filepath.Join(dir, temporaryName())
+	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.Readers.mode(0o666))
 	if err != nil {
 		return describe("write", name, err)
 	}
@@ -74,6 +78,8 @@ func (d *Destination) save(ctx context.Context, name string, write func(io.Write
 		_ = f.Close()
 		_ = os.Remove(temporary)
 	}()
+	d.Readers.grant(f)
+	d.Sweeper.sweep(dir, f)
 
 	buffered := bufio.NewWriterSize(&fileWriter{ctx: ctx, name: name, file: f}, 64<<10)
 	if err := write(buffered); err != nil {
@@ -123,7 +129,7 @@ func publishIfAbsent(from, to string) error {
 }
 
 // makeFolders is os.MkdirAll, except that it creates nothing if a missing folder is named .hoodie.
-func makeFolders(dir, name string) error {
+func (d *Destination) makeFolders(dir, name string) error {
 	_, err := os.Stat(dir)
 	switch {
 	case err == nil:
@@ -133,11 +139,17 @@ func makeFolders(dir, name string) error {
 	case strings.EqualFold(filepath.Base(dir), storage.MetaFolder):
 		return storage.NoMetaFolder(name)
 	}
-	if err := makeFolders(filepath.Dir(dir), name); err != nil {
+	if err := d.makeFolders(filepath.Dir(dir), name); err != nil {
 		return err
 	}
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(dir, d.Readers.mode(0o777)); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
 		return describe("write", name, err)
+	}
+	if made, err := os.OpenFile(dir, os.O_RDONLY|noFollow, 0); err == nil {
+		d.Readers.grant(made)
+		_ = made.Close()
 	}
 	return nil
 }

@@ -1,0 +1,19 @@
+package origin
+
+import (
+	"strings"
+
+	"hudidoctor/internal/lazy"
+)
+
+// nameEnd is the attempt and isLocal that end a report's name.
+var nameEnd = lazy.Regexp(`_[^_]*_(true|false)$`)
+
+// Tagged returns a report's name with a tag on its application id, which tells it from another of that name.
+func Tagged(name, tag string) string {
+	end := len(strings.TrimSuffix(name, FailedSuffix))
+	if found := nameEnd().FindStringIndex(name[:end]); found != nil {
+		end = found[0]
+	}
+	return name[:end] + "-" + tag + name[end:]
+}
