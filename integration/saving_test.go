@@ -47,7 +47,8 @@ func TestProcessesThatSaveAtOnceKeepEveryReport(t *testing.T) {
 	if _, _, err := command(t, "report", remote+"/.hoodie/metadata"); err != nil {
 		t.Error(err)
 	}
-	if _, _, err := command(t, "report", local, "--out", remote+"/new/folder"); err == nil || !strings.Contains(err.Error(), "inside the table") {
+	_, _, err := command(t, "report", local, "--out", remote+"/new/folder")
+	if err == nil || !strings.Contains(err.Error(), "inside the table") {
 		t.Errorf("--out in another table gives %v", err)
 	}
 	if after := len(storagetest.Sizes(t, openLocation(t, backend.Options{}, remote).Store(), "")); after != before {

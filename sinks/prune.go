@@ -87,7 +87,8 @@ func (p *pruner) surplus(ctx context.Context, keep int) (files []string) {
 	if len(names) < keep {
 		return nil
 	}
-	reports := make([]savedReport, len(names))
+	reports := make([]savedReport, len(names)+1)
+	reports[len(names)] = savedReport{p.latest.Name, p.latest.Table.BasePath, p.latest.Trigger, p.latest.GeneratedAt}
 	var readers errgroup.Group
 	readers.SetLimit(16)
 	for i, name := range names {
@@ -100,7 +101,6 @@ func (p *pruner) surplus(ctx context.Context, keep int) (files []string) {
 	reports = slices.DeleteFunc(reports, func(r savedReport) bool {
 		return r.trigger != p.latest.Trigger || p.shared && r.table != p.latest.Table.BasePath
 	})
-	reports = append(reports, savedReport{name: p.latest.Name, generated: p.latest.GeneratedAt})
 	slices.SortFunc(reports, func(a, b savedReport) int {
 		return cmp.Or(b.generated.Compare(a.generated), strings.Compare(b.name, a.name))
 	})
