@@ -292,16 +292,18 @@ func archiveEntries(t *testing.T, path string) (names []string) {
 	return names
 }
 
-// expectNoNewAlarm checks that what a bundle lacks is said, and is not taken for a fault of the table.
-func expectNoNewAlarm(t *testing.T, table, sent, note string) {
+// expectSameVerdict checks that what a bundle lacks is said, and that its digest makes up for it.
+func expectSameVerdict(t *testing.T, table, sent, note string) {
 	t.Helper()
-	whole, got := reportOn(t, table), reportOn(t, sent)
-	expectAlarms(t, got, nil, slices.Collect(maps.Keys(alarms(whole))))
+	whole, got := reportOn(t, table, "--archive"), reportOn(t, sent, "--archive")
+	if expectAlarms(t, got, slices.Collect(maps.Keys(alarms(whole))), nil); got.Status != whole.Status {
+		t.Errorf("the status is %s, and the table's %s", got.Status, whole.Status)
+	}
 	if contains(t, "the notes", strings.Join(got.Collection.Notes, " "), note); got.DataInfo.Live != whole.DataInfo.Live {
 		t.Errorf("the live files are %+v, and in the table %+v", got.DataInfo.Live, whole.DataInfo.Live)
 	}
-	if lifetime := reportOn(t, sent, "--archive"); lifetime.MetaInfo.Totals.Lifetime {
-		t.Error("totals from a part of the archive pass for the lifetime's")
+	if diff := cmp.Diff(whole.MetaInfo.Totals, got.MetaInfo.Totals); diff != "" {
+		t.Errorf("the totals (-table +bundle)\n%s", diff)
 	}
 }
 
@@ -317,7 +319,7 @@ func TestCommitsOnly(t *testing.T) {
 		if _, files := manifestOf(t, sent); files["commits only"] == 0 || len(archiveEntries(t, sent)) > 0 {
 			t.Errorf("%s: %v, with %q", name, files, archiveEntries(t, sent))
 		}
-		expectNoNewAlarm(t, table, sent, "--zip-commits-only")
+		expectSameVerdict(t, table, sent, "--zip-commits-only")
 	}
 }
 
@@ -339,11 +341,11 @@ func TestTheOldestArchiveGoesFirstToFitTheSize(t *testing.T) {
 		if _, files := manifestOf(t, sent); files["archive over the size limit"] == 0 {
 			t.Errorf("%s: the manifest says %v", name, files)
 		}
-		expectNoNewAlarm(t, table, sent, "--zip-max-size")
+		expectSameVerdict(t, table, sent, "--zip-max-size")
 
 		o := succeed(t, "report", table, "--out", t.TempDir(), "--zip-max-size", "1KB")
-		contains(t, "stderr", o.stderr, "even without the archive", "--zip-max-size")
-		expectNoNewAlarm(t, table, savedBundle(t, o), "--zip-max-size")
+		contains(t, "stderr", o.stderr, "even with a digest", "--zip-max-size")
+		expectSameVerdict(t, table, savedBundle(t, o), "--zip-max-size")
 	}
 }
 

@@ -18,10 +18,10 @@ var (
 )
 
 // readAction reads the one file that matters for an instant: the result of a completed one, the plan of a pending one.
-func (r *timelineReader) readAction(ctx context.Context, a *facts.Action, d depth) {
+func (r *timelineReader) readAction(ctx context.Context, a *facts.Action, c *content) {
 	switch {
 	case !a.Pending():
-		r.decodeFile(ctx, a, hudi.Completed, func(data []byte) error { return r.decodeResult(a, data, d) })
+		r.decodeFile(ctx, a, hudi.Completed, func(data []byte) error { return r.decodeResult(a, data, c) })
 		if a.Kind == facts.KindRollback && a.Damage != nil && a.Files[hudi.Requested].Size > 0 {
 			r.decodeFile(ctx, a, hudi.Requested, func(data []byte) error { return r.decodePlan(a, data) })
 		}
@@ -70,9 +70,9 @@ func (r *timelineReader) decodeFile(ctx context.Context, a *facts.Action, state 
 }
 
 // decodeResult reads the completed file of an instant, or the copy of it in a history row.
-func (r *timelineReader) decodeResult(a *facts.Action, data []byte, d depth) error {
+func (r *timelineReader) decodeResult(a *facts.Action, data []byte, c *content) error {
 	if a.Action.WritesData() {
-		sum := newCommitSum(a, d)
+		sum := newCommitSum(a, c)
 		commit, err := hudi.ReadCommit(data, sum.add)
 		if err != nil {
 			return err

@@ -1,44 +1,45 @@
 package collectors
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strconv"
-	"strings"
+	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/human"
 	"hudidoctor/internal/storage"
 )
 
-// Checks need only the newest part of the archive: the last compaction and clean, the rhythm of writes, and the replace
-// commits that were archived last. They get at most this much of it.
 const (
-	archiveFiles = 12
-	archiveBytes = 8 << 20
+	// archiveTime is how long a report goes on beginning archive files, however many bytes its budget has left.
+	archiveTime = 30 * time.Second
+
+	// The newest part of the archive, for the questions that need no more of it.
+	newestFiles = 12
+	newestBytes = 8 << 20
 )
 
-var (
-	errListedNotStored = errors.New("the manifest lists a history file that is not on storage")
-	errNoManifest      = errors.New("there are history files, but no manifest to say which of them count")
-)
+var errWithheldArchive = errors.New("the bundle lacks some of it")
 
-// archiveReader reads the archived timeline of either layout.
+// archiveReader reads the archived timeline of either layout into its digest.
 type archiveReader struct {
 	*timelineReader
-	folder string
-	lsm    bool
-	lost   []string // the history files that should be read and cannot be
+	folder   string
+	lsm      bool
+	unlisted bool     // its folder or its manifest could not be read
+	lost     []string // the history files that should be read and cannot be
 
-	mu      sync.Mutex
-	actions map[archiveKey]*facts.Action
-	holes   bool
+	until    time.Time // no file is begun after it
+	deferred facts.Usage
+	withheld sync.Once
+	failed   atomic.Bool // a file was not read to its end, and may be the next time
 }
 
 type archiveKey struct {
@@ -46,199 +47,191 @@ type archiveKey struct {
 	action hudi.Action
 }
 
-func (r *timelineReader) readArchive(ctx context.Context, withNames bool) {
+func (r *timelineReader) readArchive(ctx context.Context) {
 	config, timeline := r.table.Config, &r.table.Timeline
-	ar := &archiveReader{timelineReader: r, folder: config.ArchiveFolder(), lsm: config.Layout() >= 2, actions: map[archiveKey]*facts.Action{}}
-	for _, a := range timeline.Active { // archival writes its copy before it deletes the original
-		ar.actions[archiveKey{a.Time, a.Action.Completed()}] = nil
-	}
+	ar := &archiveReader{timelineReader: r, folder: config.ArchiveFolder(), lsm: config.Layout() >= 2}
 	files := ar.list(ctx)
-	if ar.lsm {
-		r.view.ArchivedCompletion = ar.completionTimes(ctx, files)
-	}
-	var readers errgroup.Group
-	readers.SetLimit(r.Settings.Concurrency)
-	var size int64
-	var gap bool
-	for i, file := range files {
+	for _, file := range files {
 		if file.ModTime.After(timeline.LastArchived) {
 			timeline.LastArchived = file.ModTime
 		}
-		size += file.Size
-		bounded := i < archiveFiles && size <= archiveBytes
-		if _, newest, ok := hudi.HistoryRange(file.Name); ok && !bounded {
-			r.ledger.distrust(newest)
-		}
-		if !bounded && !r.Settings.Archive {
-			ar.leaveHole()
+	}
+	if r.Bundled != nil {
+		return
+	}
+	d := digest.NewArchive(0)
+	if !ar.unlisted { // which says nothing against what is cached
+		d = ar.digestOf(ctx, files)
+	}
+	ar.cover(d, files)
+	r.ledger.takeArchive(d)
+	if ar.lsm {
+		r.view.ArchivedCompletion = ar.completionTimes(ctx, d, files)
+	}
+	r.setArchived(d.Recent())
+	ar.findMissed(ctx, files)
+}
+
+// digestOf brings the digest up to date with the files, as far as the budget goes.
+func (ar *archiveReader) digestOf(ctx context.Context, files []storage.File) *digest.Archive {
+	ar.until = time.Now().Add(archiveTime)
+	if deadline, limited := ctx.Deadline(); limited { // the listing waits for the archive
+		ar.until = time.Now().Add(min(archiveTime, time.Until(deadline)/2))
+	}
+	d := ar.loadArchive(ctx, files)
+	ar.readPending(ctx, d, files)
+	confirmed := d.Confirmed()
+	if !confirmed && ar.deferred.Files == 0 && !ar.failed.Load() { // no merged file has what a vanished one had
+		d, confirmed = ar.emptyArchive(), true
+		d.Changed = true
+		ar.readPending(ctx, d, files)
+	}
+	ar.keepArchive(d, files)
+	if !confirmed {
+		return digest.NewArchive(0)
+	}
+	return d
+}
+
+// readPending reads the files that the digest lacks, newest first. A file that is begun is read to its end.
+func (ar *archiveReader) readPending(ctx context.Context, d *digest.Archive, files []storage.File) {
+	var readers errgroup.Group
+	readers.SetLimit(ar.Settings.Concurrency)
+	var begun facts.Usage
+	for _, file := range files {
+		if file.Size == 0 || d.Done(file.Name) != nil {
 			continue
 		}
-		gap = gap || !ar.lsm && (file.Size == 0 || i > 0 && archiveNumber(files[i-1]) > archiveNumber(file)+1)
+		release, err := reserveFor(ctx, file, ar.lsm)
+		if err != nil {
+			ar.failed.Store(true)
+			ar.fail(ar.folder, err)
+			break
+		}
+		if ar.postponed[file.Name] || begun.Files > 0 && ar.spent(begun) {
+			ar.postponed[file.Name] = true // a further pass has no budget of its own
+			ar.deferred.Count(file.Size)
+			release()
+			continue
+		}
+		begun.Count(file.Size)
 		readers.Go(func() error {
-			ar.readFile(ctx, file, depth{names: withNames && bounded})
+			defer release()
+			ar.readFile(ctx, d, file)
 			return nil
 		})
 	}
 	_ = readers.Wait() // failures are recorded as problems
-	if gap {
-		ar.leaveHole()
-		r.ledger.distrustArchive()
-		r.note("An archive file is empty or gone, by loss or by a merge, so the files of archived commits were not looked for.")
+}
+
+func (ar *archiveReader) spent(begun facts.Usage) bool {
+	switch {
+	case ar.Settings.Archive, ar.replaying:
+		return false
+	case ar.onlyTimeline:
+		return begun.Files >= newestFiles || begun.Bytes >= newestBytes
 	}
-	for _, a := range ar.actions {
-		if a != nil {
-			timeline.Archived = append(timeline.Archived, a)
+	return begun.Bytes >= 1e9 || time.Now().After(ar.until)
+}
+
+func (ar *archiveReader) readFile(ctx context.Context, d *digest.Archive, file storage.File) {
+	source := d.Begin(file)
+	damage, err := ar.scan(ctx, file, func(record *archivedRecord) error {
+		if d.Knows(source, record.Time, record.Action, record.sum) {
+			return nil
 		}
-	}
-	slices.SortFunc(timeline.Archived, func(a, b *facts.Action) int {
-		return cmp.Or(facts.CompareActions(a, b), cmp.Compare(a.Action, b.Action))
+		a, c := ar.archivedAction(record.Instant), &content{names: !ar.onlyTimeline}
+		err := record.decode(a, c)
+		a.Unread = err != nil
+		d.Add(source, record.sum, a, c.files)
+		return err
 	})
-	timeline.WholeArchive = !ar.holes
+	switch {
+	case err != nil:
+		ar.failed.Store(true)
+		ar.fail(storage.Join(ar.folder, file.Name), err)
+	case damage != nil:
+		ar.damaged(file)
+		d.Finish(source, damage.Error())
+	default:
+		d.Finish(source, "")
+	}
 }
 
-func (ar *archiveReader) leaveHole() {
-	ar.mu.Lock()
-	defer ar.mu.Unlock()
-	ar.holes = true
-}
-
-// fail records a file that could not be read. One that a bundle left out on purpose is no problem.
+// fail records a file that could not be read.
 func (ar *archiveReader) fail(path string, err error) {
-	ar.leaveHole()
-	if errors.Is(err, storage.ErrWithheld) {
+	switch {
+	case !errors.Is(err, storage.ErrWithheld):
+		ar.problems.add(facts.SourceArchive, path, err)
+	case ar.needsHistory():
+		ar.withheld.Do(func() { ar.problems.add(facts.SourceArchive, "", errWithheldArchive) })
+	}
+}
+
+// needsHistory reports whether the report would say less with only the newest part of the archive.
+func (p *pass) needsHistory() bool {
+	return !p.onlyTimeline && (p.Settings.Archive || p.wantsFiles() && p.source == facts.ListedStorage)
+}
+
+func (ar *archiveReader) reportDeferred() {
+	if ar.deferred.Files == 0 || !ar.needsHistory() {
 		return
 	}
-	ar.problems.add(facts.SourceArchive, path, err)
-	ar.ledger.distrustArchive()
+	next := "the next report goes on from here, and --archive reads it all now"
+	if ar.Cache == nil {
+		next = "--archive reads it all"
+	}
+	ar.problems.add(facts.SourceArchive, "", fmt.Errorf("%s (%s) did not fit this report's budget; %s",
+		human.Plural(ar.deferred.Files, "archive file"), human.Bytes(ar.deferred.Bytes), next))
 }
 
-// list returns the archive's files, newest first.
-func (ar *archiveReader) list(ctx context.Context) []storage.File {
-	folder, err := ar.Store.List(ctx, ar.folder)
-	if err != nil {
-		if !errors.Is(err, storage.ErrNotFound) {
-			ar.fail(ar.folder, err)
-		}
-		return nil
-	}
-	if ar.lsm {
-		return ar.listHistory(ctx, folder.Files)
-	}
-	files := slices.DeleteFunc(folder.Files, func(f storage.File) bool { _, ok := hudi.ArchiveNumber(f.Name); return !ok })
-	slices.SortFunc(files, func(a, b storage.File) int {
-		return cmp.Or(cmp.Compare(archiveNumber(b), archiveNumber(a)), strings.Compare(b.Name, a.Name))
-	})
-	return files
-}
-
-func archiveNumber(f storage.File) int {
-	n, _ := hudi.ArchiveNumber(f.Name)
-	return n
-}
-
-func (ar *archiveReader) listHistory(ctx context.Context, stored []storage.File) []storage.File {
-	byName, version := map[string]storage.File{}, -1
-	for _, f := range stored {
-		byName[f.Name] = f
-		if n, ok := hudi.ManifestNumber(f.Name); ok {
-			version = max(version, n)
-		}
-	}
-	if version < 0 {
-		// The first archival writes its file before its manifest, but it deletes no instant until both are there.
-		for _, f := range stored {
-			if oldest, _, ok := hudi.HistoryRange(f.Name); ok && !slices.ContainsFunc(ar.snapshot.instants, func(i hudi.Instant) bool { return i.Time == oldest }) {
-				ar.lost = append(ar.lost, f.Name)
-			}
-		}
-		if len(ar.lost) > 0 {
-			ar.fail(ar.folder, errNoManifest)
-		}
-		return nil
-	}
-	// The highest manifest may still be unfinished, so it counts only while the version file is being replaced.
-	if text, err := storage.ReadFile(ctx, ar.Store, storage.Join(ar.folder, hudi.HistoryVersionFile), 100); err == nil {
-		if n, err := strconv.Atoi(string(bytes.TrimSpace(text))); err == nil {
-			version = n
-		}
-	}
-	var names []string
-	var damage error
-	path := storage.Join(ar.folder, hudi.ManifestName(version))
-	err := ar.withFile(ctx, path, 1, func(data []byte) { names, damage = hudi.ReadManifest(data) })
-	if err = cmp.Or(err, damage); err != nil {
-		ar.fail(path, err)
-	}
-	var files []storage.File
-	for _, name := range names {
-		if f, ok := byName[name]; ok {
-			files = append(files, f)
-		} else {
-			ar.moved.Store(true) // or it was written since the folder was listed
-			ar.fail(storage.Join(ar.folder, name), errListedNotStored)
-			ar.lost = append(ar.lost, name)
-		}
-	}
-	newest := func(f storage.File) string { _, t, _ := hudi.HistoryRange(f.Name); return t }
-	slices.SortFunc(files, func(a, b storage.File) int {
-		return cmp.Or(strings.Compare(newest(b), newest(a)), strings.Compare(b.Name, a.Name))
-	})
-	return files
-}
-
-func (ar *archiveReader) readFile(ctx context.Context, file storage.File, d depth) {
-	path := storage.Join(ar.folder, file.Name)
-	var damage error
-	err := ar.withFile(ctx, path, file.Size, func(data []byte) {
-		if !ar.lsm {
-			damage = hudi.ReadArchive(data, func(e *hudi.ArchiveEntry) { ar.addEntry(e, d) })
-			return
-		}
-		damage = hudi.ReadHistory(bytes.NewReader(data), int64(len(data)), hudi.HistoryResults, func(row *hudi.HistoryRow) {
-			if a := ar.claim(row.Time, row.Completion, hudi.Action(row.Action)); a != nil {
-				if err := ar.decodeResult(a, row.Metadata, d); err != nil && !errors.Is(err, errEmpty) {
-					a.Unread = true
-					ar.fail(path, err)
-				}
-			}
-		})
-	})
-	if damage != nil {
-		ar.damaged(file)
-	}
-	if err = cmp.Or(err, damage); err != nil {
-		ar.fail(path, err)
-	}
-}
-
-// claim returns a new action for an archived instant, or nil if it has been seen, as after a merge of archive files.
-func (ar *archiveReader) claim(instant, completion string, action hudi.Action) *facts.Action {
-	key := archiveKey{instant, action.Completed()}
-	ar.mu.Lock()
-	defer ar.mu.Unlock()
-	if _, seen := ar.actions[key]; seen || key.action == "" || !hudi.Digits(instant) {
-		return nil
-	}
-	if !hudi.Digits(completion) {
-		completion = ""
-	}
+func (r *timelineReader) archivedAction(instant hudi.Instant) *facts.Action {
 	a := &facts.Action{Archived: true}
-	initAction(a, hudi.Instant{Time: instant, Completion: completion, Action: key.action, Began: action, State: hudi.Completed}, ar.table.Clock)
-	ar.actions[key] = a
+	instant.State = hudi.Completed
+	initAction(a, instant, r.table.Clock)
 	return a
 }
 
-func (ar *archiveReader) addEntry(e *hudi.ArchiveEntry, d depth) {
-	a := ar.claim(e.Time, e.Completion, e.Action)
-	switch commit := cmp.Or(e.Replace, e.Commit); {
-	case a == nil:
-	case commit != nil && a.Action.WritesData():
-		sum := newCommitSum(a, d)
-		commit.Drain(sum.add)
-		ar.finishCommit(sum, commit)
-	case e.Clean != nil:
-		ar.setClean(a, e.Clean)
-	case e.Rollback != nil:
-		setRollback(a, e.Rollback)
+// setArchived leaves out the actions that are still active: archival writes its copy before it deletes the original.
+func (r *timelineReader) setArchived(summaries []digest.Summary) {
+	timeline, active := &r.table.Timeline, map[archiveKey]bool{}
+	for _, i := range r.snapshot.instants {
+		active[archiveKey{i.Time, i.Action.Completed()}] = true
+	}
+	for i := range summaries {
+		if s := &summaries[i]; !active[archiveKey{s.Time, s.Action}] {
+			a := r.archivedAction(hudi.Instant{Time: s.Time, Completion: s.Completion, Action: s.Action, Began: s.Began})
+			s.Fill(a)
+			timeline.Archived = append(timeline.Archived, a)
+		}
+	}
+	timeline.WholeArchive = timeline.History.Covered && len(timeline.History.Older) == 0
+}
+
+// findMissed looks in the newest archived cleans for the files that the engine could not find. No digest can have those.
+func (ar *archiveReader) findMissed(ctx context.Context, files []storage.File) {
+	if len(ar.engine.missed) == 0 {
+		return
+	}
+	var mu sync.Mutex
+	var size int64
+	missed := map[string][]string{} // by clean
+	for _, file := range files[:min(len(files), newestFiles)] {
+		if size += file.Size; size > newestBytes {
+			break
+		}
+		_, _ = ar.scan(ctx, file, func(record *archivedRecord) error { // the digest's own reading tells of failures
+			if a := ar.archivedAction(record.Instant); a.Kind == facts.KindClean && record.decode(a, &content{}) == nil && a.Clean != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				missed[a.Time] = a.Clean.Missed
+			}
+			return nil
+		})
+	}
+	for _, a := range ar.table.Timeline.Archived {
+		if a.Clean != nil {
+			a.Clean.Missed = missed[a.Time]
+		}
 	}
 }

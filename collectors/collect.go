@@ -1,8 +1,8 @@
 // Package collectors does all of a report's reading, and turns it into facts. It is not meant for outside programs,
 // which call package reporter.
 //
-// The timeline is listed first, and whatever is listed later is judged against that snapshot. Then the instants are read
-// while the table is walked. Each partition is joined with the commits as its listing completes, and only its summary is
+// The timeline is listed first, and whatever is listed later is judged against that snapshot. Then the instants that no
+// cached digest has are read while the table is walked. Each partition is joined with the commits as its listing completes, and only its summary is
 // kept. If the table changed in a way that the snapshot cannot explain, the whole pass is made again.
 package collectors
 
@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"hudidoctor/internal/cache"
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/progress"
@@ -32,10 +34,15 @@ type Request struct {
 	Progress *progress.Counter
 	Spool    Spool // may be nil
 
+	Cache    *cache.Table    // may be nil
+	Harmless digest.Masker   // takes the secrets out of what a cache will hold; may be nil without one
+	Bundled  *digest.Bundled // a bundle's digest, which stands for its timeline files; may be nil
+
 	// Excuses reports whether a fault may be the listing's and not the table's. It may be nil, and is called from several
 	// goroutines.
 	Excuses func(facts.FileFault) bool
 
+	InBundle    bool // the store is a bundle, which lists the sizes of the originals
 	AfterWrite  bool // the plugin asked for the report
 	CoarseTimes bool // the store's times are to the minute
 }
@@ -46,8 +53,10 @@ type Spool interface {
 	Restart()
 	// Add is called from several goroutines, under the rules of storage.Store's Walk.
 	Add(storage.Folder)
-	// Keep is given each timeline file that is read, or why it could not be. It is called from several goroutines.
+	// Keep is given each timeline file that is read whole, or why it could not be. It is called from several goroutines.
 	Keep(path string, data []byte, err error)
+	// KeepDigest is given what can stand for the timeline files, once the table has been read.
+	KeepDigest(*digest.Bundled)
 }
 
 // maxPasses bounds how often a table that keeps changing is read again.
@@ -61,6 +70,9 @@ type lessons struct {
 	replaying       bool      // the store is a bundle
 	propertiesSaved time.Time // which a bundle's copy of the file does not show
 
+	onlyTimeline bool // every archived action is wanted, and no file group
+
+	digests
 	number   int
 	source   string          // the listing to use
 	switched bool            // away from the one that was asked for
@@ -82,6 +94,7 @@ type pass struct {
 	limits   facts.Limits
 	metadata *metadataFiles
 	problems problemLog
+	bundling *bundling // nil unless there is a spool
 }
 
 // Collect reads a table. It fails only if there is no table to report on: what else cannot be read, because of a fault
@@ -96,7 +109,7 @@ func Collect(ctx context.Context, req *Request) (*facts.Table, error) {
 
 // Timeline reads a table's properties and timeline, and nothing else.
 func Timeline(ctx context.Context, req *Request) (*facts.Table, error) {
-	return repeat(ctx, req, &lessons{}, (*pass).readTimeline)
+	return repeat(ctx, req, &lessons{onlyTimeline: true, replaying: req.InBundle}, (*pass).readTimeline)
 }
 
 func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass, context.Context) error) (*facts.Table, error) {
@@ -124,6 +137,7 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 		} else if err != nil {
 			return nil, err
 		}
+		p.finishBundling()
 		p.table.Collection = facts.Collection{
 			Problems: slices.Concat(learned.problems, p.problems.list(), engine.problems),
 			Notes:    append(learned.notes, p.table.Collection.Notes...),
@@ -205,6 +219,7 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 	if err != nil {
 		return err
 	}
+	p.startBundling()
 	p.joinWriterSide()
 	p.table.Retention = facts.NewRetention(&p.table.Timeline, p.table.Writer)
 	if !p.wantsFiles() {
@@ -216,6 +231,7 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 	if p.Settings.ValidateMetadata && p.source == facts.ListedStorage {
 		join.indexed = p.loadIndex(ctx)
 	}
+	p.askIndex(ctx)
 	p.limits = p.Limits(p.table.Writer)
 	join.begin()
 	return nil

@@ -3,10 +3,10 @@ package collectors
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 )
@@ -14,28 +14,33 @@ import (
 // maxDetail is how many write stats, and how many replaced file ids, a commit shown in full keeps.
 const maxDetail = 1000
 
-// commitSum adds up the write stats of one commit as they stream by. Nothing reaches the ledger until the whole commit
+// content says how much of a commit is kept beyond its sums, and receives what a digest needs of it.
+type content struct {
+	names, detail bool
+
+	files   *digest.Files // nil without names
+	written map[string]int64
+}
+
+// commitSum adds up the write stats of one commit as they stream by. Nothing reaches its content until the whole commit
 // has decoded.
 type commitSum struct {
-	action   *facts.Action
-	depth    depth
-	write    facts.Write
-	bytes    map[string]int64 // by partition
-	named    []writtenFile
-	stats    map[string][]hudi.WriteStat
-	external bool
+	action  *facts.Action
+	content *content
+	write   facts.Write
+	bytes   map[string]int64 // by partition
+	files   *digest.Files
+	stats   map[string][]hudi.WriteStat
 
 	partition string // a copy of the last one, since the stats of a partition come together
 }
 
-// writtenFile is a namedBase whatever its kind, until the ledger takes what it needs of it.
-type writtenFile struct {
-	partition string
-	namedBase
-}
-
-func newCommitSum(a *facts.Action, d depth) *commitSum {
-	return &commitSum{action: a, depth: d, bytes: map[string]int64{}, stats: map[string][]hudi.WriteStat{}}
+func newCommitSum(a *facts.Action, wanted *content) *commitSum {
+	c := &commitSum{action: a, content: wanted, bytes: map[string]int64{}, stats: map[string][]hudi.WriteStat{}}
+	if wanted.names {
+		c.files = digest.NewFiles()
+	}
+	return c
 }
 
 func (c *commitSum) add(partition string, s *hudi.WriteStat) {
@@ -55,11 +60,14 @@ func (c *commitSum) add(partition string, s *hudi.WriteStat) {
 	default:
 		w.PackedBytes += s.BytesWritten
 	}
+	if previous := s.PrevCommit; (w.OldestPrevious == "" || previous < w.OldestPrevious) && hudi.Digits(previous) {
+		w.OldestPrevious = strings.Clone(previous)
+	}
 	if s.Errors > 0 && len(w.ErrorPartitions) < facts.MaxExamples && !slices.Contains(w.ErrorPartitions, c.partition) {
 		w.ErrorPartitions = append(w.ErrorPartitions, c.partition)
 	}
 	c.addFile(s)
-	if c.depth.detail && w.Files <= maxDetail {
+	if c.content.detail && w.Files <= maxDetail {
 		kept := *s
 		kept.FileID, kept.Path, kept.PrevCommit = strings.Clone(s.FileID), strings.Clone(s.Path), strings.Clone(s.PrevCommit)
 		c.stats[c.partition] = append(c.stats[c.partition], kept)
@@ -75,22 +83,10 @@ func (c *commitSum) addFile(s *hudi.WriteStat) {
 	if f.Kind == hudi.LogFile {
 		c.write.Logs++
 	}
-	c.external = c.external || hudi.IsExternal(name)
-	if !c.depth.names {
-		return
+	c.write.External = c.write.External || hudi.IsExternal(name)
+	if c.files != nil {
+		c.files.Add(c.partition, s)
 	}
-	folder := strings.TrimSuffix(s.Path[:len(s.Path)-len(name)], "/")
-	switch {
-	case folder == c.partition:
-		folder = c.partition // the copy, which does not hold the whole commit in memory
-	case folder != "" && (path.IsAbs(folder) || path.Clean(folder) != folder):
-		return // not relative to the table
-	default:
-		folder = strings.Clone(folder)
-	}
-	c.named = append(c.named, writtenFile{folder, namedBase{
-		namedFile: namedFile{strings.Clone(name), c.action}, size: s.FileSize, millis: s.Runtime.Create + s.Runtime.Upsert, rewrite: s.Rewrites(),
-	}})
 }
 
 func (r *timelineReader) finishCommit(c *commitSum, commit *hudi.Commit) {
@@ -114,13 +110,27 @@ func (r *timelineReader) finishCommit(c *commitSum, commit *hudi.Commit) {
 	for _, ids := range commit.ReplacedIDs {
 		w.ReplacedGroups += int64(len(ids))
 	}
-	if c.depth.touched {
-		w.Touched = slices.Collect(maps.Keys(c.bytes))
-	}
 	readExtras(&w, commit.ExtraMetadata)
-	r.ledger.addCommit(c, commit)
-	if c.depth.detail {
+	r.keepHarmless(&w, commit.ExtraMetadata["schema"])
+	r.ledger.addExtras(a, commit.ExtraMetadata)
+	if c.files != nil {
+		c.files.Replaced = commit.ReplacedIDs
+	}
+	c.content.files, c.content.written = c.files, c.bytes
+	if c.content.detail {
 		w.Detail = c.detail(commit)
+	}
+}
+
+// keepHarmless takes what can be a secret or a cell's value out of a commit's sums, since a cache will hold them.
+func (r *timelineReader) keepHarmless(w *facts.Write, schema string) {
+	if r.Harmless == nil {
+		w.Schema = r.ledger.schema(schema, func(text string) string { return text })
+		return
+	}
+	w.Schema, w.CheckpointReset = r.ledger.schema(schema, r.Harmless.Schema), r.Harmless.Checkpoint(w.CheckpointReset)
+	if w.Checkpoint != nil {
+		w.Checkpoint = new(r.Harmless.Checkpoint(*w.Checkpoint))
 	}
 }
 

@@ -3,6 +3,7 @@ package collectors_test
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/hudi/logfile"
 	"hudidoctor/internal/storage"
 )
 
@@ -151,6 +153,24 @@ func TestServiceThatRanAgainLeavesNoOrphansWhenTheArchiveIsDeleted(t *testing.T)
 	}
 }
 
+// replacedIn returns the file ids that the commits in an archive file replaced.
+func replacedIn(t *testing.T, data []byte) map[string][]string {
+	t.Helper()
+	replaced := map[string][]string{}
+	for block := range logfile.Blocks(data) {
+		records, err := block.Records()
+		must(t, err)
+		for _, record := range records {
+			e, err := hudi.ReadArchiveEntry(block.Header[logfile.Schema], record)
+			must(t, err)
+			if commit, _ := e.ReadCommit(func(string, *hudi.WriteStat) {}); commit != nil && e.Completed {
+				maps.Copy(replaced, commit.ReplacedIDs)
+			}
+		}
+	}
+	return replaced
+}
+
 // The lost file may have held the replace commit that let the cleaner remove the files.
 func TestGapInTheArchiveGivesNoMissingFiles(t *testing.T) {
 	for _, lose := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 0) }} {
@@ -159,21 +179,16 @@ func TestGapInTheArchiveGivesNoMissingFiles(t *testing.T) {
 		for _, path := range matching(t, dir, ".hoodie/archived/.commits*") {
 			data, err := os.ReadFile(path)
 			must(t, err)
-			must(t, hudi.ReadArchive(data, func(e *hudi.ArchiveEntry) {
-				if e.Replace == nil {
-					return
+			for partition, ids := range replacedIn(t, data) {
+				for _, id := range ids {
+					replacing = path
+					remove(t, matching(t, dir, partition+"/"+id+"*")...)
 				}
-				replacing = path
-				for partition, ids := range e.Replace.ReplacedIDs {
-					for _, id := range ids {
-						remove(t, matching(t, dir, partition+"/"+id+"*")...)
-					}
-				}
-			}))
+			}
 		}
 		must(t, lose(replacing))
-		if table, alarms := collect(t, open(t, dir)); len(alarms) > 0 || len(table.Collection.Notes) != 1 || table.Timeline.WholeArchive {
-			t.Errorf("without %s: alarms %v, notes %q", filepath.Base(replacing), alarms, table.Collection.Notes)
+		if table, alarms := collect(t, open(t, dir)); len(alarms) > 0 || !table.Collection.Failed(facts.SourceArchive) || table.Timeline.History.Complete {
+			t.Errorf("without %s: alarms %v, problems %v", filepath.Base(replacing), alarms, table.Collection.Problems)
 		}
 	}
 }

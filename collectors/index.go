@@ -38,7 +38,7 @@ func (p *pass) readIndex(ctx context.Context, visit func(partition string, files
 		return err
 	}
 	var buffer fileBuffer
-	for g := range p.metadata.view.Groups(buffer.parse(folder.Files, nil), &partitionEntry{}) {
+	for g := range p.metadata.view.Groups(buffer.parse(folder.Files, nil), noGroups) {
 		if !g.Live() {
 			continue
 		}

@@ -34,13 +34,15 @@ type joiner struct {
 // joinRules is what the join needs to know of the timeline, in the form that it asks for it.
 type joinRules struct {
 	pending    map[string]bool
-	completed  map[string]bool // archived writes
 	undone     map[string]bool // rolled back, and not run again since
 	savepoints []string
-	unread     string // commits before this one may be in a part of the archive that was not read
 	newest     string // instant of any action
 	recent     string // the oldest of the commits in which a rewrite counts as recent
 	passedOver string // a log from before this instant has been left alone by Limits.PassedOver compactions
+
+	// Archival can pass a savepoint. The commits behind one and before unread are in a part of the archive that was not
+	// read or is gone. Those from lastArchived to unsaved would be in its newest files, of whose loss there is no sign.
+	unread, lastArchived, unsaved string
 }
 
 const recentRewrites = 10
@@ -58,17 +60,14 @@ func newJoiner(p *pass) *joiner {
 
 // begin lets the folders in, once the timeline has been read.
 func (j *joiner) begin() {
-	j.rules = newJoinRules(&j.table.Timeline, j.limits, j.ledger.archiveDamaged)
+	j.rules = j.newRules()
 	j.sampler = j.newKeySampler()
 	close(j.ready)
 }
 
-func newJoinRules(t *facts.Timeline, limits facts.Limits, archiveDamaged bool) joinRules {
-	r := joinRules{pending: map[string]bool{}, completed: map[string]bool{}, undone: map[string]bool{}}
-	commits := t.Commits()
-	for _, a := range commits {
-		r.completed[a.Time] = true
-	}
+func (j *joiner) newRules() joinRules {
+	t := &j.table.Timeline
+	r := joinRules{pending: map[string]bool{}, lastArchived: t.History.LastArchived, unsaved: firstUnsaved(j.snapshot.instants)}
 	for _, a := range t.Active {
 		r.newest = a.Time
 		if a.Kind == facts.KindSavepoint {
@@ -77,37 +76,51 @@ func newJoinRules(t *facts.Timeline, limits facts.Limits, archiveDamaged bool) j
 			r.pending[a.Time] = true
 		}
 	}
-	whole, knownFrom := t.WholeArchive && !archiveDamaged, r.knownFrom(commits, archiveDamaged)
-	if !whole {
-		r.unread = knownFrom
+	commits := t.Commits()
+	if !t.History.Covered || r.lastArchived != "" {
+		r.unread = t.History.KnownFrom
+	} else if t.History.StartLost && len(commits) > 1 { // the oldest commit may have had a savepoint until lately
+		r.unsaved = max(r.unsaved, commits[1].Time)
 	}
-	for a := range t.All() {
-		for _, target := range a.Undoes {
-			// A table service is run again after its rollback, perhaps in a part of the archive that was not read, or that
-			// somebody has deleted.
-			known := target > knownFrom || whole && !a.MayRunAgain
-			if known && !a.Pending() && !r.completed[target] && !r.pending[target] {
-				r.undone[target] = true
-			}
-		}
-	}
+	r.undone = j.findUndone(r.pending)
 	if len(commits) > 0 {
 		r.recent = commits[max(0, len(commits)-recentRewrites)].Time
 	}
-	if compactions := t.Completed(facts.KindCompaction); limits.PassedOver > 0 && len(compactions) >= limits.PassedOver {
-		r.passedOver = compactions[len(compactions)-limits.PassedOver].Time
+	if compactions := t.Completed(facts.KindCompaction); j.limits.PassedOver > 0 && len(compactions) >= j.limits.PassedOver {
+		r.passedOver = compactions[len(compactions)-j.limits.PassedOver].Time
 	}
 	return r
 }
 
-// knownFrom returns the commit from which on all commits are known. Archival may have passed a savepointed one.
-func (r *joinRules) knownFrom(commits []*facts.Action, archiveDamaged bool) string {
-	for _, a := range commits {
-		if a.Archived && !archiveDamaged || !a.Archived && !slices.Contains(r.savepoints, a.Time) {
-			return a.Time
+func (j *joiner) findUndone(pending map[string]bool) map[string]bool {
+	history, undone := &j.table.Timeline.History, map[string]bool{}
+	add := func(target string, mayRunAgain bool) {
+		// A table service is run again after its rollback, perhaps in a part of the archive that was not read, or that
+		// somebody has deleted.
+		if known := target > history.KnownFrom || history.Covered && !mayRunAgain; known && !pending[target] && !j.committed(target) {
+			undone[target] = true
 		}
 	}
-	return r.newest
+	for target, mayRunAgain := range j.ledger.undone {
+		add(target, mayRunAgain)
+	}
+	for _, a := range j.table.Timeline.Active {
+		for _, target := range a.Undoes {
+			if !a.Pending() {
+				add(target, a.MayRunAgain)
+			}
+		}
+	}
+	return undone
+}
+
+// committed reports whether an instant is a completed write of the active timeline or of what was read of the archive.
+func (p *pass) committed(instant string) bool {
+	if p.view.Completed(instant) {
+		return true
+	}
+	_, archived := p.ledger.archived(instant)
+	return archived
 }
 
 // fileBuffer is the memory that summarising one folder needs, for reuse with the next.
@@ -135,7 +148,7 @@ func (b *fileBuffer) parse(files []storage.File, other *facts.Usage) []*hudi.Dat
 func (j *joiner) add(folder storage.Folder, partition bool) {
 	buffer := j.buffers.Get().(*fileBuffer)
 	defer j.buffers.Put(buffer)
-	p := partitionJoin{joiner: j, entry: j.ledger.entry(folder.Path), buffer: buffer}
+	p := partitionJoin{joiner: j, groups: j.ledger.groupsOf(folder.Path, j.view), buffer: buffer, listed: map[string]bool{}}
 	p.summary.Name = strings.Clone(folder.Path)
 	files := buffer.parse(folder.Files, &p.storage.Other)
 	if partition {
@@ -143,7 +156,8 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 	} else {
 		p.runUnmarked(files)
 	}
-	p.entry.groups = nil // frees them, since no other partition needs them
+	p.groups.joined, p.groups.plans, p.groups.indexed = true, nil, nil // no other partition needs them
+	j.bundling.add(p.summary.Name, p.bundled)
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -154,6 +168,8 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 	all.Storage.Other.Add(p.storage.Other)
 	all.Reclaimable.Add(p.reclaimable)
 	all.Named, all.MostSlices = all.Named+p.named, max(all.MostSlices, p.mostSlices)
+	all.MaybeMissing, all.MaybeOrphans = all.MaybeMissing+p.unsure, all.MaybeOrphans+p.maybeOrphans
+	all.OfUnknownCommits += p.ofUnknownCommits
 	j.dataFiles += int64(len(files))
 	j.validation.Compared += p.compared
 	for _, size := range buffer.sizes {
@@ -199,6 +215,9 @@ func (j *joiner) finish(walked bool) *facts.Files {
 				j.add(storage.Folder{Path: name}, true)
 			}
 		}
+	}
+	if j.Bundled != nil { // which has only the groups that stand out
+		j.files.Named = j.Bundled.LookedFor
 	}
 	slices.SortFunc(j.files.Partitions, func(a, b facts.Partition) int { return cmp.Compare(a.Name, b.Name) })
 	return &j.files

@@ -2,54 +2,38 @@ package collectors
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 )
 
-// ledger is what commits and plans say of file groups, for the join with the listing. Commits are added concurrently and
-// in any order, with the same result. During the join, each partition's entry belongs to the goroutine that has it.
+// ledger is what commits and plans say of file groups, for the join with the listing. It is filled concurrently and in any
+// order, with the same result. During the join, each partition's entry belongs to the goroutine that has it.
 type ledger struct {
 	mu         sync.Mutex
+	digests    []digest.Groups
 	partitions map[string]*partitionEntry
 	schemas    map[string]string
 	external   bool // the data files are another format's
 
-	// Files that are named at or before this instant, or in an archive that has lost a part, may since have been replaced
-	// by a commit that was not read.
-	distrusted     string
-	archiveDamaged bool
+	archived func(instant string) (completion string, ok bool) // looks a commit up
+	undone   map[string]bool                                   // as in digest.Archive
+
+	// Files that are named at or before this instant may since have been replaced by an active commit that was not read.
+	distrusted string
 
 	newestWrite  string
 	newestExtras map[string]string
 }
 
 type partitionEntry struct {
-	groups  map[string]*groupEntry
 	written int64
+	plans   map[string][]plannedSlice // by file id
+	indexed map[string]bool           // live files by the metadata table, where it was asked in place of commits
 	joined  bool
-}
-
-type groupEntry struct {
-	base     *namedBase // the newest
-	logs     []namedFile
-	replacer *facts.Action
-	plans    []plannedSlice
-	listed   bool
-}
-
-// namedFile is a file in a commit's write stats.
-type namedFile struct {
-	name string
-	by   *facts.Action
-}
-
-type namedBase struct {
-	namedFile
-	size, millis int64
-	rewrite      bool
-	resized      bool // its commit wrote it several times, as Flink does, and size is the largest of those
 }
 
 type plannedSlice struct {
@@ -58,63 +42,58 @@ type plannedSlice struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{partitions: map[string]*partitionEntry{}, schemas: map[string]string{}}
+	return &ledger{
+		partitions: map[string]*partitionEntry{}, schemas: map[string]string{}, archived: func(string) (string, bool) { return "", false },
+	}
 }
 
 func (l *ledger) partition(name string) *partitionEntry {
 	p := l.partitions[name]
 	if p == nil {
-		p = &partitionEntry{groups: map[string]*groupEntry{}}
+		p = &partitionEntry{}
 		l.partitions[name] = p
 	}
 	return p
 }
 
-func (l *ledger) group(partition, fileID string) *groupEntry {
-	p := l.partition(partition)
-	g := p.groups[fileID]
-	if g == nil {
-		g = &groupEntry{}
-		p.groups[fileID] = g
-	}
-	return g
-}
-
-func (l *ledger) addCommit(c *commitSum, commit *hudi.Commit) {
+func (l *ledger) take(groups digest.Groups, written map[string]int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	a := c.action
-	l.external = l.external || c.external
-	for _, named := range c.named {
-		f, _ := hudi.ParseDataFile(named.name)
-		switch g := l.group(named.partition, f.FileID); {
-		case f.Kind == hudi.LogFile:
-			g.logs = append(g.logs, named.namedFile)
-		case g.base == nil || g.base.by.Time < a.Time:
-			g.base = new(named.namedBase)
-		case g.base.namedFile == named.namedFile && g.base.size != named.size:
-			g.base.size, g.base.resized = max(g.base.size, named.size), true
+	l.digests = append(l.digests, groups)
+	for name := range groups {
+		l.partition(name)
+	}
+	for name, bytes := range written {
+		l.partition(name).written += bytes
+	}
+}
+
+func (l *ledger) takeArchive(d *digest.Archive) {
+	l.take(d.Groups, nil)
+	l.archived, l.undone = d.Commit, d.Undone
+}
+
+// schema returns what may be kept of a commit's schema, in memory that equal ones share.
+func (l *ledger) schema(text string, harmless func(string) string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	kept, known := l.schemas[text]
+	if !known {
+		const most = 1000 // a writer that puts the time in a doc has a new one for each commit
+		if len(l.schemas) >= most {
+			clear(l.schemas)
 		}
+		kept = harmless(text)
+		l.schemas[text] = kept
 	}
-	for partition, ids := range commit.ReplacedIDs {
-		for _, id := range ids {
-			if g := l.group(partition, id); g.replacer == nil || g.replacer.Time < a.Time {
-				g.replacer = a
-			}
-		}
-	}
-	schema := commit.ExtraMetadata["schema"]
-	if _, known := l.schemas[schema]; !known {
-		l.schemas[schema] = schema
-	}
-	if a.Write.Schema = l.schemas[schema]; a.Archived {
-		return
-	}
-	for partition, bytes := range c.bytes {
-		l.partition(partition).written += bytes
-	}
-	if a.Kind == facts.KindWrite && a.Time > l.newestWrite {
-		l.newestWrite, l.newestExtras = a.Time, commit.ExtraMetadata
+	return kept
+}
+
+func (l *ledger) addExtras(a *facts.Action, extras map[string]string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if a.Kind == facts.KindWrite && !a.Archived && a.Time > l.newestWrite {
+		l.newestWrite, l.newestExtras = a.Time, extras
 	}
 }
 
@@ -128,9 +107,20 @@ func (l *ledger) addPlan(a *facts.Action, planned []hudi.PlannedSlice) {
 				slice.files = append(slice.files, hudi.FileName(path))
 			}
 		}
-		g := l.group(s.Partition, s.FileID)
-		g.plans = append(g.plans, slice)
+		p := l.partition(s.Partition)
+		if p.plans == nil {
+			p.plans = map[string][]plannedSlice{}
+		}
+		p.plans[s.FileID] = append(p.plans[s.FileID], slice)
 	}
+}
+
+func (l *ledger) addIndexed(partition, name string) {
+	p := l.partition(partition)
+	if p.indexed == nil {
+		p.indexed = map[string]bool{}
+	}
+	p.indexed[name] = true
 }
 
 func (l *ledger) distrust(instant string) {
@@ -139,24 +129,14 @@ func (l *ledger) distrust(instant string) {
 	l.distrusted = max(l.distrusted, instant)
 }
 
-func (l *ledger) distrustArchive() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.archiveDamaged = true
-}
-
-// trusts reports whether all the commits after the given one are known.
-func (l *ledger) trusts(a *facts.Action) bool {
-	return a.Time > l.distrusted && (!a.Archived || !l.archiveDamaged)
-}
-
 // countSharedGroups notes on each compaction plan how many of its file groups an earlier pending one has too.
 func (l *ledger) countSharedGroups() {
 	for _, p := range l.partitions {
-		for _, g := range p.groups {
-			slices.SortFunc(g.plans, func(a, b plannedSlice) int { return facts.CompareActions(a.by, b.by) })
-			for i := 1; i < len(g.plans); i++ {
-				if earlier, later := g.plans[i-1].by, g.plans[i].by; earlier != later && earlier.Kind == facts.KindCompaction && later.Kind == facts.KindCompaction {
+		for _, plans := range p.plans {
+			slices.SortFunc(plans, func(a, b plannedSlice) int { return facts.CompareActions(a.by, b.by) })
+			for i := 1; i < len(plans); i++ {
+				earlier, later := plans[i-1].by, plans[i].by
+				if earlier != later && earlier.Kind == facts.KindCompaction && later.Kind == facts.KindCompaction {
 					later.Plan.SharedGroups++
 				}
 			}
@@ -164,34 +144,83 @@ func (l *ledger) countSharedGroups() {
 	}
 }
 
+// namedGroups is all that the timeline says of one partition's file groups.
+type namedGroups struct {
+	*partitionEntry
+	*digest.Partition
+	view *hudi.View
+}
+
+// noGroups is for files that no commit in the ledger names.
+var noGroups = namedGroups{partitionEntry: &partitionEntry{}, Partition: &digest.Partition{}}
+
+// groupsOf has nothing more to say of a partition that has been joined. It does not change the ledger.
+func (l *ledger) groupsOf(partition string, view *hudi.View) namedGroups {
+	entry := l.partitions[partition]
+	if entry == nil || entry.joined {
+		return namedGroups{&partitionEntry{}, noGroups.Partition, view}
+	}
+	return namedGroups{entry, digest.Merged(partition, l.digests...), view}
+}
+
 // Replaced implements hudi.Commits. Like Hudi, it does not count replace commits that have been archived.
-func (p *partitionEntry) Replaced(fileID string) bool {
-	g := p.groups[fileID]
-	return g != nil && g.replacer != nil && !g.replacer.Archived
+func (n namedGroups) Replaced(fileID string) bool {
+	by := n.Replacer(fileID)
+	return by != "" && n.view.Completed(by)
 }
 
 // Names implements hudi.Commits.
-func (p *partitionEntry) Names(f *hudi.DataFile) bool {
-	g := p.groups[f.FileID]
-	return g != nil && g.base != nil && g.base.name == f.Name
+func (n namedGroups) Names(f *hudi.DataFile) bool {
+	g := n.Groups[f.FileID]
+	return g != nil && g.Base.Name == f.Name
+}
+
+// groupEntry is all that the timeline says of one file group. Any part of it may be empty.
+type groupEntry struct {
+	digest.Group
+	replacer string
+	plans    []plannedSlice
+}
+
+func (n namedGroups) group(id string) groupEntry {
+	entry := groupEntry{replacer: n.Replacer(id), plans: n.plans[id]}
+	if g := n.Groups[id]; g != nil {
+		entry.Group = *g
+	}
+	return entry
 }
 
 // planned reports whether a pending plan of the given kind has the group.
 func (g *groupEntry) planned(kind facts.Kind) (plannedSlice, bool) {
-	if g != nil {
-		for _, plan := range g.plans {
-			if plan.by.Kind == kind {
-				return plan, true
-			}
+	for _, plan := range g.plans {
+		if plan.by.Kind == kind {
+			return plan, true
 		}
 	}
 	return plannedSlice{}, false
 }
 
-// entry returns a partition's entry, or an empty one. It does not change the ledger.
-func (l *ledger) entry(partition string) *partitionEntry {
-	if p := l.partitions[partition]; p != nil {
-		return p
+// namedBy returns the oldest commit that names a file of the group, or "".
+func (g *groupEntry) namedBy(name string) string {
+	if g.Base.Name == name {
+		return g.Base.By
 	}
-	return &partitionEntry{}
+	if at := slices.IndexFunc(g.Logs, func(log digest.Log) bool { return log.Name == name }); at >= 0 {
+		return g.Logs[at].By
+	}
+	return ""
+}
+
+// keepIn notes in a bundle's digest that the group has something to say of the listing.
+func (g *groupEntry) keepIn(p *digest.BundledPartition, id string) {
+	if g.Base.Name != "" || len(g.Logs) > 0 {
+		p.Groups = append(p.Groups, new(g.Group))
+	}
+	if g.replacer == "" {
+		return
+	}
+	if p.Replaced == nil {
+		p.Replaced = map[string]string{}
+	}
+	p.Replaced[strings.Clone(id)] = g.replacer
 }

@@ -88,6 +88,7 @@ func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error
 	if join.dataFiles == 0 && (files.Partial || files.Missing.Count > 0) {
 		return p.withoutFiles(files)
 	}
+	p.judgeHistory(files)
 	if p.table.Files = files; join.inner {
 		p.note("Commits wrote to a partition that lies inside another. Like Hudi's listing of storage, the figures leave it out; --listing metadata counts it.")
 	}

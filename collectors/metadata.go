@@ -50,7 +50,7 @@ func (m *metadataFiles) summarise(t *facts.Table) *facts.MetadataTable {
 	for name, files := range m.partitions {
 		var partition facts.MetadataPartition
 		var buffer fileBuffer
-		for g := range m.view.Groups(buffer.parse(files, nil), &partitionEntry{}) {
+		for g := range m.view.Groups(buffer.parse(files, nil), noGroups) {
 			if g.Base != nil {
 				partition.Base.Count(g.Base.Size)
 			}

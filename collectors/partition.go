@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/storage"
@@ -13,7 +14,7 @@ import (
 // partitionJoin sums up one partition. The files' strings are the walk's, so whatever is kept is copied.
 type partitionJoin struct {
 	*joiner
-	entry  *partitionEntry
+	groups namedGroups
 	buffer *fileBuffer
 
 	summary     facts.Partition
@@ -23,52 +24,81 @@ type partitionJoin struct {
 	compared    int64
 	mostSlices  int
 
+	listed                                 map[string]bool // the groups that the timeline names and the listing has
+	absent                                 []absentFile
+	newestUnknown                          string // instant of a file that counts as committed, and is on no timeline
+	unsure, maybeOrphans, ofUnknownCommits int64
+
+	bundled   digest.BundledPartition
+	standsOut bool // what the timeline says of the group at hand makes a difference
+
 	bucket     int // of the last live group that had one; groups come sorted by id
 	bucketFile *hudi.DataFile
 }
 
 func (p *partitionJoin) run(files []*hudi.DataFile) {
-	p.entry.joined, p.summary.Written = true, p.entry.written
+	p.summary.Written = p.groups.written
 	indexed, sample := p.indexed[p.summary.Name], p.sampler.partition(p.summary.Name)
-	for g := range p.view.Groups(files, p.entry) {
-		entry := p.entry.groups[g.ID]
+	for g := range p.view.Groups(files, p.groups) {
+		entry := p.groups.group(g.ID)
+		p.standsOut = entry.replacer != "" || len(g.Twins) > 0
 		for _, f := range g.Files {
 			p.storage.Classes[f.Class].Count(f.Size)
-			p.noteInstant(f, g, entry)
+			p.noteInstant(f, g, &entry)
 		}
-		p.addUnread(g, entry)
+		p.addUnread(g, &entry)
 		if g.Live() {
-			p.addLive(g, entry)
+			p.addLive(g, &entry)
 			sample.add(g)
 		}
-		p.compareWithCommits(g, entry)
+		p.compareWithCommits(g, &entry)
 		if p.indexed != nil {
-			p.compareWithIndex(g, entry, indexed)
+			p.compareWithIndex(g, &entry, indexed)
 		}
+		p.leave(g.ID, &entry)
 	}
 	p.summary.Oldest = strings.Clone(p.summary.Oldest)
+	if p.summary.Groups > 0 {
+		p.bundled.Written = p.summary.Written
+	}
 	sample.done()
 	p.findAbsentGroups()
+	p.judgeAbsent(files)
 	p.findOnlyIndexed(indexed)
+}
+
+// leave ends the work on a group.
+func (p *partitionJoin) leave(id string, entry *groupEntry) {
+	if entry.Base.Name != "" || len(entry.Logs)+len(entry.plans) > 0 {
+		p.listed[id] = true
+	}
+	if p.standsOut && p.bundling != nil {
+		entry.keepIn(&p.bundled, id)
+	}
 }
 
 // runUnmarked counts a folder that is no partition. If commits wrote to it, it has lost its marker.
 func (p *partitionJoin) runUnmarked(files []*hudi.DataFile) {
-	p.entry.joined = true
-	var commit *facts.Action
+	commit := ""
 	for _, f := range files {
 		p.storage.Other.Count(f.Size)
-		if g := p.entry.groups[f.FileID]; g != nil && g.replacer == nil && commit == nil {
-			commit = g.namedBy(f.Name)
+		switch entry := p.groups.group(f.FileID); {
+		case commit != "" || entry.replacer != "":
+		case entry.namedBy(f.Name) != "":
+			commit, p.standsOut = entry.namedBy(f.Name), true
+			p.leave(f.FileID, &entry)
+		case p.groups.indexed[f.Name]:
+			commit, p.bundled.Indexed = strings.Clone(f.Instant), []string{strings.Clone(f.Name)}
 		}
 	}
 	switch {
 	case p.nested[p.summary.Name]:
-		p.record(func(*facts.Files) { p.inner = p.inner || commit != nil })
-	case commit != nil:
+		p.record(func(*facts.Files) { p.inner = p.inner || commit != "" })
+	case commit != "":
 		p.missing(hudi.PartitionMarker, commit, facts.FaultNoMarker)
 	default:
 		p.findAbsentGroups()
+		p.judgeAbsent(files)
 		return
 	}
 	for _, f := range files {
@@ -102,19 +132,33 @@ func (p *partitionJoin) noteInstant(f *hudi.DataFile, g *hudi.FileGroup, entry *
 				addActivity(all.Visible, f.Instant, p.activity(f))
 			}
 		})
-	case f.Class == hudi.Uncommitted && !p.view.Completed(f.Instant) && f.Instant > p.view.Start() && (rules.completed[f.Instant] || f.Instant < rules.unread):
+	case p.view.Completed(f.Instant):
+	case rules.undone[f.Instant]:
+		p.addOrphan(f)
+	case f.Class != hudi.Uncommitted:
+		if !p.committed(f.Instant) {
+			p.ofUnknownCommits, p.newestUnknown = p.ofUnknownCommits+1, max(p.newestUnknown, f.Instant)
+		}
+	case f.Instant < p.view.Start(): // a twin
+	case p.committed(f.Instant) || f.Instant < rules.unread:
 		// Archival went beyond a savepoint. Such a file is not missed if its group has moved on.
-		if (entry == nil || entry.replacer == nil) && (len(g.Slices) == 0 || f.Instant > g.Slices[len(g.Slices)-1]) {
+		if entry.replacer == "" && (len(g.Slices) == 0 || f.Instant > g.Slices[len(g.Slices)-1]) {
 			p.record(func(all *facts.Files) { addActivity(all.Hidden, f.Instant, p.activity(f)) })
 		}
-	case rules.undone[f.Instant], f.Class == hudi.Uncommitted && !rules.completed[f.Instant] && f.Instant < rules.newest && f.Instant >= p.view.Start():
-		p.record(func(all *facts.Files) {
-			orphans := all.Orphans[f.Instant]
-			orphans.Add(p.activity(f))
-			orphans.RolledBack, orphans.Visible = rules.undone[f.Instant], orphans.Visible || f.Class.Live()
-			all.Orphans[strings.Clone(f.Instant)] = orphans
-		})
+	case f.Instant > rules.lastArchived && f.Instant < rules.unsaved && p.view.Start() != "":
+		p.maybeOrphans++
+	case f.Instant < rules.newest:
+		p.addOrphan(f)
 	}
+}
+
+func (p *partitionJoin) addOrphan(f *hudi.DataFile) {
+	p.record(func(all *facts.Files) {
+		orphans := all.Orphans[f.Instant]
+		orphans.Add(p.activity(f))
+		orphans.RolledBack, orphans.Visible = p.rules.undone[f.Instant], orphans.Visible || f.Class.Live()
+		all.Orphans[strings.Clone(f.Instant)] = orphans
+	})
 }
 
 // savepointed reports whether a savepoint holds what was current from one instant until another.
@@ -127,7 +171,7 @@ func (p *partitionJoin) addUnread(g *hudi.FileGroup, entry *groupEntry) {
 	if len(g.Slices) == 0 {
 		return
 	}
-	if entry != nil && entry.replacer != nil {
+	if entry.replacer != "" {
 		p.addReplaced(g, entry.replacer)
 		return
 	}
@@ -143,18 +187,19 @@ func (p *partitionJoin) addUnread(g *hudi.FileGroup, entry *groupEntry) {
 	}
 }
 
-func (p *partitionJoin) addReplaced(g *hudi.FileGroup, by *facts.Action) {
-	reused := g.Slices[len(g.Slices)-1] >= by.Time // bucket ids can be, once the replace commit is archived
-	if by.Archived && (reused || !g.Live()) || !by.Archived && p.rules.savepointed(g.Slices[0], by.Time) {
+func (p *partitionJoin) addReplaced(g *hudi.FileGroup, by string) {
+	archived := !p.view.Completed(by)
+	reused := g.Slices[len(g.Slices)-1] >= by // bucket ids can be, once the replace commit is archived
+	if archived && (reused || !g.Live()) || !archived && p.rules.savepointed(g.Slices[0], by) {
 		return
 	}
 	p.record(func(all *facts.Files) {
-		left := all.Replaced[by.Time]
-		left.Groups, left.Archived = left.Groups+1, by.Archived
+		left := all.Replaced[by]
+		left.Groups, left.Archived = left.Groups+1, archived
 		for _, f := range g.Files {
 			left.Add(p.activity(f))
 		}
-		all.Replaced[by.Time] = left
+		all.Replaced[by] = left
 	})
 }
 
@@ -187,10 +232,11 @@ func (p *partitionJoin) addLive(g *hudi.FileGroup, entry *groupEntry) {
 		s.Small.Count(size)
 	}
 	if len(g.Logs) > 0 && p.heavy(g, entry, slice.BaseBytes) {
+		p.standsOut = true
 		p.record(func(all *facts.Files) { all.Heavy.Add(cloneSlice(slice), byMostLogs) })
 	}
-	if slice.BaseBytes > p.limits.LargeBase && entry != nil && entry.base != nil && entry.base.rewrite && entry.base.by.Time >= p.rules.recent {
-		slice.WriteMillis = entry.base.millis
+	if slice.BaseBytes > p.limits.LargeBase && entry.Base.Rewrite && entry.Base.By >= p.rules.recent {
+		slice.WriteMillis, p.standsOut = entry.Base.Millis, true
 		p.record(func(all *facts.Files) { all.Oversized.Add(cloneSlice(slice), byLargestBase) })
 	}
 	p.addBucket(g)
@@ -217,7 +263,7 @@ func (p *partitionJoin) heavy(g *hudi.FileGroup, entry *groupEntry, baseBytes in
 		return oldest.Instant < p.rules.passedOver
 	}
 	commit := entry.namedBy(oldest.Name)
-	return commit != nil && commit.Time < p.rules.passedOver
+	return commit != "" && commit < p.rules.passedOver
 }
 
 func (p *partitionJoin) addBucket(g *hudi.FileGroup) {

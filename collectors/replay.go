@@ -56,12 +56,7 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 		learned.source = facts.ListedMetadata
 	}
 	before := facts.Collection{Problems: c.Problems}
-	t, err := repeat(ctx, &again, learned, func(p *pass, ctx context.Context) error {
-		if before.Failed(facts.SourceArchive) {
-			p.ledger.distrustArchive()
-		}
-		return p.readAll(ctx)
-	})
+	t, err := repeat(ctx, &again, learned, (*pass).readAll)
 	if err != nil {
 		return nil, err
 	}

@@ -20,51 +20,114 @@ const (
 	// bytesInFlight bounds the timeline files that are in memory at once. A larger file is read alone.
 	bytesInFlight = 32 << 20
 
-	// The newest commits of up to this many bytes have their files looked for on storage, some 100,000 files.
-	// An Avro write stat is a quarter the size of a JSON one.
-	namedJSONBytes = 96 << 20
-	namedAvroBytes = 24 << 20
-
 	// recentCommits is how many of the newest commits keep their list of partitions.
 	recentCommits = 30
 )
-
-// depth says how much of a commit is kept, beyond its sums.
-type depth struct{ names, touched, detail bool }
 
 // timelineReader reads the content of instants, active and archived, concurrently and in bounded memory.
 type timelineReader struct {
 	*pass
 	memory *semaphore.Weighted
 	moved  atomic.Bool // a file vanished, or was being written
+
+	oldestPrevious string // as in digest.Archive
 }
 
 func (p *pass) readTimeline(ctx context.Context) error {
 	r := &timelineReader{pass: p, memory: semaphore.NewWeighted(bytesInFlight)}
 	timeline := &p.table.Timeline
 	timeline.Files, timeline.Active = len(p.snapshot.folder.Files), newActions(p.snapshot.instants, p.table.Clock)
-	depths, allNamed := r.depths(timeline.Active)
-
-	var archive sync.WaitGroup
-	archive.Go(func() { r.readArchive(ctx, allNamed) })
-	var readers errgroup.Group
-	readers.SetLimit(p.Settings.Concurrency)
-	p.Progress.ExpectInstants(len(timeline.Active))
-	for i, a := range slices.Backward(timeline.Active) {
-		readers.Go(func() error {
-			r.readAction(ctx, a, depths[i])
-			p.Progress.AddInstant()
-			return nil
-		})
+	p.fitDigests()
+	var filled map[*facts.Action]bool
+	if p.Bundled != nil {
+		filled = r.takeBundled(p.Bundled)
 	}
-	_ = readers.Wait() // failures are recorded on their actions
+	var archive sync.WaitGroup
+	archive.Go(func() { r.readArchive(ctx) })
+	if p.Bundled != nil {
+		r.readBundledActive(ctx, filled)
+	} else {
+		r.readActive(ctx)
+	}
 	archive.Wait()
 	if r.moved.Load() && p.mayRepeat(ctx) {
 		pause(ctx, updatePause*time.Duration(p.number*p.number))
 		return errAgain
 	}
+	for a := range timeline.All() {
+		p.ledger.external = p.ledger.external || a.Write != nil && a.Write.External
+	}
+	if p.Bundled == nil {
+		r.findLostStart()
+	}
 	p.ledger.countSharedGroups()
 	return nil
+}
+
+// readActive reads the actions that the digest lacks, and those of which the report needs more than a digest has.
+func (r *timelineReader) readActive(ctx context.Context) {
+	actions, shown := r.table.Timeline.Active, r.shownInFull()
+	spared := facts.Select(slices.Values(actions), func(a *facts.Action) bool { return !a.Pending() && !shown[a] })
+	d := r.loadActive(ctx, spared)
+	var wanted []*facts.Action
+	var sawWrite bool
+	for _, a := range slices.Backward(actions) {
+		fresh := *a
+		known := !a.Pending() && d.Fill(&fresh)
+		// The newest write may say how its writer is set up, and a clean whether it took a file from a reader.
+		again := fresh.Kind == facts.KindWrite && !sawWrite || fresh.Kind == facts.KindClean && len(r.engine.missed) > 0
+		if sawWrite = sawWrite || known && fresh.Kind == facts.KindWrite; !known || again || shown[a] {
+			wanted = append(wanted, a)
+		} else {
+			*a = fresh
+		}
+	}
+	r.readEach(wanted, func(a *facts.Action) {
+		c := &content{names: !r.onlyTimeline, detail: shown[a]}
+		if r.readAction(ctx, a, c); wasRead(a) {
+			d.Add(a, c.files, c.written)
+		}
+	})
+	r.keepActive(d, spared)
+	r.ledger.take(d.Groups, d.Written())
+	for _, a := range newestCommits(actions, recentCommits) {
+		if a.Write != nil {
+			a.Write.Touched = d.Touched(a)
+		}
+	}
+}
+
+// readBundledActive reads the actions that a bundle's digest lacks, and the detail of those whose files it has as well.
+func (r *timelineReader) readBundledActive(ctx context.Context, filled map[*facts.Action]bool) {
+	shown := r.shownInFull()
+	wanted := facts.Select(slices.Values(r.table.Timeline.Active), func(a *facts.Action) bool { return !filled[a] || shown[a] })
+	r.readEach(wanted, func(a *facts.Action) {
+		c, file := &content{detail: shown[a]}, a.Files[hudi.Completed]
+		if !filled[a] {
+			r.readAction(ctx, a, c)
+			return
+		}
+		read := *a
+		_ = r.withFile(ctx, storage.Join(r.snapshot.folder.Path, file.Name), file.Size, func(data []byte) {
+			if r.decodeResult(&read, data, c) == nil && a.Write != nil {
+				a.Write.Detail = read.Write.Detail
+			}
+		})
+	})
+}
+
+func (r *timelineReader) readEach(actions []*facts.Action, read func(*facts.Action)) {
+	var readers errgroup.Group
+	readers.SetLimit(r.Settings.Concurrency)
+	r.Progress.ExpectInstants(len(actions))
+	for _, a := range actions {
+		readers.Go(func() error {
+			read(a)
+			r.Progress.AddInstant()
+			return nil
+		})
+	}
+	_ = readers.Wait() // failures are recorded on their actions
 }
 
 func newActions(instants []hudi.Instant, clock facts.Clock) []*facts.Action {
@@ -85,26 +148,24 @@ func initAction(a *facts.Action, instant hudi.Instant, clock facts.Clock) {
 	a.Started, a.Ended = clock.Span(&a.Instant)
 }
 
-// depths decides from sizes alone, so that the result does not depend on which read finishes first.
-func (r *timelineReader) depths(actions []*facts.Action) (depths []depth, allNamed bool) {
-	depths = make([]depth, len(actions))
-	budget, newer := int64(namedJSONBytes), 0
-	if r.table.Config.Layout() >= 2 {
-		budget = namedAvroBytes
+// newestCommits returns so many of the completed commits, or all for a negative count.
+func newestCommits(actions []*facts.Action, count int) []*facts.Action {
+	commits := facts.Select(slices.Values(actions), func(a *facts.Action) bool { return !a.Pending() && a.Action.WritesData() })
+	if count < 0 {
+		return commits
 	}
-	for i, a := range slices.Backward(actions) {
-		if a.Pending() || !a.Action.WritesData() {
-			continue
+	return commits[max(0, len(commits)-count):]
+}
+
+// shownInFull returns the commits whose write stats are in the report.
+func (r *timelineReader) shownInFull() map[*facts.Action]bool {
+	shown := map[*facts.Action]bool{}
+	if r.Settings.MetaInfo {
+		for _, a := range newestCommits(r.table.Timeline.Active, r.Settings.Commits) {
+			shown[a] = true
 		}
-		depths[i] = depth{
-			names:   budget > 0 && r.wantsFiles(),
-			touched: newer < recentCommits,
-			detail:  r.Settings.MetaInfo && (r.Settings.Commits < 0 || newer < r.Settings.Commits),
-		}
-		budget -= a.Files[hudi.Completed].Size
-		newer++
 	}
-	return depths, budget > 0 && r.wantsFiles()
+	return shown
 }
 
 // withFile reads a timeline file within the bound on memory, and passes it to use.

@@ -36,6 +36,7 @@ func (r *run) openSource(ctx context.Context) (err error) {
 		return nil
 	}
 	if r.request.Store = r.source.Store; r.source.Manifest != nil {
+		r.request.InBundle, r.request.Bundled = true, r.source.Digest
 		err = r.adoptBundle(r.source.Manifest, r.source.Carried)
 	}
 	r.settings.Concurrency = min(r.settings.Concurrency, zipConcurrency)
@@ -97,7 +98,7 @@ func (r *run) readTable(ctx context.Context) (*facts.Table, error) {
 		return nil, err
 	}
 	copied := &collectors.Copy{Zipped: r.source != nil, LocalTimes: r.source != nil && r.source.LocalTimes, Listing: listed}
-	table, err := r.collect(ctx, copied.Collect)
+	table, err := r.collectWithCache(ctx, copied)
 	if err == nil && copied.IsCopy(table) {
 		r.origin.Folder = nil
 		table.Collection.Notes = append(table.Collection.Notes, "Commands name this copy: put the table's own path in its place.")

@@ -43,7 +43,7 @@ func readTimeline(ctx context.Context, req *collectors.Request, q settings.Timel
 	req.Settings.Archive = q.Unbounded() && !q.MetadataTable
 	table, err := collectors.Timeline(ctx, req)
 	if err == nil && q.MetadataTable {
-		req.Store, req.Settings.Archive = storage.Sub(req.Store, hudi.MetadataTable), q.Unbounded()
+		req.Store, req.Bundled, req.Settings.Archive = storage.Sub(req.Store, hudi.MetadataTable), nil, q.Unbounded()
 		if table, err = collectors.Timeline(ctx, req); errors.Is(err, facts.ErrNoTable) {
 			err = errNoMetadataTable
 		}

@@ -35,13 +35,23 @@ func metaInfo(t *facts.Table, lifetime bool) *report.MetaInfo {
 			m.Commits = append(m.Commits, map[string]report.Commit{a.Time + "." + string(a.Action): commit(a.Write.Detail)})
 		}
 	}
-	counted := t.Timeline.Active
-	if lifetime {
-		counted = slices.Collect(t.Timeline.All())
+	history := &t.Timeline.History
+	if m.Totals = totals(t.Timeline.Active); lifetime {
+		m.Totals = totals(slices.Collect(t.Timeline.All()))
+		addOlder(&m.Totals, history)
 	}
-	m.Totals = totals(counted)
-	m.Totals.Lifetime = t.Timeline.WholeArchive && (lifetime || len(t.Timeline.Archived) == 0)
+	m.Totals.Lifetime = history.Covered && !history.StartLost && (lifetime || len(t.Timeline.Archived) == 0)
 	return m
+}
+
+// addOlder counts the archived actions of which only sums are kept.
+func addOlder(t *report.Totals, history *facts.History) {
+	for action, older := range history.Older {
+		sum := t.ByAction[string(action)]
+		sum.Completed, sum.Inserts, sum.Updates = sum.Completed+older.Count, sum.Inserts+older.Inserts, sum.Updates+older.Updates
+		sum.Deletes, sum.Errors, sum.BytesWritten = sum.Deletes+older.Deletes, sum.Errors+older.Errors, sum.BytesWritten+older.Bytes
+		t.ByAction[string(action)], t.FirstInstant = sum, min(t.FirstInstant, history.OlderFirst)
+	}
 }
 
 // configs returns the raw values. Masking has the rules for them.

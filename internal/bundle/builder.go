@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/settings"
@@ -28,14 +29,15 @@ type Builder struct {
 	spool   *spool
 	listing *listingWriter
 
-	mu           sync.Mutex
-	err          error
-	candidates   map[string]storage.File // by path: the listed files whose names the allow-list may have
-	copies       map[string]outcome      // by path
-	counts       map[Rule]facts.Usage    // of the other files
-	histories    map[string][]string     // the names in each history manifest that was read, by its path
-	archiveBytes int64
-	engine       []*entry
+	mu         sync.Mutex
+	err        error
+	candidates map[string]storage.File // by path: the listed files whose names the allow-list may have
+	copies     map[string]outcome      // by path
+	counts     map[Rule]facts.Usage    // of the other files
+	histories  map[string][]string     // the names in each history manifest that was read, by its path
+	copied     facts.Usage             // the timeline files that have an entry
+	engine     []*entry
+	digest     *digest.Bundled
 }
 
 // outcome is what became of a file that was to be copied.
@@ -58,7 +60,7 @@ func (b *Builder) Masker() *masking.Bundler { return b.masker() }
 func (b *Builder) Restart() {
 	b.Discard()
 	b.candidates, b.copies, b.counts, b.histories = map[string]storage.File{}, map[string]outcome{}, map[Rule]facts.Usage{}, map[string][]string{}
-	b.archiveBytes, b.engine = 0, nil
+	b.copied, b.engine, b.digest = facts.Usage{}, nil, nil
 	entries, entriesErr := scratchFile()
 	listed, listedErr := scratchFile()
 	if b.err = cmp.Or(entriesErr, listedErr); b.err == nil {
@@ -113,17 +115,19 @@ func (b *Builder) list(folder storage.Folder) {
 	b.listing.add(m.Folder(folder.Path), files)
 }
 
-// Keep implements collectors.Spool.
+// Keep implements collectors.Spool. Once it has more than a bundle can hold, it leaves Finish to read what it still needs.
 func (b *Builder) Keep(file string, data []byte, err error) {
-	kind := kindOf(path.Split(file))
 	b.mu.Lock()
 	_, done := b.copies[file]
-	full := b.settings.ZipCommitsOnly || b.over(b.archiveBytes)
+	full := b.long(b.copied, facts.Usage{})
 	b.mu.Unlock()
-	if b.spool != nil && !done && (!kind.archive() || !full) {
+	if b.spool != nil && !done && (!full || kindOf(path.Split(file)) != instantFile) {
 		b.copy(file, data, err)
 	}
 }
+
+// KeepDigest implements collectors.Spool.
+func (b *Builder) KeepDigest(d *digest.Bundled) { b.digest = d }
 
 func (b *Builder) over(size int64) bool {
 	return b.settings.ZipMaxSize > 0 && size > b.settings.ZipMaxSize
@@ -154,8 +158,8 @@ func (b *Builder) copy(file string, data []byte, readErr error) {
 	defer b.mu.Unlock()
 	if b.copies[file] = o; kind == historyManifest {
 		b.histories[file] = names
-	} else if kind.archive() && o.entry != nil {
-		b.archiveBytes += o.entry.bytes()
+	} else if o.entry != nil {
+		b.copied.Count(o.size)
 	}
 }
 

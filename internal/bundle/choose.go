@@ -36,19 +36,22 @@ type selection struct {
 	table *facts.Table
 
 	rules     map[string]Rule // by path, for each file on the allow-list
-	archive   []string        // newest first, and the metadata table's last
+	own, meta history         // of the table, and of its metadata table
+	optional  []string        // the files of both that go in as far as there is room, those that matter most first
 	manifests []string        // the history manifests in force
+	digested  *entry
 }
 
-// choose applies the allow-list, and copies what the report has not read. It leaves the archive to fill.
+// choose applies the allow-list, and copies what the report has not read. It leaves the optional files to fill.
 func (s *selection) choose(ctx context.Context) {
 	s.listLate()
 	s.rules = map[string]Rule{}
 	s.copySoundConfig()
-	s.chooseTable(ctx, "", s.table.Config, ruleTimeline)
+	s.own = s.chooseTable(ctx, "", s.table.Config, ruleTimeline)
 	if _, listed := s.candidates[metaPropertiesPath]; listed {
-		s.chooseTable(ctx, hudi.MetadataTable, s.metadataConfig(ctx), ruleMetaTimeline)
+		s.meta = s.chooseTable(ctx, hudi.MetadataTable, s.metadataConfig(ctx), ruleMetaTimeline)
 	}
+	s.rank()
 	var wanted []string
 	for file, rule := range s.rules {
 		if rule.Treatment != leftOut && rule != ruleArchive {
@@ -89,7 +92,7 @@ func (s *selection) metadataConfig(ctx context.Context) hudi.TableConfig {
 }
 
 // chooseTable picks the files of the data table, or of the metadata table.
-func (s *selection) chooseTable(ctx context.Context, root string, config hudi.TableConfig, timeline Rule) {
+func (s *selection) chooseTable(ctx context.Context, root string, config hudi.TableConfig, timeline Rule) (h history) {
 	meta := storage.Join(root, hudi.MetaFolder)
 	active, archived := storage.Join(root, config.TimelineFolder()), storage.Join(root, config.ArchiveFolder())
 	if s.settings.ZipCommitsOnly && timeline == ruleMetaTimeline {
@@ -102,7 +105,9 @@ func (s *selection) chooseTable(ctx context.Context, root string, config hudi.Ta
 		case kind == propertiesFile && folder == meta:
 			s.rules[file] = ruleProperties
 		case kind == instantFile && folder == active:
-			s.rules[file] = timeline
+			if s.rules[file] = timeline; timeline != ruleCommitsOnly {
+				h.active = append(h.active, file)
+			}
 		case kind == schemaFile, kind == indexDefinitions:
 			s.rules[file] = ruleDefinitions
 		case kind == heartbeatFile:
@@ -121,9 +126,11 @@ func (s *selection) chooseTable(ctx context.Context, root string, config hudi.Ta
 	}
 	for _, file := range logs {
 		if s.rules[file] = ruleCommitsOnly; !s.settings.ZipCommitsOnly {
-			s.rules[file], s.archive = ruleArchive, append(s.archive, file)
+			s.rules[file], h.archive = ruleArchive, append(h.archive, file)
 		}
 	}
+	h.withheld = s.settings.ZipCommitsOnly && len(logs) > 0
+	return h
 }
 
 // chooseHistory returns the files that the manifest in force lists, newest first.
@@ -183,32 +190,4 @@ func (s *selection) read(ctx context.Context, files []string) {
 		})
 	}
 	_ = readers.Wait() // failures are recorded with their files
-}
-
-// fill copies the archive, newest first, until the bundle is full. It returns how many of its files fit.
-func (s *selection) fill(ctx context.Context, size int64) (count int) {
-	const bestRatio = 20 // a file that is larger than this many bundles is not worth reading
-	for len(s.archive) > count {
-		next, bytes := s.archive[count:], int64(0)
-		for i, file := range next {
-			if bytes += s.candidates[file].Size; i == s.settings.Concurrency || s.over(size+bytes/bestRatio) && s.copies[file].entry == nil {
-				next = next[:i]
-				break
-			}
-		}
-		if len(next) == 0 {
-			break
-		}
-		s.read(ctx, next)
-		for _, file := range next {
-			if e := s.copies[file].entry; e != nil {
-				size += e.bytes()
-			}
-			if s.over(size) {
-				return count
-			}
-			count++
-		}
-	}
-	return count
 }

@@ -53,7 +53,7 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (origin.Attachment, er
 	own := append([]*entry{b.mustPut(reportName, c.Report), b.putJSON(factsName, b.masker().Carried(c.Carried)), listing}, b.engine...)
 	count := 0
 	entries := s.assemble(c, own, count)
-	if len(s.archive) > 0 {
+	if len(s.optional) > 0 {
 		for count = s.fill(ctx, zipBytes(entries)); ; count-- {
 			if entries = s.assemble(c, own, count); count == 0 || !b.over(zipBytes(entries)) {
 				break
@@ -62,7 +62,7 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (origin.Attachment, er
 	}
 	zip := origin.Attachment{What: "bundle", Suffix: ".zip", Write: func(_ context.Context, w io.Writer) error { return writeZip(w, entries) }}
 	if size := zipBytes(entries); b.over(size) {
-		zip.Warning = fmt.Sprintf("The bundle takes %s even without the archive, which is over the %s of --zip-max-size.",
+		zip.Warning = fmt.Sprintf("The bundle takes %s even with a digest in place of the timeline, which is over the %s of --zip-max-size.",
 			human.Bytes(size), human.Bytes(b.settings.ZipMaxSize))
 	}
 	return zip, b.err
@@ -76,16 +76,17 @@ type assembly struct {
 	counts   map[Rule]facts.Usage
 }
 
-// assemble returns the entries of the bundle that has the newest so many files of the archive.
-func (s *selection) assemble(c Contents, own []*entry, archived int) []*entry {
+// assemble returns the entries of the bundle that has the first so many of the optional files.
+func (s *selection) assemble(c Contents, own []*entry, count int) []*entry {
 	a := assembly{selection: s, counts: maps.Clone(s.counts), manifest: Manifest{
 		Version: Version, ToolVersion: version.Number, CollectedAt: c.Collected.UTC().Truncate(time.Millisecond),
 		StandIns: s.masker().StandIns(), Settings: shaping(c.Settings), Missing: []Missing{}, Histories: map[string][]string{},
 	}}
-	for i, file := range s.archive {
-		if s.rules[file] = ruleArchive; i >= archived {
-			s.rules[file] = ruleMaxSize
-		}
+	for i, file := range s.optional {
+		s.rules[file] = ruleFor(file, i < count)
+	}
+	if a.manifest.Digest = s.needsDigest(); a.manifest.Digest {
+		own = append(slices.Clip(own), s.digestEntry())
 	}
 	for _, manifest := range s.manifests {
 		a.writeHistory(manifest)
@@ -105,6 +106,13 @@ func (s *selection) assemble(c Contents, own []*entry, archived int) []*entry {
 		e.modified = c.Collected
 	}
 	return append(head, a.entries...)
+}
+
+func (s *selection) digestEntry() *entry {
+	if s.digested == nil {
+		s.digested = s.mustPut(digestName, func(w io.Writer) error { return s.digest.Encode(w, s.masker().Digests()) })
+	}
+	return s.digested
 }
 
 // place adds a file's entry if it has one, and returns the rule that it falls under.

@@ -2,6 +2,7 @@
 //
 //	manifest.json   the version, when it was collected, and what was kept, rewritten or left out
 //	facts.json      what was learned from files that stay behind
+//	digest.json     what the timeline files that did not fit say
 //	report.json     for people; nothing here reads it
 //	listing.arrow   path, size and mtime of every file under the table
 //	engine/*.json   engine data
@@ -18,6 +19,7 @@ const Version = 1
 const (
 	manifestName = "manifest.json"
 	factsName    = "facts.json"
+	digestName   = "digest.json"
 	reportName   = "report.json"
 	listingName  = "listing.arrow"
 	engineFolder = "engine/"
@@ -29,6 +31,8 @@ type Manifest struct {
 	ToolVersion string    `json:"tool_version"`
 	CollectedAt time.Time `json:"collected_at"`
 	StandIns    bool      `json:"anonymized"`
+	// Digest says that digest.json stands for the completed instants and the archive, whichever of their files are here too.
+	Digest bool `json:"digest,omitempty"`
 	// Settings are those that shape a report, by name. They are the defaults of a report on the bundle.
 	Settings map[string]string `json:"settings"`
 	Rules    []RuleCount       `json:"rules"`
@@ -73,18 +77,19 @@ var (
 	ruleDefinitions  = Rule{"schema history and index definitions", rewritten, "no docs, defaults or options"}
 	ruleHeartbeats   = Rule{"heartbeats", kept, "as empty files with their times"}
 
-	ruleDamaged     = Rule{"damaged", leftOut, "cannot be decoded and so not masked; a line of text takes the file's place"}
-	ruleMissing     = Rule{"missing", leftOut, "could not be read or rewritten; see missing"}
-	ruleCommitsOnly = Rule{"commits only", leftOut, "the archive and the metadata table's timeline, as --zip-commits-only asked"}
-	ruleMaxSize     = Rule{"archive over the size limit", leftOut, "the oldest of the archive, to fit --zip-max-size"}
-	ruleData        = Rule{"data files", leftOut, "everything outside .hoodie"}
-	ruleIndexes     = Rule{"metadata table indexes", leftOut, "they hold record keys and cell values"}
-	ruleMarkers     = Rule{"markers", leftOut, "their names are in the listing"}
-	ruleOther       = Rule{"not on the allow-list", leftOut, "sample writes, locks, backups of instants, earlier reports and anything unknown"}
+	ruleDamaged      = Rule{"damaged", leftOut, "cannot be decoded and so not masked; a line of text takes the file's place"}
+	ruleMissing      = Rule{"missing", leftOut, "could not be read or rewritten; see missing"}
+	ruleCommitsOnly  = Rule{"commits only", leftOut, "the archive and the metadata table's timeline, as --zip-commits-only asked"}
+	ruleMaxSize      = Rule{"archive over the size limit", leftOut, "the oldest of the archive, to fit --zip-max-size"}
+	ruleLongTimeline = Rule{"timeline over the size limit", leftOut, "the oldest of the active timelines, to fit --zip-max-size"}
+	ruleData         = Rule{"data files", leftOut, "everything outside .hoodie"}
+	ruleIndexes      = Rule{"metadata table indexes", leftOut, "they hold record keys and cell values"}
+	ruleMarkers      = Rule{"markers", leftOut, "their names are in the listing"}
+	ruleOther        = Rule{"not on the allow-list", leftOut, "sample writes, locks, backups of instants, earlier reports and anything unknown"}
 
 	rules = []Rule{
 		ruleProperties, ruleTimeline, ruleMetaTimeline, ruleArchive, ruleDefinitions, ruleHeartbeats,
-		ruleDamaged, ruleMissing, ruleCommitsOnly, ruleMaxSize, ruleData, ruleIndexes, ruleMarkers, ruleOther,
+		ruleDamaged, ruleMissing, ruleCommitsOnly, ruleMaxSize, ruleLongTimeline, ruleData, ruleIndexes, ruleMarkers, ruleOther,
 	}
 )
 
@@ -98,7 +103,12 @@ func (m *Manifest) Omissions() []string {
 			notes = append(notes, "The bundle was made with --zip-commits-only, so it lacks the archive and the metadata table's timeline.")
 		case count.Name == ruleMaxSize.Name:
 			notes = append(notes, "The bundle lacks the oldest of the archive, which did not fit --zip-max-size.")
+		case count.Name == ruleLongTimeline.Name:
+			notes = append(notes, "The bundle lacks the oldest files of the active timelines, which did not fit --zip-max-size.")
 		}
+	}
+	if m.Digest && len(notes) > 0 {
+		notes = append(notes, "Its digest stands for the timeline files that it lacks.")
 	}
 	return notes
 }

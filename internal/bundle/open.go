@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/storage"
@@ -23,6 +24,7 @@ type Source struct {
 	// Manifest and Carried are nil for a plain zip.
 	Manifest *Manifest
 	Carried  *facts.Carried
+	Digest   *digest.Bundled // nil unless the bundle has one
 	// LocalTimes says that a plain zip's times are a wall clock's, in an unknown zone.
 	LocalTimes bool
 

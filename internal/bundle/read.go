@@ -10,6 +10,7 @@ import (
 	"io"
 	"time"
 
+	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/storage"
@@ -19,6 +20,7 @@ import (
 const (
 	maxJSONBytes   = 16 << 20
 	maxEngineBytes = 256 << 20
+	maxDigestBytes = 256 << 20
 	maxFiles       = 50_000_000
 	maxTableBytes  = 1 << 60
 
@@ -53,6 +55,15 @@ func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
 	s.Manifest.Settings = shaping(s.Manifest.Settings)
 	if err := distrust(s.Carried); err != nil {
 		return nil, partError(factsName, err)
+	}
+	if s.Manifest.Digest {
+		data, err := storage.ReadFile(ctx, content, digestName, maxDigestBytes)
+		if err == nil {
+			s.Digest, err = digest.DecodeBundled(bytes.TrimPrefix(data, []byte("\uFEFF")))
+		}
+		if err != nil {
+			return nil, partError(digestName, err)
+		}
 	}
 	tree, err := readTree(ctx, content, maxFiles)
 	if err != nil {

@@ -44,6 +44,11 @@ type Files struct {
 	Hidden   map[string]Activity    // the newest of their groups, by an archived commit that Hudi takes for uncommitted
 	Replaced map[string]Replacement // groups still on storage and not savepointed, by the commit that replaced them
 
+	// Data files that cannot be judged, because commits are unknown.
+	OfUnknownCommits int64 // Hudi takes them for committed, since they are older than the active timeline
+	MaybeOrphans     int64 // Hudi does not, but their commits may have been in archive files that were deleted
+	MaybeMissing     int64 // they are absent, but an unknown commit may have replaced them
+
 	Named     int64 // files that commits and plans name, and that were looked for
 	Missing   Top[FileFault]
 	Invalid   Top[FileFault]

@@ -15,6 +15,7 @@ type Timeline struct {
 	Archived []*Action
 	Files    int // in the active timeline's folder
 
+	History      History
 	WholeArchive bool      // Archived is all there is
 	LastArchived time.Time // when the archive was last written, by its files
 }
@@ -96,30 +97,37 @@ type Damage struct {
 	Reason string
 }
 
-// Write sums up a commit.
+// Write sums up a commit. Its JSON is part of a bundle's digest.
 type Write struct {
-	Inserts, Updates, Deletes, Errors int64
-	Rows                              int64 // those copied into rewritten files too
-	Bytes                             int64
-	Files, NewGroups, UpdatedGroups   int64
-	Logs                              int64
-	ReplacedGroups                    int64
-	CorruptBlocks                     int64
-	PackedBytes                       int64 // of files that were rewritten only to take inserts
-	Partitions                        int
-	Largest                           PartitionBytes // the partition that took the most
-	LargestFile                       int64
-	ErrorPartitions                   []string // a few
+	Inserts         int64          `json:"inserts,omitempty"`
+	Updates         int64          `json:"updates,omitempty"`
+	Deletes         int64          `json:"deletes,omitempty"`
+	Errors          int64          `json:"errors,omitempty"`
+	Rows            int64          `json:"rows,omitempty"` // those copied into rewritten files too
+	Bytes           int64          `json:"bytes,omitempty"`
+	Files           int64          `json:"files,omitempty"`
+	NewGroups       int64          `json:"new_groups,omitempty"`
+	UpdatedGroups   int64          `json:"updated_groups,omitempty"`
+	Logs            int64          `json:"logs,omitempty"`
+	ReplacedGroups  int64          `json:"replaced_groups,omitempty"`
+	CorruptBlocks   int64          `json:"corrupt_blocks,omitempty"`
+	PackedBytes     int64          `json:"packed_bytes,omitempty"` // of files that were rewritten only to take inserts
+	Partitions      int            `json:"partitions,omitempty"`
+	Largest         PartitionBytes `json:"largest,omitzero"` // the partition that took the most
+	LargestFile     int64          `json:"largest_file,omitempty"`
+	ErrorPartitions []string       `json:"error_partitions,omitempty"` // a few
+	OldestPrevious  string         `json:"oldest_previous,omitempty"`  // the oldest commit whose file it continued
+	External        bool           `json:"external,omitempty"`         // its files are another format's
 
-	Schema          string // equal texts share their memory
-	SchemaTracked   bool   // schema-on-read is on
-	Checkpoint      *string
-	CheckpointReset string // Streamer repeats it in every later commit, so only a change is a reset
-	Flink           bool
-	Streaming       bool // by Streamer, Spark streaming, Flink or Kafka Connect
+	Schema          string  `json:"-"`                        // equal texts share their memory
+	SchemaTracked   bool    `json:"schema_tracked,omitempty"` // schema-on-read is on
+	Checkpoint      *string `json:"checkpoint,omitempty"`
+	CheckpointReset string  `json:"checkpoint_reset,omitempty"` // Streamer repeats it in every later commit, so only a change is a reset
+	Flink           bool    `json:"flink,omitempty"`
+	Streaming       bool    `json:"streaming,omitempty"` // by Streamer, Spark streaming, Flink or Kafka Connect
 
-	Touched []string // its partitions, for the newest commits only
-	Detail  *Detail  // for the commits that the report shows in full
+	Touched []string `json:"touched,omitempty"` // its partitions, for the newest commits only
+	Detail  *Detail  `json:"-"`                 // for the commits that the report shows in full
 }
 
 // Changed returns the number of rows that the writer asked to change.
@@ -127,8 +135,8 @@ func (w *Write) Changed() int64 { return w.Inserts + w.Updates + w.Deletes }
 
 // PartitionBytes is a partition with a size.
 type PartitionBytes struct {
-	Name  string
-	Bytes int64
+	Name  string `json:"name"`
+	Bytes int64  `json:"bytes"`
 }
 
 // Detail is a commit's own metadata, cut to a limit.
@@ -144,15 +152,15 @@ type Plan struct {
 	SharedGroups       int // also in an earlier pending plan
 }
 
-// Clean is a completed clean.
+// Clean is a completed clean. Its JSON is part of a bundle's digest.
 type Clean struct {
-	Policy        string
-	Retain        string // the earliest commit that stays readable; "" when versions are counted
-	FilesDeleted  int64
-	Partitions    int
-	NewestDeleted string // the greatest instant among the deleted base files
+	Policy        string `json:"policy,omitempty"`
+	Retain        string `json:"retain,omitempty"` // the earliest commit that stays readable; "" when versions are counted
+	FilesDeleted  int64  `json:"files_deleted,omitempty"`
+	Partitions    int    `json:"partitions,omitempty"`
+	NewestDeleted string `json:"newest_deleted,omitempty"` // the greatest instant among the deleted base files
 
-	Missed []string // the names of the files that it deleted and that a failure in the engine could not find
+	Missed []string `json:"missed,omitempty"` // the names of the files that it deleted and that a failure in the engine could not find
 }
 
 // Select returns the actions that keep accepts.

@@ -1,12 +1,10 @@
 package hudi
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 
 	"hudidoctor/internal/avro"
-	"hudidoctor/internal/hudi/logfile"
 )
 
 // The archived timeline of layout 1 is log files of Avro blocks, with one record for each state of each instant
@@ -22,55 +20,66 @@ func ArchiveNumber(name string) (int, bool) {
 	return n, ok && err == nil && isToken(token)
 }
 
-// ArchiveEntry is one record of an archive file (HoodieArchivedMetaEntry). At most one payload is set.
+// ArchiveEntry is one record of an archive file (HoodieArchivedMetaEntry). Its payload is decoded only when asked for.
 type ArchiveEntry struct {
-	Time       string            `avro:"commitTime"`
-	Action     Action            `avro:"actionType"`
-	State      string            `avro:"actionState"`
-	Completion string            `avro:"stateTransitionTime"`
-	Commit     *Commit           `avro:"hoodieCommitMetadata"`
-	Replace    *Commit           `avro:"hoodieReplaceCommitMetadata"`
-	Clean      *CleanMetadata    `avro:"hoodieCleanMetadata"`
-	Rollback   *RollbackMetadata `avro:"hoodieRollbackMetadata"`
+	Time, Completion string
+	Action           Action
+	Completed        bool // the record is of a completed instant
+
+	schema     string
+	record     []byte
+	commit     avro.Walker // at its commit metadata
+	commitType *avro.Type
 }
 
-var errCorruptBlock = errors.New("the archive file has a corrupt block")
-
-// ReadArchive calls each for the completed instants of an archive file. It goes on past damage, and returns the first.
-func ReadArchive(data []byte, each func(*ArchiveEntry)) error {
-	var first error
-	for block := range logfile.Blocks(data) {
-		if err := readArchiveBlock(block, each); first == nil {
-			first = err
-		}
-	}
-	return first
-}
-
-func readArchiveBlock(block logfile.Block, each func(*ArchiveEntry)) error {
-	if block.Type != logfile.AvroData {
-		return errCorruptBlock
-	}
-	schema, err := avro.Parse([]byte(block.Header[logfile.Schema]))
+// ReadArchiveEntry reads what a record says of its instant.
+func ReadArchiveEntry(schema string, record []byte) (*ArchiveEntry, error) {
+	root, err := avro.Layout(schema)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	records, err := block.Records()
-	if err != nil {
-		return err
-	}
-	for _, record := range records {
-		var e ArchiveEntry
-		if _, err := schema.Decode(record, &e); err != nil {
-			return err
-		}
-		// Archives from before Hudi 0.5.1 have no state, and hold completed instants only.
-		if (e.State == "COMPLETED" || e.State == "") && Digits(e.Time) && e.Action.Completed() != "" {
-			if !Digits(e.Completion) {
-				e.Completion = ""
+	e, w, state := &ArchiveEntry{schema: schema, record: record}, avro.Walk(record), ""
+	w.Record(root, func(name string, t *avro.Type) {
+		switch name {
+		case "commitTime":
+			e.Time = strings.Clone(w.Text(t))
+		case "stateTransitionTime":
+			e.Completion = strings.Clone(w.Text(t))
+		case "actionType":
+			e.Action = Action(strings.Clone(w.Text(t)))
+		case "actionState":
+			state = w.Text(t)
+		case "hoodieCommitMetadata", "hoodieReplaceCommitMetadata": // the second wins
+			if start := w; w.Skip(t) {
+				e.commit, e.commitType = start, t
 			}
-			each(&e)
+		default:
+			w.Skip(t)
 		}
+	})
+	// Archives from before Hudi 0.5.1 have no state, and hold completed instants only.
+	e.Completed = (state == "COMPLETED" || state == "") && Digits(e.Time) && e.Action.Completed() != ""
+	return e, w.Err()
+}
+
+// ReadCommit is the package's ReadCommit for the entry's commit metadata. It returns nil if there is none.
+func (e *ArchiveEntry) ReadCommit(each func(partition string, s *WriteStat)) (*Commit, error) {
+	if e.commitType == nil {
+		return nil, nil
 	}
-	return nil
+	w := e.commit
+	return walkCommit(&w, e.commitType, each)
+}
+
+// ReadService returns the entry's clean or rollback, or neither.
+func (e *ArchiveEntry) ReadService() (*CleanMetadata, *RollbackMetadata, error) {
+	var payloads struct {
+		Clean    *CleanMetadata    `avro:"hoodieCleanMetadata"`
+		Rollback *RollbackMetadata `avro:"hoodieRollbackMetadata"`
+	}
+	schema, err := avro.Parse([]byte(e.schema))
+	if err == nil {
+		_, err = schema.Decode(e.record, &payloads)
+	}
+	return payloads.Clean, payloads.Rollback, err
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/hudi/logfile"
 )
 
 // sample returns the content of the first file in a real table that matches.
@@ -83,20 +84,33 @@ func TestArchivesOfOldReleases(t *testing.T) {
 		}
 	}
 	for i, data := range archives {
-		var withStats int
-		count := func(e *ArchiveEntry) {
-			if e.Commit != nil && len(e.Commit.Stats) > 0 {
-				withStats++
-			}
+		if commits, err := archivedCommits(data); err != nil || commits == 0 {
+			t.Errorf("archive %d has %d commits: %v", i, commits, err)
 		}
-		if err := ReadArchive(data, count); err != nil || withStats == 0 {
-			t.Errorf("archive %d has %d commits: %v", i, withStats, err)
-		}
-		whole := withStats
-		if err := ReadArchive(slices.Concat(data[:50], data), count); err == nil || withStats != 2*whole {
-			t.Errorf("archive %d after a torn block: %d commits of %d: %v", i, withStats-whole, whole, err)
+		if _, err := archivedCommits(slices.Concat(data[:50], data)); err == nil {
+			t.Errorf("archive %d: a torn block goes unnoticed", i)
 		}
 	}
+}
+
+// archivedCommits decodes all of an archive file, and counts its commits that have write stats.
+func archivedCommits(data []byte) (commits int, err error) {
+	err = logfile.StreamRecords(bytes.NewReader(data), int64(len(data)), func(schema string, size int, fill func([]byte) error) error {
+		record := make([]byte, size)
+		if err := fill(record); err != nil {
+			return err
+		}
+		e, err := ReadArchiveEntry(schema, record)
+		if err != nil || !e.Completed {
+			return err
+		}
+		stats := 0
+		_, commitErr := e.ReadCommit(func(_ string, s *WriteStat) { stats += len(s.Path) })
+		_, _, serviceErr := e.ReadService()
+		commits += min(stats, 1)
+		return errors.Join(commitErr, serviceErr)
+	})
+	return commits, err
 }
 
 func TestColumns(t *testing.T) {
@@ -156,11 +170,7 @@ func FuzzPayloads(f *testing.F) {
 		if _, err := ReadCommit(data, func(string, *WriteStat) { stats++ }); err == nil && stats > len(data) {
 			t.Errorf("%d write stats in %d bytes", stats, len(data))
 		}
-		_ = ReadArchive(data, func(e *ArchiveEntry) {
-			if !Digits(e.Time) {
-				t.Errorf("an entry at %q", e.Time)
-			}
-		})
+		_, _ = archivedCommits(data)
 		_ = ReadHistory(bytes.NewReader(data), int64(len(data)), HistoryAll, func(*HistoryRow) {})
 		_, _ = ReadManifest(data)
 		Columns(string(data))

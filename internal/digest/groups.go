@@ -1,0 +1,186 @@
+// Package digest holds what a table's completed instants say, in a size that follows its file groups: for each group the
+// files of its latest slice, or the commit that replaced it. Commits may be added in any order, with the same result.
+//
+// There are two digests, because they change at different rates and for different reasons: Active and Archive. Both can
+// be kept in a cache, and each knows whether it still fits the files that it was made from. Bundled is the part of both
+// that a bundle carries.
+package digest
+
+import (
+	"hash/fnv"
+	"slices"
+	"strings"
+
+	"hudidoctor/internal/hudi"
+)
+
+// Base is a base file in a commit's write stats.
+type Base struct {
+	Name    string `json:"name"`
+	By      string `json:"by"` // the commit's instant
+	Size    int64  `json:"size,omitempty"`
+	Millis  int64  `json:"millis,omitempty"`
+	Rewrite bool   `json:"rewrite,omitempty"`
+	Resized bool   `json:"resized,omitempty"` // its commit wrote it several times, as Flink does, and Size is the largest of those
+}
+
+// Log is a log file in a commit's write stats. Where storage can append, several commits name the same one.
+type Log struct {
+	Name string `json:"name"`
+	By   string `json:"by"`
+}
+
+// Group is the newest base file of a file group, and the logs that no base file has taken in.
+type Group struct {
+	Base Base  `json:"base,omitzero"`
+	Logs []Log `json:"logs,omitempty"`
+}
+
+// Partition is the file groups of one partition. The zero value is empty.
+type Partition struct {
+	Groups map[string]*Group // by file id
+	// Replaced has the newest commit that replaced a group, by a hash of its id: a table that is clustered has had far
+	// more groups than it has.
+	Replaced map[uint64]string
+}
+
+func hashID(id string) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(id)) // it cannot fail
+	return h.Sum64()
+}
+
+// Replacer returns the newest commit that replaced a group, or "".
+func (p *Partition) Replacer(id string) string {
+	if len(p.Replaced) == 0 {
+		return ""
+	}
+	return p.Replaced[hashID(id)]
+}
+
+// Replace notes that a commit replaced a group, and drops the files of earlier commits.
+func (p *Partition) Replace(id, by string) {
+	if by <= p.Replacer(id) {
+		return
+	}
+	if p.Replaced == nil {
+		p.Replaced = map[uint64]string{}
+	}
+	p.Replaced[hashID(id)] = by
+	p.dropBefore(id, by)
+}
+
+func (p *Partition) dropBefore(id, instant string) {
+	g := p.Groups[id]
+	if g == nil {
+		return
+	}
+	if g.Base.By < instant {
+		g.Base = Base{}
+	}
+	g.Logs = slices.DeleteFunc(g.Logs, func(log Log) bool { return log.By < instant })
+	if g.Base.Name == "" && len(g.Logs) == 0 {
+		delete(p.Groups, id)
+	}
+}
+
+// newGroup makes the group of a file, whose name then holds the id's bytes too.
+func (p *Partition) newGroup(name string) *Group {
+	if p.Groups == nil {
+		p.Groups = map[string]*Group{}
+	}
+	f, _ := hudi.ParseDataFile(name)
+	g := &Group{}
+	p.Groups[f.FileID] = g
+	return g
+}
+
+// addBase takes a base file, whose name own makes safe to keep.
+func (p *Partition) addBase(id string, base Base, own func(string) string) {
+	g := p.Groups[id]
+	switch {
+	case g != nil && g.Base.By == base.By && g.Base.Name == base.Name:
+		g.Base.Resized = g.Base.Resized || base.Resized || g.Base.Size != base.Size
+		g.Base.Size = max(g.Base.Size, base.Size)
+	case g != nil && g.Base.By >= base.By, base.By < p.Replacer(id):
+	default:
+		if base.Name = own(base.Name); g == nil {
+			g = p.newGroup(base.Name)
+		}
+		g.Base = base
+		g.Logs = slices.DeleteFunc(g.Logs, g.tookIn)
+	}
+}
+
+// tookIn reports whether the group's base file holds what a log did.
+func (g *Group) tookIn(log Log) bool {
+	if log.By > g.Base.By {
+		return false
+	}
+	f, _ := hudi.ParseDataFile(log.Name)
+	return f.Instant < g.Base.By
+}
+
+func (p *Partition) addLog(id string, log Log, own func(string) string) {
+	g := p.Groups[id]
+	if g != nil && g.tookIn(log) || log.By < p.Replacer(id) {
+		return
+	}
+	if log.Name = own(log.Name); g == nil {
+		g = p.newGroup(log.Name)
+	}
+	g.Logs = append(g.Logs, log)
+}
+
+func shared(name string) string { return name }
+
+// Add merges one group into the partition, and leaves it as it is.
+func (p *Partition) Add(id string, g *Group) {
+	if g.Base.Name != "" {
+		p.addBase(id, g.Base, shared)
+	}
+	for _, log := range g.Logs {
+		p.addLog(id, log, shared)
+	}
+}
+
+// Groups is the file groups of a table, by partition.
+type Groups map[string]*Partition
+
+func (all Groups) partition(name string) *Partition {
+	p := all[name]
+	if p == nil {
+		p = &Partition{}
+		all[strings.Clone(name)] = p
+	}
+	return p
+}
+
+// Merged returns what several digests say of one partition. It shares no memory that can change with them.
+func Merged(name string, digests ...Groups) *Partition {
+	merged := &Partition{Replaced: map[uint64]string{}}
+	var parts []*Partition
+	for _, all := range digests {
+		if p := all[name]; p != nil {
+			parts = append(parts, p)
+			for hash, by := range p.Replaced {
+				merged.Replaced[hash] = max(merged.Replaced[hash], by)
+			}
+		}
+	}
+	for _, p := range parts {
+		for id, g := range p.Groups {
+			merged.Add(id, g)
+		}
+	}
+	for _, g := range merged.Groups { // a commit is in both digests while it is being archived
+		slices.SortFunc(g.Logs, func(a, b Log) int {
+			if a.By != b.By {
+				return strings.Compare(a.By, b.By)
+			}
+			return strings.Compare(a.Name, b.Name)
+		})
+		g.Logs = slices.Compact(g.Logs)
+	}
+	return merged
+}

@@ -1,0 +1,43 @@
+package reporter
+
+import (
+	"context"
+
+	"hudidoctor/collectors"
+	"hudidoctor/internal/cache"
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/inside"
+	"hudidoctor/internal/storage"
+	"hudidoctor/masking"
+)
+
+// collectWithCache is collect for a table that is no bundle. A zip or a listing file has no cache: its times need not be
+// its files' own.
+func (r *run) collectWithCache(ctx context.Context, copied *collectors.Copy) (*facts.Table, error) {
+	r.request.Harmless = masking.Harmless(inside.Only{})
+	if r.source != nil || copied.Listing != nil {
+		return r.collect(ctx, copied.Collect)
+	}
+	kept := cache.Open(r.origin.Opener, r.location, r.origin.Folder)
+	r.request.Cache = kept
+	table, err := r.collect(ctx, func(reading context.Context, req *collectors.Request) (*facts.Table, error) {
+		table, err := copied.Collect(reading, req)
+		if req.Cache = nil; err != nil || ctx.Err() != nil { // the next report goes on from here all the same
+			kept.SaveForUser()
+		}
+		return table, err
+	})
+	if err != nil || r.tableless {
+		return table, err
+	}
+	saving, stop := r.withOvertime(ctx)
+	defer stop()
+	inFolder := r.places().Saving && !copied.IsCopy(table)
+	_, _ = storage.UnlessStuck(saving, func() (struct{}, error) {
+		if kept.SaveForUser(); inFolder {
+			kept.SaveInFolder(saving)
+		}
+		return struct{}{}, nil
+	})
+	return table, nil
+}
