@@ -27,6 +27,9 @@ type Run struct {
 func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Run) *report.Report {
 	r := outline(t, run)
 	r.Findings, r.NotChecked = verdict.Findings, verdict.NotChecked
+	for _, p := range verdict.Problems {
+		r.Complete, r.Collection.Problems = false, append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason})
+	}
 	r.Status = status(r)
 	r.Collection.Notes = slices.Concat(r.Collection.Notes, clockNotes(t))
 	if t.Files != nil {

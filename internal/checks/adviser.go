@@ -39,6 +39,7 @@ func measureWorkload(t table, current string) workload {
 	for _, a := range t.writes() {
 		w.changes, w.streaming = w.changes || a.Write.Updates+a.Write.Deletes > 0, w.streaming || a.Write.Streaming
 	}
+	w.changes = w.changes || t.needContent(facts.KindWrite) != nil // an unread one may
 	// Whether keys move between partitions cannot be inferred, so only an index that is global now says that they may.
 	w.global = len(t.Config.PartitionFields()) > 0 && (strings.HasPrefix(current, "GLOBAL_") || current == "RECORD_INDEX" || current == "HBASE")
 	if t.Keys != nil {

@@ -60,8 +60,8 @@ func findArchivalStalled(t table) result {
 		timeline, actions, files = "metadata table's timeline", m.Actions, m.TimelineFiles
 		writes = len(where(actions, func(a *facts.Action) bool { return a.Action.WritesData() && !a.Pending() }))
 	}
-	if !tooLong() && t.Traces == nil && t.usesMetadataTable() {
-		return notChecked(noTraces)
+	if !tooLong() && t.usesMetadataTable() {
+		return notChecked(t.needMetadataTable())
 	} else if !tooLong() || len(actions) == 0 {
 		return result{}
 	}
@@ -89,6 +89,11 @@ func findArchivalStalled(t table) result {
 		f.Remedy = steps{remedy.Note("Report on the table itself, or pass the writer's config with `--props`.")}
 		return found(f).or(copied)
 	default:
+		if g := cmp.Or(t.needMetadataTable(), t.needStorage()); g != nil { // either can show a pin
+			f.Confidence, f.Summary = likely, f.Summary+", and what could be read does not show why."
+			f.Remedy = steps{remedy.Note("Report again with the metadata table and a listing of storage, which show what holds archival back.")}
+			return found(f).or(g)
+		}
 		f.Summary += ", and nothing on it holds archival back."
 		f.Remedy = steps{t.cure().ArchiveInline()}
 		if !t.Writer.Known() {
@@ -107,7 +112,7 @@ func (t table) timelineEvidence(actions []*facts.Action, writes, files int) evid
 	e := evidence{"completed_writes": writes, "timeline_files": files, "oldest_instant": actions[0].Time}
 	e["actions"] = each(slices.Sorted(maps.Keys(byAction)), func(a hudi.Action) evidence { return evidence{"action": string(a), "count": byAction[a]} })
 	if at := t.Timeline.LastArchived; !at.IsZero() && !t.Clock.Copy {
-		e["last_archived_seconds"] = seconds(t.Clock.Age(at))
+		e["last_archived_seconds"] = seconds(t.Clock.FileAge(at))
 	}
 	return e
 }

@@ -22,7 +22,10 @@ type story struct {
 
 const quiet = ""
 
-var stories = slices.Concat(pendingStories, serviceStories, writerStories, integrityStories, keyStories, layoutStories, chainStories, engineStories)
+var stories = slices.Concat(
+	pendingStories, serviceStories, writerStories, integrityStories, keyStories, layoutStories, chainStories, engineStories,
+	lockStories, unknownStories,
+)
 
 func (s story) facts() *facts.Table {
 	l := newLake()
@@ -128,14 +131,25 @@ func TestNamesAreMarked(t *testing.T) {
 	}
 }
 
-// A fault that is found with every input must, without one, be found still or be listed as not checked.
+// A fault that is found with every input must, without one, be found still or be listed as not checked. Nor may
+// the lack of one make a fault certain.
 func TestAMissingInputIsNeverHealthy(t *testing.T) {
 	for input, lose := range map[string]func(*facts.Table){
 		"the listing":         func(t *facts.Table) { t.Files, t.Keys = nil, nil },
-		"part of the listing": func(t *facts.Table) { t.Files, t.Keys = &facts.Files{Source: t.Files.Source, Partial: true}, nil },
+		"part of the listing": func(t *facts.Table) { t.Files, t.Keys = &facts.Files{Source: facts.ListedStorage, Partial: true}, nil },
 		"the rest of .hoodie": func(t *facts.Table) { t.Traces, t.Metadata = nil, nil },
 		"the keys":            func(t *facts.Table) { t.Keys = nil },
 		"the file times":      func(t *facts.Table) { t.Clock.Copy = true },
+		"the time of the copy": func(t *facts.Table) {
+			if t.Clock.Undated = true; len(t.Timeline.Active) > 0 {
+				t.Clock.Now = t.Timeline.Active[len(t.Timeline.Active)-1].Last()
+				t.Clock.AsOf = t.Clock.Now
+			}
+		},
+		"hoodie.properties": func(t *facts.Table) {
+			t.Properties.Inferred = true
+			maps.DeleteFunc(t.Config, func(key, _ string) bool { return !strings.HasSuffix(key, ".version") && key != "hoodie.table.type" })
+		},
 		"the instants' content": func(t *facts.Table) {
 			for a := range t.Timeline.All() {
 				*a = facts.Action{Instant: a.Instant, Kind: a.Kind, Started: a.Started, Ended: a.Ended, Archived: a.Archived, Unread: true}
@@ -147,6 +161,12 @@ func TestAMissingInputIsNeverHealthy(t *testing.T) {
 			whole := judge(t, table)
 			lose(table)
 			less := judge(t, table)
+			for _, f := range less.Findings {
+				known := slices.ContainsFunc(whole.Findings, func(other report.Finding) bool { return other.ID == f.ID })
+				if !known && f.Severity != report.SeverityInfo && f.Confidence == report.ConfidenceCertain {
+					t.Errorf("%s: without %s, %s is certain", s.name, input, f.ID)
+				}
+			}
 			for _, f := range whole.Findings {
 				found := slices.ContainsFunc(less.Findings, func(other report.Finding) bool { return other.ID == f.ID })
 				admitted := slices.ContainsFunc(less.NotChecked, func(n report.NotChecked) bool { return n.ID == f.ID })

@@ -93,14 +93,15 @@ func (r result) or(g *gap) result {
 
 // The gaps that several checks share.
 var (
-	noEngine  = &gap{"needs engine data", "--spark, --event-log, --flink or --logs"}
-	noListing = &gap{"needs a listing of the table's files", "--listing-file"}
-	noStorage = &gap{"needs a listing of storage, not of the metadata table", "--listing storage"}
-	partial   = &gap{"part of the table could not be read", ""}
-	noTraces  = &gap{"part of .hoodie could not be listed", ""}
-	noContent = &gap{"some instants could not be read", ""}
-	copied    = &gap{"needs file times, which this copy of the table has lost", ""}
-	noKeys    = &gap{"needs a sample of record keys", "--sample-keys"}
+	noEngine     = &gap{"needs engine data", "--spark, --event-log, --flink or --logs"}
+	noListing    = &gap{"needs a listing of the table's files", "--listing-file"}
+	noStorage    = &gap{"needs a listing of storage, not of the metadata table", "--listing storage"}
+	partial      = &gap{"part of the table could not be read", ""}
+	noTraces     = &gap{"part of .hoodie could not be listed", ""}
+	noContent    = &gap{"some instants could not be read", ""}
+	noConfig     = &gap{"needs the writer's config", "--props"}
+	noProperties = &gap{"hoodie.properties could not be read", ""}
+	noKeys       = &gap{"needs a sample of record keys", "--sample-keys"}
 )
 
 // needFiles returns why the live files are not all known, or nil.
@@ -130,6 +131,14 @@ func (t table) needContent(kinds ...facts.Kind) *gap {
 		if a.Unread && slices.Contains(kinds, a.Kind) {
 			return noContent
 		}
+	}
+	return nil
+}
+
+// needProperties returns why the table's keys, partitions and indexes are not known, or nil.
+func (t table) needProperties() *gap {
+	if t.Properties.Inferred {
+		return noProperties
 	}
 	return nil
 }

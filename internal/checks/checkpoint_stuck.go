@@ -40,6 +40,8 @@ func findCheckpointStuck(t table) result {
 		f.Severity, f.Subject = critical, streamed[at].Time
 		f.Summary = fmt.Sprintf("Streamer's checkpoint went backwards in commit %s, with no reset asked for.", f.Subject)
 		f.Evidence["from"], f.Evidence["to"], f.Evidence["source_partitions_behind"] = from, to, behind
+	case t.unreadAfter(last(all)): // it may have moved the checkpoint on
+		return notChecked(noContent)
 	case len(streamed) == 0 && len(active(t.writes())) >= t.int("commits"):
 		f.Subject, f.Confidence = last(all).Time, possible
 		f.Summary = fmt.Sprintf("The last commit with a checkpoint, %s, has been archived.", f.Subject)
@@ -59,6 +61,10 @@ func findCheckpointStuck(t table) result {
 		t.cure().FailOnLostOffsets(),
 	}
 	return found(f)
+}
+
+func (t table) unreadAfter(write *facts.Action) bool {
+	return slices.ContainsFunc(after(t.Timeline.Completed(facts.KindWrite), write.Time), func(a *facts.Action) bool { return a.Unread })
 }
 
 // lastRewind returns the index of the newest commit whose checkpoint is before the previous one's, or 0, with the number

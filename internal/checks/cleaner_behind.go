@@ -44,7 +44,7 @@ func findCleanerBehind(t table) result {
 		t.addReclaimable(&f)
 	}
 	if f.Summary == "" {
-		return notChecked(cmp.Or(g, t.needSignsOfLife(facts.KindClean)))
+		return notChecked(cmp.Or(g, t.needSignsOfLife(facts.KindClean), t.needRetention()))
 	}
 	if clean := last(t.Timeline.Completed(facts.KindClean)); clean != nil {
 		f.Evidence["last_clean"] = clean.Time
@@ -85,7 +85,8 @@ func (t table) addReclaimable(f *finding) {
 		"reclaimable_files": reclaimable.Files, "reclaimable_bytes": reclaimable.Bytes, "reclaimable_share": part,
 		"horizon": horizon, "retention": string(t.Retention.Source),
 	})
-	if t.Retention.Source == facts.Assumed && f.Confidence == "" {
+	guessed := t.Retention.Source == facts.Assumed || t.Retention.Policy == facts.KeepVersions && !given && !t.Writer.Known()
+	if guessed && f.Confidence == "" {
 		f.Confidence = likely
 	}
 	// The cleaner's horizon never passes a pending write.
@@ -99,4 +100,12 @@ func (t table) addReclaimable(f *finding) {
 		f.Remedy = steps{remedy.Note(fmt.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, p.Time))}
 	}
 	f.alone = len(f.blames) == 0
+}
+
+// needRetention returns why the retention could not be measured, or nil.
+func (t table) needRetention() *gap {
+	if t.Retention.Source == facts.Given {
+		return nil
+	}
+	return t.needContent(facts.KindClean)
 }

@@ -50,13 +50,18 @@ func findCompactionNeverScheduled(t table) result {
 	deltas = deltas[first:]
 	trigger, given := t.Writer.Int(facts.CompactionCommits)
 	implied := 2 * rhythm
-	if given {
+	if _, strategy := t.Writer.Text(facts.CompactionTrigger); given && (strategy || t.Writer.Known()) {
 		implied = 4 * trigger
+	} else if given { // it may go by time
+		implied = max(implied, 4*trigger)
 	}
 	limit := t.unless("delta_commits", max(implied, t.int64("delta_commits")), true)
 	elapsed := last(deltas).Started.Sub(deltas[0].Started)
 	if int64(len(deltas)) <= limit || elapsed <= t.duration("span") || t.timeTriggerPending(elapsed) {
 		return notChecked(t.needContent(facts.KindWrite))
+	}
+	if _, period := t.Writer.Int(facts.CompactionSeconds); t.compactsByTime() && !period && !t.Writer.Known() {
+		return notChecked(noConfig)
 	}
 	logs := t.Files.Live.Logs
 	f := finding{since: deltas[0].Started}
@@ -106,6 +111,9 @@ func longestWait(deltas, compactions []*facts.Action) int64 {
 // timeTriggerPending reports whether the writer compacts by time, and is not yet a whole period late.
 func (t table) timeTriggerPending(elapsed time.Duration) bool {
 	period, _ := t.Writer.Int(facts.CompactionSeconds)
-	byTime := t.Writer.Is("TIME_ELAPSED", facts.CompactionTrigger.Key) || t.Writer.Is("NUM_AND_TIME", facts.CompactionTrigger.Key)
-	return byTime && elapsed.Seconds() < 2*float64(period)
+	return t.compactsByTime() && elapsed.Seconds() < 2*float64(period)
+}
+
+func (t table) compactsByTime() bool {
+	return t.Writer.Is("TIME_ELAPSED", facts.CompactionTrigger.Key) || t.Writer.Is("NUM_AND_TIME", facts.CompactionTrigger.Key)
 }

@@ -24,16 +24,19 @@ var corruptInstantFile = Check{
 }
 
 func findCorruptInstantFile(t table) result {
-	damaged := where(t.Timeline.Active, func(a *facts.Action) bool {
-		written := a.Last()
-		if !t.Clock.Copy {
-			written = a.Files[a.State].ModTime
+	all := where(t.Timeline.Active, func(a *facts.Action) bool { return a.Damage != nil })
+	damaged := where(all, func(a *facts.Action) bool {
+		if t.Clock.Copy {
+			return a.Last().IsZero() || t.Clock.LeastAge(a.Last()) >= t.duration("age")
 		}
-		return a.Damage != nil && (written.IsZero() || t.Clock.LeastAge(written) >= t.duration("age"))
+		written := a.Files[a.State].ModTime
+		return written.IsZero() || t.Clock.FileAge(written) >= t.duration("age")
 	})
 	var unread *gap
 	if slices.ContainsFunc(t.Timeline.Active, func(a *facts.Action) bool { return a.Unread && a.Damage == nil }) {
 		unread = noContent
+	} else if len(damaged) < len(all) {
+		unread = t.needAges()
 	}
 	if len(damaged) == 0 {
 		return notChecked(unread)

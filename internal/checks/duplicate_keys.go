@@ -38,7 +38,7 @@ func findDuplicateKeyRisk(t table) result {
 	}
 	// A keyless table runs no risk. But an old or damaged hoodie.properties names no key either, so proof still counts.
 	if len(t.Config.RecordKeyFields()) == 0 && sampled.Proven == 0 {
-		return notChecked(g)
+		return notChecked(g).or(t.needProperties())
 	}
 	f := finding{alone: true}
 	f.Severity, f.Confidence, f.Evidence = info, possible, evidence{}
@@ -72,6 +72,8 @@ func (t table) needKeys() *gap {
 		return &gap{"keys were not read from some files: " + slices.Sorted(maps.Keys(t.Keys.Skipped))[0], ""}
 	case len(t.Keys.Unread) > 0:
 		return partial
+	case t.Keys.Keys == 0 && t.Files != nil && t.Files.Live.Logs.Files > 0:
+		return &gap{"the rows are only in logs, whose keys are not sampled", ""}
 	}
 	return nil
 }

@@ -29,6 +29,10 @@ func pressure(v *facts.FlinkVertex) facts.FlinkPressure {
 	return facts.FlinkPressure{BackPressured: ratio(v.BackPressuredMs, all), Busy: ratio(v.BusyMs, all)}
 }
 
+func measured(v facts.FlinkVertex) bool {
+	return v.Pressure != nil || v.BackPressuredMs+v.BusyMs+v.IdleMs > 0
+}
+
 func findFlinkBackPressure(t table) result {
 	job, g := t.flinkJob()
 	if job == nil || job.State != "RUNNING" {
@@ -42,7 +46,9 @@ func findFlinkBackPressure(t table) result {
 			held = i
 		}
 	}
-	if held < 0 {
+	if held < 0 && len(job.Vertices) > 1 && !slices.ContainsFunc(job.Vertices, measured) {
+		return notChecked(g).or(&gap{"Flink has not measured its vertices yet", ""})
+	} else if held < 0 {
 		return notChecked(g)
 	}
 	var busy *facts.FlinkVertex

@@ -31,8 +31,6 @@ var ingestionStalled = Check{
 func findIngestionStalled(t table) result {
 	if t.Clock.Copy {
 		return notChecked(copied)
-	} else if t.Clock.Undated {
-		return notChecked(&gap{"needs the time at which this copy was made", "--as-of"})
 	}
 	writes, open := t.Timeline.Completed(facts.KindWrite), last(t.Timeline.Pending(facts.KindWrite))
 	if len(writes) == 0 {
@@ -48,7 +46,7 @@ func findIngestionStalled(t table) result {
 	usual := median(recent)
 	limit := max(t.duration("silence"), time.Duration(t.float("gap_factor")*float64(usual)))
 	if silence <= max(limit, longest+longest/10) {
-		return result{}
+		return notChecked(t.needNow())
 	}
 	f := finding{since: latest.Last().Add(limit)}
 	f.Subject = latest.Time
@@ -75,13 +73,22 @@ func findIngestionStalled(t table) result {
 }
 
 func (t table) firstWriteStalled(open *facts.Action) result {
-	if open == nil || t.Clock.Age(open.Started) <= t.duration("silence") {
+	if open == nil {
 		return result{}
+	} else if t.Clock.Age(open.Started) <= t.duration("silence") {
+		return notChecked(t.needAges())
 	}
 	// A first load may well take hours. Flink keeps a heartbeat whether it commits or not, so only files count.
-	fresh := func(files facts.Activity) bool { return t.Clock.Now.Sub(files.Newest) < t.duration("silence")/2 }
+	fresh := func(files facts.Activity) bool {
+		return !files.Newest.IsZero() && t.Clock.FileAge(files.Newest) < t.duration("silence")/2
+	}
 	if t.Files != nil && fresh(t.Files.Pending[open.Time]) || t.Traces != nil && fresh(t.Traces.Markers[open.Time]) {
-		return result{}
+		return notChecked(t.needAges())
+	}
+	if t.Traces == nil {
+		return notChecked(noTraces)
+	} else if g := t.needStorage(); g != nil && t.Traces.Markers[open.Time].Files == 0 {
+		return notChecked(g)
 	}
 	age := t.Clock.Age(open.Started)
 	f := finding{since: t.Clock.Now}

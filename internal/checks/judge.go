@@ -89,12 +89,14 @@ type Verdict struct {
 	Findings   []report.Finding
 	NotChecked []report.NotChecked
 	Advice     report.IndexAdvice
+	Problems   []facts.Problem // that only show in what the checks lacked
 }
 
 // Judge runs every check, and links what they find into chains of cause.
 func (j *Judge) Judge(t *facts.Table) Verdict {
 	var v Verdict
 	var findings []*finding
+	checksByGap := map[*gap][]string{}
 	for _, c := range All {
 		r := notChecked(&gap{reason: "left out with --skip"})
 		if !slices.Contains(j.skip, c.ID) {
@@ -106,8 +108,10 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 		}
 		if r.gap != nil {
 			v.NotChecked = append(v.NotChecked, report.NotChecked{ID: c.ID, Reason: r.gap.reason, Flag: r.gap.flag})
+			checksByGap[r.gap] = append(checksByGap[r.gap], c.ID)
 		}
 	}
+	v.Problems = problemsOfTime(checksByGap)
 	if v.Findings = chain(findings); t.Files != nil {
 		v.Advice = advise(t)
 	}

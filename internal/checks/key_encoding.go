@@ -30,7 +30,7 @@ func findKeyEncodingDrift(t table) result {
 	if styles.finding != nil && (keys.finding == nil || styles.finding.Severity == critical) {
 		return styles.or(keys.gap)
 	}
-	return keys.or(styles.gap)
+	return keys.or(styles.gap).or(t.needProperties())
 }
 
 func (t table) mixedKeyForms() result {

@@ -31,18 +31,18 @@ var metadataCompactionStalled = Check{
 
 func findMetadataCompactionStalled(t table) result {
 	m := t.Metadata
-	if t.Traces == nil {
-		return notChecked(noTraces)
-	} else if m == nil || !t.usesMetadataTable() {
-		return result{}
+	if t.Traces == nil || m == nil || !t.usesMetadataTable() {
+		return notChecked(t.needMetadataTable())
 	}
 	deltas := m.Uncompacted()
 	trigger, given := t.Writer.Int(facts.MetadataCompact)
-	own := where(m.Actions, func(a *facts.Action) bool {
-		return a.Kind == facts.KindCompaction && a.Pending() && t.Clock.Age(t.requestedAt(a)) > t.duration("stale_after")
-	})
+	running := where(m.Actions, func(a *facts.Action) bool { return a.Kind == facts.KindCompaction && a.Pending() })
+	own := where(running, func(a *facts.Action) bool { return t.metadataAge(a) > t.duration("stale_after") })
 	if int64(len(deltas)) <= t.unless("delta_commits", 3*trigger, given) && len(own) == 0 {
-		return result{}
+		if len(running) > 0 {
+			return notChecked(t.needAges())
+		}
+		return notChecked(t.needMetadataTable())
 	}
 	var f finding
 	f.Severity = criticalIf(len(deltas) >= t.int("critical_delta_commits"))
@@ -75,6 +75,9 @@ func findMetadataCompactionStalled(t table) result {
 		f.Remedy = steps{remedy.Advice("The next write runs it again. If that dies too, give the writer's executors more memory.")}
 	default:
 		f.Summary, f.alone = f.Summary+".", true
+		if !given && !t.Writer.Known() { // the writer may be set to wait that long
+			f.Confidence = likely
+		}
 		f.Remedy = steps{t.cure().RunServices("No pending instant holds it back now. If the next write does not compact it, check that one writer runs table services.")}
 	}
 	return found(f)
@@ -85,12 +88,23 @@ func (t table) usesMetadataTable() bool {
 	return t.Config.Version() < 4 || len(t.Config.MetadataPartitions()) > 0 || t.Properties.Inferred
 }
 
-// requestedAt returns when a metadata table's action was requested. Its instant can be that of an old data instant.
-func (t table) requestedAt(a *facts.Action) time.Time {
+// metadataAge returns how long a metadata table's action has been pending. Its instant can be that of an old data instant.
+func (t table) metadataAge(a *facts.Action) time.Duration {
 	if t.Clock.Copy {
-		return a.Started
+		return t.Clock.Age(a.Started)
 	}
-	return a.Files[a.State].ModTime
+	return t.Clock.FileAge(a.Files[a.State].ModTime)
+}
+
+// needMetadataTable returns why the metadata table that hoodie.properties names was not seen, or nil.
+func (t table) needMetadataTable() *gap {
+	switch {
+	case t.Traces == nil:
+		return noTraces
+	case len(t.Config.MetadataPartitions()) > 0 && (t.Files == nil && t.Metadata == nil || t.Collection.MetadataUncopied):
+		return &gap{"the metadata table is not in this copy of .hoodie", ""}
+	}
+	return nil
 }
 
 // metadataBlockers returns the pending data instants that keep the metadata table from compacting, oldest first.

@@ -25,13 +25,10 @@ var metadataOutOfSync = Check{
 
 func findMetadataOutOfSync(t table) result {
 	declared, m := t.Config.MetadataPartitions(), cmp.Or(t.Metadata, &facts.MetadataTable{})
-	switch {
-	case len(declared) == 0:
-		return result{}
-	case t.Traces == nil:
-		return notChecked(noTraces)
-	case t.Files == nil && t.Metadata == nil, t.Collection.MetadataUncopied:
-		return notChecked(&gap{"the metadata table is not in this copy of .hoodie", ""})
+	if len(declared) == 0 {
+		return notChecked(t.needProperties())
+	} else if g := t.needMetadataTable(); g != nil {
+		return notChecked(g)
 	}
 	lost := where(declared, func(name string) bool { _, stored := m.Partitions[name]; return !stored })
 	unmatched := m.Unmatched(&t.Timeline)

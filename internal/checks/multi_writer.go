@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
 )
@@ -17,10 +18,11 @@ var multiWriterWithoutLock = Check{
 	Title: "Several jobs write the table with no lock between them",
 	Needs: NeedsBoth,
 	Signal: `Two completed ingestion writes overlap in time, or a write went on making files after it was rolled back, and
-		the writer has no lock that other processes see. Also the file system lock on S3, where it does not lock. With the
-		writer's config unknown it is a warning, since most locks leave no trace.`,
-	Quiet: `A write beside a table service; Flink handing over from one instant to the next; a brief overlap; a lock that is
-		given or that shows on storage.`,
+		the writer is in single-writer mode, whatever its lock, or has no lock that other processes see. Also the file system
+		lock on S3, where it does not lock. With the writer's config unknown it is a warning, since most locks leave no trace.`,
+	Quiet: `A write beside a table service; Flink handing over from one instant to the next; a brief overlap; an optimistic or
+		non-blocking mode with a lock that is given, that shows on storage, or that Flink or Hudi 0.x takes by default. With the
+		config unknown, an overlap is only info under Flink and on a table that is made for non-blocking writers.`,
 	Remedy:     `Give every writer and every standalone service the same lock provider, and the LAZY policy for failed writes.`,
 	Thresholds: []Threshold{span("overlap", "5s", "Writes must overlap for longer than this.")},
 	run:        findMultiWriterWithoutLock,
@@ -32,58 +34,89 @@ type overlap struct {
 }
 
 func findMultiWriterWithoutLock(t table) result {
-	provider, source := t.Setting(facts.LockProvider)
-	if inConf, given := t.conf(facts.LockProvider.Key); given {
-		provider, source = inConf, facts.Given
+	l := t.locking()
+	if l.multi && l.shared {
+		return notChecked(t.needPlace(l))
 	}
-	onS3 := strings.HasPrefix(t.Location, "s3://") && !t.Clock.Copy
-	fileLock := strings.HasSuffix(provider, "FileSystemBasedLockProvider")
-	_, lockElsewhere := t.conf("hoodie.write.lock.filesystem.path")
-	useless := fileLock && onS3 && !lockElsewhere
-	if provider != "" && !strings.HasSuffix(provider, "InProcessLockProvider") && !useless {
-		if fileLock && !lockElsewhere && t.Clock.Copy {
-			return notChecked(&gap{"the file system lock does not work on S3, and a copy does not show where the table is", ""})
-		}
-		return result{}
-	}
-	overlaps := slices.Concat(t.overlappingWrites(), t.writesPastRollback())
-	if provider != "" && !useless { // the in-process lock is enough between the threads of one driver
+	harmed := t.writesPastRollback()
+	overlaps := slices.Concat(t.overlappingWrites(), harmed)
+	if l.inProcess && !l.single { // that lock is enough between the threads of one driver
 		overlaps = slices.DeleteFunc(overlaps, t.inOneDriver)
 	}
-	if len(overlaps) == 0 && !useless {
-		return notChecked(t.needOverlaps())
+	switch {
+	case l.onS3:
+	case len(overlaps) == 0:
+		return notChecked(t.needOverlaps()).or(t.needPlace(l))
+	case l.shared && !l.single:
+		return notChecked(&gap{"writes overlap under a lock, which needs a multi-writer mode too", "--props"})
+	case l.multi && l.provider == "": // Hudi 1.x cannot commit so, and these writes did
+		return notChecked(&gap{"writes overlap, and the writer's lock provider is not among the known options", "--props"})
 	}
 	var f finding
-	f.Severity, f.Evidence = critical, evidence{"lock_provider": mark.Setting(facts.LockProvider.Key, provider), "lock_provider_source": string(source)}
-	f.Summary = "The file system lock provider does not lock on S3."
-	if len(overlaps) > 0 {
-		o := overlaps[len(overlaps)-1]
-		f.Subject, f.since = o.second, t.Clock.Time(overlaps[0].first)
-		f.Evidence["overlap_count"], f.Evidence["overlaps"] = len(overlaps), each(newest(overlaps, facts.MaxExamples), func(o overlap) evidence {
-			return evidence{"first": o.first, "second": o.second, "overlap_seconds": seconds(o.length)}
-		})
-		f.Summary = fmt.Sprintf("Instants %s and %s ran at the same time for %s", o.first, o.second, human.Duration(o.length))
-		if t.Writer.Known() || useless {
-			f.Summary += ", and the writer has no lock that another process would see." + inAll(len(overlaps), "pairs")
-			if t.Engine != nil && len(t.Engine.WriterOptions) > 0 && source != facts.Given { // a plan does not show hudi-defaults.conf
-				f.Confidence = likely
-			}
-		} else {
-			f.Severity, f.Confidence = warning, possible
-			f.Summary += ", and no lock shows on storage." + inAll(len(overlaps), "pairs") + " If the writers share an external lock, pass their config with `--props`."
-		}
-	}
+	f.Severity, f.Summary = critical, "The file system lock provider does not lock on S3."
 	f.Consequence = "Without a lock, one writer can roll back or overwrite the other's work, which loses rows or doubles them with no error."
-	f.Remedy = t.cure().ShareLock()
+	f.Remedy, f.Evidence = t.cure().ShareLock(), evidence{
+		"lock_provider": mark.Setting(facts.LockProvider.Key, l.provider), "lock_provider_source": string(l.providerSource),
+		"concurrency_mode": mark.Setting(facts.ConcurrencyMode.Key, l.mode), "concurrency_mode_source": string(l.modeSource),
+	}
+	if l.onS3 && l.providerSource == facts.Assumed {
+		f.Confidence = likely
+	}
+	if len(overlaps) > 0 {
+		t.describeOverlaps(&f, l, overlaps)
+	}
+	if f.Severity == warning && len(harmed) == 0 && t.expectsOverlaps() {
+		f.Severity = info
+		return found(f).or(noConfig)
+	}
 	return found(f)
+}
+
+func (t table) describeOverlaps(f *finding, l locking, overlaps []overlap) {
+	o := overlaps[len(overlaps)-1]
+	f.Subject, f.since = o.second, t.Clock.Time(overlaps[0].first)
+	f.Evidence["overlap_count"] = len(overlaps)
+	f.Evidence["overlaps"] = each(newest(overlaps, facts.MaxExamples), func(o overlap) evidence {
+		return evidence{"first": o.first, "second": o.second, "overlap_seconds": seconds(o.length)}
+	})
+	why, next := "the writer has no lock that another process would see", ""
+	switch {
+	case l.single:
+		why = "the writer is in single-writer mode, in which Hudi looks for no conflict, with or without a lock"
+		// The mode may be set where the known options are not, as in hudi-defaults.conf, which a plan does not show.
+		if l.modeSource != facts.Given && (l.shared || t.Engine != nil && len(t.Engine.WriterOptions) > 0) {
+			f.Confidence = likely
+		}
+	case l.provider == "":
+		f.Severity, f.Confidence = warning, possible
+		why, next = "no lock shows on storage", " If the writers share a lock, pass their config with `--props`."
+	case strings.EqualFold(l.mode, facts.NonBlocking):
+		f.Consequence = "Non-blocking writers need a shared lock to put their instants in order. " +
+			"Without one, a compaction or an incremental query can pass over a commit, with no error."
+	}
+	f.Summary = fmt.Sprintf("Instants %s and %s ran at the same time for %s, and %s.%s%s",
+		o.first, o.second, human.Duration(o.length), why, inAll(len(overlaps), "pairs"), next)
+}
+
+// expectsOverlaps reports whether Flink writes the table, which takes a lock unasked and leaves no trace of it, or the
+// table is of the one kind that non-blocking writers can share.
+func (t table) expectsOverlaps() bool {
+	return t.Flink() || t.Config.Version() >= 8 && t.Config.Type() == hudi.MergeOnRead && t.Bucketed()
 }
 
 // needOverlaps returns why writes may have overlapped unseen, or nil.
 func (t table) needOverlaps() *gap {
 	rolledBack := len(active(t.Timeline.Completed(facts.KindRollback))) > 0
-	switch {
-	case (t.Clock.Copy || t.Clock.Coarse) && (t.Config.Layout() < 2 || rolledBack):
+	unended := slices.ContainsFunc(active(t.Timeline.Completed(facts.KindWrite)), func(a *facts.Action) bool {
+		return !a.Started.IsZero() && a.Ended.IsZero()
+	})
+	switch byFileTimes := t.Config.Layout() < 2 || rolledBack; {
+	case t.Clock.Copy && byFileTimes:
 		return copied
+	case t.Clock.Coarse && byFileTimes:
+		return &gap{"the listing's times are to the minute, and do not show a shorter overlap", ""}
+	case unended:
+		return &gap{"the file times of some writes do not show when they ended", ""}
 	case rolledBack:
 		return cmp.Or(t.needStorage(), t.needContent(facts.KindRollback))
 	}
@@ -98,22 +131,37 @@ func (t table) inOneDriver(o overlap) bool {
 	})) > 1
 }
 
+// earliestEnd returns when a write completed, or by times that are to the minute, when it did at the earliest.
+func (t table) earliestEnd(a *facts.Action) time.Time {
+	requested := a.Files[hudi.Requested].ModTime
+	if a.Ended.IsZero() && t.Clock.Coarse && !t.Clock.Copy && !requested.IsZero() {
+		if took := a.Files[hudi.Completed].ModTime.Sub(requested); took < 24*time.Hour { // or they are only days
+			return a.Started.Add(took - time.Minute)
+		}
+	}
+	return a.Ended
+}
+
 func (t table) overlappingWrites() []overlap {
 	var overlaps []overlap
-	var open *facts.Action // the earlier write that ended last
+	var open string // the earlier write that ended last
+	var openUntil time.Time
 	flink := t.Flink()
 	for _, a := range active(t.Timeline.Completed(facts.KindWrite)) {
-		if a.Started.IsZero() || a.Ended.IsZero() {
+		ended := t.earliestEnd(a)
+		if a.Started.IsZero() || ended.IsZero() {
 			continue
 		}
-		if open != nil {
-			length := min(open.Ended.Sub(a.Started), a.Ended.Sub(a.Started))
-			if handover := flink && !a.Ended.Before(open.Ended); length > t.duration("overlap") && !handover {
-				overlaps = append(overlaps, overlap{open.Time, a.Time, length})
-			}
+		length := openUntil.Sub(a.Started)
+		if !a.Ended.IsZero() {
+			length = min(length, ended.Sub(a.Started))
 		}
-		if open == nil || a.Ended.After(open.Ended) {
-			open = a
+		handover := flink && (a.Ended.IsZero() || !ended.Before(openUntil))
+		if length > t.duration("overlap") && !handover {
+			overlaps = append(overlaps, overlap{open, a.Time, length})
+		}
+		if ended.After(openUntil) {
+			open, openUntil = a.Time, ended
 		}
 	}
 	return overlaps
@@ -127,9 +175,10 @@ func (t table) writesPastRollback() []overlap {
 	var overlaps []overlap
 	for _, rollback := range active(t.Timeline.Completed(facts.KindRollback)) {
 		for _, target := range rollback.Undoes {
-			// Files that appear hours later were put back, not written.
+			// Both times are by the storage's clock. Files that appear hours later were put back, not written.
 			left := t.Files.Orphans[target]
-			if late := left.Newest.Sub(rollback.Last()); left.Files > 0 && late > t.duration("overlap") && late < time.Hour {
+			late := left.Newest.Sub(rollback.Files[hudi.Completed].ModTime)
+			if left.Files > 0 && late > t.duration("overlap") && late < time.Hour {
 				overlaps = append(overlaps, overlap{target, rollback.Time, late})
 			}
 		}

@@ -44,12 +44,15 @@ func findRecordIndexNotUsed(t table) result {
 		f.Summary = fmt.Sprintf("The record index has been building for %s, under instant %s, with no sign of life.", human.Duration(stale[0].age), f.Subject)
 	case building:
 		return notChecked(t.needSignsOfLife(facts.KindIndexing))
+	case asked && t.Properties.Inferred:
+		return notChecked(noProperties)
 	case asked:
 		f.Summary = "The writer asks for the record index, but the table has none."
-	case given, t.engineWrites() && (len(t.Engine.WriterOptions) > 0 || t.Engine.Flink != nil || t.Engine.Table.Index != "" && !t.ranSimpleIndex()):
+	case given, t.engineWrites() && (len(t.Engine.WriterOptions) > 0 && !t.Engine.WriterOptionsCut ||
+		t.Engine.Flink != nil || t.Engine.Table.Index != "" && !t.ranSimpleIndex()):
 		return result{}
 	default:
-		return notChecked(&gap{"needs the writer's config", "--props"})
+		return notChecked(noConfig)
 	}
 	f.Consequence = "Hudi falls back to a simple index without saying so, which reads the keys of every file on each write."
 	f.Remedy = steps{t.cure().BuildRecordIndex(index)}

@@ -44,7 +44,7 @@ func findReplacedFilesNotCleaned(t table) result {
 		sum.Groups += left[instant].Groups
 	}
 	if !revived && sum.Groups <= min(t.int64("groups"), t.Files.Live.Groups) {
-		return notChecked(unread)
+		return notChecked(t.needRetention()).or(unread)
 	}
 	f := finding{since: t.Clock.Time(commits[0]), instants: commits}
 	f.Subject, f.Severity = commits[0], criticalIf(revived)

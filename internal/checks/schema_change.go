@@ -27,7 +27,11 @@ type schemaChange struct{ instant, field, what, from, to string }
 func findSchemaIncompatibleChange(t table) result {
 	changes := t.schemaChanges()
 	if len(changes) == 0 {
-		return t.schemaRefused().or(t.needContent(facts.KindWrite))
+		r := t.schemaRefused().or(t.needContent(facts.KindWrite))
+		if t.Traces == nil && slices.ContainsFunc(t.writes(), func(a *facts.Action) bool { return a.Does("ALTER_SCHEMA") }) {
+			return r.or(noTraces)
+		}
+		return r
 	}
 	c := changes[0]
 	f := finding{since: t.Clock.Time(c.instant)}
@@ -60,13 +64,16 @@ func (t table) schemaChanges() []schemaChange {
 	var changes []schemaChange
 	var text string
 	var before []hudi.Column
-	for _, a := range t.writes() {
+	for _, a := range t.Timeline.Completed(facts.KindWrite) {
+		if a.Unread { // it may have overwritten the table, or made the change through schema-on-read
+			text, before = "", nil
+		}
 		// A delete carries whatever its keys came in.
-		if a.Write.Schema == text || a.Does("DELETE", "DELETE_PARTITION") {
+		if a.Write == nil || a.Write.Schema == text || a.Does("DELETE", "DELETE_PARTITION") {
 			continue
 		}
 		columns, ok := hudi.Columns(a.Write.Schema)
-		altered := a.Does("ALTER_SCHEMA") && t.Traces != nil && t.Traces.SchemaHistory
+		altered := a.Does("ALTER_SCHEMA") && (t.Traces == nil || t.Traces.SchemaHistory)
 		switch {
 		case !ok:
 			continue

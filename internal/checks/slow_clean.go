@@ -42,6 +42,8 @@ func findSlowClean(t table) result {
 	var f finding
 	f.Evidence = evidence{"median_clean_seconds": seconds(took), "median_write_seconds": seconds(write), "policy": latest.Policy, "files_deleted": latest.FilesDeleted}
 	switch scansAll := latest.Policy == facts.KeepVersions; {
+	case took > t.duration("duration") && len(durations(t.Timeline.Completed(facts.KindWrite))) == 0:
+		return notChecked(t.whyUntimed())
 	case took > t.duration("duration") && float64(took) > t.float("write_share")*float64(write):
 		f.Summary = fmt.Sprintf("The median clean takes %s.", human.Duration(took))
 	case scansAll && t.Files != nil && len(t.Files.Partitions) > t.int("partitions"):
@@ -49,6 +51,8 @@ func findSlowClean(t table) result {
 		f.Confidence, f.Evidence["partitions"] = likely, len(t.Files.Partitions)
 	case scansAll:
 		return notChecked(t.needFiles())
+	case t.Clock.Copy && t.Config.Layout() < 2: // only its file's time shows how long a clean was planned for
+		return notChecked(copied)
 	default:
 		return result{}
 	}

@@ -53,6 +53,11 @@ func findSmallFiles(t table) result {
 	if removable == 0 || removable < t.int64("files") || ratio(removable, groups) < t.float("share") {
 		return result{}
 	}
+	if latest := last(t.Timeline.Completed(facts.KindWrite)); latest != nil && latest.Unread { // it may be filling those partitions
+		return notChecked(noContent)
+	} else if t.Traces == nil { // they may be buckets of consistent hashing
+		return notChecked(noTraces)
+	}
 	worst := where(facts.Largest(t.Files.Partitions, facts.MaxExamples, saving), func(p *facts.Partition) bool { return saving(p) > 0 })
 	var f finding
 	f.Subject = mark.Partition(worst[0].Name)

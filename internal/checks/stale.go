@@ -55,7 +55,7 @@ func (t table) pendingOf(kinds ...facts.Kind) []pending {
 			return p
 		}
 		p.heartbeat, p.markers = t.Traces.Heartbeats[a.Time], t.Traces.Markers[a.Time]
-		fresh := func(at time.Time, limit string) bool { return !at.IsZero() && t.Clock.Age(at) < t.duration(limit) }
+		fresh := func(at time.Time, limit string) bool { return !at.IsZero() && t.Clock.FileAge(at) < t.duration(limit) }
 		p.alive = !t.Clock.Copy && (fresh(p.heartbeat, "heartbeat_age") || fresh(p.markers.Newest, "activity_age") ||
 			fresh(p.files.Newest, "activity_age") || fresh(a.Files[a.State].ModTime, "activity_age"))
 		return p
@@ -68,10 +68,13 @@ func (t table) staleOf(kinds ...facts.Kind) []pending {
 
 // needSignsOfLife returns why it cannot be told whether the pending instants of the given kinds are alive, or nil.
 func (t table) needSignsOfLife(kinds ...facts.Kind) *gap {
-	if t.Traces == nil && len(t.Timeline.Pending(kinds...)) > 0 {
+	switch {
+	case len(t.Timeline.Pending(kinds...)) == 0:
+		return nil
+	case t.Traces == nil:
 		return noTraces
 	}
-	return nil
+	return t.needAges()
 }
 
 // staleConfidence is lower where some signs of life could not be seen.
@@ -93,7 +96,7 @@ func (t table) staleEvidence(all []pending) evidence {
 		e["usual_duration_seconds"] = seconds(p.usual)
 	}
 	if !p.heartbeat.IsZero() && !t.Clock.Copy {
-		e["heartbeat_age_seconds"] = seconds(t.Clock.Age(p.heartbeat))
+		e["heartbeat_age_seconds"] = seconds(t.Clock.FileAge(p.heartbeat))
 	}
 	if p.markers.Files > 0 {
 		e["marker_files"] = p.markers.Files

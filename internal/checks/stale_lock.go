@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
 	"hudidoctor/internal/mark"
 )
@@ -31,11 +32,15 @@ func findStaleLock(t table) result {
 		return notChecked(copied)
 	}
 	lock := t.Traces.Lock
-	age := t.Clock.Age(lock.Touched)
-	// File times can be whole seconds, and the lock is held while an instant completes.
-	passed := slices.ContainsFunc(t.Timeline.Active, func(a *facts.Action) bool { return !a.Pending() && a.Last().Sub(lock.Touched) > time.Minute })
-	if age <= t.duration("age") || passed {
+	age := t.Clock.FileAge(lock.Touched)
+	// Both times are by the storage's clock. They can be whole seconds, and the lock is held while an instant completes.
+	passed := slices.ContainsFunc(t.Timeline.Active, func(a *facts.Action) bool {
+		return !a.Pending() && a.Files[hudi.Completed].ModTime.Sub(lock.Touched) > time.Minute
+	})
+	if passed {
 		return result{}
+	} else if age <= t.duration("age") {
+		return notChecked(t.needAges())
 	}
 	f := finding{since: lock.Touched}
 	f.Subject = mark.Path(lock.Path)

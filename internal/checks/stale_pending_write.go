@@ -22,8 +22,11 @@ var stalePendingWrite = Check{
 
 func findStalePendingWrite(t table) result {
 	writes := t.Timeline.Completed(facts.KindWrite)
-	stale := where(t.staleOf(facts.KindWrite), func(p pending) bool { return len(writes) > 0 && last(writes).Time > p.Time })
-	if len(stale) == 0 {
+	passed := where(t.pendingOf(facts.KindWrite), func(p pending) bool { return len(writes) > 0 && last(writes).Time > p.Time })
+	stale := where(passed, pending.stale)
+	if len(passed) == 0 {
+		return result{}
+	} else if len(stale) == 0 {
 		return notChecked(t.needSignsOfLife(facts.KindWrite))
 	}
 	p := stale[0]

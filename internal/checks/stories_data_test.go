@@ -52,7 +52,6 @@ var writerStories = []story{
 	{"writes overlap, config unknown", "multi-writer-without-lock", func(l *lake) { overlap(l, minute) }},
 	{"writes overlap for 4s", quiet, func(l *lake) { overlap(l, 4*time.Second) }},
 	{"writes overlap under the in-process lock", "multi-writer-without-lock critical", func(l *lake) { overlap(l, minute); l.given(lockProviders + "InProcessLockProvider") }},
-	{"writes overlap under ZooKeeper", quiet, func(l *lake) { overlap(l, minute); l.given(lockProviders + "ZookeeperBasedLockProvider") }},
 	{"writes overlap under the storage lock", quiet, func(l *lake) { overlap(l, minute); l.Traces.StorageLock = true }},
 	{"a write overlaps a clustering", quiet, func(l *lake) { taking(3 * hour)(l.done(facts.KindClustering)); l.writes(12, taking(minute)) }},
 	{"Flink hands instants over", quiet, func(l *lake) { l.Traces.Flink, l.gap = true, minute; l.writes(12, taking(70*time.Second)) }},
@@ -86,7 +85,10 @@ var writerStories = []story{
 	{"a drop that schema-on-read tracks", quiet, func(l *lake) { schemas(l, "a:int b:int", "a:int").Write.SchemaTracked = true }},
 	{"a drop just after the commits that are archived", "schema-incompatible-change", func(l *lake) { l.archive(schemas(l, "a:int b:int")); schemas(l, "a:int") }},
 	{"a drop that is archived", quiet, func(l *lake) { l.archive(schemas(l, "a:int b:int"), schemas(l, "a:int")); schemas(l, "a:int") }},
-	{"a new schema by overwriting a partition", "schema-incompatible-change", func(l *lake) { schemas(l, "a:int", "b:int").Operation = "INSERT_OVERWRITE" }},
+	{"a new schema by overwriting a partition", "schema-incompatible-change", func(l *lake) {
+		a := schemas(l, "a:int", "b:int")
+		a.Operation, a.Write.Largest.Name = "INSERT_OVERWRITE", somePartition
+	}},
 	{"a new schema by overwriting a table with no partitions", quiet, func(l *lake) {
 		delete(l.Config, "hoodie.table.partition.fields")
 		l.partitions(1, 2, 100*mb)

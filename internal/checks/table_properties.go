@@ -26,7 +26,7 @@ func findTablePropertiesDamaged(t table) result {
 	f.Subject, f.Evidence = propertiesPath, evidence{"path": propertiesPath, "backup": p.Backup}
 	switch {
 	case p.Fault == "" && !p.Backup && p.Inferred:
-		return notChecked(&gap{"hoodie.properties could not be read", ""})
+		return notChecked(noProperties)
 	case p.Fault == "" && !p.Backup:
 		return result{}
 	case p.Fault == "":

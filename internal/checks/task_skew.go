@@ -36,7 +36,7 @@ var taskSkew = Check{
 func findTaskSkew(t table) result {
 	skewed := where(t.stages(), t.skewed)
 	if len(skewed) == 0 {
-		return t.skewInCommits().or(t.needStages())
+		return t.skewInCommits().or(t.needContent(facts.KindWrite)).or(t.needStages())
 	}
 	s := longest(skewed)
 	run, in, shuffle := s.Tasks.ExecutorRunTime, s.Tasks.InputBytes, s.Tasks.ShuffleReadBytes

@@ -43,8 +43,8 @@ func findWriteAmplification(t table) result {
 	if len(upserts) < 3 || factor <= t.int64("factor") || bytes <= t.int64("size") || rare {
 		return notChecked(t.needContent(facts.KindWrite))
 	}
-	if took == 0 && t.Clock.Copy { // so the commits may be rare
-		return notChecked(copied)
+	if len(durations(upserts)) == 0 || took == 0 && t.Clock.Copy { // so the commits may be rare
+		return notChecked(t.whyUntimed())
 	}
 	changed, packed := usual((*facts.Write).Changed), usual(func(w *facts.Write) int64 { return w.PackedBytes })
 	var f finding
