@@ -39,7 +39,7 @@ func TestLogsAreZippedWithoutTheirSecrets(t *testing.T) {
 		write(t, filepath.Join(logs, name), content)
 	}
 	props := write(t, filepath.Join(t.TempDir(), "writer.properties"), "hoodie.datasource.hive_sync.password="+given)
-	o := succeed(t, "report", fixture.Table(t, "cow_v6"), "--out", out, "--logs", logs, "--props", props)
+	o := succeed(t, "report", fixture.Table(t, "cow_v6"), "--out", out, "--zip-logs", "--logs", logs, "--props", props)
 	saved := newestMatch(t, out, "*_logs.zip")
 	contains(t, "stderr", o.stderr, saved, "read it before you share it")
 	decodeAll(t, rawFiles(t, out), false).lacks(secret, given)
@@ -57,13 +57,26 @@ func TestLogsAreZippedWithoutTheirSecrets(t *testing.T) {
 
 func TestOneLogFileAndNone(t *testing.T) {
 	table, out := fixture.Table(t, "cow_v6"), t.TempDir()
-	succeed(t, "report", table, "--out", out, "--logs", write(t, filepath.Join(t.TempDir(), "stdout.gz"), gzipped(t, "started\n")))
+	succeed(t, "report", table, "--out", out, "--zip-logs", "--logs", write(t, filepath.Join(t.TempDir(), "stdout.gz"), gzipped(t, "started\n")))
 	if got := entriesOf(t, newestMatch(t, out, "*_logs.zip")); len(got) != 1 || string(got["stdout"]) != "started\n" {
 		t.Errorf("the zip holds %q", got)
 	}
 	out = t.TempDir()
-	contains(t, "stderr", succeed(t, "report", table, "--out", out, "--logs", t.TempDir()).stderr, "there is no log file there")
+	contains(t, "stderr", succeed(t, "report", table, "--out", out, "--zip-logs", "--logs", t.TempDir()).stderr, "there is no log file there")
 	if len(stored(t, out)) != 3 {
 		t.Errorf("saved %v", stored(t, out))
+	}
+}
+
+func TestLogsAreSavedOnlyWhenAsked(t *testing.T) {
+	table := fixture.Table(t, "cow_v6")
+	succeed(t, "report", table, "--logs", write(t, filepath.Join(t.TempDir(), "driver.log"), "26/10/02 09:00:00 INFO Job: row zqcell\n"))
+	saved := rawFiles(t, filepath.Join(table, ".hoodie", "report"))
+	if len(saved) == 0 {
+		t.Fatal("nothing was saved")
+	}
+	decodeAll(t, saved, false).lacks("zqcell")
+	if o := run(t, "report", table, "--zip-logs"); o.code != 2 || !strings.Contains(o.err, "--logs") {
+		t.Errorf("--zip-logs alone: %+v", o)
 	}
 }

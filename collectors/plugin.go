@@ -32,9 +32,16 @@ func (p *pass) joinFailure(f facts.Failure) {
 			twin, nearest = i, apart
 		}
 	}
-	if e.Failures = slices.Clone(e.Failures); twin < 0 {
+	e.Failures = slices.Clone(e.Failures)
+	wantsWholeText := p.Settings.KeepMessages && !p.AfterWrite // and the plugin saved only what masking had left
+	switch {
+	case twin < 0:
 		e.Failures = append(e.Failures, f)
-	} else {
+		if wantsWholeText {
+			p.note("The plugin saved this failure, so its text is whole only if the plugin had keep.messages=true. " +
+				"--logs reads it from the driver's log.")
+		}
+	case !wantsWholeText || e.Failures[twin].Root().Message == "":
 		other := &e.Failures[twin]
 		other.Kind, other.Chain, other.InWrite, other.Instant = f.Kind, f.Chain, f.InWrite, cmp.Or(f.Instant, other.Instant)
 	}

@@ -64,8 +64,13 @@ func (b *Bundler) absoluteFolder(url string) string {
 		end = len(rest) - len(rooted) + len(b.base)
 	}
 	switch {
-	case end < 0: // the table has moved, so where its partitions begin is unknown
-		return scheme + b.m.partition(rest)
+	case end < 0: // the table has moved, so its partitions are told only by having been met
+		for i := range len(rest) {
+			if rest[i] == '/' && b.m.knownPartitions.has(rest[i+1:]) {
+				return b.m.location(scheme+rest[:i]) + "/" + b.m.partition(rest[i+1:])
+			}
+		}
+		return b.m.location(url)
 	case end >= len(rest):
 		return b.m.location(url)
 	}

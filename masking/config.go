@@ -2,17 +2,22 @@ package masking
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/shape"
+	"hudidoctor/internal/hudi/options"
+	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/known"
 )
 
 // masked stands where a value was.
 const masked = "<masked>"
 
-// A secret can sit under any name, so config values are allow-listed: a value is kept if its form shows it to be
-// harmless, or if its key is one of those in config_keys.go and it has the form that the key calls for.
+// A secret can sit under any name, so config values are allow-listed: a value is kept if it has the type that its key is
+// declared with, or if its key is one of those in config_rules.go and it has the form that the key calls for. The owner
+// also sees the numbers under keys that no library knows.
 var (
 	secretKey = regexp.MustCompile(`(?i)secret|pass(w|[._-]?(phrase|code))|pwd|token|credential|signature|jaas|private|authoriz|basic[._-]?auth|` +
 		`(api|access|account|encryption|shared|sas|client|master|license|session|signing|hmac|ssl|sse)[._-]?key|` +
@@ -21,13 +26,10 @@ var (
 	envKey = regexp.MustCompile(`Env\.|^containerized\.\w+\.env\.`)
 	// idKey matches the keys whose number is an account's or a person's, as a Glue catalog's id is.
 	idKey     = regexp.MustCompile(`(?i:(^|[._-])id|user(name)?|account|(catalog|account|user|tenant|project|client)id)$|[a-z](Id|ID)$`)
-	quantity  = regexp.MustCompile(`^(?i:true|false|-?\d{1,19}(\.\d{1,17})?(e-?\d{1,3})? ?([kmgtp]i?b?|b|ms|s|m|min|h|d)?)$`)
+	quantity  = regexp.MustCompile(`^(?i:-?\d{1,19}(\.\d{1,17})?(e-?\d{1,3})? ?([kmgtp]i?b?|b|ms|s|m|min|h|d)?)$`)
 	className = regexp.MustCompile(`^([a-z][a-z0-9_]*\.){2,}[A-Z][A-Za-z0-9_$]*$`)
-	plainText = regexp.MustCompile(`^[\w.,:/\[\]*' +-]{0,100}$`)
+	plainText = regexp.MustCompile(`^[\w.,:/\[\]*'" +-]{0,100}$`)
 )
-
-// publicPackages hold classes that say nothing of their user.
-var publicPackages = []string{"org.apache.", "com.amazonaws.", "software.amazon.", "com.amazon.", "com.google.", "io.confluent.", "io.delta.", "java."}
 
 func (m *masker) config(values map[string]string) map[string]string {
 	kept := make(map[string]string, len(values))
@@ -41,57 +43,59 @@ func (m *masker) config(values map[string]string) map[string]string {
 	return kept
 }
 
-// namedKeys match the keys that have a name inside them, which is their second group.
-var namedKeys = []*regexp.Regexp{
-	regexp.MustCompile(`^(.*fs\.s3a\.bucket\.)(.+?)(\.(?:access|secret|session|endpoint|aws|assumed|path|committer|encryption|server|connection).*|\.[^.]+)$`),
-	regexp.MustCompile(`^(.*fs\.azure\.(?:account\.(?:key|auth\.type|oauth2?\.[a-z]+\.[a-z]+)|sas)\.)(.+)()$`),
-	regexp.MustCompile(`^(.*fs\.azure\..*\.)([^.]+)(\.(?:dfs|blob)\.core\..+)$`),
-	regexp.MustCompile(`^(.*dfs\.(?:ha\.namenodes|client\.failover\.proxy\.provider|namenode\.[a-z]+-address)\.)(.+)()$`),
-	regexp.MustCompile(`^(spark\.sql\.catalog\.)([^.]+)(.*)$`),
-	regexp.MustCompile(`^(hoodie\.(?:deltastreamer|streamer)\.ingestion\.)(.+)(\.configFile)$`),
-}
-
-var (
-	ownNamespace = regexp.MustCompile(`^(hoodie|spark)\.`)
-	plainKey     = regexp.MustCompile(`^([a-z][a-zA-Z_-]{0,30}|(?i:key_[a-z2-7]{12}))$`)
-	dottedKey    = regexp.MustCompile(`^[\w-]+(\.[\w$<>*-]+)+$`)
-)
-
-// strayKey masks what a properties file makes of a line that is no setting, such as the second line of a password.
-func strayKey(key string) string { return shape.Of(key[:min(len(key), 40)]) }
-
-func (m *masker) configKey(key string) string {
-	if !dottedKey.MatchString(key) && !plainKey.MatchString(key) {
-		return strayKey(key)
-	}
-	for _, pattern := range namedKeys {
-		if parts := pattern.FindStringSubmatch(key); parts != nil && parts[2] != "spark_catalog" {
-			return parts[1] + m.name(parts[2]) + parts[3]
-		}
-	}
-	if !ownNamespace.MatchString(key) && !flinkKey.MatchString(key) {
-		return m.standIn("key", key)
-	}
-	return key
-}
-
 func (m *masker) configValue(key, value string) string {
 	value = strings.TrimSpace(value)
-	if option, ok := strings.CutPrefix(key, "spark.hoodie."); ok {
-		key = "hoodie." + option
-	}
-	rule, known := knownKeys[key]
-	switch {
+	_, key = passedOn(key)
+	key = bucketInKey().ReplaceAllString(key, "fs.s3a.")
+	declared := declarations(key)
+	switch rule := ruleFor(key, declared); {
 	case value == "":
 		return ""
-	case known:
+	case rule != nil:
 		return rule(m, value)
 	case secretKey.MatchString(key), strings.HasSuffix(key, ".key"), envKey.MatchString(key), hudi.Digits(value) && idKey.MatchString(key):
 		return masked
-	case quantity.MatchString(value):
+	case strings.EqualFold(value, "true"), strings.EqualFold(value, "false"):
 		return value
+	case quantity.MatchString(value):
+		return keepIf(m.names == nil || takesQuantity(key, declared), value)
+	}
+	for _, o := range declared {
+		if o.HasDefault && o.Default == value || slices.ContainsFunc(o.Choices, func(c string) bool { return strings.EqualFold(c, value) }) {
+			return value
+		}
+	}
+	if slices.ContainsFunc(declared, func(o options.Option) bool { return o.Type == options.Choice }) {
+		return m.word(value)
 	}
 	return m.classes(value)
+}
+
+// bucketInKey matches what makes a key of S3A's one bucket's own.
+var bucketInKey = lazy.Regexp(`^fs\.s3a\.bucket\.[^.]+\.`)
+
+// ruleFor returns the rule of a key, under any of its spellings, or nil.
+func ruleFor(key string, declared []options.Option) rule {
+	spellings := []string{key}
+	for _, o := range declared {
+		spellings = append(append(spellings, o.Key), o.Older...)
+	}
+	for _, spelling := range spellings {
+		if r := knownKeys[spelling]; r != nil {
+			return r
+		}
+	}
+	return nil
+}
+
+// quantityKey matches the library's keys that take a number, though they are declared as text or not at all.
+var quantityKey = lazy.Regexp(`(?i)(size|bytes|memory|overhead|buffer|num|count|max|min|limit|cores|instances|executors|parallelism|threads|` +
+	`connections|retries|attempts|timeout|interval|duration|fraction|factor|version|port|[._-]ms$|mb$|instanttime$|instant$|-commit$)`)
+
+func takesQuantity(key string, declared []options.Option) bool {
+	numeric := []options.Type{options.Integer, options.Number, options.Duration, options.Size}
+	return slices.ContainsFunc(declared, func(o options.Option) bool { return slices.Contains(numeric, o.Type) }) ||
+		known.Key.Has(key) && quantityKey().MatchString(key)
 }
 
 // classes keeps a list of class names, and masks anything else.
@@ -106,27 +110,43 @@ func (m *masker) classes(value string) string {
 	return strings.Join(names, ",")
 }
 
-func (m *masker) class(name string) string {
-	for _, prefix := range publicPackages {
-		if strings.HasPrefix(name, prefix) {
-			return name
-		}
-	}
-	if m.names == nil {
-		return name
-	}
-	return "user.code.C" + m.standIn("class", name)[1:]
-}
-
-// word keeps a short value from a fixed vocabulary, such as an index type or a date format.
+// word keeps a short value from a fixed vocabulary, such as an index type. It is posted if a library has it.
 func (m *masker) word(value string) string {
 	switch {
 	case className.MatchString(value):
 		return m.class(value)
-	case plainText.MatchString(value) && !strings.Contains(value, "//"):
+	case !plainText.MatchString(value) || strings.Contains(value, "//"):
+		return masked
+	}
+	word := strings.Trim(value, `'"`) // stray quotes may be what is wrong
+	return strings.Replace(value, word, m.libraryWord(word), 1)
+}
+
+// libraryWord posts one of a library's constants, in any letter case.
+func (m *masker) libraryWord(word string) string {
+	if m.names == nil || known.Word.Has(strings.ToLower(word)) {
+		return word
+	}
+	return m.standIn("value", word)
+}
+
+// datePattern matches the letters and the punctuation of the patterns of Java and Joda.
+var datePattern = lazy.Regexp(`^(y{2,4}|Y{2,4}|uuuu|M+|d{1,2}|D+|H+|h{1,2}|m{1,2}|s{1,2}|S+|E+|Z+|X+|z+|T|\ba\b|[-.,:/_\[\]'" ])+$`)
+
+func (m *masker) dateFormat(value string) string {
+	if datePattern().MatchString(value) {
 		return value
 	}
-	return masked
+	return m.word(value)
+}
+
+var zoneOffset = lazy.Regexp(`^(UTC|GMT)?([+-]\d{1,2}(:?\d\d)?)?$`)
+
+func (m *masker) timeZone(value string) string {
+	if _, err := time.LoadLocation(value); err == nil || zoneOffset().MatchString(value) {
+		return value
+	}
+	return m.word(value)
 }
 
 // columns masks a list of columns, each of which may have a ":TYPE" after it.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/known"
 )
 
 func init() {
@@ -12,20 +13,21 @@ func init() {
 	know((*masker).name, "spark.", `driver.host driver.bindAddress yarn.queue kubernetes.namespace
 		kubernetes.driver.pod.name kubernetes.container.image`)
 	know((*masker).places, "spark.", `jars files submit.pyFiles repl.local.jars app.initial.jar.urls yarn.dist.jars
-		eventLog.dir sql.warehouse.dir local.dir hadoop.fs.defaultFS hadoop.fs.s3a.endpoint hadoop.hive.metastore.uris
-		sql.streaming.checkpointLocation`)
+		eventLog.dir sql.warehouse.dir local.dir sql.streaming.checkpointLocation`)
+	know((*masker).places, "", `fs.defaultFS fs.s3a.endpoint hive.metastore.uris`)
 	know(func(m *masker, id string) string { return m.text(facts.MarkID(id)) }, "spark.", `app.id`)
 	know((*masker).master, "spark.", `master`)
 	know((*masker).packages, "spark.", `jars.packages`)
 	know((*masker).jvmOptions, "spark.", `driver.extraJavaOptions executor.extraJavaOptions driver.defaultJavaOptions
 		executor.defaultJavaOptions yarn.am.extraJavaOptions`)
 	know((*masker).word, "spark.", `submit.deployMode scheduler.mode executor.id io.compression.codec
-		eventLog.compression.codec shuffle.manager sql.catalogImplementation sql.session.timeZone sql.storeAssignmentPolicy
+		eventLog.compression.codec shuffle.manager sql.catalogImplementation sql.storeAssignmentPolicy
 		sql.parquet.compression.codec sql.parquet.outputTimestampType sql.sources.partitionOverwriteMode
 		sql.legacy.timeParserPolicy sql.parquet.datetimeRebaseModeInRead sql.parquet.datetimeRebaseModeInWrite
 		sql.parquet.int96RebaseModeInRead sql.parquet.int96RebaseModeInWrite sql.avro.datetimeRebaseModeInRead
-		sql.avro.datetimeRebaseModeInWrite hadoop.fs.s3a.committer.name hadoop.fs.s3a.endpoint.region
-		hadoop.fs.s3a.fast.upload.buffer hadoop.fs.s3a.experimental.input.fadvise`)
+		sql.avro.datetimeRebaseModeInWrite`)
+	know((*masker).word, "fs.s3a.", `committer.name endpoint.region fast.upload.buffer experimental.input.fadvise`)
+	know((*masker).timeZone, "", `spark.sql.session.timeZone table.local-time-zone`)
 
 	know((*masker).name, "", `yarn.application.queue kubernetes.cluster-id
 		kubernetes.namespace jobmanager.rpc.address jobmanager.bind-host taskmanager.host taskmanager.bind-host rest.address
@@ -36,20 +38,10 @@ func init() {
 	know((*masker).word, "", `execution.target execution.runtime-mode execution.checkpointing.mode execution.checkpointing.storage
 		execution.checkpointing.externalized-checkpoint-retention state.backend state.backend.type state.checkpoint-storage
 		restart-strategy restart-strategy.type jobmanager.execution.failover-strategy jobmanager.scheduler high-availability
-		high-availability.type classloader.resolve-order table.local-time-zone table.exec.sink.upsert-materialize
+		high-availability.type classloader.resolve-order table.exec.sink.upsert-materialize
 		write.operation index.type table.type compaction.trigger.strategy`)
-
-	namedKeys = append(namedKeys,
-		regexp.MustCompile(`^(spark\.kubernetes\.(?:[a-z]+\.)*?(?:label|annotation|secrets|secretKeyRef|selector)\.)(.+)()$`),
-		regexp.MustCompile(`^(spark\.kubernetes\.[a-z]+\.volumes\.\w+\.)([^.]+)(.*)$`),
-		regexp.MustCompile(`^(spark\.(?:executorEnv|yarn\.appMasterEnv|kubernetes\.driverEnv)\.)(.+)()$`),
-	)
+	know((*masker).dateFormat, "", `write.partition.format`)
 }
-
-// flinkKey matches the keys of Flink and of Hudi's Flink sink. A job's own parameters come in the same list.
-var flinkKey = regexp.MustCompile(`^(execution|jobmanager|taskmanager|state|restart-strategy|parallelism|pipeline|table|rest|web|blob|` +
-	`cluster|classloader|heartbeat|high-availability|slotmanager|resourcemanager|akka|pekko|env\.java|yarn\.application|` +
-	`write|compaction|clustering|clean|archive|index)(\.[a-z][a-zA-Z-]*(_[a-z]+)*)*$`)
 
 // places is locations for values that need not be URLs, in which credentials cannot be told from the rest.
 func (m *masker) places(value string) string {
@@ -81,11 +73,13 @@ var coordinate = regexp.MustCompile(`^[\w.-]+:[\w.-]+:[\w.-]+$`)
 // packages masks a list of Maven coordinates.
 func (m *masker) packages(value string) string {
 	return mapList(value, func(item string) string {
+		group, rest, _ := strings.Cut(item, ":")
+		artifact, version, _ := strings.Cut(rest, ":")
 		switch {
 		case !coordinate.MatchString(item):
 			return keepIf(m.hidden && standInWord().MatchString(item), item)
-		case strings.HasPrefix(item, "org.apache."), strings.HasPrefix(item, "com.amazonaws:"):
-			return item
+		case known.Package.Has(group):
+			return group + ":" + m.artifact(artifact) + ":" + m.version(version)
 		}
 		return m.name(item)
 	})
@@ -103,6 +97,15 @@ var (
 		`jdk\.reflect\.useDirectMethodHandle|io\.netty\.tryReflectionSetAccessible|java\.security\.manager)$`)
 )
 
+// jvmName matches the name of one of the JVM's flags, or of a package that it is told to open.
+var jvmName = regexp.MustCompile(`^(?:-XX:[+-]?(\w+)|--add-(?:opens|exports)=(?:java\.base|java\.security\.jgss)/([\w.]+)|--add-)`)
+
+// isKnownOption turns down an option that has the form of the JVM's own, and a name that the JDK does not have.
+func isKnownOption(option string) bool {
+	name := jvmName.FindStringSubmatch(option)
+	return name == nil || known.JVMFlag.Has(name[1]) || known.Package.Has(name[2])
+}
+
 // jvmOptions keeps the options that tune the JVM. Of any other it keeps the name at most.
 func (m *masker) jvmOptions(value string) string {
 	options := jvmOption.FindAllString(value, -1)
@@ -110,7 +113,12 @@ func (m *masker) jvmOptions(value string) string {
 		key, text, valued := strings.Cut(option, "=")
 		key, property := strings.CutPrefix(key, "-D")
 		switch {
+		case m.names != nil && !isKnownOption(option):
+			options[i] = masked
 		case plainOption.MatchString(option):
+		case property && valued && key == "user.timezone":
+			options[i] = "-D" + key + "=" + m.timeZone(text)
+		case property && valued && knownProperty.MatchString(key) && (text == "true" || text == "false"):
 		case property && valued && knownProperty.MatchString(key):
 			options[i] = "-D" + key + "=" + m.word(text)
 		case property && valued:

@@ -13,7 +13,7 @@ func owners() *masker { return &masker{} }
 
 func posting() *masker { return &masker{names: standin.New([]byte("a key")), hidden: true} }
 
-var hash = regexp.MustCompile(`(?i)(name|class|col|part|key|index|folder|file|id|type|checkpoint)[_-][a-z2-7]{12}`)
+var hash = regexp.MustCompile(`(?i)(name|class|col|part|key|index|folder|file|id|type|checkpoint|package|method|source|frame|value|version|text)[_-][a-z2-7]{12}`)
 
 // outline writes each stand-in as its kind and "#".
 func outline(text string) string {
@@ -40,7 +40,33 @@ func TestConfigValuesAreAllowListed(t *testing.T) {
 		{"spark.hadoop.hive.metastore.glue.catalogid=123456789012", masked, ""},
 		{"hoodie.datasource.meta.sync.glue.catalogId=123456789012", masked, ""},
 		{"hoodie.datasource.hive_sync.username=4711", masked, ""},
-		{"spark.myjob.valid=1", "1", ""},
+		{"spark.myjob.valid=1", "1", masked},
+		{"spark.etl.filter.card_number=4111111111111111", "4111111111111111", masked},
+		{"hoodie.parquet.max.file.size.acme=4711", "4711", masked},
+		{"hoodie.streamer.source.kafka.topic=4711", "4711", masked},
+		{"spark.hadoop.fs.s3a.connection.maximum=500", "500", ""},
+		{"spark.hadoop.fs.s3a.bucket.lake.connection.maximum=500", "500", ""},
+		{"spark.executor.memoryOverhead=2048", "2048", ""},
+		{"taskmanager.memory.process.size=4 gb", "4 gb", ""},
+		{"hoodie.table.version=6", "6", ""},
+		{"hoodie.index.type=payroll", "payroll", "value#"},
+		{`hoodie.index.type="bloom"`, `"bloom"`, ""},
+		{"hoodie.metrics.reporter.type=prometheus", "prometheus", ""},
+		{"hoodie.record.merge.strategy.id=eeb8d96f-b1e4-49fd-bbf8-28ac514178e5", "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5", ""},
+		{"hoodie.datasource.write.streaming.checkpoint.identifier=default_single_writer", "default_single_writer", ""},
+		{"hoodie.datasource.write.streaming.checkpoint.identifier=payroll", masked, ""},
+		{`hoodie.keygen.timebased.input.dateformat="yyyy-MM-dd'T'HH:mm:ss.SSSZ"`, `"yyyy-MM-dd'T'HH:mm:ss.SSSZ"`, ""},
+		{"hoodie.deltastreamer.keygen.timebased.output.dateformat=yyyy/MM/dd", "yyyy/MM/dd", ""},
+		{"hoodie.keygen.timebased.output.dateformat='acme'/yyyy", "'acme'/yyyy", "'value#"},
+		{"spark.sql.session.timeZone=GMT+8:00", "GMT+8:00", ""},
+		{"spark.sql.session.timeZone=Acme/Office", "Acme/Office", "value#"},
+		{"precombine.field=changed_at", "changed_at", "col#"},
+		{"hoodie.payload.class=org.apache.hudi.acme.Payload", "org.apache.hudi.acme.Payload", "org.apache.hudi.class#"},
+		{"spark.jars.packages=org.apache.acme:hr:1,org.apache.hudi:hudi-acme:1.2.0-acme", "org.apache.acme:hr:1,org.apache.hudi:hudi-acme:1.2.0-acme",
+			"name#,org.apache.hudi:name#:1.2.0-version#"},
+		{"spark.driver.extraJavaOptions=-XX:+Acme -XX:Card=4711 --add-opens=java.base/java.acme=ALL-UNNAMED -Duser.language=acme -Dacme.team=1",
+			"-XX:+Acme -XX:Card=4711 --add-opens=java.base/java.acme=ALL-UNNAMED -Duser.language=acme -Dacme.team=<masked>",
+			"<masked> <masked> <masked> -Duser.language=value# -Dkey#=<masked>"},
 		{"spark.myjob.token=org.apache.Secret", masked, ""},
 		{"spark.serializer=org.apache.spark.serializer.KryoSerializer", "org.apache.spark.serializer.KryoSerializer", ""},
 		{"hoodie.payload.class=com.acme.hr.Payload", "com.acme.hr.Payload", "user.code.class#"},
@@ -87,12 +113,21 @@ func TestNamesInConfigKeys(t *testing.T) {
 		"acme.job.owner":    "key#",
 		"spark.hadoop.fs.s3a.bucket.acme.raw.access.key":                       "spark.hadoop.fs.s3a.bucket.name#.access.key",
 		"spark.hadoop.fs.azure.account.key.acme.dfs.core.windows.net":          "spark.hadoop.fs.azure.account.key.name#",
-		"spark.hadoop.fs.azure.account.hns.enabled.acme.blob.core.windows.net": "spark.hadoop.fs.azure.account.hns.enabled.name#.blob.core.windows.net",
-		"spark.hadoop.dfs.namenode.rpc-address.acme.nn1":                       "spark.hadoop.dfs.namenode.rpc-address.name#",
-		"spark.sql.catalog.acme.warehouse":                                     "spark.sql.catalog.name#.warehouse",
-		"spark.sql.catalog.spark_catalog":                                      "spark.sql.catalog.spark_catalog",
-		"spark.kubernetes.driver.label.acme":                                   "spark.kubernetes.driver.label.name#",
-		"hoodie.streamer.ingestion.hr.salaries.configFile":                     "hoodie.streamer.ingestion.name#.configFile",
+		"spark.hadoop.fs.azure.account.hns.enabled.acme.blob.core.windows.net": "spark.hadoop.fs.azure.account.hns.key#",
+		"spark.hadoop.fs.s3.bucket.acme-payroll.endpoint":                      "spark.hadoop.fs.s3.bucket.name#.endpoint",
+		"spark.hadoop.fs.s3a.bucket.acme.falcon":                               "spark.hadoop.fs.s3a.bucket.name#.key#",
+		"spark.hadoop.hadoop.proxyuser.ann.hosts":                              "spark.hadoop.hadoop.proxyuser.name#.hosts",
+		"spark.hadoop.acme.team":                                               "spark.hadoop.key#",
+		"spark.acme.falcon.enabled":                                            "spark.key#",
+		"spark.hoodie.datasource.write.recordkey.feild":                        "spark.hoodie.datasource.write.recordkey.key#",
+		"state.ohio":                   "state.key#",
+		"write.precombine":             "write.precombine",
+		"spark.sql.shuffle.partitions": "spark.sql.shuffle.partitions",
+		"spark.hadoop.dfs.namenode.rpc-address.acme.nn1":   "spark.hadoop.dfs.namenode.rpc-address.name#",
+		"spark.sql.catalog.acme.warehouse":                 "spark.sql.catalog.name#.warehouse",
+		"spark.sql.catalog.spark_catalog":                  "spark.sql.catalog.spark_catalog",
+		"spark.kubernetes.driver.label.acme":               "spark.kubernetes.driver.label.name#",
+		"hoodie.streamer.ingestion.hr.salaries.configFile": "hoodie.streamer.ingestion.name#.configFile",
 		"Hunter2!": "Aaaaaa9!",
 	} {
 		if got := outline(posting().configKey(key)); got != want {
@@ -149,7 +184,7 @@ func TestExtraMetadata(t *testing.T) {
 	})
 	want := map[string]string{
 		"withheld0": "", "withheld1": "", "hudi.version": "1.2.0", "engine": masked, "_hudi_streaming_sink_checkpoint": masked,
-		"config.hoodie.index.type": "BLOOM", "config.hoodie.other": masked,
+		"config.hoodie.index.type": "BLOOM", "config.hoodie." + m.standIn("key", "other"): masked,
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %q", got)

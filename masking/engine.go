@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/message"
 )
 
 // vocabulary is the table's own words, which stay readable in the text of an exception.
@@ -16,7 +17,9 @@ type vocabulary struct {
 	names    []string // of the table, its database and its folder
 	columns  map[string]bool
 	instants map[string]bool
-	secrets  *Scrubber // for text that is kept whole
+	// classes are those in the configs, and partitions those that hold live files.
+	classes, partitions map[string]bool
+	secrets             *Scrubber // for text that is kept whole
 }
 
 // Learn tells the policy which words are the table's own. Call it before anything of the engine is masked.
@@ -24,7 +27,13 @@ func (p *Policy) Learn(t *facts.Table) {
 	if t.Engine == nil {
 		return
 	}
-	v := vocabulary{columns: map[string]bool{}, instants: map[string]bool{}, secrets: newScrubber(t.Config, t.Writer.Config, t.Engine.Config)}
+	v := vocabulary{columns: map[string]bool{}, instants: map[string]bool{}, classes: map[string]bool{}, partitions: map[string]bool{}}
+	v.secrets = newScrubber(t.Config, t.Writer.Config, t.Engine.Config)
+	if t.Files != nil && len(t.Engine.Failures) > 0 {
+		for i := range t.Files.Partitions {
+			v.partitions[t.Files.Partitions[i].Name] = true
+		}
+	}
 	for _, name := range []string{t.Name(), t.Location[strings.LastIndexAny(t.Location, `/\`)+1:], t.Config.Database()} {
 		if name != "" {
 			v.names = append(v.names, name)
@@ -51,6 +60,9 @@ func (p *Policy) Learn(t *facts.Table) {
 	// A field that the writer is told to use and cannot find is in no schema.
 	for _, config := range []map[string]string{t.Config, t.Writer.Config} {
 		for key, value := range config {
+			if className.MatchString(value) && !secretKey.MatchString(key) {
+				v.classes[value] = true
+			}
 			if fieldKey().MatchString(key) {
 				for _, name := range strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == '.' || r == ' ' }) {
 					name, _, _ = strings.Cut(name, ":")
@@ -64,32 +76,56 @@ func (p *Policy) Learn(t *facts.Table) {
 
 var (
 	fieldKey    = lazy.Regexp(`^hoodie\.(table|datasource\.write)\.(recordkey|partition|partitionpath|precombine|ordering)\.fields?$`)
-	standInWord = lazy.Regexp(`^(?i:(col|name|part)_[a-z2-7]{12})$`)
+	standInWord = lazy.Regexp(`^(?i:(col|name|key|method)_[a-z2-7]{12}|part_[a-z2-7]{12,}(-[a-z]+)?)$`)
 )
 
 // message masks the text of an exception.
 func (m *masker) message(text string) string {
-	if m.policy == nil || m.policy.own.secrets == nil { // no table has been learned
-		return exceptions.Mask(text, nil)
-	}
-	if m.policy.Settings.KeepMessages {
+	if m.policy != nil && m.policy.Settings.KeepMessages && m.policy.own.secrets != nil {
 		return m.wholeMessage(text)
 	}
-	return exceptions.Mask(text, m.ownWord)
+	return m.knownMessages.get(exceptions.Shorten(text), func(text string) string { return message.Mask(text, namesIn{m}) })
 }
+
+// namesIn implements message.Names.
+type namesIn struct{ m *masker }
+
+func (n namesIn) Column(name string) string { return n.m.column(name) }
+func (n namesIn) Class(name string) string  { return n.m.class(name) }
+func (n namesIn) Key(key string) string     { return n.m.configKey(key) }
+
+func (n namesIn) Own(word string) (string, bool) {
+	if n.m.policy == nil {
+		return "", false
+	}
+	return n.m.ownWord(word)
+}
+
+// hudiNames are what Hudi calls its own folder, files and schemas, and the database that every catalog has.
+var hudiNames = []string{hudi.MetaFolder, hudi.PropertiesFile, "hoodie", "default", "__HIVE_DEFAULT_PARTITION__"}
+
+// nameSuffix matches what Hudi puts after a table's name: for its metadata table, its schema and its views in Hive.
+var nameSuffix = lazy.Regexp(`_(metadata|record|ro|rt)$`)
 
 // ownWord reports whether a word or a path is the table's own, and masks it as such a name is masked anywhere.
 func (m *masker) ownWord(word string) (string, bool) {
 	own := &m.policy.own
 	instant, isInstantFile := hudi.ParseInstantName(word)
+	suffix := nameSuffix().FindString(word)
 	switch {
 	case own.instants[word], isInstantFile && own.instants[instant.Time], slices.Contains(metaColumns, word),
-		word == hudi.MetaFolder, word == "hoodie.properties", m.policy.StandIns && standInWord().MatchString(word):
+		slices.Contains(hudiNames, word), m.policy.StandIns && standInWord().MatchString(word):
 		return word, true
 	case own.columns[word]:
 		return m.column(word), true
-	case slices.Contains(own.names, strings.TrimSuffix(word, "_metadata")):
+	case slices.Contains(own.names, word):
 		return m.name(word), true
+	case slices.Contains(own.names, strings.TrimSuffix(word, suffix)):
+		return m.name(strings.TrimSuffix(word, suffix)) + suffix, true
+	case own.classes[word]:
+		return m.class(word), true
+	case own.partitions[word] && (len(word) > 3 || !hudi.Digits(word)): // a small number is more often a count
+		return m.partition(word), true
 	case facts.IsDataFileName(word):
 		return m.fileName("", word), true
 	case randomID(word) && strings.Count(word, "-") > 4: // a file id; a bare UUID may be a record's key
@@ -107,6 +143,8 @@ func (m *masker) ownPath(path string) (string, bool) {
 		case !found, strings.Contains(above, "@"):
 		case below == "":
 			return m.location(above + "/" + name), true
+		case m.policy.own.partitions[below]:
+			return m.location(above+"/"+name) + "/" + m.partition(below), true
 		case inMetaFolder(below), facts.IsDataFileName(hudi.FileName(below)):
 			return m.location(above+"/"+name) + "/" + m.path(below), true
 		}

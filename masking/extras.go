@@ -14,6 +14,13 @@ var opaqueExtras = []string{"_hudi_streaming_sink_checkpoint", "HoodieMetadataKe
 
 var releaseText = regexp.MustCompile(`^\d+\.\d+(\.\d+)?(-[A-Za-z]{1,10}(-?\d+)?)?$`)
 
+func (m *masker) release(text string) string {
+	if !releaseText.MatchString(text) {
+		return keepIf(m.hidden && holdsStandIn().MatchString(text), text)
+	}
+	return m.version(text)
+}
+
 // extraMetadata keeps the entries of a commit's extra metadata that Hudi itself writes. Spark also copies in every
 // write option that starts with "_", so any other entry is left out, key and all.
 func (m *masker) extraMetadata(extras map[string]string) map[string]string {
@@ -36,7 +43,7 @@ func (m *masker) extraMetadata(extras map[string]string) map[string]string {
 		case key == "flink_checkpoint_id":
 			kept[key] = digits(value)
 		case key == "hudi.version":
-			kept[key] = keepIf(releaseText.MatchString(value), value)
+			kept[key] = m.release(value)
 		case key == "engine":
 			kept[key] = keepIf(slices.Contains([]string{"spark", "flink", "java"}, strings.ToLower(value)), value)
 		case isOption && strings.HasPrefix(option, "hoodie."):

@@ -91,7 +91,7 @@ type masker struct {
 	hidden bool           // the result has stand-ins, whether made here or before
 	bulk   bool           // every file of the table passes, so not every name can be remembered
 
-	knownSchemas, knownInternalSchemas, knownPartitions memo
+	knownSchemas, knownInternalSchemas, knownPartitions, knownMessages memo
 }
 
 // text resolves the marked names in a text.
@@ -119,6 +119,20 @@ func (m *masker) resolve(kind mark.Kind, text string) string {
 		return m.index(text)
 	case safe.KindMessage:
 		return m.message(text)
+	case safe.KindClass:
+		return m.class(text)
+	case safe.KindShortClass:
+		return withoutPackage(m.class(text))
+	case safe.KindFrame:
+		return m.frame(text)
+	case safe.KindShortFrame:
+		return withoutPackage(m.frame(text))
+	case safe.KindKey:
+		return m.configKey(text)
+	case safe.KindWord:
+		return m.libraryWord(text)
+	case safe.KindVersion:
+		return m.version(text)
 	case safe.KindSetting:
 		key, value, _ := strings.Cut(text, "=")
 		return m.configValue(key, value)

@@ -14,6 +14,11 @@ type memo struct {
 	bytes   atomic.Int64
 }
 
+func (m *memo) has(text string) bool {
+	_, ok := m.results.Load(text)
+	return ok
+}
+
 func (m *memo) get(text string, rule func(string) string) string {
 	if known, ok := m.results.Load(text); ok {
 		return known.(string)

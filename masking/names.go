@@ -67,7 +67,7 @@ func mapParts(text, separator string, change func(string) string) string {
 	return strings.Join(parts, separator)
 }
 
-// partition keeps a path's depth, its style and its dates.
+// partition keeps a path's depth, its style, the order of its values at each level, and which of them are dates.
 func (m *masker) partition(path string) string {
 	if m.names == nil {
 		return path
@@ -77,7 +77,7 @@ func (m *masker) partition(path string) string {
 
 func (m *masker) partitionLevels(path string) string {
 	levels := strings.Split(path, "/")
-	dated := hudi.DateLevels(levels)
+	units := hudi.DateUnits(levels)
 	for i, level := range levels {
 		if level == hudi.MetaFolder || level == "." || level == ".." {
 			continue
@@ -86,10 +86,11 @@ func (m *masker) partitionLevels(path string) string {
 		if !hive {
 			value = level
 		}
-		if !dated[i] && !hudi.IsNullPartition(value) {
-			value = m.standIn("part", value)
+		if value != "" && !hudi.IsNullPartition(value) {
+			value = m.names.InOrder(i, value) + units[i].Suffix()
 		}
-		if levels[i] = value; hive {
+		levels[i] = value
+		if hive {
 			levels[i] = m.column(column) + "=" + value
 		}
 	}

@@ -3,6 +3,7 @@ package masking
 import (
 	"errors"
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,8 +21,9 @@ const (
 func TestPathsKeepTheirForm(t *testing.T) {
 	for path, want := range map[string]string{
 		"Oslo/" + baseFile:                                                      "part#/" + baseFile,
-		"city=Oslo/day=2026-11-05/" + baseFile:                                  "col#=part#/col#=2026-11-05/" + baseFile,
-		"2026/11/05/.hoodie_partition_metadata":                                 "",
+		"city=Oslo/day=2026-11-05/" + baseFile:                                  "col#=part#/col#=part#-day/" + baseFile,
+		"2026/11/05/.hoodie_partition_metadata":                                 "part#-year/part#-month/part#-day/.hoodie_partition_metadata",
+		"born=1984-03-07/customer=20110412/at=2026-11-05T08/_SUCCESS":           "col#=part#-day/col#=part#-day/col#=part#-hour/_SUCCESS",
 		"zip=2000/age=42/_SUCCESS":                                              "col#=part#/col#=part#/_SUCCESS",
 		"__HIVE_DEFAULT_PARTITION__/." + uuid + "_" + when + ".log.1_0-1-2.cdc": "",
 		"00000007-oslo-0_1-0-1_" + when + ".parquet":                            "00000007-id#_1-0-1_" + when + ".parquet",
@@ -45,6 +47,31 @@ func TestPathsKeepTheirForm(t *testing.T) {
 			t.Errorf("%s is posted as %s", path, got)
 		}
 	}
+}
+
+func TestPartitionsKeepTheirOrderAndTheirDates(t *testing.T) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "300"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		t.Fatal(err)
+	}
+	value := rapid.StringMatching(`20[01]\d-0[1-9](-1\d(T08)?)?|20[01]\d|0\d|[A-Za-z0-9]{1,3}`)
+	rapid.Check(t, func(t *rapid.T) {
+		m, paths := posting(), rapid.SliceOfN(rapid.SliceOfN(value, 2, 2), 2, 20).Draw(t, "paths")
+		var posted [][]string
+		for _, levels := range paths {
+			standIns := strings.Split(m.partition(strings.Join(levels, "/")), "/")
+			if !slices.Equal(hudi.DateUnits(standIns), hudi.DateUnits(levels)) {
+				t.Fatalf("%s becomes %s", levels, standIns)
+			}
+			posted = append(posted, standIns)
+		}
+		for i := 1; i < len(paths); i++ {
+			for level := range 2 {
+				if order := strings.Compare(paths[i-1][level], paths[i][level]); order != 0 && order != strings.Compare(posted[i-1][level], posted[i][level]) {
+					t.Fatalf("%s become %s", paths[i-1:i+1], posted[i-1:i+1])
+				}
+			}
+		}
+	})
 }
 
 func TestAStrangersFileKeepsNoneOfItsNumbers(t *testing.T) {

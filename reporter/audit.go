@@ -18,6 +18,15 @@ func Audit(ctx context.Context, a *origin.Audit, table backend.Location) (maskin
 
 // AuditPath serves audits too. It returns the path that a report on the table would give, for when there is none.
 func AuditPath(ctx context.Context, a *origin.Audit, table backend.Location) (string, error) {
+	policy, err := AuditPolicy(ctx, a, table)
+	if err != nil {
+		return "", err
+	}
+	return policy.Location(table.String()), nil
+}
+
+// AuditPolicy serves audits too. It returns what a report on the table would be masked by, without reading the table.
+func AuditPolicy(ctx context.Context, a *origin.Audit, table backend.Location) (*masking.Policy, error) {
 	r := &run{location: table, audit: a}
 	_, err := r.readSettings(auditOptions(a, table))
 	if err == nil {
@@ -27,11 +36,11 @@ func AuditPath(ctx context.Context, a *origin.Audit, table backend.Location) (st
 		_ = r.checkFolder(ctx) // the report has failed with it; here it only keeps the key out of the table
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	r.policy = &masking.Policy{Settings: r.settings}
 	r.keepStandIns(ctx)
-	return r.policy.Location(table.String()), nil
+	return r.policy, nil
 }
 
 func auditOptions(a *origin.Audit, table backend.Location) Options {

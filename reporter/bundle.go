@@ -62,9 +62,9 @@ func (r *run) close() {
 	}
 }
 
-// attachLogs adds the zip of --logs.
+// attachLogs adds the zip that --zip-logs asks for.
 func (r *run) attachLogs(ctx context.Context, table *facts.Table) {
-	if !r.settings.Save || r.settings.Logs == "" {
+	if !r.settings.Save || !r.settings.ZipLogs {
 		return
 	}
 	configs := []map[string]string{table.Config, table.Writer.Config, {

@@ -26,6 +26,10 @@ func (r *run) places() standin.Places {
 
 // keepStandIns lets the policy load the table's stand-ins when it first needs them, which may be after ctx has ended.
 func (r *run) keepStandIns(ctx context.Context) {
+	if r.audit != nil && r.audit.StandIns != nil {
+		r.policy.Names, r.policy.Used = func() *standin.Names { return r.audit.StandIns }, func() error { return nil }
+		return
+	}
 	ctx = context.WithoutCancel(ctx)
 	r.policy.Names = sync.OnceValue(func() *standin.Names { return standin.Open(ctx, r.places()) })
 	r.policy.Used = func() error { return r.policy.Names().Save(ctx, r.places()) }

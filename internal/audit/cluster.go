@@ -14,6 +14,7 @@ import (
 
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage/backend"
 )
 
@@ -55,9 +56,6 @@ func NewCluster(ctx context.Context, in io.Reader, out io.Writer) (context.Conte
 
 // Accepts says why a job cannot run on other machines, if it cannot.
 func (*Cluster) Accepts(p *Plan) error {
-	if p.settings.Anonymize {
-		return settings.Errorf("--anonymize cannot be used on Spark: each executor would keep stand-ins of its own, and no run could be compared with the last")
-	}
 	if out := p.settings.Output; out != "" && !filepath.IsAbs(out) && !strings.Contains(out, ":/") {
 		return settings.Errorf("--out cannot be a relative path on Spark, where each executor saves its own reports: give an S3 URL, or the full path of a shared folder")
 	}
@@ -74,7 +72,8 @@ type batch struct {
 
 type batchTable struct {
 	Index int
-	Path  []byte // which need not be UTF-8
+	Path  []byte        // which need not be UTF-8
+	Loan  *standin.Loan `json:",omitempty"`
 }
 
 // A job is cut into about so many batches, unless they would be larger than this. Small ones lose little to a retry.
@@ -87,9 +86,11 @@ const (
 func (c *Cluster) all(ctx context.Context, e examiner, targets []target, parallel int, out chan<- outcome) {
 	var tables []batchTable
 	done := make([]bool, len(targets))
+	loans := lend(ctx, e.Audit, targets)
+	defer loans.wait()
 	for i, t := range targets {
 		if t.err == nil {
-			tables = append(tables, batchTable{i, []byte(t.location.String())})
+			tables = append(tables, batchTable{i, []byte(t.location.String()), t.loan})
 		}
 	}
 	for chunk := range slices.Chunk(tables, min(len(tables)/usualBatches+1, largestBatch)) {
@@ -102,12 +103,13 @@ func (c *Cluster) all(ctx context.Context, e examiner, targets []target, paralle
 		var o outcome
 		if json.Unmarshal(line, &o) == nil && o.Index >= 0 && o.Index < len(done) && !done[o.Index] {
 			done[o.Index] = true
-			out <- o
+			loans.settle(o, out)
 		}
 	}
 	for i, t := range targets {
 		if !done[i] && ctx.Err() == nil {
 			t.err = cmp.Or(t.err, errors.New("no executor reported on this table: see the logs of Spark's driver and executors"))
+			t.loan = nil
 			o := e.one(ctx, t)
 			o.Index = i
 			out <- o
@@ -140,6 +142,7 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	targets := make([]target, len(b.Tables))
 	for i, t := range b.Tables {
 		targets[i].location, targets[i].err = backend.Parse(string(t.Path))
+		targets[i].loan = t.Loan
 	}
 	outcomes := make(chan outcome)
 	go func() {

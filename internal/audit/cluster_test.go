@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,11 +80,42 @@ func TestCluster(t *testing.T) {
 	})
 }
 
+func TestAnAnonymizedClusterHasTheDriversStandIns(t *testing.T) {
+	driver := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", driver)
+	p := clusterPlan(t, map[string]string{"as.of": "2040-01-01T00:00:00Z", "anonymize": "true"},
+		fixture.Table(t, "private_v6"), fixture.Table(t, "compaction_died_v9"), filepath.Join(t.TempDir(), "absent"))
+	var batches []string
+	onCluster := runOnCluster(t, p, func(all []string) []string { batches = all; return all }, true)
+	alone := new(Auditor).Run(t.Context(), p)
+	anyRun := cmp.FilterPath(func(path cmp.Path) bool { return path.Last().String() == ".JobID" }, cmp.Ignore())
+	if diff := cmp.Diff(alone.Tables, onCluster.Tables, anyRun); diff != "" || len(alone.Tables) != 3 {
+		t.Errorf("one machine (-) and the cluster (+) differ:\n%s", diff)
+	}
+
+	executor := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", executor)
+	var out strings.Builder
+	for _, b := range batches {
+		if err := RunBatch(t.Context(), strings.NewReader(b), &out); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, table := range onCluster.Tables {
+		if !strings.Contains(out.String(), table.Path) || !strings.Contains(table.Path, "/name_") {
+			t.Errorf("an executor with no key of its own does not give %s", table.Path)
+		}
+	}
+	if left, _ := os.ReadDir(executor); len(left) > 0 {
+		t.Errorf("the executor keeps %v", left)
+	}
+}
+
 func TestClusterRefusesWhatWouldStayOnAnExecutor(t *testing.T) {
 	for _, c := range []struct {
 		name, value string
 		accepted    bool
-	}{{"anonymize", "true", false}, {"output", "reports", false}, {"output", t.TempDir(), true}, {"output", "s3://lake/reports", true}} {
+	}{{"output", "reports", false}, {"output", t.TempDir(), true}, {"output", "s3://lake/reports", true}} {
 		if err := new(Cluster).Accepts(clusterPlan(t, map[string]string{c.name: c.value})); (err == nil) != c.accepted {
 			t.Errorf("%s=%s: %v", c.name, c.value, err)
 		}

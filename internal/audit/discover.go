@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )
@@ -20,8 +21,9 @@ import (
 // target is a place to report on.
 type target struct {
 	location backend.Location
-	depth    int   // below its root
-	err      error // set for a folder that could not be searched
+	depth    int           // below its root
+	err      error         // set for a folder that could not be searched
+	loan     *standin.Loan // set on a cluster, for an anonymized job
 }
 
 // finder searches a level of folders at a time. It asks for a folder's hoodie.properties before it lists the folder, so

@@ -14,6 +14,7 @@ import (
 	"hudidoctor/internal/history"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
@@ -32,6 +33,8 @@ type outcome struct {
 	Saved      []string // the JSON's path
 	Warnings   []string
 	SaveError  string
+	// StandIns are those that were made under a loan. They are not masked, and the driver takes them out.
+	StandIns standin.Map `json:",omitempty"`
 }
 
 // examiner reports on tables on this machine.
@@ -58,12 +61,19 @@ func (e examiner) all(ctx context.Context, targets []target, parallel int, out c
 
 func (e examiner) one(ctx context.Context, t target) outcome {
 	start := time.Now()
+	if t.loan != nil {
+		e.Audit = new(*e.Audit)
+		e.StandIns = t.loan.Names()
+	}
 	o, err := e.report(ctx, t)
 	if err != nil {
 		o = outcome{Table: ranking.Table{Status: ranking.StatusError, Findings: []ranking.Finding{}, Error: err.Error()}}
 		if o.Table.Path, err = reporter.AuditPath(ctx, e.Audit, t.location); err != nil {
 			o.Table.Path = "<hidden>"
 		}
+	}
+	if e.StandIns != nil {
+		o.StandIns = e.StandIns.Unsaved()
 	}
 	o.Table.Path = strings.ToValidUTF8(o.Table.Path, "\uFFFD") // as it will come back from JSON
 	o.Start, o.End = start.UnixMilli(), start.UnixMilli()+time.Since(start).Milliseconds()

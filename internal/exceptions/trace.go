@@ -1,5 +1,5 @@
-// Package exceptions reads Java and Python exceptions from stack traces and application logs, says what kind of
-// failure each is, and masks their messages.
+// Package exceptions reads Java and Python exceptions from stack traces and application logs, and says what kind of
+// failure each is.
 package exceptions
 
 import (
@@ -36,13 +36,15 @@ const (
 )
 
 var (
-	anyHeader   = lazy.Regexp(`^(` + classPattern + `)(?:: ?|$)`)
-	throwable   = lazy.Regexp(`(?:^|[\s(\[])(` + throwablePattern + `)(?:: ?|$)`)
-	lostTask    = lazy.Regexp(`Lost task [\d.]+ in stage [\d.]+ \(TID \d+.*?\): (` + classPattern + `)(?:: ?|$)`)
-	frameLine   = lazy.Regexp(`^(?:[\w.@$-]*/){0,2}((?:[\w$]+\.)+[\w$<>]+\((?:[\w$<> -]+(?:\.\w+)?(?::-?\d+)?)?\))(?: ~?\[.*\])?$`)
-	omitted     = lazy.Regexp(`\.\.\. \d+ (?:more|common frames omitted)$`)
-	pythonFrame = lazy.Regexp(`^\s*File "(?:.*[/\\])?([\w.<>-]+)", line (\d+), in ([\w<>]+)$`)
-	pythonError = lazy.Regexp(`^((?:\w+\.)*[A-Z]\w*(?:Error|Exception)|Exception)(?:: ?|$)`)
+	anyHeader = lazy.Regexp(`^(` + classPattern + `)(?:: ?|$)`)
+	// thriftHeader matches how the metastore's exceptions print themselves: "MetaException(message:...)".
+	thriftHeader = lazy.Regexp(`^([A-Z]\w*Exception)\(message:`)
+	throwable    = lazy.Regexp(`(?:^|[\s(\[])(` + throwablePattern + `)(?:: ?|$)`)
+	lostTask     = lazy.Regexp(`Lost task [\d.]+ in stage [\d.]+ \(TID \d+.*?\): (` + classPattern + `)(?:: ?|$)`)
+	frameLine    = lazy.Regexp(`^(?:[\w.@$-]*/){0,2}((?:[\w$]+\.)+[\w$<>]+\((?:[\w$<> -]+(?:\.\w+)?(?::-?\d+)?)?\))(?: ~?\[.*\])?$`)
+	omitted      = lazy.Regexp(`\.\.\. \d+ (?:more|common frames omitted)$`)
+	pythonFrame  = lazy.Regexp(`^\s*File "(?:.*[/\\])?([\w.<>-]+)", line (\d+), in ([\w<>]+)$`)
+	pythonError  = lazy.Regexp(`^((?:\w+\.)*[A-Z]\w*(?:Error|Exception)|Exception)(?:: ?|$)`)
 
 	// queryText starts the part of a message in which Spark quotes SQL or a plan.
 	queryText = lazy.Regexp(`(?m)^={2,3} (?:SQL|DataFrame|Streaming Query|[A-Za-z ]*Plan)\b|;;?\n|, tree:\n|^(?:Logical Plan|The codes? (?:is|are)|JVM stacktrace):`)
@@ -116,6 +118,8 @@ func (t *trace) open(header string) {
 	t.current = &link{}
 	if m := anyHeader().FindStringSubmatch(header); m != nil {
 		t.current.class, header = m[1], header[len(m[0]):]
+	} else if m := thriftHeader().FindStringSubmatch(header); m != nil {
+		t.current.class, header = m[1], strings.TrimSuffix(header[len(m[0]):], ")")
 	}
 	if len(t.links) == maxLinks { // the innermost causes matter most
 		t.links = append(t.links[:maxLinks/2], t.links[maxLinks/2+1:]...)
@@ -154,7 +158,7 @@ func (t *trace) add(line string) bool {
 	before, cause, isCause := strings.Cut(line, "Caused by: ")
 	switch {
 	case isCause && t.suppressed && strings.HasSuffix(before, "\t"):
-	case isCause && anyHeader().MatchString(cause):
+	case isCause && (anyHeader().MatchString(cause) || thriftHeader().MatchString(cause)):
 		if t.repeats {
 			t.links, t.repeats, t.host = t.links[:t.host], false, 0
 		}

@@ -145,3 +145,11 @@ func TestFullSetKeepsRareAndNewFailures(t *testing.T) {
 		t.Errorf("%d failures from %+v", len(list), list[0])
 	}
 }
+
+func TestAMetastoreExceptionIsACause(t *testing.T) {
+	f := Parse("org.apache.hudi.hive.HoodieHiveSyncException: add partition failed\n\tat a.b.C.d(C.java:1)\n" +
+		"Caused by: MetaException(message:Invalid partition key & values)\n\tat a.b.E.f(E.java:2)\n")
+	if root := f.Root(); len(f.Chain) != 2 || root.Class != "MetaException" || root.Message != "Invalid partition key & values" || len(root.Frames) != 1 {
+		t.Errorf("the chain is %+v", f.Chain)
+	}
+}

@@ -1,6 +1,9 @@
 package origin
 
-import "hudidoctor/internal/storage/backend"
+import (
+	"hudidoctor/internal/standin"
+	"hudidoctor/internal/storage/backend"
+)
 
 // Audit is what the reports of one job of an audit share.
 type Audit struct {
@@ -10,4 +13,6 @@ type Audit struct {
 	Settings, Writer map[string]string
 	// Bundle asks for a bundle even if the report is not to be saved.
 	Bundle bool
+	// StandIns, if set, are those of the one table that this copy is for. Whoever set them saves them.
+	StandIns *standin.Names
 }

@@ -182,31 +182,42 @@ func rootCause(f report.Failure) report.Exception {
 	return f.Chain[len(f.Chain)-1]
 }
 
+// exceptionText has the first line of the message.
 func exceptionText(x report.Exception) string {
-	message, _, _ := strings.Cut(x.Message, "\n")
-	if x.Class == "" || message == "" {
-		return x.Class + message
-	}
-	return x.Class + ": " + message
+	x.Message, _, _ = strings.Cut(x.Message, "\n")
+	return wholeException(x)
 }
 
-// stackTrace writes a chain as Java does, with frames for the root cause alone.
+func wholeException(x report.Exception) string {
+	if x.Class == "" || x.Message == "" {
+		return x.Class + x.Message
+	}
+	return x.Class + ": " + x.Message
+}
+
+// stackTrace writes a chain as Java does. The root cause has its frames, and each other link the one that threw it.
 func stackTrace(f report.Failure) string {
-	const links, frames = 8, 8
+	const links, longestOuter, longestRoot = 8, 500, 2500
 	var lines []string
 	for i, x := range f.Chain {
+		x.Message = cut(x.Message, longestRoot)
+		if i < len(f.Chain)-1 {
+			x.Message, x.Frames = cut(x.Message, longestOuter), x.Frames[:min(1, len(x.Frames))]
+		}
 		switch {
 		case i == 0:
-			lines = append(lines, cut(exceptionText(x), longestCell))
+			lines = append(lines, wholeException(x))
 		case len(f.Chain)-i < links:
-			lines = append(lines, "Caused by: "+cut(exceptionText(x), longestCell))
-		case i == 1:
-			lines = append(lines, "... "+human.Plural(len(f.Chain)-links, "more cause"))
+			lines = append(lines, "Caused by: "+wholeException(x))
+		default:
+			if i == 1 {
+				lines = append(lines, "... "+human.Plural(len(f.Chain)-links, "more cause"))
+			}
+			continue
 		}
-	}
-	top := rootCause(f).Frames
-	for _, frame := range top[:min(frames, len(top))] {
-		lines = append(lines, "    at "+clip(frame, longestCell))
+		for _, frame := range x.Frames {
+			lines = append(lines, "    at "+clip(frame, longestCell))
+		}
 	}
 	return strings.Join(lines, "\n")
 }

@@ -9,6 +9,7 @@ type Engine struct {
 	SparkURL, EventLog, App string
 	FlinkURL, FlinkJob      string
 	Logs                    string
+	ZipLogs                 bool
 }
 
 var engine = group(Engines, []Definition{
@@ -24,6 +25,8 @@ var engine = group(Engines, []Definition{
 		value: text(func(s *Settings) *string { return &s.FlinkJob })},
 	{Name: "logs.dir", Flag: "logs", Help: "read the exceptions in the application's logs at `FILE_OR_DIR`",
 		value: text(func(s *Settings) *string { return &s.Logs })},
+	{Name: "zip.logs", Flag: "zip-logs", Help: "also save those logs as a zip, without their secrets but with any names and rows",
+		value: boolean(func(s *Settings) *bool { return &s.ZipLogs })},
 	{Name: "include.engine.info", Flag: "engine-info", Default: "true", Help: "read the engine and the logs that are named",
 		value: boolean(func(s *Settings) *bool { return &s.EngineInfo })},
 })
@@ -37,6 +40,8 @@ func (e *Engine) validate() error {
 		return errors.New("--app chooses a Spark application: say where with --spark or --event-log")
 	case e.FlinkJob != "" && e.FlinkURL == "":
 		return errors.New("--flink-job chooses a Flink job: say where with --flink")
+	case e.ZipLogs && e.Logs == "":
+		return errors.New("--zip-logs saves the application's logs: say where they are with --logs")
 	}
 	return nil
 }

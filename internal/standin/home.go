@@ -50,11 +50,22 @@ var errBadKey = errors.New(keyFile + " is not a key that this program wrote")
 // Open returns the table's stand-ins, under the key in its report folder, or else the one in the user's state folder,
 // or else a new one. It writes nothing to the table, which may be about to be listed: Save does.
 func Open(ctx context.Context, p Places) *Names {
+	n := New(openKey(ctx, p))
+	n.kept = func() Map {
+		limited, stop := p.Limit(ctx)
+		defer stop()
+		known, _ := Known(limited, p) // without it the order is made anew, and Save tells of a map that cannot be read
+		return known
+	}
+	return n
+}
+
+func openKey(ctx context.Context, p Places) []byte {
 	limited, stop := p.Limit(ctx)
 	defer stop()
 	if folder, err := p.folder(limited); err == nil {
 		if key, err := loadKey(limited, folder); err == nil {
-			return New(key)
+			return key
 		}
 	}
 	key := make([]byte, keyBytes)
@@ -67,7 +78,7 @@ func Open(ctx context.Context, p Places) *Names {
 			key = kept
 		}
 	}
-	return New(key)
+	return key
 }
 
 func (p Places) folder(ctx context.Context) (home, error) {
@@ -193,17 +204,22 @@ func Known(ctx context.Context, p Places) (Map, error) {
 	return known, nil
 }
 
-var standInText = regexp.MustCompile(`(?i)[a-z]+[_-][a-z2-7]{12}`)
+var standInText = regexp.MustCompile(`part_[a-z](?:[a-z2-7]{11})+(?:-(?:year|month|day|hour))?|(?:user\.code\.)?(?i:[a-z]+[_-][a-z2-7]{12})`)
 
 // Reveal puts the names back into a text, and reports whether it held any known stand-in.
 func (m Map) Reveal(text string) (string, bool) {
 	found := false
 	revealed := standInText.ReplaceAllStringFunc(text, func(standIn string) string {
-		name, ok := m[strings.Replace(standIn, "-", "_", 1)]
-		if found = found || ok; ok {
-			return name
+		key := strings.Replace(strings.TrimPrefix(standIn, OwnPackage), "-", "_", 1)
+		if strings.HasPrefix(standIn, orderedPrefix) {
+			key, _, _ = strings.Cut(standIn, "-")
 		}
-		return standIn
+		name, ok := m[key]
+		if !ok {
+			return standIn
+		}
+		found = true
+		return name
 	})
 	return revealed, found
 }

@@ -1,6 +1,7 @@
 // Package standin makes the stand-ins for names, and keeps the key and the map back for the table's owner.
 //
 // A stand-in is a keyed hash, so it is the same from run to run, and nobody without the key can test a guess against it.
+// Those of partition values keep their order instead, and are the same from run to run through the map.
 package standin
 
 import (
@@ -8,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -16,6 +18,9 @@ import (
 const length = 12
 
 var alphabet = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+
+// OwnPackage is put before the stand-in of a class that is in no library's package.
+const OwnPackage = "user.code."
 
 // manyNames is how many names are remembered before OneOfMany stops adding to them.
 const manyNames = 100_000
@@ -26,11 +31,16 @@ type Names struct {
 	mu      sync.RWMutex
 	byName  map[[2]string]string
 	unsaved map[string]string // names by stand-in
+
+	// kept returns the stand-ins of earlier runs. It is called once, when the first value is put in order.
+	kept   func() Map
+	recall sync.Once
+	levels []*level
 }
 
 // New returns stand-ins under the given key.
 func New(key []byte) *Names {
-	return &Names{key: key, byName: map[[2]string]string{}, unsaved: map[string]string{}}
+	return &Names{key: key, byName: map[[2]string]string{}, unsaved: map[string]string{}, kept: func() Map { return nil }}
 }
 
 // Sum returns the keyed hash of a text, for stand-ins of other forms.
@@ -65,8 +75,15 @@ func (n *Names) of(prefix, name string, limit int) string {
 	return standIn
 }
 
+// exactKinds are the prefixes of the names in which letter case means nothing to a finding. Their stand-ins read better
+// without capitals.
+var exactKinds = []string{"Class", "package", "method", "source", "frame", "key", "value", "version", "text"}
+
 func (n *Names) spell(prefix, name string) string {
 	lower := strings.ToLower(name)
+	if slices.Contains(exactKinds, prefix) {
+		lower = name
+	}
 	text := []byte(prefix + "_" + alphabet.EncodeToString(n.Sum(prefix, lower))[:length])
 	if name != lower {
 		capitals := n.Sum("case", name)

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -44,10 +45,11 @@ public final class AuditJob {
    * @throws InterruptedException if the cluster manager stops the driver
    */
   public static void main(String[] arguments) throws InterruptedException {
-    List<String> command = new ArrayList<>(Arrays.asList("audit", "--spark-driver"));
-    command.addAll(Arrays.asList(arguments));
     // Results are passed on as they come, but Spark would hold their sum against the limit.
     SparkConf conf = new SparkConf().setIfMissing("spark.driver.maxResultSize", "0");
+    List<String> command = new ArrayList<>(Arrays.asList("audit", "--spark-driver"));
+    command.addAll(new Settings(SparkHost.settingsIn(conf), Collections.emptyMap()).forAudit());
+    command.addAll(Arrays.asList(arguments));
     CountDownLatch ended = new CountDownLatch(1);
     int code;
     try (Binary binary = new Binary()) {

@@ -1,6 +1,7 @@
 package hudidoctor;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -75,6 +76,12 @@ final class Settings {
     Map<String, String> rest = new HashMap<>(values);
     rest.keySet().removeAll(OWN);
     return rest;
+  }
+
+  /** Returns the flag that hides names from an audit too. It is the binary that refuses a value which makes no sense. */
+  List<String> forAudit() {
+    String anonymize = values.getOrDefault("anonymize", "false");
+    return NO.contains(anonymize.toLowerCase(Locale.ROOT)) ? Collections.emptyList() : Collections.singletonList("--anonymize=" + anonymize);
   }
 
   private long millis(String name, long fallback) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import scala.Tuple2;
 
@@ -20,7 +21,7 @@ final class SparkHost implements Host {
   private static final long CATCH_UP_MILLIS = 1000;
 
   private final SparkContext spark;
-  private final Map<String, String> options = new HashMap<>();
+  private final Map<String, String> options;
   private final String defaultFileSystem;
   private final Map<String, Write> byExecution = Recent.map();
   private final Map<String, Write> outsideSql = Recent.map();
@@ -31,12 +32,19 @@ final class SparkHost implements Host {
 
   SparkHost(SparkContext spark) {
     this.spark = spark;
-    for (Tuple2<String, String> option : spark.getConf().getAll()) {
+    options = settingsIn(spark.getConf());
+    defaultFileSystem = spark.hadoopConfiguration().get("fs.defaultFS", "file:///");
+  }
+
+  /** Returns the reporter's settings in an application's conf, under the keys that they have among a write's options. */
+  static Map<String, String> settingsIn(SparkConf conf) {
+    Map<String, String> settings = new HashMap<>();
+    for (Tuple2<String, String> option : conf.getAll()) {
       if (option._1().startsWith("spark." + Settings.PREFIX)) {
-        options.put(option._1().substring("spark.".length()), option._2());
+        settings.put(option._1().substring("spark.".length()), option._2());
       }
     }
-    defaultFileSystem = spark.hadoopConfiguration().get("fs.defaultFS", "file:///");
+    return settings;
   }
 
   @Override

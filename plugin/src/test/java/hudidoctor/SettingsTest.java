@@ -18,6 +18,13 @@ public class SettingsTest {
   }
 
   @Test
+  public void anAuditTakesOnlyAnonymize() {
+    assertEquals(Collections.singletonList("--anonymize=Yes"), with("Anonymize", " Yes ").forAudit());
+    assertEquals(Collections.emptyList(), with("anonymize", "off").forAudit());
+    assertEquals(Collections.emptyList(), with("keep", "3").forAudit());
+  }
+
+  @Test
   public void durations() {
     assertEquals(0, with("min.interval", "0").minIntervalMillis());
     assertEquals(250, with("min.interval", "250ms").minIntervalMillis());

@@ -22,7 +22,8 @@ func init() {
 		table.ordering.fields datasource.write.recordkey.field datasource.write.partitionpath.field
 		datasource.write.precombine.field payload.ordering.field payload.event.time.field bucket.index.hash.field
 		clustering.plan.strategy.sort.columns datasource.hive_sync.partition_fields metadata.index.column.stats.column.list
-		bulkinsert.user.defined.partitioner.sort.columns`)
+		bulkinsert.user.defined.partitioner.sort.columns metadata.index.bloom.filter.column.list
+		datasource.write.secondarykey.column`)
 	know((*masker).locations, "hoodie.", `base.path bootstrap.base.path write.lock.filesystem.path
 		write.lock.zookeeper.base_path datasource.hive_sync.jdbcurl datasource.hive_sync.metastore.uris`)
 	know((*masker).partitions, "hoodie.", `datasource.write.partitions.to.delete clustering.plan.strategy.partition.selected
@@ -32,13 +33,13 @@ func init() {
 	know((*masker).checksum, "hoodie.", `table.checksum`)
 	know((*masker).ownFolder, "hoodie.", `archivelog.folder timeline.path timeline.history.path`)
 	know((*masker).path, "hoodie.", `table.index.defs.path`)
+	know((*masker).dateFormat, "hoodie.keygen.timebased.", `input.dateformat output.dateformat`)
+	know((*masker).timeZone, "hoodie.keygen.timebased.", `timezone input.timezone output.timezone`)
 	know((*masker).word, "hoodie.", `table.type table.format table.base.file.format table.log.file.format
 		table.timeline.timezone table.keygenerator.type table.cdc.supplemental.logging.mode table.storage.layout
 		table.complex.keygenerator.encoding table.partial.update.mode meta.fields.mode record.merge.mode
 		record.merge.strategy.id compaction.record.merger.strategy compaction.payload.type bootstrap.index.type
-		keygen.timebased.timestamp.type keygen.timebased.input.dateformat keygen.timebased.output.dateformat
-		keygen.timebased.timezone keygen.timebased.input.timezone keygen.timebased.output.timezone
-		keygen.timebased.timestamp.scalar.time.unit
+		keygen.timebased.timestamp.type keygen.timebased.timestamp.scalar.time.unit
 		index.type index.bucket.engine bloom.index.filter.type storage.layout.type
 		cleaner.policy clean.policy cleaner.policy.failed.writes clean.failed.writes.policy clean.trigger.strategy
 		compact.inline.trigger.strategy write.concurrency.mode write.markers.type write.executor.type write.record.merge.mode

@@ -1,0 +1,57 @@
+package masking
+
+import "testing"
+
+func TestOnlyALibrarysCodeIsPosted(t *testing.T) {
+	for frame, want := range map[string]string{
+		"org.apache.hudi.table.action.commit.BaseWriteHelper.write(BaseWriteHelper.java:70)":                         "",
+		"org.apache.hudi.HoodieSparkSqlWriter$.$anonfun$write$1(HoodieSparkSqlWriter.scala:187)":                     "",
+		"org.apache.hudi.sink.StreamWriteFunction.flushRemaining(StreamWriteFunction.java:470)":                      "",
+		"org.apache.hudi.utilities.streamer.StreamSync.syncOnce(StreamSync.java:450)":                                "",
+		"org.apache.flink.streaming.runtime.tasks.StreamTask.invoke(StreamTask.java:858)":                            "",
+		"jdk.internal.reflect.GeneratedMethodAccessor12.invoke(Unknown Source)":                                      "",
+		"sun.reflect.NativeMethodAccessorImpl.invoke0(Native Method)":                                                "",
+		"com.sun.proxy.$Proxy32.add_partitions(Unknown Source)":                                                      "",
+		"org.apache.spark.sql.catalyst.expressions.GeneratedClass$SpecificUnsafeProjection.apply(generated.java:31)": "",
+		"save(readwriter.py:1463)": "",
+
+		"com.examplebank.falcon.SeveranceJob.main(SeveranceJob.java:42)":       "user.code.class#.main(source#.java:42)",
+		"com.examplebank.Main.validate(Main.java:7)":                           "user.code.class#.method#(source#.java:7)",
+		"org.apache.hudi.falcon.Job$.run(Job.scala:7)":                         "org.apache.hudi.class#.method#(source#.scala:7)",
+		"org.apache.hudi.table.HoodieTable$Falcon.severance(Falcon.java:1)":    "org.apache.hudi.table.HoodieTable$class#.method#(source#.java:1)",
+		"org.apache.hudi.table.HoodieTable.create(HoodieTable.java:123456789)": "org.apache.hudi.table.HoodieTable.create(source#)",
+		"com.acme.shaded.org.apache.avro.Schema.parse(Schema.java:1)":          "package#.org.apache.avro.Schema.parse(Schema.java:1)",
+		"save(severance.py:12)":    "method#(source#.py:12)",
+		"<module>(severance.py:3)": "<module>(source#.py:3)",
+		"ann@example.org":          "frame#",
+	} {
+		if want == "" {
+			want = frame
+		}
+		if got := outline(posting().frame(frame)); got != want || owners().frame(frame) != frame {
+			t.Errorf("%s is posted as %s", frame, got)
+		}
+	}
+	for class, want := range map[string]string{
+		"ValueError": "ValueError", "MetaException": "MetaException", "py4j.protocol.Py4JJavaError": "py4j.protocol.Py4JJavaError",
+		"SeveranceError": "user.code.class#", "java.lang.Severance": "java.lang.class#",
+	} {
+		if got := outline(posting().class(class)); got != want {
+			t.Errorf("%s is posted as %s", class, got)
+		}
+	}
+}
+
+func TestVersions(t *testing.T) {
+	for version, want := range map[string]string{
+		"0.14.x": "", "1.2.0-SNAPSHOT": "", "3.5.1-amzn-0": "", "1.0.0-beta2": "", "": "",
+		"0.15.0-acme": "0.15.0-version#", "1.0.4111111111111111": "1.0.version#", "acme": "version#", "20110412": "version#",
+	} {
+		if want == "" {
+			want = version
+		}
+		if got := outline(posting().version(version)); got != want {
+			t.Errorf("%s is posted as %s", version, got)
+		}
+	}
+}
