@@ -39,7 +39,7 @@ func newLake() *lake {
 			"hoodie.table.recordkey.fields": "zq_id", "hoodie.table.partition.fields": "zq_shop",
 		},
 		Writer:     facts.Writer{Config: map[string]string{}},
-		Timeline:   facts.Timeline{WholeArchive: true},
+		Timeline:   facts.Timeline{WholeArchive: true, History: facts.History{Covered: true}},
 		Traces:     &facts.Traces{Heartbeats: map[string]time.Time{}, Markers: map[string]facts.Activity{}},
 		Collection: facts.Collection{FilesAsked: true},
 		Files: &facts.Files{

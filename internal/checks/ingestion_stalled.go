@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,7 +17,7 @@ var ingestionStalled = Check{
 	Needs: NeedsTable,
 	Signal: `No write has completed for much longer than is usual, after a steady rhythm over at least 10 writes; or the only
 		write ever begun has long been pending.`,
-	Quiet: `A gap no longer than an earlier one, such as a night or a weekend. An irregular or a retired table is only info,
+	Quiet: `A gap no longer than one in the last five weeks or 150 writes, such as a night or a weekend. An irregular or a retired table is only info,
 		and a copy of a table is not checked.`,
 	Remedy: `Find out why the job stopped. Flink commits only when a checkpoint completes.`,
 	Causes: []string{"rollback-loop", "flink-checkpoints-failing", "write-failed", "stale-lock", "table-properties-damaged", "table-version-mismatch"},
@@ -41,7 +42,7 @@ func findIngestionStalled(t table) result {
 		return result{}
 	}
 	latest := slices.MaxFunc(newest(writes, minWrites), func(a, b *facts.Action) int { return a.Last().Compare(b.Last()) })
-	silence, longest := t.Clock.Age(latest.Last()), slices.Max(between)
+	silence, longest := t.Clock.Age(latest.Last()), t.longestPause(writes)
 	recent := newest(between, 100)
 	usual := median(recent)
 	limit := max(t.duration("silence"), time.Duration(t.float("gap_factor")*float64(usual)))
@@ -65,11 +66,24 @@ func findIngestionStalled(t table) result {
 	}
 	f.Confidence, f.Consequence, f.Remedy = likely, "Readers get no new data.", t.stalledRemedy()
 	const week = 7 * 24 * time.Hour // in which a writer shows its nights and weekends
-	if seen := latest.Started.Sub(writes[0].Started); seen < week && !t.Timeline.WholeArchive {
+	history := &t.Timeline.History
+	first := min(writes[0].Time, cmp.Or(history.PausesFrom, writes[0].Time))
+	if seen := latest.Started.Sub(t.Clock.Time(first)); seen < week && !history.Covered {
 		f.Confidence = possible
-		f.Summary += " Only " + human.Duration(seen) + " of its history was read: `--archive` tells whether it has paused as long before."
+		f.Summary += " Only " + human.Duration(seen) + " of its history was read."
+		if history.Deferred {
+			f.Summary += " `--archive` tells whether it has paused as long before."
+		}
 	}
 	return found(f)
+}
+
+// longestPause leaves out the archived writes of long ago, or one old outage would excuse every later one.
+func (t table) longestPause(writes []*facts.Action) time.Duration {
+	const enough = 150 // to show the rhythm of a table that is seldom written
+	history := &t.Timeline.History
+	old := slices.IndexFunc(writes, func(a *facts.Action) bool { return !a.Archived || a.Time >= history.PausesFrom })
+	return slices.Max(append(gaps(newest(writes, max(enough, len(writes)-old))), history.LongestPause))
 }
 
 func (t table) firstWriteStalled(open *facts.Action) result {

@@ -26,7 +26,7 @@ var invalidDataFile = Check{
 }
 
 func findInvalidDataFile(t table) result {
-	g := cmp.Or(t.needStorage(), t.needContent(facts.KindCompaction), t.needKeys())
+	g := cmp.Or(t.needStorage(), t.needContent(facts.KindCompaction), t.needArchive(), t.needKeys())
 	invalid := t.invalidFiles()
 	if invalid.Count == 0 {
 		return t.corruptLogBlocks().or(g)

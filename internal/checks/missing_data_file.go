@@ -18,8 +18,8 @@ var missingDataFile = Check{
 	Title: "A file that queries need is gone",
 	Needs: NeedsTable,
 	Signal: `A file that a commit put in the latest slice of a live file group is absent, or one that a pending plan needs,
-		or the marker of a partition that commits wrote to. Only files that the newest commits name, some 100,000, can be
-		looked for; --validate-metadata covers the rest.`,
+		or the marker of a partition that commits wrote to. Where commits are unread or deleted, the metadata
+		table says which files to look for.`,
 	Quiet:  `Superseded and replaced files; a partial listing; whatever a clean or a commit changed during the report.`,
 	Remedy: `Restore the object, or go back to a savepoint, or load the partition again. Then find what deleted it.`,
 	Causes: []string{"multi-writer-without-lock"},
@@ -28,6 +28,9 @@ var missingDataFile = Check{
 
 func findMissingDataFile(t table) result {
 	g := cmp.Or(t.needStorage(), t.needContent(facts.KindWrite, facts.KindCompaction, facts.KindClustering))
+	if !t.Timeline.History.Indexed {
+		g = cmp.Or(g, t.needHistory())
+	}
 	if t.Files == nil || t.Files.Missing.Count == 0 {
 		return notChecked(g)
 	}

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,8 @@ var orphanFiles = Check{
 	Signal: `Data files carry an instant that was rolled back, or one inside the active range that is on no timeline.
 		Critical once archival has passed the instant, since readers then see their rows. Also critical when archival has gone
 		beyond a savepoint, and Hudi takes the newest files of the commits after it for uncommitted. Old markers with no pending instant are info.`,
-	Quiet:      `Files from before the active timeline; files of pending instants; logs up to table version 6, whose names do not say what wrote them.`,
+	Quiet:      `Files from before the active timeline, unless a rollback names them; files whose commit may have been in a deleted
+		archive file; files of pending instants; logs up to table version 6, whose names do not say what wrote them.`,
 	Remedy:     `Move the files out, by name, before archival passes their instant. Files behind a savepoint must stay: delete the savepoint, and archive its commit.`,
 	Causes:     []string{"multi-writer-without-lock", "speculation-enabled", "executor-memory-pressure"},
 	Thresholds: []Threshold{span("marker_age", "24h", "Markers with no pending instant are left over after this long.")},
@@ -27,7 +29,10 @@ var orphanFiles = Check{
 }
 
 func findOrphanFiles(t table) result {
-	g := t.needStorage()
+	g := cmp.Or(t.needStorage(), t.needArchive())
+	if g == nil && t.Files.MaybeOrphans > 0 {
+		g = lostCommits
+	}
 	if t.Files != nil && len(t.Files.Hidden) > 0 {
 		return t.hiddenFiles().or(g)
 	}

@@ -110,7 +110,7 @@ func TestFindingsSay(t *testing.T) {
 		"Log compaction I was planned":                                    func(l *lake) { plan(l, facts.KindLogCompaction, hudi.Requested, 5) },
 		"keeps about 360 commits on the active timeline, and up to 360MB": func(l *lake) { l.gap = minute; l.writes(30); l.clean(10) },
 		"The cleaner cannot pass the pending write I":                     func(l *lake) { deadWrite(l, 40); l.reclaimable(2 * gb) },
-		"Only 5h30m of its history was read":                              func(l *lake) { l.writes(12); l.wait(16 * hour); l.Timeline.WholeArchive = false },
+		"Only 5h30m of its history was read":                              func(l *lake) { l.writes(12); l.wait(16 * hour); l.Timeline.History = facts.History{Deferred: true} },
 		"Restore I has been inflight": func(l *lake) {
 			plan(l, facts.KindRestore, hudi.Inflight, 0)
 			l.begin(facts.KindRollback, hudi.Inflight) // as a restore leaves one for each write that it has undone

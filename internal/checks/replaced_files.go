@@ -28,10 +28,7 @@ func findReplacedFilesNotCleaned(t table) result {
 	if g := t.needStorage(); g != nil {
 		return notChecked(g)
 	}
-	var unread *gap
-	if !t.Timeline.WholeArchive {
-		unread = &gap{"replace commits in the older part of the archive were not read", "--archive"}
-	}
+	unread := t.needHistory()
 	left := t.Files.Replaced
 	commits := where(slices.Sorted(maps.Keys(left)), func(instant string) bool { return left[instant].Archived })
 	revived := len(commits) > 0
@@ -57,7 +54,7 @@ func findReplacedFilesNotCleaned(t table) result {
 		f.Summary += ", and that commit has been archived." + inAll(len(commits), "commits")
 		f.Consequence = "Hudi no longer knows that they were replaced, so queries read their old rows beside the new ones."
 		f.Remedy = append(t.revivedRemedy(commits), t.cure().CleanInline())
-		return found(f)
+		return found(f).or(unread)
 	}
 	if t.Retention.Source == facts.Assumed {
 		f.Confidence = likely

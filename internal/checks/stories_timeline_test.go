@@ -122,6 +122,20 @@ var pendingStories = []story{
 	{"a stream stops for 50m", quiet, func(l *lake) { l.gap = minute; l.writes(30); l.wait(50 * minute) }},
 	{"a daily batch skips a week", quiet, func(l *lake) { l.gap = day; l.writes(12); l.wait(7 * day) }},
 	{"a night like the last", quiet, func(l *lake) { l.writes(12); l.wait(16 * hour); l.writes(12); l.wait(16 * hour) }},
+	{"a weekend like one of which only the length is kept", quiet, func(l *lake) {
+		l.writes(12)
+		l.wait(2 * day)
+		l.Timeline.History.LongestPause = 2 * day
+	}},
+	{"an outage of long ago is no excuse", "ingestion-stalled", func(l *lake) {
+		l.writes(2)
+		l.wait(9 * day)
+		resumed := l.writes(1)
+		l.writes(150)
+		l.archive(l.Timeline.Active[:140]...)
+		l.wait(2 * day)
+		l.Timeline.History.PausesFrom = resumed.Time
+	}},
 	{"too few writes for a rhythm", quiet, func(l *lake) { l.writes(9); l.wait(day) }},
 	{"a retired table", "ingestion-stalled info", func(l *lake) { l.writes(12); l.wait(40 * day) }},
 	{"an irregular table", "ingestion-stalled info", func(l *lake) {
