@@ -131,7 +131,7 @@ func (ar *archiveReader) spent(begun facts.Usage) bool {
 	case ar.onlyTimeline:
 		return begun.Files >= newestFiles || begun.Bytes >= newestBytes
 	}
-	return begun.Bytes >= 1e9 || time.Now().After(ar.until)
+	return begun.Bytes >= ar.Settings.ArchiveBudget || time.Now().After(ar.until)
 }
 
 func (ar *archiveReader) readFile(ctx context.Context, d *digest.Archive, file storage.File) {

@@ -15,7 +15,7 @@ import (
 // its files' own.
 func (r *run) collectWithCache(ctx context.Context, copied *collectors.Copy) (*facts.Table, error) {
 	r.request.Harmless = masking.Harmless(inside.Only{})
-	if r.source != nil || copied.Listing != nil {
+	if r.settings.NoCache || r.source != nil || copied.Listing != nil {
 		return r.collect(ctx, copied.Collect)
 	}
 	kept := cache.Open(r.origin.Opener, r.location, r.origin.Folder)

@@ -44,6 +44,8 @@ type Settings struct {
 	SampleKeys         bool
 	Commits            int
 	Archive            bool
+	ArchiveBudget      int64
+	NoCache            bool
 	Listing            string
 	ListingFile        string
 	ValidateMetadata   bool
