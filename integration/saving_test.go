@@ -34,7 +34,7 @@ func TestProcessesThatSaveAtOnceKeepEveryReport(t *testing.T) {
 		}
 		var saved []string
 		for name := range storagetest.Sizes(t, openLocation(t, backend.Options{}, table+"/.hoodie/report").Store(), "") {
-			if !strings.HasPrefix(name, ".stand-ins") {
+			if !strings.HasPrefix(name, ".") {
 				saved = append(saved, name)
 			}
 		}

@@ -15,7 +15,7 @@ func StandIns(ctx context.Context, _ inside.Only, o Options) (standin.Map, error
 		return nil, err
 	}
 	defer r.close()
-	return standin.Known(ctx, r.places())
+	return standin.All(ctx, r.places())
 }
 
 func (r *run) places() standin.Places {

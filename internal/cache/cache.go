@@ -17,6 +17,7 @@ const folderPrefix = ".digest."
 // Table is the cache of one table, for one report. Its methods may be called concurrently for different digests.
 type Table struct {
 	opener *backend.Opener
+	table  backend.Location
 	folder *backend.Location // nil unless the table has a report folder inside it
 	user   userFolder
 
@@ -49,7 +50,7 @@ type Update struct {
 
 // Open returns a table's cache. A report folder outside the table is not used: it may have readers that the table has not.
 func Open(opener *backend.Opener, table backend.Location, reportFolder *backend.Location) *Table {
-	t := &Table{opener: opener, user: openUserFolder(table)}
+	t := &Table{opener: opener, table: table, user: openUserFolder(table)}
 	if reportFolder != nil && reportFolder.Within(table) {
 		t.folder = reportFolder
 	}
@@ -102,7 +103,7 @@ func (t *Table) SaveInFolder(ctx context.Context) {
 }
 
 func (t *Table) saveInFolder(ctx context.Context, name string, u Update) {
-	folder, err := t.opener.Destination(ctx, *t.folder)
+	folder, err := t.opener.DestinationFor(ctx, *t.folder, t.table)
 	if err != nil {
 		return
 	}

@@ -129,14 +129,14 @@ func loadKey(ctx context.Context, h home) ([]byte, error) {
 	return key, nil
 }
 
-func loadMap(ctx context.Context, h home) (map[string]string, error) {
+func loadMap(ctx context.Context, h home, file string) (map[string]string, error) {
 	names := map[string]string{}
-	data, err := storage.ReadFile(ctx, h.Store(), mapFile, maxMapBytes)
+	data, err := storage.ReadFile(ctx, h.Store(), file, maxMapBytes)
 	if errors.Is(err, storage.ErrNotFound) {
 		return names, nil
 	}
 	if err == nil && (json.Unmarshal(data, &names) != nil || names == nil) {
-		err = errors.New(mapFile + " is not a JSON object")
+		err = errors.New(file + " is not a JSON object")
 	}
 	return names, err
 }
@@ -152,27 +152,46 @@ func (n *Names) Save(ctx context.Context, p Places) error {
 	}
 	limited, stop := p.Limit(ctx)
 	defer stop()
-	if folder, err := p.folder(limited); err == nil && p.Saving && n.saveIn(limited, folder) == nil {
+	if folder, err := p.folder(limited); err == nil && p.Saving && n.saveInFolder(limited, folder) == nil {
 		return nil
 	}
 	state, err := p.state(ctx, true)
 	if err != nil {
 		return err
 	}
-	return n.saveIn(ctx, state)
-}
-
-func (n *Names) saveIn(ctx context.Context, h home) error {
-	if err := keepKey(ctx, h, n.key); err != nil {
+	if err := keepKey(ctx, state, n.key); err != nil {
 		return err
 	}
-	names, err := loadMap(ctx, h)
+	return n.addTo(ctx, state, mapFile)
+}
+
+// saveInFolder gives a map of its own to a key that is not the folder's. That happens when a table's first reports are
+// made at once, and each would write the one map over the others' names.
+func (n *Names) saveInFolder(ctx context.Context, folder home) error {
+	kept, err := loadKey(ctx, folder)
+	if errors.Is(err, storage.ErrNotFound) {
+		if err = keepKey(ctx, folder, n.key); err == nil {
+			kept, err = loadKey(ctx, folder)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if bytes.Equal(kept, n.key) {
+		return n.addTo(ctx, folder, mapFile)
+	}
+	sum := sha256.Sum256(n.key)
+	return n.addTo(ctx, folder, mapFile+"."+hex.EncodeToString(sum[:4]))
+}
+
+func (n *Names) addTo(ctx context.Context, h home, file string) error {
+	names, err := loadMap(ctx, h, file)
 	if err != nil {
 		return err
 	}
 	known := len(names)
 	if maps.Copy(names, n.unsaved); len(names) > known {
-		if _, err := h.Put(ctx, mapFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(names) }); err != nil {
+		if _, err := h.Put(ctx, file, func(w io.Writer) error { return json.NewEncoder(w).Encode(names) }); err != nil {
 			return err
 		}
 	}
@@ -195,7 +214,31 @@ func Known(ctx context.Context, p Places) (Map, error) {
 		if place.err != nil {
 			continue
 		}
-		names, err := loadMap(ctx, place.home)
+		names, err := loadMap(ctx, place.home, mapFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the map of stand-ins: %w", err)
+		}
+		maps.Copy(known, names)
+	}
+	return known, nil
+}
+
+// All returns what Known does, and the names under the keys that did not become the report folder's.
+func All(ctx context.Context, p Places) (Map, error) {
+	known, err := Known(ctx, p)
+	if err != nil || p.Folder == nil {
+		return known, err
+	}
+	folder, err := p.folder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listed, _ := folder.Store().List(ctx, "") // there may be no folder
+	for _, f := range listed.Files {
+		if !strings.HasPrefix(f.Name, mapFile+".") {
+			continue
+		}
+		names, err := loadMap(ctx, folder, f.Name)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the map of stand-ins: %w", err)
 		}
