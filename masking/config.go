@@ -88,9 +88,10 @@ func ruleFor(key string, declared []options.Option) rule {
 	return nil
 }
 
-// quantityKey matches the library's keys that take a number, though they are declared as text or not at all.
-var quantityKey = lazy.Regexp(`(?i)(size|bytes|memory|overhead|buffer|num|count|max|min|limit|cores|instances|executors|parallelism|threads|` +
-	`connections|retries|attempts|timeout|interval|duration|fraction|factor|version|port|[._-]ms$|mb$|instanttime$|instant$|-commit$)`)
+// quantityKey matches, by their last word, the library's keys that take a number, though they are declared as text or not at all.
+var quantityKey = lazy.Regexp(`([._-](size|bytes|memory|buffers|count|max|min|maximum|limit|cores|instances|parallelism|threads|retries|` +
+	`attempts|timeout|interval|duration|fraction|factor|version|port|ms|mb|instanttime|instant|commit)|` +
+	`[a-z](Size|Bytes|Memory|Overhead|Executors|Retries|Connections|Timeout|Interval|Attempts|Failures))$`)
 
 func takesQuantity(key string, declared []options.Option) bool {
 	numeric := []options.Type{options.Integer, options.Number, options.Duration, options.Size}
