@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -93,15 +94,16 @@ func (ar *archiveReader) digestOf(ctx context.Context, files []storage.File) *di
 	return d
 }
 
+func pendingFiles(d *digest.Archive, files []storage.File) []storage.File {
+	return slices.DeleteFunc(slices.Clone(files), func(file storage.File) bool { return file.Size == 0 || d.Done(file.Name) != nil })
+}
+
 // readPending reads the files that the digest lacks, newest first. A file that is begun is read to its end.
 func (ar *archiveReader) readPending(ctx context.Context, d *digest.Archive, files []storage.File) {
 	var readers errgroup.Group
 	readers.SetLimit(ar.Settings.Concurrency)
 	var begun facts.Usage
-	for _, file := range files {
-		if file.Size == 0 || d.Done(file.Name) != nil {
-			continue
-		}
+	for _, file := range pendingFiles(d, files) {
 		release, err := reserveFor(ctx, file, ar.lsm)
 		if err != nil {
 			ar.failed.Store(true)
