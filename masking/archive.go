@@ -68,7 +68,8 @@ const (
 func (b *Bundler) History(w io.Writer, path string, data []byte) error {
 	out := parquet.NewGenericWriter[historyRow](w, parquet.Compression(&parquet.Gzip), parquet.DataPageVersion(1),
 		parquet.DefaultEncoding(&parquet.Plain), parquet.SkipPageBounds("metadata"), parquet.SkipPageBounds("plan"),
-		parquet.DataPageStatistics(false), parquet.KeyValueMetadata("parquet.avro.schema", historySchema))
+		parquet.SkipPageStatistics("metadata"), parquet.SkipPageStatistics("plan"), // or two whole commits are in each page's header
+		parquet.KeyValueMetadata("parquet.avro.schema", historySchema))
 	var writeErr error
 	pending := 0
 	readErr := hudi.ReadHistory(bytes.NewReader(data), int64(len(data)), hudi.HistoryAll, func(row *hudi.HistoryRow) {
