@@ -37,7 +37,8 @@ func (e eventLog) measure(ctx context.Context, l *lab, c benchCase) (row, error)
 		if !gjson.GetBytes(output, "complete").Bool() || gjson.GetBytes(output, "engine_info.phases.#").Int() == 0 {
 			return totals{}, errors.New("the report is incomplete, or gives the table no work")
 		}
-		return totals{}, sameTasks(gjson.GetBytes(output, "engine_info.engine_runtime_info.#.numCompleteTasks"), tasks)
+		const counts = "engine_info.[engine_runtime_info.#.numCompleteTasks,stages_left_out.#.totals.numCompleteTasks].@flatten"
+		return totals{}, sameTasks(gjson.GetBytes(output, counts), tasks)
 	}}
 
 	log.Print("measuring ", c.name)

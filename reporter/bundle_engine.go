@@ -23,7 +23,7 @@ type engineFile struct {
 }
 
 type moreStages struct {
-	Stages []facts.SparkStage `json:"stages"`
+	Stages []*facts.SparkStage `json:"stages"`
 }
 
 func stageFile(n int) string { return "stages-" + strconv.Itoa(n) }
@@ -35,8 +35,6 @@ func (r *run) bundledEngine(ctx context.Context) (*facts.Engine, error) {
 	var e engineFile
 	if found, err := r.source.Engine(ctx, engineInBundle, &e); !found {
 		return nil, err
-	} else if !e.Sound() {
-		return nil, errEngineDamaged
 	}
 	for n := range e.StageFiles {
 		var more moreStages
@@ -44,6 +42,9 @@ func (r *run) bundledEngine(ctx context.Context) (*facts.Engine, error) {
 			return nil, cmp.Or(err, errEngineDamaged)
 		}
 		e.Stages = append(e.Stages, more.Stages...)
+	}
+	if !e.Sound() {
+		return nil, errEngineDamaged
 	}
 	return &e.Engine, nil
 }
@@ -55,6 +56,7 @@ func (r *run) bundleEngine(table *facts.Table) (warning string) {
 	}
 	masker, first := r.bundle.Masker(), engineFile{Engine: *table.Engine}
 	first.Stages = first.Stages[:min(len(first.Stages), stagesInFile)]
+	first.Jobs = first.Jobs[max(0, len(first.Jobs)-stagesInFile):] // the newest, for people: no check reads them
 	for stages := range slices.Chunk(table.Engine.Stages[len(first.Stages):], stagesInFile) {
 		first.StageFiles++
 		r.bundle.PutEngine(stageFile(first.StageFiles), moreStages{masker.Engine(&facts.Engine{Stages: stages}).Stages})

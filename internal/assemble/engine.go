@@ -8,11 +8,15 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-func engineInfo(t *facts.Table) *report.EngineInfo {
-	e := t.Engine.Marked()
+func engineInfo(t *facts.Table, findings ...report.Finding) *report.EngineInfo {
+	shown := *t.Engine
+	listed, others := notableStages(t.Engine, findings)
+	shown.Stages = listed
+	e := shown.Marked()
 	a := &e.Application
 	info := &report.EngineInfo{
-		Engine: string(e.Kind), MatchedBy: e.Table.MatchedBy, Phases: phases(e.Table.Phases), Commits: commitWork(t),
+		Engine: string(e.Kind), MatchedBy: e.Table.MatchedBy, Phases: phases(e.Table.Phases),
+		Commits: commitWork(t), CommitsLeftOut: max(0, len(e.Table.Commits)-maxCommitWork), StagesLeftOut: sumStages(others),
 		Application: report.Application{
 			ID: a.ID, Name: a.Name, AttemptID: a.AttemptID, IsLocal: a.IsLocal, Version: a.Version,
 			StartedAt: timeOrNull(a.Start), EndedAt: timeOrNull(a.End),
@@ -22,7 +26,8 @@ func engineInfo(t *facts.Table) *report.EngineInfo {
 		Owners: convert(e.Table.Owners, func(o *facts.OwnerWork) report.OwnerWork {
 			return report.OwnerWork{Owner: string(o.Owner), Work: work(o.StageTotals)}
 		}),
-		Failures: convert(e.Failures, failure), Executors: convert(e.Executors, executor), Runtime: convert(e.Stages, stage),
+		Failures: convert(e.Failures, failure), Executors: convert(e.Executors, executor),
+		Runtime: convert(e.Stages, func(s **facts.SparkStage) report.RuntimeInfo { return stage(*s) }),
 	}
 	if e.Flink != nil {
 		info.Flink, info.Runtime = flinkJob(e.Flink), convert(e.Flink.Vertices, vertex)
@@ -71,7 +76,8 @@ func commitWork(t *facts.Table) []report.CommitWork {
 			written[a.Time] = &a.Write.Bytes
 		}
 	}
-	return convert(t.Engine.Table.Commits, func(c *facts.CommitWork) report.CommitWork {
+	all := t.Engine.Table.Commits
+	return convert(all[max(0, len(all)-maxCommitWork):], func(c *facts.CommitWork) report.CommitWork {
 		return report.CommitWork{Instant: c.Instant, BytesWritten: written[c.Instant], Phases: phases(c.Phases), Work: work(c.StageTotals)}
 	})
 }

@@ -99,8 +99,8 @@ func (t table) stages(phases ...facts.WritePhase) (stages []*facts.SparkStage) {
 	if t.Engine == nil {
 		return nil
 	}
-	for i := range t.Engine.Stages {
-		if s := &t.Engine.Stages[i]; s.Owner == facts.OwnerThisTable && (len(phases) == 0 || slices.Contains(phases, s.Phase)) {
+	for _, s := range t.Engine.Stages {
+		if s.Owner == facts.OwnerThisTable && (len(phases) == 0 || slices.Contains(phases, s.Phase)) {
 			stages = append(stages, s)
 		}
 	}

@@ -31,8 +31,13 @@ func each[T, U any](items []T, to func(T) U) []U {
 }
 
 // where filters a list into a new one.
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+func where[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // newest returns the last n of a list.

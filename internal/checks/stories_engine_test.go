@@ -36,13 +36,13 @@ func logsAlone(l *lake) app {
 	return app{l.Engine, l}
 }
 
-// stage adds a stage of 16 tasks that begins now. The result is good until the next is added.
+// stage adds a stage of 16 tasks that begins now.
 func (a app) stage(phase facts.WritePhase, d time.Duration) *facts.SparkStage {
-	a.Stages = append(a.Stages, facts.SparkStage{
+	a.Stages = append(a.Stages, &facts.SparkStage{
 		StageID: len(a.Stages), Status: facts.SparkComplete, Owner: facts.OwnerThisTable, Phase: phase, NumTasks: 16, Cores: 16,
 		SubmissionTime: a.l.now, CompletionTime: a.l.now.Add(d), ExecutorRunTime: 100_000,
 	})
-	return &a.Stages[len(a.Stages)-1]
+	return a.Stages[len(a.Stages)-1]
 }
 
 func (a app) skewed(phase facts.WritePhase, median, slowest time.Duration) *facts.SparkStage {

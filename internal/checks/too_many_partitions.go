@@ -99,7 +99,12 @@ func (t table) partitionsPerDay() (int64, bool) {
 	if len(writes) < minWrites {
 		return 0, false
 	}
-	added := where(t.Files.Partitions, func(p facts.Partition) bool { return p.Oldest > writes[0].Time })
+	added := 0
+	for i := range t.Files.Partitions {
+		if t.Files.Partitions[i].Oldest > writes[0].Time {
+			added++
+		}
+	}
 	days := last(writes).Started.Sub(writes[0].Started).Hours() / 24
-	return int64(float64(len(added)) / max(days, 1)), true
+	return int64(float64(added) / max(days, 1)), true
 }

@@ -24,7 +24,7 @@ type Engine struct {
 
 	Executions []SQLExecution  `json:"executions,omitempty"`
 	Jobs       []SparkJob      `json:"jobs,omitempty"`
-	Stages     []SparkStage    `json:"stages,omitempty"`
+	Stages     []*SparkStage   `json:"stages,omitempty"` // there can be too many to copy
 	Executors  []SparkExecutor `json:"executors"`
 	Flink      *FlinkJob       `json:"flink,omitempty"`
 	Failures   []Failure       `json:"failures"`
@@ -40,7 +40,7 @@ type Engine struct {
 
 // Sound reports whether an engine that came from a file has the structure that readers give theirs.
 func (e *Engine) Sound() bool {
-	if slices.ContainsFunc(e.Failures, func(f Failure) bool { return len(f.Chain) == 0 }) {
+	if slices.ContainsFunc(e.Failures, func(f Failure) bool { return len(f.Chain) == 0 }) || slices.Contains(e.Stages, nil) {
 		return false
 	}
 	return e.Flink == nil || !slices.ContainsFunc(e.Flink.Vertices, func(v FlinkVertex) bool {

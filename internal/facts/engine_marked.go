@@ -17,7 +17,9 @@ func (e *Engine) Marked() *Engine {
 	out.Executions = changed(e.Executions, func(x *SQLExecution) {
 		x.ExecutionText = ExecutionText{Table: markIf(x.Table, mark.Name), Path: markIf(x.Path, mark.Location)}
 	})
-	out.Stages = changed(e.Stages, func(s *SparkStage) {
+	out.Stages = changed(e.Stages, func(shared **SparkStage) {
+		s := new(**shared)
+		*shared = s
 		s.StageText = StageText{Name: s.markedName(), LabelTable: markIf(s.LabelTable, mark.Name), LabelPath: markIf(s.LabelPath, mark.Location)}
 	})
 	out.Executors = changed(e.Executors, func(x *SparkExecutor) {

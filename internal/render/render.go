@@ -18,7 +18,7 @@ func JSON(w io.Writer, r *report.Report) error {
 	if r.EngineInfo == nil || len(r.EngineInfo.Runtime) == 0 {
 		return writeJSON(w, r)
 	}
-	// An application can have 100,000 stages, and an encoder holds several copies of its output. So they go one by one.
+	// A report can have thousands of stages, and an encoder holds several copies of its output. So they go one by one.
 	rest, engine := *r, *r.EngineInfo
 	rest.EngineInfo, engine.Runtime = &engine, []report.RuntimeInfo{}
 	var frame, row bytes.Buffer

@@ -27,18 +27,19 @@ type Window struct {
 }
 
 // Attribute returns e with its attributed fields set for one table, and without the options and paths that only
-// attribution needs. Call AddLogs first. e is not changed, and may be of any kind.
+// attribution needs. Call AddLogs first. e may be of any kind. Its stages and jobs, which can be very many, are
+// attributed in place, so the next call spoils this one's result.
 //
-// Call it once, on what a reader returned: the result holds all that checks need, and is what a bundle should carry.
+// Call it on what a reader returned: the result holds all that checks need, and is what a bundle should carry.
 func Attribute(e *facts.Engine, table Table) *facts.Engine {
 	out := *e
-	out.Stages, out.Jobs = slices.Clone(e.Stages), slices.Clone(e.Jobs)
 	out.Executions, out.Failures = slices.Clone(e.Executions), slices.Clone(e.Failures)
 	table.Windows = slices.Clone(table.Windows)
 	slices.SortFunc(table.Windows, func(a, b Window) int { return a.Start.Compare(b.Start) })
 	a := &attribution{Engine: &out, table: table, stagesOf: map[int][]*facts.SparkStage{}}
-	for i := range out.Stages {
-		if stage := &out.Stages[i]; !stage.SubmissionTime.IsZero() || stage.Status == facts.SparkActive {
+	for _, stage := range out.Stages {
+		stage.Owner, stage.Phase, stage.Instant = "", "", ""
+		if !stage.SubmissionTime.IsZero() || stage.Status == facts.SparkActive {
 			a.stagesOf[stage.JobID] = append(a.stagesOf[stage.JobID], stage)
 		}
 	}

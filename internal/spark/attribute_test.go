@@ -90,10 +90,10 @@ func phaseNames(e *facts.Engine) (names []facts.WritePhase) {
 func TestTwoTablesWrittenAndOneRead(t *testing.T) {
 	for _, version := range hudiVersions {
 		bothWays(t, "two_tables_"+version, func(t *testing.T, dir string, e *facts.Engine) {
-			before := must(json.Marshal(e))(t)
-			orders, payments, rates := Attribute(e, tableAt(t, dir, "orders")), Attribute(e, tableAt(t, dir, "payments")), Attribute(e, tableAt(t, dir, "rates"))
-			if string(must(json.Marshal(e))(t)) != string(before) {
-				t.Error("Attribute changed its input")
+			orders, payments, rates := attributeCopy(e, tableAt(t, dir, "orders")), attributeCopy(e, tableAt(t, dir, "payments")), attributeCopy(e, tableAt(t, dir, "rates"))
+			Attribute(e, tableAt(t, dir, "payments"))
+			if again := Attribute(e, tableAt(t, dir, "orders")); string(must(json.Marshal(again))(t)) != string(must(json.Marshal(orders))(t)) {
+				t.Error("an earlier call has changed the result")
 			}
 			wantWritersInWritePhases(t, orders, dir, "orders")
 			wantWritersInWritePhases(t, payments, dir, "payments")
@@ -141,9 +141,9 @@ func TestTwoTablesWrittenAndOneRead(t *testing.T) {
 
 func TestPathBeatsName(t *testing.T) {
 	e := readLog(t, recorded(t, "two_tables_1.2.0"), "eventlog")
-	byPath := Attribute(e, Table{Name: "orders", Path: "file:///tmp/etl/lake/orders/"})
+	byPath := attributeCopy(e, Table{Name: "orders", Path: "file:///tmp/etl/lake/orders/"})
 	e.Executions[0].Path = "/staging/orders"
-	withTwin := Attribute(e, Table{Name: "orders", Path: "/tmp/etl/lake/orders"})
+	withTwin := attributeCopy(e, Table{Name: "orders", Path: "/tmp/etl/lake/orders"})
 	if byPath.Table.MatchedBy != "path" || withTwin.Executions[0].Owner != facts.OwnerOtherTable ||
 		withTwin.Table.Owners[0].Stages >= byPath.Table.Owners[0].Stages {
 		t.Errorf("%+v, and with a table of the same name %+v", byPath.Table.Owners, withTwin.Table.Owners)
@@ -160,13 +160,13 @@ func TestWithoutExecutions(t *testing.T) {
 	for _, version := range hudiVersions {
 		dir := recorded(t, "two_tables_"+version)
 		e := readLog(t, dir, "eventlog")
-		want := Attribute(e, tableAt(t, dir, "orders"))
+		want := attributeCopy(e, tableAt(t, dir, "orders"))
 		e.Executions = nil
 		for i := range e.Jobs {
 			e.Jobs[i].ExecutionID = -1
 		}
 		same := 0
-		for i, s := range Attribute(e, tableAt(t, dir, "orders")).Stages {
+		for i, s := range attributeCopy(e, tableAt(t, dir, "orders")).Stages {
 			switch s.Owner {
 			case want.Stages[i].Owner:
 				same++
@@ -183,7 +183,7 @@ func TestWithoutExecutions(t *testing.T) {
 func TestStreamingWrite(t *testing.T) {
 	for _, version := range hudiVersions {
 		bothWays(t, "streaming_"+version, func(t *testing.T, dir string, e *facts.Engine) {
-			e = Attribute(e, tableAt(t, dir, "clicks"))
+			e = attributeCopy(e, tableAt(t, dir, "clicks"))
 			wantWritersInWritePhases(t, e, dir, "clicks")
 			last := e.Jobs[len(e.Jobs)-1]
 			if e.Jobs[0].Owner != facts.OwnerApplication || last.Owner != facts.OwnerApplication || len(e.Table.Commits) != 2 || e.Table.LongestReadMs == 0 {
@@ -197,7 +197,7 @@ func TestFailedWrites(t *testing.T) {
 	for _, version := range hudiVersions {
 		bothWays(t, "failed_write_"+version, func(t *testing.T, dir string, e *facts.Engine) {
 			table := tableAt(t, dir, "refunds")
-			failed := failedWrites(Attribute(e, table))
+			failed := failedWrites(attributeCopy(e, table))
 			if len(failed) != 2 {
 				t.Fatalf("%d failed writes: %+v", len(failed), failed)
 			}
@@ -213,7 +213,7 @@ func TestFailedWrites(t *testing.T) {
 			if text := string(must(json.Marshal(e.Failures))(t)); strings.Contains(text, "id = 33") {
 				t.Error("SQL text was kept")
 			}
-			if other := failedWrites(Attribute(e, Table{Name: "orders", Path: "/orders"})); len(other) > 0 {
+			if other := failedWrites(attributeCopy(e, Table{Name: "orders", Path: "/orders"})); len(other) > 0 {
 				t.Errorf("another table has %+v", other)
 			}
 		})
@@ -287,4 +287,14 @@ func FuzzPlanAndLabel(f *testing.F) {
 			t.Errorf("activity %q, path %q", s.Activity, x.Path)
 		}
 	})
+}
+
+// attributeCopy leaves e as it is, for comparing several results.
+func attributeCopy(e *facts.Engine, table Table) *facts.Engine {
+	copied := *e
+	copied.Stages, copied.Jobs = nil, slices.Clone(e.Jobs)
+	for _, stage := range e.Stages {
+		copied.Stages = append(copied.Stages, new(*stage))
+	}
+	return Attribute(&copied, table)
 }

@@ -74,7 +74,7 @@ func (b *builder) build() {
 	e.Config, e.HudiJars, e.HudiVersion = b.env.config, b.env.jars, hudiVersion(b.env.jars)
 	master := e.Config["spark.master"]
 	e.Application.IsLocal = master == "local" || strings.HasPrefix(master, "local[")
-	slices.SortFunc(e.Stages, func(a, b facts.SparkStage) int {
+	slices.SortFunc(e.Stages, func(a, b *facts.SparkStage) int {
 		return cmp.Or(cmp.Compare(a.StageID, b.StageID), cmp.Compare(a.AttemptID, b.AttemptID))
 	})
 	slices.SortFunc(e.Jobs, func(a, b facts.SparkJob) int { return cmp.Compare(a.JobID, b.JobID) })
@@ -106,9 +106,13 @@ func (b *builder) build() {
 }
 
 func findStage(e *facts.Engine, id, attempt int) *facts.SparkStage {
-	return find(e.Stages, func(s *facts.SparkStage) int {
-		return cmp.Or(cmp.Compare(id, s.StageID), cmp.Compare(attempt, s.AttemptID))
+	at, found := sort.Find(len(e.Stages), func(i int) int {
+		return cmp.Or(cmp.Compare(id, e.Stages[i].StageID), cmp.Compare(attempt, e.Stages[i].AttemptID))
 	})
+	if !found {
+		return nil
+	}
+	return e.Stages[at]
 }
 
 func findJob(e *facts.Engine, id int) *facts.SparkJob {
@@ -128,19 +132,19 @@ func find[T any](sorted []T, compare func(*T) int) *T {
 
 // assignJobs gives a stage that several jobs list to the first that was running when the stage began.
 func assignJobs(e *facts.Engine) {
-	jobs := map[int][]*facts.SparkJob{}
-	for i := range e.Jobs {
-		for _, id := range e.Jobs[i].StageIDs {
-			jobs[id] = append(jobs[id], &e.Jobs[i])
-		}
-	}
-	for i := range e.Stages {
-		stage := &e.Stages[i]
+	for _, stage := range e.Stages {
 		stage.JobID = -1
-		for _, job := range jobs[stage.StageID] {
-			stage.JobID = job.JobID
-			if job.CompletionTime.IsZero() || !job.CompletionTime.Before(stage.SubmissionTime) {
-				break
+	}
+	settled := make([]bool, len(e.Stages))
+	for i := range e.Jobs {
+		job := &e.Jobs[i]
+		for _, id := range job.StageIDs {
+			at := sort.Search(len(e.Stages), func(at int) bool { return e.Stages[at].StageID >= id })
+			for ; at < len(e.Stages) && e.Stages[at].StageID == id; at++ {
+				if stage := e.Stages[at]; !settled[at] {
+					stage.JobID = job.JobID
+					settled[at] = job.CompletionTime.IsZero() || !job.CompletionTime.Before(stage.SubmissionTime)
+				}
 			}
 		}
 	}
@@ -168,25 +172,24 @@ func assignCores(e *facts.Engine) {
 		}
 		return 0
 	}
-	for i := range e.Stages {
-		if stage := &e.Stages[i]; !stage.SubmissionTime.IsZero() {
+	for _, stage := range e.Stages {
+		if !stage.SubmissionTime.IsZero() {
 			stage.Cores = max(coresAt(stage.SubmissionTime), coresAt(stage.CompletionTime))
 		}
 	}
 }
 
 // stagesThatMatter are the ones whose task quantiles are worth having, the most run time first.
-func stagesThatMatter(stages []facts.SparkStage) []*facts.SparkStage {
-	var ranked []*facts.SparkStage
-	for i := range stages {
-		if stages[i].NumCompleteTasks > 1 {
-			ranked = append(ranked, &stages[i])
-		}
-	}
-	slices.SortStableFunc(ranked, func(a, b *facts.SparkStage) int { return cmp.Compare(b.ExecutorRunTime, a.ExecutorRunTime) })
+func stagesThatMatter(stages []*facts.SparkStage) []*facts.SparkStage {
+	ranked := slices.DeleteFunc(slices.Clone(stages), func(s *facts.SparkStage) bool { return s.NumCompleteTasks < 2 })
+	slices.SortStableFunc(ranked, byMostRunTime)
 	top := min(len(ranked), 10)
 	long := slices.DeleteFunc(ranked[top:], func(s *facts.SparkStage) bool { return s.Wall() < time.Minute })
 	return ranked[:top+len(long)]
+}
+
+func byMostRunTime(a, b *facts.SparkStage) int {
+	return cmp.Compare(b.ExecutorRunTime, a.ExecutorRunTime)
 }
 
 func removeExecutor(x *facts.SparkExecutor, at time.Time, reason string) {

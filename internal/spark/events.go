@@ -274,7 +274,7 @@ func decodeExecutionStart(line string) event {
 		return func(*replay) {}
 	}
 	x.ID, x.Status, x.Start = number(gjson.Get(line, "executionId")), facts.SparkRunning, millis(gjson.Get(line, "time"))
-	return func(r *replay) { r.executions[x.ID] = &x }
+	return func(r *replay) { r.startExecution(&x) }
 }
 
 func decodeExecutionEnd(line string) event {

@@ -1,6 +1,8 @@
 package spark
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"hudidoctor/internal/facts"
@@ -22,6 +24,11 @@ type replay struct {
 	// waiting counts the running jobs that list a stage. One that is still pending when the last ends was skipped.
 	waiting map[stageKey]int
 	listed  map[int][]stageKey
+
+	// What follows spares memory in a log of very many stages.
+	texts   map[facts.StageText]facts.StageText
+	options []map[string]string // of recent writes
+	busiest []*facts.SparkStage // the short stages that still have their quantiles
 }
 
 func newReplay() *replay {
@@ -29,7 +36,7 @@ func newReplay() *replay {
 		builder: newBuilder(), badLines: map[string]int{},
 		stages: map[stageKey]*facts.SparkStage{}, samples: map[stageKey]*samples{}, jobs: map[int]*facts.SparkJob{},
 		executions: map[int]*facts.SQLExecution{}, executors: map[string]*facts.SparkExecutor{},
-		waiting: map[stageKey]int{}, listed: map[int][]stageKey{},
+		waiting: map[stageKey]int{}, listed: map[int][]stageKey{}, texts: map[facts.StageText]facts.StageText{},
 	}
 }
 
@@ -60,6 +67,7 @@ func (r *replay) startJob(job facts.SparkJob, rootExecution int, stages []stageI
 		if r.stages[key] == nil && key.id >= 0 {
 			pending := stage.SparkStage
 			pending.Site, r.stages[key] = r.callSite(stage.stack), &pending
+			pending.StageText = r.shareText(pending.StageText)
 		}
 		r.waiting[key]++
 		r.listed[job.JobID] = append(r.listed[job.JobID], key)
@@ -91,7 +99,7 @@ func (r *replay) endJob(id int, end time.Time, succeeded bool, reason string) {
 func (r *replay) submitStage(submitted stageInfo) {
 	stage := r.stage(stageKey{submitted.StageID, submitted.AttemptID})
 	stage.Status, stage.SubmissionTime, stage.NumTasks = facts.SparkActive, submitted.SubmissionTime, submitted.NumTasks
-	stage.Activity, stage.Site, stage.StageText = submitted.Activity, r.callSite(submitted.stack), submitted.StageText
+	stage.Activity, stage.Site, stage.StageText = submitted.Activity, r.callSite(submitted.stack), r.shareText(submitted.StageText)
 }
 
 func (r *replay) completeStage(key stageKey, start, end time.Time, failed bool, reason string) {
@@ -108,6 +116,44 @@ func (r *replay) completeStage(key stageKey, start, end time.Time, failed bool, 
 	}
 	stage.Tasks = r.samples[key].summary()
 	delete(r.samples, key)
+	r.dropQuantiles(stage)
+}
+
+// dropQuantiles takes them from a short stage as soon as it is far from being among stagesThatMatter.
+func (r *replay) dropQuantiles(ended *facts.SparkStage) {
+	const kept = 500 // many more than matter, since a task that ends late still adds to its stage
+	if ended.Tasks == nil || ended.Wall() >= time.Minute {
+		return
+	}
+	if r.busiest = append(r.busiest, ended); len(r.busiest) < 2*kept {
+		return
+	}
+	slices.SortStableFunc(r.busiest, byMostRunTime)
+	for _, stage := range r.busiest[kept:] {
+		stage.Tasks = nil
+	}
+	r.busiest = r.busiest[:kept]
+}
+
+func (r *replay) shareText(text facts.StageText) facts.StageText {
+	if known, ok := r.texts[text]; ok {
+		return known
+	}
+	if len(r.texts) < 10_000 {
+		r.texts[text] = text
+	}
+	return text
+}
+
+// startExecution shares the options with an earlier write, since a stream repeats them for each batch.
+func (r *replay) startExecution(x *facts.SQLExecution) {
+	const remembered = 32
+	if at := slices.IndexFunc(r.options, func(earlier map[string]string) bool { return maps.Equal(earlier, x.Options) }); at >= 0 {
+		x.Options = r.options[at]
+	} else if len(x.Options) > 0 {
+		r.options = append(r.options[max(0, len(r.options)-remembered):], x.Options)
+	}
+	r.executions[x.ID] = x
 }
 
 func (r *replay) endTask(t *task) {
@@ -168,16 +214,17 @@ func (r *replay) finish() *facts.Engine {
 		r.stages[key].Tasks = running.summary()
 	}
 	e := r.engine
-	e.Stages, e.Jobs, e.Executions, e.Executors = values(r.stages), values(r.jobs), values(r.executions), values(r.executors)
-	r.stages = nil
+	e.Stages = slices.AppendSeq(make([]*facts.SparkStage, 0, len(r.stages)), maps.Values(r.stages))
+	e.Jobs, e.Executions, e.Executors = values(r.jobs), values(r.executions), values(r.executors)
+	r.stages, r.jobs, r.executions = nil, nil, nil
 	r.build()
 	matters := map[*facts.SparkStage]bool{}
 	for _, stage := range stagesThatMatter(e.Stages) {
 		matters[stage] = true
 	}
-	for i := range e.Stages {
-		if !matters[&e.Stages[i]] {
-			e.Stages[i].Tasks = nil
+	for _, stage := range e.Stages {
+		if !matters[stage] {
+			stage.Tasks = nil
 		}
 	}
 	return e

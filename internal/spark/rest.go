@@ -202,7 +202,7 @@ func (r *restReader) addStage(reply gjson.Result) {
 	if stage.Status == facts.SparkFailed {
 		r.reasons[stageKey{stage.StageID, stage.AttemptID}] = own(s["failureReason"])
 	}
-	r.engine.Stages = append(r.engine.Stages, stage)
+	r.engine.Stages = append(r.engine.Stages, &stage)
 }
 
 func (r *restReader) addExecutor(reply gjson.Result) {

@@ -94,7 +94,7 @@ func (r *restReader) readTasks(ctx context.Context) {
 	var failing []*facts.SparkStage
 	for i := range r.engine.Stages {
 		if r.engine.Stages[i].NumFailedTasks > 0 {
-			failing = append(failing, &r.engine.Stages[i])
+			failing = append(failing, r.engine.Stages[i])
 		}
 	}
 	slices.SortFunc(failing, func(a, b *facts.SparkStage) int { return cmp.Compare(b.StageID, a.StageID) })
@@ -137,8 +137,7 @@ func readSummary(reply gjson.Result) *facts.TaskQuantiles {
 // addFailures gives a failed job the reason of its last failed stage, since the API has none for jobs.
 func (r *restReader) addFailures() {
 	lastFailed := map[int]*facts.SparkStage{}
-	for i := range r.engine.Stages {
-		stage := &r.engine.Stages[i]
+	for _, stage := range r.engine.Stages {
 		if stage.Status != facts.SparkFailed {
 			continue
 		}

@@ -17,6 +17,8 @@ type EngineInfo struct {
 	Phases []Phase `json:"phases"`
 	// The same by instant, where the times allow, oldest first.
 	Commits []CommitWork `json:"commits"`
+	// How many older instants there are than the newest 1,000, which commits has.
+	CommitsLeftOut int `json:"commits_left_out,omitempty"`
 	// All of the application's work, by whose it is.
 	Owners []OwnerWork `json:"owners"`
 	// Exceptions from the engine and from logs. Repeats are counted, not listed.
@@ -24,7 +26,9 @@ type EngineInfo struct {
 	Executors []Executor `json:"executors"`
 	// Null unless the engine is Flink.
 	Flink *FlinkJob `json:"flink"`
-	// Spark: every stage attempt of the application. Flink: every vertex, sources first.
+	// The sums of the stage attempts that engine_runtime_info has no room for, by status.
+	StagesLeftOut []StageSum `json:"stages_left_out,omitempty"`
+	// Spark: every stage attempt of the application, or the 5,000 that stand out. Flink: every vertex, sources first.
 	Runtime []RuntimeInfo `json:"engine_runtime_info"`
 }
 

@@ -49,6 +49,14 @@ type Stage struct {
 	TaskSummary *TaskSummary `json:"taskSummary,omitempty"`
 }
 
+// StageSum adds up stage attempts of one status.
+type StageSum struct {
+	Status string `json:"status"`
+	Stages int    `json:"stages"`
+	// Each count and metric of a stage, under its name there, from numTasks to diskBytesSpilled.
+	Totals map[string]int64 `json:"totals"`
+}
+
 // TaskSummary describes the successful tasks of a stage. Each metric is ranked by itself.
 type TaskSummary struct {
 	ExecutorRunTime   Quantiles `json:"executorRunTime"`
