@@ -84,11 +84,12 @@ type CallSite struct {
 	// Hudi is true when Hudi's writer or one of its table services is on the stack.
 	Hudi bool `json:"hudi,omitempty"`
 	// Hidden is true when the stack says nothing: there is none, or a streaming query put its own in place.
-	Hidden bool       `json:"hidden,omitempty"`
-	Phase  WritePhase `json:"phase,omitempty"`
-	Index  string     `json:"index,omitempty"`
+	Hidden bool `json:"hidden,omitempty"`
 	// FeedsMetadata is true for a stage that writes data files and streams their statuses to the metadata table.
 	FeedsMetadata bool `json:"feedsMetadata,omitempty"`
+
+	Phase WritePhase `json:"phase,omitempty"`
+	Index string     `json:"index,omitempty"`
 }
 
 // TaskQuantiles describes the successful tasks of a stage. Each metric is ranked by itself.

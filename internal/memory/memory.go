@@ -18,8 +18,8 @@ const (
 	leastLimit = 48 << 20
 
 	// The collector lets the heap grow by as much as is live, up to spareBytes, and always by leastPercent.
-	spareBytes   = 40 << 20
-	leastPercent = 20
+	spareBytes   = 32 << 20
+	leastPercent = 15
 )
 
 // Whole returns the size of the largest file, or part of one, that may be held in memory: 256 MiB, or a third of the

@@ -19,7 +19,7 @@ func TestLimitsFollowTheRuntimes(t *testing.T) {
 }
 
 func TestALargeHeapGrowsLess(t *testing.T) {
-	for live, want := range map[uint64]int{0: 100, 40 << 20: 100, 160 << 20: 25, 8 << 30: 20} {
+	for live, want := range map[uint64]int{0: 100, 32 << 20: 100, 128 << 20: 25, 8 << 30: 15} {
 		if got := growthPercent(live); got != want {
 			t.Errorf("%d bytes may grow by %d%%, want %d%%", live, got, want)
 		}

@@ -120,7 +120,7 @@ func (r *replay) readFile(ctx context.Context, file logFile) error {
 }
 
 func (r *replay) readLines(ctx context.Context, text io.Reader, maxLine int) (err error) {
-	inFlight := min(2*runtime.GOMAXPROCS(0), 16)
+	inFlight := min(2*runtime.GOMAXPROCS(0), 8)
 	ordered, spare := make(chan *chunk, inFlight), make(chan []byte, inFlight+2)
 	go func() {
 		defer close(ordered)
