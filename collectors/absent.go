@@ -82,8 +82,11 @@ func (p *partitionJoin) findAbsentGroups() {
 	if p.source == facts.ListedMetadata {
 		return
 	}
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(p.groups.Groups)), maps.Keys(p.groups.plans))
-	for _, id := range ids {
+	var ids []string
+	for id := range p.groups.All() {
+		ids = append(ids, id)
+	}
+	for _, id := range slices.AppendSeq(ids, maps.Keys(p.groups.plans)) {
 		if !p.listed[id] {
 			p.listed[id] = true
 			entry := p.groups.group(id)

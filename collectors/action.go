@@ -21,7 +21,9 @@ var (
 func (r *timelineReader) readAction(ctx context.Context, a *facts.Action, c *content) {
 	switch {
 	case !a.Pending():
-		r.decodeFile(ctx, a, hudi.Completed, func(data []byte) error { return r.decodeResult(a, data, c) })
+		if !r.streamCommit(ctx, a, c) {
+			r.decodeFile(ctx, a, hudi.Completed, func(data []byte) error { return r.decodeResult(a, data, c) })
+		}
 		if a.Kind == facts.KindRollback && a.Damage != nil && a.Files[hudi.Requested].Size > 0 {
 			r.decodeFile(ctx, a, hudi.Requested, func(data []byte) error { return r.decodePlan(a, data) })
 		}
@@ -50,13 +52,20 @@ func (r *timelineReader) decodeFile(ctx context.Context, a *facts.Action, state 
 	var damage error
 	var short bool // a bundle has less of a damaged file on purpose
 	err := r.withFile(ctx, path, file.Size, func(data []byte) { damage, short = decode(data), int64(len(data)) < file.Size && !r.replaying })
+	if damage != nil && short && !errors.Is(damage, avro.ErrCodec) {
+		err, damage = errShort, nil
+	}
+	r.noteReading(a, file, err, damage)
+}
+
+// noteReading records why an action's file could not be read, or what is wrong with its content, if anything.
+func (r *timelineReader) noteReading(a *facts.Action, file storage.File, err, damage error) {
+	path := storage.Join(r.snapshot.folder.Path, file.Name)
 	switch {
 	case err == nil && damage == nil:
 		return
 	case errors.Is(damage, avro.ErrCodec):
 		err = damage
-	case damage != nil && short:
-		err = errShort
 	case damage != nil:
 		a.Damage = &facts.Damage{Path: path, Size: file.Size, Reason: damage.Error()}
 		if errors.Is(damage, errEmpty) {

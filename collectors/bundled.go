@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 	"sync"
@@ -45,7 +46,7 @@ func (b *bundling) noting(answers map[string]string, ask func(string) (string, b
 }
 
 func (b *bundling) add(name string, p digest.BundledPartition) {
-	if b == nil || p.Written == 0 && len(p.Groups)+len(p.Replaced)+len(p.Indexed) == 0 {
+	if b == nil || len(p.Groups)+len(p.Replaced)+len(p.Indexed) == 0 {
 		return
 	}
 	b.mu.Lock()
@@ -69,6 +70,12 @@ func (p *pass) finishBundling() {
 	}
 	if b.History = t.Timeline.History; t.Files != nil {
 		b.LookedFor = t.Files.Named
+		for _, shown := range facts.NotablePartitions(t.Files.Partitions) { // the others' figure is in no report
+			if shown.Written > 0 {
+				b.Partitions[shown.Name] = cmp.Or(b.Partitions[shown.Name], &digest.BundledPartition{})
+				b.Partitions[shown.Name].Written = shown.Written
+			}
+		}
 	}
 	p.Spool.KeepDigest(&b.Bundled)
 }
@@ -85,7 +92,7 @@ func (r *timelineReader) takeBundled(b *digest.Bundled) (filled map[*facts.Actio
 			r.ledger.addIndexed(name, file)
 		}
 	}
-	r.ledger.take(b.Groups(), written)
+	r.ledger.take(b.Groups(), maps.All(written))
 	lookUp := func(in map[string]string) func(string) (string, bool) {
 		return func(instant string) (string, bool) {
 			completion, ok := in[instant]

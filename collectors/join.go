@@ -24,8 +24,9 @@ type joiner struct {
 
 	mu         sync.Mutex
 	files      facts.Files
-	partitions map[string]bool // every folder that counted as one, with live files or not
-	unread     []string        // folders that could not be listed
+	instants   map[string]string // one copy of each that a partition's summary has
+	partitions []string          // every folder that counted as one, with live files or not
+	unread     []string          // folders that could not be listed
 	dataFiles  int64
 	inner      bool // commits wrote to a partition that lies inside another
 	validation facts.Validation
@@ -49,7 +50,7 @@ const recentRewrites = 10
 
 func newJoiner(p *pass) *joiner {
 	return &joiner{
-		pass: p, ready: make(chan struct{}), partitions: map[string]bool{},
+		pass: p, ready: make(chan struct{}), instants: map[string]string{},
 		buffers: sync.Pool{New: func() any { return new(fileBuffer) }},
 		files: facts.Files{
 			Pending: map[string]facts.Activity{}, Visible: map[string]facts.Activity{}, Hidden: map[string]facts.Activity{},
@@ -62,6 +63,7 @@ func newJoiner(p *pass) *joiner {
 func (j *joiner) begin() {
 	j.rules = j.newRules()
 	j.sampler = j.newKeySampler()
+	j.files.Partitions = slices.Grow(j.files.Partitions, len(j.ledger.partitions))
 	close(j.ready)
 }
 
@@ -176,9 +178,14 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 		all.Sizes.Add(size)
 	}
 	if partition {
-		j.partitions[p.summary.Name] = true
+		j.partitions = append(j.partitions, p.summary.Name)
 	}
 	if p.summary.Groups > 0 {
+		if _, known := j.instants[p.summary.Oldest]; !known {
+			own := strings.Clone(p.summary.Oldest)
+			j.instants[own] = own
+		}
+		p.summary.Oldest = j.instants[p.summary.Oldest]
 		all.Live.Add(p.summary.Live)
 		all.Partitions = append(all.Partitions, p.summary)
 	}
@@ -210,8 +217,10 @@ func (j *joiner) finish(walked bool) *facts.Files {
 				j.add(storage.Folder{Path: name}, true)
 			}
 		}
+		slices.Sort(j.partitions)
+		listed := j.partitions
 		for name := range j.indexed {
-			if !j.partitions[name] {
+			if _, found := slices.BinarySearch(listed, name); !found {
 				j.add(storage.Folder{Path: name}, true)
 			}
 		}
@@ -220,5 +229,5 @@ func (j *joiner) finish(walked bool) *facts.Files {
 		j.files.Named = j.Bundled.LookedFor
 	}
 	slices.SortFunc(j.files.Partitions, func(a, b facts.Partition) int { return cmp.Compare(a.Name, b.Name) })
-	return &j.files
+	return new(j.files) // a copy, which does not keep the ledger in memory
 }

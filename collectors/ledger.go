@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -56,7 +57,7 @@ func (l *ledger) partition(name string) *partitionEntry {
 	return p
 }
 
-func (l *ledger) take(groups digest.Groups, written map[string]int64) {
+func (l *ledger) take(groups digest.Groups, written iter.Seq2[string, int64]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.digests = append(l.digests, groups)
@@ -69,7 +70,7 @@ func (l *ledger) take(groups digest.Groups, written map[string]int64) {
 }
 
 func (l *ledger) takeArchive(d *digest.Archive) {
-	l.take(d.Groups, nil)
+	l.take(d.Groups, func(func(string, int64) bool) {})
 	l.archived, l.undone = d.Commit, d.Undone
 }
 
@@ -171,7 +172,7 @@ func (n namedGroups) Replaced(fileID string) bool {
 
 // Names implements hudi.Commits.
 func (n namedGroups) Names(f *hudi.DataFile) bool {
-	g := n.Groups[f.FileID]
+	g := n.Group(f.FileID)
 	return g != nil && g.Base.Name == f.Name
 }
 
@@ -184,7 +185,7 @@ type groupEntry struct {
 
 func (n namedGroups) group(id string) groupEntry {
 	entry := groupEntry{replacer: n.Replacer(id), plans: n.plans[id]}
-	if g := n.Groups[id]; g != nil {
+	if g := n.Group(id); g != nil {
 		entry.Group = *g
 	}
 	return entry

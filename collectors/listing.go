@@ -112,11 +112,12 @@ func (p *pass) withoutFiles(files *facts.Files) error {
 
 // nestedPartitions returns those of the marked folders that lie inside another. Hudi lists the table's own folder in
 // any case, so a marker there hides nothing.
-func nestedPartitions(marked map[string]bool) map[string]bool {
+func nestedPartitions(marked []string) map[string]bool {
 	nested := map[string]bool{}
-	for path := range marked {
+	slices.Sort(marked)
+	for _, path := range marked {
 		for end := strings.LastIndexByte(path, '/'); end > 0; end = strings.LastIndexByte(path[:end], '/') {
-			if marked[path[:end]] {
+			if _, found := slices.BinarySearch(marked, path[:end]); found {
 				nested[path] = true
 			}
 		}

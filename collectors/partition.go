@@ -57,10 +57,6 @@ func (p *partitionJoin) run(files []*hudi.DataFile) {
 		}
 		p.leave(g.ID, &entry)
 	}
-	p.summary.Oldest = strings.Clone(p.summary.Oldest)
-	if p.summary.Groups > 0 {
-		p.bundled.Written = p.summary.Written
-	}
 	sample.done()
 	p.findAbsentGroups()
 	p.judgeAbsent(files)

@@ -180,9 +180,7 @@ func (r *timelineReader) withFile(ctx context.Context, path string, size int64, 
 	}
 	defer r.memory.Release(weight)
 	data, err := storage.ReadFile(ctx, r.Store, path, hudi.MaxTimelineFile)
-	if errors.Is(err, storage.ErrNotFound) {
-		r.moved.Store(true) // archived, merged or rolled back since it was listed
-	}
+	r.noteVanished(err)
 	if r.Spool != nil {
 		r.Spool.Keep(path, data, err)
 	}
@@ -190,6 +188,12 @@ func (r *timelineReader) withFile(ctx context.Context, path string, size int64, 
 		use(data)
 	}
 	return err
+}
+
+func (r *timelineReader) noteVanished(err error) {
+	if errors.Is(err, storage.ErrNotFound) {
+		r.moved.Store(true) // archived, merged or rolled back since it was listed
+	}
 }
 
 // damaged notes a file that does not decode. A fresh one may be half written, which a file system lets readers see.

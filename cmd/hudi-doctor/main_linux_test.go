@@ -89,3 +89,34 @@ func TestAHugeCommitUnderACapIsNotChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeCommitIsStreamed(t *testing.T) {
+	table := fixture.Table(t, "mor_v6")
+	commits, _ := filepath.Glob(filepath.Join(table, ".hoodie", "*.deltacommit"))
+	commit := slices.Max(commits)
+	text, readErr := os.ReadFile(commit)
+	info, err := os.Stat(commit)
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	figures := func(text string, path string) string {
+		if err := errors.Join(os.WriteFile(commit, []byte(text), 0o600), os.Chtimes(commit, info.ModTime(), info.ModTime())); err != nil {
+			t.Fatal(err)
+		}
+		cmd := capped(t, "main", "report", table, "--no-save", "--format", "json", "--as-of", "2000-01-01T00:00:00Z")
+		cmd.Env = append(cmd.Env, "GOMEMLIMIT=60MiB") // so that no more than 20 MiB is held
+		output, err := cmd.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return gjson.GetBytes(output, path).Raw
+	}
+	const same = "[complete,findings,meta_info.totals,meta_info.commits,data_info.live]"
+	large := "{" + strings.Repeat(`"unknown":"`+strings.Repeat("x", 1<<20)+`",`, 21) + string(text[1:])
+	if got, want := figures(large, same), figures(string(text), same); got != want || !gjson.Get(got, "0").Bool() {
+		t.Errorf("got %.300s\nwant %.300s", got, want)
+	}
+	if found := figures(large[:len(large)-100], "collection.problems"); !strings.Contains(found, "cut short or malformed") {
+		t.Errorf("a large commit that is cut short gives %s", found)
+	}
+}

@@ -36,7 +36,8 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 		r.DataInfo = dataInfo(t, verdict.Advice)
 	}
 	if t.Engine != nil {
-		r.EngineInfo = engineInfo(t)
+		r.EngineInfo = engineInfo(t, r.Findings...)
+		r.Collection.Notes = append(r.Collection.Notes, engineNotes(r.EngineInfo)...)
 		r.Name = name(r)
 	}
 	if s.MetaInfo {

@@ -15,9 +15,6 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-// maxPartitions is how many partitions a report lists.
-const maxPartitions = 100
-
 func dataInfo(t *facts.Table, advice report.IndexAdvice) *report.DataInfo {
 	files, live := t.Files, t.Files.Live
 	mostBytes, mostFiles := files.Peaks()
@@ -46,10 +43,6 @@ func dataInfo(t *facts.Table, advice report.IndexAdvice) *report.DataInfo {
 }
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }
-
-func volume(p *facts.Partition) int64    { return p.Bytes() }
-func fileCount(p *facts.Partition) int64 { return p.Files() }
-func written(p *facts.Partition) int64   { return p.Written }
 
 func peak(p *facts.Partition) *report.PartitionPeak {
 	if p == nil {
@@ -94,21 +87,8 @@ func distribution(h *facts.Histogram) report.Distribution {
 	return d
 }
 
-// notablePartitions takes the largest, the most fragmented and the most written in turns. Figures break ties before
-// names do, so that a bundle gives the rows that its table does.
 func notablePartitions(partitions []facts.Partition) []report.Partition {
-	var rankings [][]*facts.Partition
-	for _, measure := range []func(*facts.Partition) int64{volume, fileCount, written} {
-		rankings = append(rankings, facts.Largest(partitions, maxPartitions, measure, volume, fileCount, written))
-	}
-	var chosen []*facts.Partition
-	for rank := range rankings[0] {
-		for _, ranking := range rankings {
-			if len(chosen) < maxPartitions && !slices.Contains(chosen, ranking[rank]) {
-				chosen = append(chosen, ranking[rank])
-			}
-		}
-	}
+	chosen := facts.NotablePartitions(partitions)
 	slices.SortFunc(chosen, func(a, b *facts.Partition) int {
 		return cmp.Or(cmp.Compare(b.Bytes(), a.Bytes()), cmp.Compare(b.Files(), a.Files()), cmp.Compare(b.Written, a.Written), cmp.Compare(a.Name, b.Name))
 	})

@@ -8,6 +8,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/memory"
 )
 
 const (
@@ -132,7 +133,9 @@ func (s *selection) fill(ctx context.Context, size int64) (count int) {
 	for len(s.optional) > count {
 		next, bytes := s.optional[count:], int64(0)
 		for i, file := range next {
-			if bytes += s.candidates[file].Size; i == s.settings.Concurrency || s.over(size+bytes/bestRatio) && s.copies[file].entry == nil {
+			bytes += s.candidates[file].Size
+			unwieldy := s.settings.ZipMaxSize > 0 && s.candidates[file].Size > memory.Whole()/2 // masking needs all of it in memory
+			if i == s.settings.Concurrency || (unwieldy || s.over(size+bytes/bestRatio)) && s.copies[file].entry == nil {
 				next = next[:i]
 				break
 			}

@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"iter"
 	"maps"
 	"strings"
 	"sync"
@@ -23,7 +24,7 @@ type Active struct {
 	mu       sync.Mutex
 	instants map[string]*activeInstant // by the name of the completed file
 	names    []string                  // of partitions
-	numbers  map[string]int32          // places in names
+	numbers  map[string]int32          // places in names; nil until the next commit is added
 }
 
 type activeInstant struct {
@@ -35,7 +36,7 @@ type activeInstant struct {
 
 // NewActive returns an empty digest.
 func NewActive() *Active {
-	return &Active{Groups: Groups{}, instants: map[string]*activeInstant{}, numbers: map[string]int32{}}
+	return &Active{Groups: Groups{}, instants: map[string]*activeInstant{}}
 }
 
 // Add takes a completed action that was read, with its files and the bytes that it wrote to each partition.
@@ -53,6 +54,12 @@ func (d *Active) Add(a *facts.Action, files *Files, written map[string]int64) {
 }
 
 func (d *Active) setWritten(i *activeInstant, written map[string]int64) {
+	if d.numbers == nil {
+		d.numbers = make(map[string]int32, len(d.names))
+		for number, name := range d.names {
+			d.numbers[name] = int32(number)
+		}
+	}
 	i.partitions, i.bytes = make([]int32, 0, len(written)), make([]int64, 0, len(written))
 	for name, bytes := range written {
 		number, known := d.numbers[name]
@@ -95,19 +102,22 @@ func (d *Active) Touched(a *facts.Action) (names []string) {
 	return names
 }
 
-// Written returns the bytes that all the commits wrote, by partition.
-func (d *Active) Written() map[string]int64 {
+// Written returns the bytes that all the commits wrote, by partition. It frees what only adding needs.
+func (d *Active) Written() iter.Seq2[string, int64] {
+	d.numbers = nil
 	sums := make([]int64, len(d.names))
 	for _, i := range d.instants {
 		for at, number := range i.partitions {
 			sums[number] += i.bytes[at]
 		}
 	}
-	written := make(map[string]int64, len(sums))
-	for number, sum := range sums {
-		written[d.names[number]] = sum
+	return func(yield func(string, int64) bool) {
+		for number, sum := range sums {
+			if !yield(d.names[number], sum) {
+				return
+			}
+		}
 	}
-	return written
 }
 
 // Fit returns the digest of those of its instants that are on the given timeline. Archival takes the oldest commits,
@@ -140,10 +150,10 @@ func (d *Active) Fit(timeline []*facts.Action) *Active {
 	}
 	for name, p := range d.Groups {
 		maps.DeleteFunc(p.Replaced, func(_ uint64, by string) bool { return by < oldestKept })
-		for id := range p.Groups {
+		for id := range p.All() {
 			p.dropBefore(id, oldestKept)
 		}
-		if len(p.Groups)+len(p.Replaced) > 0 {
+		if !p.empty() {
 			fitted.Groups[name] = p
 		}
 	}

@@ -72,9 +72,9 @@ type Files struct {
 }
 
 type written struct {
-	start, name, end int // of its path, and of the name in that
-	size, millis     int64
-	rewrite          bool
+	size, millis int64
+	name, length int32 // where the name starts in its path, and that path's
+	rewrite      bool
 }
 
 var filesPool = sync.Pool{New: func() any { return new(Files) }}
@@ -88,9 +88,8 @@ func (f *Files) Add(partition string, s *hudi.WriteStat) {
 	if folder := strings.TrimSuffix(s.Path[:name], "/"); folder != partition && folder != "" && (path.IsAbs(folder) || path.Clean(folder) != folder) {
 		return
 	}
-	start := len(f.paths)
 	f.paths = append(f.paths, s.Path...)
-	f.files = append(f.files, written{start, start + name, len(f.paths), s.FileSize, s.Runtime.Create + s.Runtime.Upsert, s.Rewrites()})
+	f.files = append(f.files, written{s.FileSize, s.Runtime.Create + s.Runtime.Upsert, int32(name), int32(len(s.Path)), s.Rewrites()})
 }
 
 // add takes a commit's files, which may be nil and are of no use afterwards.
@@ -108,15 +107,19 @@ func (all Groups) add(by string, f *Files) {
 	var p *Partition
 	var folder string
 	for _, w := range f.files {
-		if next := strings.TrimSuffix(paths[w.start:w.name], "/"); p == nil || next != folder {
+		if next := strings.TrimSuffix(paths[:w.name], "/"); p == nil || next != folder {
 			p, folder = all.partition(next), next
 		}
-		name := paths[w.name:w.end]
+		name := paths[w.name:w.length]
+		paths = paths[w.length:]
 		if file, _ := hudi.ParseDataFile(name); file.Kind == hudi.LogFile {
 			p.addLog(file.FileID, Log{name, by}, strings.Clone)
 		} else {
 			p.addBase(file.FileID, Base{Name: name, By: by, Size: w.size, Millis: w.millis, Rewrite: w.rewrite}, strings.Clone)
 		}
+	}
+	if len(f.paths) > 4<<20 { // too large to keep for the next
+		f.paths, f.files = nil, nil
 	}
 	*f = Files{paths: f.paths[:0], files: f.files[:0]}
 	filesPool.Put(f)

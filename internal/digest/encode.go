@@ -106,7 +106,11 @@ type storedGroups struct {
 func (e *encoder) putGroups(all Groups) {
 	out := batches[storedGroups]{encoder: e}
 	for name, p := range all {
-		for groups := range slices.Chunk(slices.Collect(maps.Values(p.Groups)), batchSize) {
+		var own []*Group
+		for _, g := range p.All() {
+			own = append(own, g)
+		}
+		for groups := range slices.Chunk(own, batchSize) {
 			part := storedGroups{Partition: name, Groups: make([]Group, len(groups))}
 			for i, g := range groups {
 				part.Groups[i] = *g
@@ -127,15 +131,15 @@ func (e *encoder) putGroups(all Groups) {
 func getGroups(d *gob.Decoder, all Groups) error {
 	return getBatches(d, func(part *storedGroups) error {
 		p := all.partition(part.Partition)
-		if p.Groups == nil {
-			p.Groups, p.Replaced = make(map[string]*Group, len(part.Groups)), map[uint64]string{}
+		if p.Replaced == nil && len(part.Replaced) > 0 {
+			p.Replaced = map[uint64]string{}
 		}
 		for i := range part.Groups {
 			id := part.Groups[i].id()
 			if id == "" {
 				return ErrInvalid
 			}
-			p.Groups[id] = &part.Groups[i]
+			p.put(id, &part.Groups[i])
 		}
 		for by, hashes := range part.Replaced {
 			if !hudi.Digits(by) {
@@ -184,9 +188,6 @@ func DecodeActive(r io.Reader, identity string) (*Active, error) {
 			return err
 		}
 		d.names = head.Partitions
-		for number, name := range d.names {
-			d.numbers[name] = int32(number)
-		}
 		return getBatches(in, func(i *storedInstant) error {
 			s, err := i.Record.summary(head.Schemas)
 			d.instants[i.Name] = &activeInstant{s, i.Stamp, i.Partitions, i.Bytes}

@@ -8,6 +8,8 @@ package digest
 
 import (
 	"hash/fnv"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,13 +38,54 @@ type Group struct {
 	Logs []Log `json:"logs,omitempty"`
 }
 
+// fileID is id for a group that is known to be sound.
+func (g *Group) fileID() string {
+	name := g.Base.Name
+	if name == "" {
+		name = g.Logs[0].Name
+	}
+	f, _ := hudi.ParseDataFile(name)
+	return f.FileID
+}
+
 // Partition is the file groups of one partition. The zero value is empty.
 type Partition struct {
-	Groups map[string]*Group // by file id
+	only   *Group            // in place of a map of one, which takes more than the group: a table can have a million such partitions
+	groups map[string]*Group // by file id
+
 	// Replaced has the newest commit that replaced a group, by a hash of its id: a table that is clustered has had far
 	// more groups than it has.
 	Replaced map[uint64]string
 }
+
+// Group returns the group with a file id, or nil.
+func (p *Partition) Group(id string) *Group {
+	if p.only != nil && p.only.fileID() == id {
+		return p.only
+	}
+	return p.groups[id]
+}
+
+// All yields the groups with their file ids.
+func (p *Partition) All() iter.Seq2[string, *Group] {
+	if p.only != nil {
+		return func(yield func(string, *Group) bool) { yield(p.only.fileID(), p.only) }
+	}
+	return maps.All(p.groups)
+}
+
+func (p *Partition) put(id string, g *Group) {
+	switch {
+	case p.groups != nil:
+		p.groups[id] = g
+	case p.only == nil:
+		p.only = g
+	default:
+		p.only, p.groups = nil, map[string]*Group{p.only.fileID(): p.only, id: g}
+	}
+}
+
+func (p *Partition) empty() bool { return p.only == nil && len(p.groups)+len(p.Replaced) == 0 }
 
 func hashID(id string) uint64 {
 	h := fnv.New64a()
@@ -71,7 +114,7 @@ func (p *Partition) Replace(id, by string) {
 }
 
 func (p *Partition) dropBefore(id, instant string) {
-	g := p.Groups[id]
+	g := p.Group(id)
 	if g == nil {
 		return
 	}
@@ -80,24 +123,22 @@ func (p *Partition) dropBefore(id, instant string) {
 	}
 	g.Logs = slices.DeleteFunc(g.Logs, func(log Log) bool { return log.By < instant })
 	if g.Base.Name == "" && len(g.Logs) == 0 {
-		delete(p.Groups, id)
+		p.only = nil
+		delete(p.groups, id)
 	}
 }
 
 // newGroup makes the group of a file, whose name then holds the id's bytes too.
 func (p *Partition) newGroup(name string) *Group {
-	if p.Groups == nil {
-		p.Groups = map[string]*Group{}
-	}
 	f, _ := hudi.ParseDataFile(name)
 	g := &Group{}
-	p.Groups[f.FileID] = g
+	p.put(f.FileID, g)
 	return g
 }
 
 // addBase takes a base file, whose name own makes safe to keep.
 func (p *Partition) addBase(id string, base Base, own func(string) string) {
-	g := p.Groups[id]
+	g := p.Group(id)
 	switch {
 	case g != nil && g.Base.By == base.By && g.Base.Name == base.Name:
 		g.Base.Resized = g.Base.Resized || base.Resized || g.Base.Size != base.Size
@@ -122,7 +163,7 @@ func (g *Group) tookIn(log Log) bool {
 }
 
 func (p *Partition) addLog(id string, log Log, own func(string) string) {
-	g := p.Groups[id]
+	g := p.Group(id)
 	if g != nil && g.tookIn(log) || log.By < p.Replacer(id) {
 		return
 	}
@@ -169,11 +210,11 @@ func Merged(name string, digests ...Groups) *Partition {
 		}
 	}
 	for _, p := range parts {
-		for id, g := range p.Groups {
+		for id, g := range p.All() {
 			merged.Add(id, g)
 		}
 	}
-	for _, g := range merged.Groups { // a commit is in both digests while it is being archived
+	for _, g := range merged.All() { // a commit is in both digests while it is being archived
 		slices.SortFunc(g.Logs, func(a, b Log) int {
 			if a.By != b.By {
 				return strings.Compare(a.By, b.By)

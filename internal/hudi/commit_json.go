@@ -21,7 +21,7 @@ func CheckJSON(data []byte) error {
 	switch {
 	case !strings.HasPrefix(strings.TrimLeft(text, " \t\r\n"), "{"):
 		return errNotCommit
-	case tooDeep(text):
+	case tooDeep(text, 0):
 		return errTooDeep
 	case !gjson.Valid(text):
 		return errBadJSON
@@ -29,8 +29,7 @@ func CheckJSON(data []byte) error {
 	return nil
 }
 
-func tooDeep(text string) bool {
-	depth := 0
+func tooDeep(text string, depth int) bool {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
@@ -55,30 +54,36 @@ func readJSONCommit(data []byte, c *Commit, each func(string, *WriteStat)) error
 		return err
 	}
 	for key, value := range gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data))).ForEach {
-		switch key.Str {
-		case "partitionToWriteStats":
+		if key.Str == "partitionToWriteStats" {
 			readJSONStats(value, each)
-		case "operationType":
-			c.Operation = strings.Clone(value.Str)
-		case "compacted":
-			c.Compacted = value.Bool()
-		case "extraMetadata":
-			c.ExtraMetadata = map[string]string{}
-			for name, text := range members(value) {
-				c.ExtraMetadata[strings.Clone(name.Str)] = strings.Clone(text.String())
-			}
-		case "partitionToReplaceFileIds":
-			c.ReplacedIDs = map[string][]string{}
-			for partition, list := range members(value) {
-				var ids []string
-				for _, id := range members(list) {
-					ids = append(ids, strings.Clone(id.Str))
-				}
-				c.ReplacedIDs[strings.Clone(partition.Str)] = ids
-			}
+		} else {
+			c.setJSON(key.Str, value)
 		}
 	}
 	return nil
+}
+
+func (c *Commit) setJSON(key string, value gjson.Result) {
+	switch key {
+	case "operationType":
+		c.Operation = strings.Clone(value.Str)
+	case "compacted":
+		c.Compacted = value.Bool()
+	case "extraMetadata":
+		c.ExtraMetadata = map[string]string{}
+		for name, text := range members(value) {
+			c.ExtraMetadata[strings.Clone(name.Str)] = strings.Clone(text.String())
+		}
+	case "partitionToReplaceFileIds":
+		c.ReplacedIDs = map[string][]string{}
+		for partition, list := range members(value) {
+			var ids []string
+			for _, id := range members(list) {
+				ids = append(ids, strings.Clone(id.Str))
+			}
+			c.ReplacedIDs[strings.Clone(partition.Str)] = ids
+		}
+	}
 }
 
 // members iterates over an object or an array. gjson's own ForEach would yield a null as its only member.
@@ -93,12 +98,16 @@ func readJSONStats(byPartition gjson.Result, each func(string, *WriteStat)) {
 	var s WriteStat
 	for partition, list := range members(byPartition) {
 		for _, stat := range members(list) {
-			s = WriteStat{}
-			for key, value := range members(stat) {
-				s.setJSON(key.Str, value)
-			}
+			s.readJSON(stat)
 			each(partition.Str, &s)
 		}
+	}
+}
+
+func (s *WriteStat) readJSON(stat gjson.Result) {
+	*s = WriteStat{}
+	for key, value := range members(stat) {
+		s.setJSON(key.Str, value)
 	}
 }
 
