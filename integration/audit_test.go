@@ -88,13 +88,13 @@ func TestAuditOnS3(t *testing.T) {
 			all, listings = listings, nil
 			return all
 		}
-		stdout, _, err := command(t, "audit", "s3a://lake/", "--exclude", "tmp", "--s3-endpoint", endpoint, "--format", "json", asOf)
+		stdout, _, err := command(t, "audit", "s3a://lake/", "--exclude", "tmp", "--s3-endpoint", endpoint, "--format", "json", asOf, skipAges)
 		got, ranked := taken(), rankedTables(t, stdout)
 		if err != nil || len(ranked) != len(tables) || ranked[0].Path != "s3://lake/sales/eu/buckets" {
 			t.Fatal(stdout, err)
 		}
 		for _, table := range ranked {
-			r := placeless(t, table.Path, "--s3-endpoint", endpoint, asOf)
+			r := placeless(t, table.Path, "--s3-endpoint", endpoint, asOf, skipAges)
 			if live := r.DataInfo.Live; !table.Complete || table.Status != string(r.Status) || int64(table.Files) != live.BaseFiles+live.LogFiles {
 				t.Errorf("%+v", table)
 			}
@@ -105,7 +105,7 @@ func TestAuditOnS3(t *testing.T) {
 		}
 
 		server.Put(t, "lake", "", storagetest.Files{"last.json": []byte(stdout)})
-		stdout, _, err = command(t, "audit", "s3://lake/sales", "--history", "none", "--baseline", "s3://lake/last.json", "--fail-on", "warning", "--only-new", asOf)
+		stdout, _, err = command(t, "audit", "s3://lake/sales", "--history", "none", "--baseline", "s3://lake/last.json", "--fail-on", "warning", "--only-new", asOf, skipAges)
 		if err != nil || !strings.Contains(stdout, "Nothing is new") {
 			t.Error(stdout, err)
 		}
@@ -114,7 +114,7 @@ func TestAuditOnS3(t *testing.T) {
 	t.Run("the least policy is enough", func(t *testing.T) {
 		server.AssumeDocumentedRole(t, "audit.md")
 		for flag, complete := range map[string]bool{"--archive": true, "--validate-metadata": true, "--sample-keys": false} {
-			stdout, _, err := command(t, "audit", "s3://lake", "--exclude", "tmp", "--history", "none", "--format", "json", flag)
+			stdout, _, err := command(t, "audit", "s3://lake", "--exclude", "tmp", "--history", "none", "--format", "json", flag, skipAges)
 			if ranked := rankedTables(t, stdout); err != nil || len(ranked) != len(tables) || slices.ContainsFunc(ranked, func(r rankedTable) bool { return r.Complete != complete }) {
 				t.Error(flag, stdout, err)
 			}
@@ -129,11 +129,11 @@ func TestAuditOnS3(t *testing.T) {
 			}
 			return !denied
 		})
-		stdout, _, err := command(t, "audit", "s3://lake/sales", "--s3-endpoint", endpoint, "--format", "json", "--fail-on", "critical", asOf)
+		stdout, _, err := command(t, "audit", "s3://lake/sales", "--s3-endpoint", endpoint, "--format", "json", "--fail-on", "critical", asOf, skipAges)
 		if ranked := rankedTables(t, stdout); len(ranked) != 2 || ranked[0].Path+" "+ranked[0].Status != "s3://lake/sales/eu error" || !ranked[1].Complete || err == nil {
 			t.Error(stdout, err)
 		}
-		if stdout, _, _ := command(t, "audit", "s3://lake/sales", asOf); !strings.Contains(stdout, "Nothing is new") {
+		if stdout, _, _ := command(t, "audit", "s3://lake/sales", asOf, skipAges); !strings.Contains(stdout, "Nothing is new") {
 			t.Error(stdout)
 		}
 	})

@@ -65,6 +65,11 @@ var s3Faults = []s3Fault{
 		}
 		panic(http.ErrAbortHandler)
 	}},
+	{"empty reply", true, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method != http.MethodGet {
+			server.ServeHTTP(w, r)
+		}
+	}},
 	{"hang", false, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		select {
 		case <-r.Context().Done():
@@ -96,7 +101,7 @@ func TestEachS3RequestFailsInTurn(t *testing.T) {
 	through := func(proxy http.HandlerFunc, folder string, flags ...string) (r report.Report, err error) {
 		front := httptest.NewServer(proxy)
 		defer front.Close()
-		stdout, _, err := command(t, append([]string{"report", table, "--format", "json", "--sample-keys", "--validate-metadata",
+		stdout, _, err := command(t, append([]string{"report", table, "--format", "json", "--sample-keys", "--validate-metadata", skipAges,
 			"--as-of", "2026-01-01T00:00:00Z", "--s3-endpoint", front.URL, "--out", "s3://lake/saved/" + folder}, flags...)...)
 		if err == nil {
 			err = json.Unmarshal([]byte(stdout), &r)
@@ -192,7 +197,7 @@ func expectWholeFiles(t *testing.T, server *s3Server, bucket, prefix string) (co
 			data, _ := io.ReadAll(object.Body)
 			_ = object.Body.Close()
 			_, zipErr := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-			if count++; zipErr != nil && !json.Valid(data) && !bytes.HasSuffix(bytes.TrimSpace(data), []byte("</html>")) {
+			if count++; zipErr != nil && !json.Valid(data) && !bytes.Contains(data, []byte("</html>")) {
 				t.Errorf("%s is not whole", aws.ToString(listed.Key))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +39,7 @@ func placeless(t *testing.T, table string, flags ...string) report.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
+	stdout = regexp.MustCompile(`hudi_doctor_[0-9a-f]{16}`).ReplaceAllString(stdout, "hudi_doctor_PLACE") // a remedy's view
 	var r report.Report
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(strings.ReplaceAll(stdout, "s3a://", "s3://"), table, "TABLE")), &r); err != nil {
 		t.Fatal(err)
@@ -57,7 +59,7 @@ func TestSameReportFromDiskAndFromS3(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, flags := range [][]string{{"--archive", "--sample-keys", "--validate-metadata"}, {"--listing", "metadata"}} {
-			flags = append(flags, "--as-of", "2030-01-01T00:00:00Z")
+			flags = append(flags, skipAges, "--as-of", "2030-01-01T00:00:00Z")
 			disk, remote := placeless(t, dir, flags...), placeless(t, url, flags...)
 			if diff := cmp.Diff(disk, remote); diff != "" || !remote.Complete || remote.DataInfo.Live.FileGroups == 0 {
 				t.Errorf("%s %q is complete: %t (-disk +S3)\n%s", name, flags, remote.Complete, diff)

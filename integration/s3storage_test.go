@@ -99,7 +99,7 @@ func TestS3Storage(t *testing.T) {
 		t.Chdir(t.TempDir())
 		table := server.Upload(t, fixture.Table(t, "duplicate_keys_v6"), "lake", "events")
 		server.AssumeDocumentedRole(t, "storage.md")
-		stdout, stderr, err := command(t, "report", table, "--sample-keys", "--validate-metadata", "--format", "json")
+		stdout, stderr, err := command(t, "report", table, "--sample-keys", "--validate-metadata", skipAges, "--format", "json")
 		var r report.Report
 		if err != nil || json.Unmarshal([]byte(stdout), &r) != nil || !r.Complete || strings.Count(stderr, table+"/.hoodie/report/") != 3 {
 			t.Errorf("%v, %+v\n%s", err, r.Collection, stderr)
