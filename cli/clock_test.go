@@ -16,7 +16,8 @@ func TestACopyWithoutTimesIsNotHealthy(t *testing.T) {
 		c := healthyCopy(t, name)
 		touchAll(t, c.dir, func(time.Time) time.Time { return c.label.AsOf.Add(48 * time.Hour) })
 		r := reportOn(t, c.dir)
-		if problems := r.Collection.Problems; r.Status != report.StatusIncomplete || len(problems) != 1 || problems[0].Source != "file_times" {
+		problems := r.Collection.Problems
+		if r.Status != report.StatusIncomplete || len(problems) != 1 || problems[0].Source != "file_times" {
 			t.Errorf("%s is %s, with %+v", name, r.Status, problems)
 		}
 		if o := run(t, "report", c.dir, "--no-save", "--fail-on", "critical"); o.code != 4 {

@@ -29,7 +29,7 @@ func TestOptionsThatSparkLeftOutAreUnknown(t *testing.T) {
 	if got := r.MetaInfo.Configs.Hoodie["hoodie.keep.max.commits"]; got != "900" || !unknown(r) || len(alarms(r)) > 0 {
 		t.Errorf("the last option is %q, the findings %q, and the notes %q", got, verdicts(r), r.Collection.Notes)
 	}
-	contains(t, "the bundle's facts", strings.Join(strings.Fields(string(entriesOf(t, bundleOf(t, table, flags...))["facts.json"])), ""), `"partial":true`)
+	contains(t, "the bundle's facts", string(entriesOf(t, bundleOf(t, table, flags...))["facts.json"]), `"partial": true`)
 
 	props := write(t, filepath.Join(t.TempDir(), "job.properties"), "hoodie.index.type=BLOOM\n")
 	if unknown(reportOn(t, table, append(flags, "--props", props)...)) || unknown(reportOn(t, table, "--event-log", log)) {

@@ -119,7 +119,8 @@ func (c *Copy) addListed(ctx context.Context, merged storage.Store, drift listin
 		return nil
 	})
 	if later {
-		c.drifted, c.behind, c.notes = true, true, append(c.notes, "The copy of .hoodie is newer than the listing, so its latest instants are left out.")
+		c.drifted, c.behind = true, true
+		c.notes = append(c.notes, "The copy of .hoodie is newer than the listing, so its latest instants are left out.")
 		if err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(timelines)), ofDataTable) {
 			err = errOtherTable
 		}

@@ -23,7 +23,7 @@ var timeProblems = [...]struct {
 	*gap
 	what, next string
 }{
-	{copied, "the files have lost their times, as in a copy", "Report on the table itself, on a copy that keeps times, or with --listing-file"},
+	{copied, "the files have lost their times, as in a copy", "Report on the table itself, keep the times, or add --listing-file"},
 	{undated, "this copy does not show when it was made", "Give that time with --as-of"},
 	{lagging, "the listing is older than the copy, or its times are rough or in an unknown zone", "List again, with times in UTC"},
 	{untimed, "the file times do not show how long writes took", "Report on the table itself, once it has been written to"},

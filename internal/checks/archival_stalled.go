@@ -91,7 +91,7 @@ func findArchivalStalled(t table) result {
 	default:
 		if g := cmp.Or(t.needMetadataTable(), t.needStorage()); g != nil { // either can show a pin
 			f.Confidence, f.Summary = likely, f.Summary+", and what could be read does not show why."
-			f.Remedy = steps{remedy.Note("Report again with the metadata table and a listing of storage, which show what holds archival back.")}
+			f.Remedy = steps{remedy.Note("Report again with the metadata table and a listing of storage, which can show why.")}
 			return found(f).or(g)
 		}
 		f.Summary += ", and nothing on it holds archival back."

@@ -67,13 +67,18 @@ var lockStories = []story{
 	{"non-blocking writers under a lock", quiet, overlapUnder(9, nonBlocking, zookeeper)},
 	{"non-blocking writers under Flink's own lock", quiet, then(overlapUnder(9, nonBlocking), byFlink)},
 	{"non-blocking writers under the in-process lock", unlocked, overlapUnder(9, nonBlocking, lockProviders+"InProcessLockProvider")},
-	{"a table for non-blocking writers, config unknown", "multi-writer-without-lock info", then((*lake).mergeOnRead, (*lake).bucketed, overlapUnder(9))},
+	{"a table for non-blocking writers, config unknown", "multi-writer-without-lock info",
+		then((*lake).mergeOnRead, (*lake).bucketed, overlapUnder(9))},
 	{"a file lock that is kept on S3", unlocked,
 		overlapUnder(6, optimistic, lockProviders+"FileSystemBasedLockProvider", "hoodie.write.lock.filesystem.path=s3a://zq/locks")},
 	{"a table on S3 with its file lock on HDFS", quiet,
-		then(overlapUnder(6, optimistic, lockProviders+"FileSystemBasedLockProvider", "hoodie.write.lock.filesystem.path=hdfs://zq/locks"), onS3)},
+		then(
+			overlapUnder(6, optimistic, lockProviders+"FileSystemBasedLockProvider",
+				"hoodie.write.lock.filesystem.path=hdfs://zq/locks"), onS3,
+		)},
 	{"a long overlap, by times to the minute", "multi-writer-without-lock", func(l *lake) { overlap(l, 5*minute); toTheMinute(l) }},
-	{"writes back to back, by times to the minute", quiet, func(l *lake) { l.gap = 100 * time.Second; l.writes(12, taking(99*time.Second)); toTheMinute(l) }},
+	{"writes back to back, by times to the minute", quiet,
+		func(l *lake) { l.gap = 100 * time.Second; l.writes(12, taking(99*time.Second)); toTheMinute(l) }},
 }
 
 func unread(a *facts.Action) { a.Write, a.Unread = nil, true }
@@ -85,12 +90,15 @@ var unknownStories = []story{
 		l.given("hoodie.compact.inline.trigger.strategy=TIME_ELAPSED")
 		optionsCut(l)
 	}},
-	{"one checkpoint, and then a write that is unread", quiet, func(l *lake) { streamed(l, early, late, late, late, late, late); l.writes(1, unread) }},
-	{"a field dropped across a write that is unread", quiet, func(l *lake) { schemas(l, "a:int b:int"); l.writes(1, unread); schemas(l, "a:int") }},
+	{"one checkpoint, and then a write that is unread", quiet,
+		func(l *lake) { streamed(l, early, late, late, late, late, late); l.writes(1, unread) }},
+	{"a field dropped across a write that is unread", quiet,
+		func(l *lake) { schemas(l, "a:int b:int"); l.writes(1, unread); schemas(l, "a:int") }},
 	{"a column dropped by a statement, and .hoodie unlisted", quiet, func(l *lake) {
 		schemas(l, "a:int b:int", "a:int").Operation, l.Traces = "ALTER_SCHEMA", nil
 	}},
-	{"a first write, and no listing to show its files", quiet, func(l *lake) { l.begin(facts.KindWrite, hudi.Inflight); l.wait(3 * hour); l.Files = nil }},
+	{"a first write, and no listing to show its files", quiet,
+		func(l *lake) { l.begin(facts.KindWrite, hudi.Inflight); l.wait(3 * hour); l.Files = nil }},
 	{"a record index, and hoodie.properties unread", quiet, func(l *lake) {
 		l.given("hoodie.index.type=RECORD_INDEX")
 		l.writes(2)
@@ -146,7 +154,9 @@ func TestWhatACheckLacksIsNamed(t *testing.T) {
 		}},
 	} {
 		v := judge(t, story{tell: c.tell}.facts())
-		named := slices.ContainsFunc(v.NotChecked, func(n report.NotChecked) bool { return n.ID == c.id && strings.Contains(n.Reason, c.reason) })
+		named := slices.ContainsFunc(v.NotChecked, func(n report.NotChecked) bool {
+			return n.ID == c.id && strings.Contains(n.Reason, c.reason)
+		})
 		if !named || len(v.Problems) > 0 != c.incomplete {
 			t.Errorf("%s, %s: not checked %+v, with the problems %+v", c.id, c.reason, v.NotChecked, v.Problems)
 		}
@@ -164,7 +174,8 @@ func TestSkippedChecksNeedNoFileTimes(t *testing.T) {
 }
 
 func TestUnreadWritesAreNotTakenForInserts(t *testing.T) {
-	if advice := judge(t, story{tell: func(l *lake) { l.partitions(20, 10, 100*mb); l.writes(12, unread) }}.facts()).Advice; advice.Rule == "no-updates" {
+	advice := judge(t, story{tell: func(l *lake) { l.partitions(20, 10, 100*mb); l.writes(12, unread) }}.facts()).Advice
+	if advice.Rule == "no-updates" {
 		t.Errorf("%+v", advice)
 	}
 }

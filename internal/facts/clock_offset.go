@@ -23,7 +23,7 @@ const (
 )
 
 // oddZones are the zones in use that are no whole number of hours from UTC, in minutes east.
-var oddZones = [...]time.Duration{-570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825}
+var oddZones = [...]int{-570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825}
 
 // offset is how far file times are ahead of instant times, by its two causes.
 type offset struct{ zone, skew time.Duration }
@@ -32,7 +32,7 @@ type offset struct{ zone, skew time.Duration }
 func splitOffset(whole time.Duration) offset {
 	zone := whole.Round(time.Hour)
 	for _, east := range oddZones {
-		if odd := -east * time.Minute; (whole - odd).Abs() < (whole - zone).Abs() {
+		if odd := -time.Duration(east) * time.Minute; (whole - odd).Abs() < (whole - zone).Abs() {
 			zone = odd
 		}
 	}

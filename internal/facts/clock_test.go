@@ -67,7 +67,9 @@ func TestClock(t *testing.T) {
 		{"further off than any zone", commits(20, hour, later(15*hour)), isCopy},
 		{"copied a month later", commits(20, hour, allAt(720*hour)), isCopy},
 		{"copied at once", commits(20, 30*minute, allAt(9*hour+31*minute)), isCopy},
-		{"copied slowly", commits(20, hour, func(i int, _ time.Time) time.Time { return midnight.Add(21*hour + time.Duration(i)*second) }), isCopy},
+		{"copied slowly", commits(20, hour, func(i int, _ time.Time) time.Time {
+			return midnight.Add(21*hour + time.Duration(i)*second)
+		}), isCopy},
 		{"a quick run copied three hours later", commits(8, 20*second, allAt(3*hour+3*minute)), isCopy},
 		{"a run of seconds copied 18 minutes later", commits(3, second, allAt(18*minute)), isCopy},
 	} {

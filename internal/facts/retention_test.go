@@ -80,7 +80,8 @@ func TestAnOptionThatIsUnknownIsNotAtItsDefault(t *testing.T) {
 		{byCommits, []*Action{cleanAfter(99, 40, KeepCommits)}, Retention{KeepCommits, 60, 0, Inferred, hourly(40)}},
 		{byHours, nil, Retention{KeepHours, 0, 24 * time.Hour, Assumed, hourly(70)}},
 		{"hoodie.cleaner.commits.retained=500", nil, Retention{KeepCommits, 500, 0, Assumed, ""}},
-		{"hoodie.cleaner.commits.retained=5", []*Action{cleanAfter(99, 52, KeepHours)}, Retention{KeepHours, 0, 48*time.Hour + time.Minute, Inferred, hourly(51)}},
+		{"hoodie.cleaner.commits.retained=5", []*Action{cleanAfter(99, 52, KeepHours)},
+			Retention{KeepHours, 0, 48*time.Hour + time.Minute, Inferred, hourly(51)}},
 		{byCommits + " hoodie.cleaner.commits.retained=5", nil, Retention{KeepCommits, 5, 0, Given, hourly(95)}},
 	} {
 		timeline, writer := Timeline{Active: c.cleans}, writerWith(c.shown)

@@ -3,7 +3,6 @@ package listing
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"hudidoctor/internal/storage"
@@ -33,7 +32,8 @@ func readCopy(ctx context.Context, content storage.Store) (files []copiedFile, e
 		mu.Lock()
 		defer mu.Unlock()
 		for _, f := range folder.Files {
-			files = append(files, copiedFile{strings.Clone(storage.Join(folder.Path, f.Name)), storage.File{Size: f.Size, ModTime: f.ModTime}})
+			path := storage.Join(folder.Path, f.Name)
+			files = append(files, copiedFile{path, storage.File{Size: f.Size, ModTime: f.ModTime}})
 		}
 		return folder.Err
 	})

@@ -149,7 +149,8 @@ func (t *table) row(line string) (record, error) {
 		return record{}, nil
 	}
 	// `find -printf` does not quote a partition that holds the separator.
-	if last := t.path + len(cells) - t.width; !t.inventory && last > t.path && strings.Contains(cells[last], "/") && !fits(cells[last], "9999/99/99 ") {
+	last := t.path + len(cells) - t.width
+	if !t.inventory && last > t.path && strings.Contains(cells[last], "/") && !fits(cells[last], "9999/99/99 ") {
 		if raw := strings.Split(line, t.separator); len(raw) >= len(cells) && !strings.Contains(line, `"`) {
 			cells = slices.Replace(cells, t.path, last+1, strings.TrimSpace(strings.Join(raw[t.path:last+1], t.separator)))
 		}
