@@ -9,7 +9,7 @@ PYTHON = $(TOOLS)/python/bin
 # The files with a suffix that Git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.$(1)'))
 
-.PHONY: build plugin dist test integration lint lint-go lint-java lint-python fixtures bench bench-plugin accept
+.PHONY: build plugin dist test integration remedies lint lint-go lint-java lint-python fixtures bench bench-plugin accept
 
 build:
 	go build -o dist/hudi-doctor ./cmd/hudi-doctor
@@ -37,6 +37,12 @@ test:
 integration:
 	scripts/tools.sh
 	AWS_EC2_METADATA_DISABLED=true go test -tags integration -count 1 -p 1 -parallel 1 -timeout 25m ./integration/...
+
+# Every proof of a remedy, on three releases. `integration` runs the quick ones. PROOFS=1.2.0/dead runs some of them.
+remedies:
+	scripts/tools.sh python hudi hudi@1.0.2 minio aws
+	AWS_EC2_METADATA_DISABLED=true go test -tags integration -count 1 -timeout 3h ./integration \
+		-run 'TestEveryProvenStepHasAProof|TestRemedies/$(PROOFS)' -every-remedy -v
 
 lint: lint-go lint-java lint-python
 

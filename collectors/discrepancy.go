@@ -51,7 +51,7 @@ func (p *partitionJoin) compareWithCommits(g *hudi.FileGroup, entry *groupEntry)
 		p.invalid(f, fault)
 	}
 	for _, twin := range g.Twins {
-		p.invalid(twin, facts.FileFault{Kind: facts.FaultTwin, Twin: p.path(g.Base.Name), Live: true})
+		p.invalid(twin, facts.FileFault{Kind: facts.FaultTwin, Twin: p.path(g.Base.Name), TwinCommitted: entry.namedBy(g.Base.Name) != "", Live: true})
 	}
 	p.findAbsent(g, entry)
 }

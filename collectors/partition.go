@@ -152,6 +152,7 @@ func (p *partitionJoin) addOrphan(f *hudi.DataFile) {
 	p.record(func(all *facts.Files) {
 		orphans := all.Orphans[f.Instant]
 		orphans.Add(p.activity(f))
+		orphans.Paths.Add(p.path(f.Name))
 		orphans.RolledBack, orphans.Visible = p.rules.undone[f.Instant], orphans.Visible || f.Class.Live()
 		all.Orphans[strings.Clone(f.Instant)] = orphans
 	})
@@ -168,7 +169,7 @@ func (p *partitionJoin) addUnread(g *hudi.FileGroup, entry *groupEntry) {
 		return
 	}
 	if entry.replacer != "" {
-		p.addReplaced(g, entry.replacer)
+		p.addReplaced(g, entry)
 		return
 	}
 	for _, f := range g.Files {
@@ -183,17 +184,24 @@ func (p *partitionJoin) addUnread(g *hudi.FileGroup, entry *groupEntry) {
 	}
 }
 
-func (p *partitionJoin) addReplaced(g *hudi.FileGroup, by string) {
+func (p *partitionJoin) addReplaced(g *hudi.FileGroup, entry *groupEntry) {
+	by := entry.replacer
 	archived := !p.view.Completed(by)
 	reused := g.Slices[len(g.Slices)-1] >= by // bucket ids can be, once the replace commit is archived
 	if archived && (reused || !g.Live()) || !archived && p.rules.savepointed(g.Slices[0], by) {
 		return
 	}
+	untouched := archived && len(entry.plans) == 0 && !slices.ContainsFunc(g.Files, func(f *hudi.DataFile) bool {
+		return max(f.Instant, entry.namedBy(f.Name)) > by
+	})
 	p.record(func(all *facts.Files) {
 		left := all.Replaced[by]
 		left.Groups, left.Archived = left.Groups+1, archived
 		for _, f := range g.Files {
 			left.Add(p.activity(f))
+			if untouched {
+				left.Untouched.Add(p.path(f.Name))
+			}
 		}
 		all.Replaced[by] = left
 	})

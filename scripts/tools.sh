@@ -50,6 +50,12 @@ install_hudi() {
 	done
 }
 
+# AWS's own command line, which the remedies for a table on S3 are written for.
+install_aws() {
+	python3 -m venv "$tools/aws"
+	"$tools/aws/bin/pip" install --quiet --disable-pip-version-check awscli==1.36.40
+}
+
 # Lets Hudi read s3a:// paths. The versions are those of the Hadoop inside Spark 3.5.
 install_s3a() {
 	maven_jar s3a org.apache.hadoop:hadoop-aws:3.3.4

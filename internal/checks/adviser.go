@@ -126,8 +126,7 @@ func (t table) adviseFor(w workload, current string) report.IndexAdvice {
 		return t.useIndex("BUCKET", "even-stream", "The table is written by a stream and its partitions are of even size, so hashing replaces the lookup.",
 			"These options are for a new table that the rows are copied to. The count is then fixed, except with consistent hashing on merge-on-read.", fmt.Sprint(facts.BucketCount.Key, "=", suitableBuckets(t.Files.Partitions)))
 	case sparse && t.atLeast(1, 1):
-		return t.useIndex("RECORD_LEVEL_INDEX", "sparse-updates", sparseReason, "It needs a healthy metadata table.",
-			"hoodie.metadata.enable=true", "hoodie.metadata.record.level.index.enable=true")
+		return t.useIndex("RECORD_LEVEL_INDEX", "sparse-updates", sparseReason, "It needs a healthy metadata table.")
 	case sparse:
 		return t.useGlobalRecordIndex("sparse-updates", sparseReason, "Before Hudi 1.1 it is global, so it is safe only if no key repeats across partitions.")
 	}
@@ -140,7 +139,7 @@ func keepIndex(current, rule, reason, caveat string) report.IndexAdvice {
 }
 
 func (t table) useIndex(index, rule, reason, caveat string, more ...string) report.IndexAdvice {
-	return report.IndexAdvice{Index: index, Rule: rule, Reason: reason, Caveat: caveat, Settings: append([]string{facts.IndexType.Key + "=" + index}, more...)}
+	return report.IndexAdvice{Index: index, Rule: rule, Reason: reason, Caveat: caveat, Settings: append(t.cure().IndexOptions(index), more...)}
 }
 
 func (t table) useGlobalRecordIndex(rule, reason, caveat string) report.IndexAdvice {
@@ -148,7 +147,7 @@ func (t table) useGlobalRecordIndex(rule, reason, caveat string) report.IndexAdv
 	if t.atLeast(1, 1) {
 		index = "GLOBAL_RECORD_LEVEL_INDEX"
 	}
-	return t.useIndex(index, rule, reason, caveat, "hoodie.metadata.enable=true", "hoodie.metadata.record.index.enable=true")
+	return t.useIndex(index, rule, reason, caveat)
 }
 
 // indexFamily gives the record index's several names as one.

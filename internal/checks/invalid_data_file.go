@@ -56,7 +56,7 @@ func findInvalidDataFile(t table) result {
 
 // twinRemedy moves a twin out only if its commit is known to name the other file.
 func (t table) twinRemedy(faults []facts.FileFault) steps {
-	spare := where(faults, func(f facts.FileFault) bool { return f.Kind == facts.FaultTwin && f.Recorded > 0 })
+	spare := where(faults, func(f facts.FileFault) bool { return f.Kind == facts.FaultTwin && f.TwinCommitted })
 	if len(spare) == 0 {
 		return steps{remedy.Note("Keep both files until it is known which one the commit names. `--archive` reads older commits.")}
 	}

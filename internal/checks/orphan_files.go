@@ -20,7 +20,7 @@ var orphanFiles = Check{
 	Signal: `Data files carry an instant that was rolled back, or one inside the active range that is on no timeline.
 		Critical once archival has passed the instant, since readers then see their rows. Also critical when archival has gone
 		beyond a savepoint, and Hudi takes the newest files of the commits after it for uncommitted. Old markers with no pending instant are info.`,
-	Quiet:      `Files from before the active timeline, unless a rollback names them; files whose commit may have been in a deleted
+	Quiet: `Files from before the active timeline, unless a rollback names them; files whose commit may have been in a deleted
 		archive file; files of pending instants; logs up to table version 6, whose names do not say what wrote them.`,
 	Remedy:     `Move the files out, by name, before archival passes their instant. Files behind a savepoint must stay: delete the savepoint, and archive its commit.`,
 	Causes:     []string{"multi-writer-without-lock", "speculation-enabled", "executor-memory-pressure"},
@@ -74,7 +74,7 @@ func (t table) orphansRemedy(instants []string) steps {
 		if left.Visible && !left.RolledBack {
 			continue
 		}
-		paths.Add(left.Example)
+		paths.Add(left.Paths...)
 		files += left.Files
 		if left.Visible {
 			warning = "Their rows, which were never committed, leave the table."

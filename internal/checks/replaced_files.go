@@ -70,6 +70,7 @@ func (t table) revivedRemedy(commits []string) steps {
 	var paths facts.Paths
 	var files int64
 	for _, instant := range commits {
+		paths.Add(t.Files.Replaced[instant].Untouched...)
 		files += t.Files.Replaced[instant].Files
 	}
 	if len(paths) == 0 {

@@ -106,6 +106,7 @@ type Partition struct {
 // Orphans is the data files of one instant that never committed.
 type Orphans struct {
 	Activity
+	Paths      Paths
 	RolledBack bool
 	Visible    bool // archival has passed the instant, so readers see its rows
 }
@@ -113,19 +114,21 @@ type Orphans struct {
 // Replacement is the file groups that one replace commit left on storage.
 type Replacement struct {
 	Activity
-	Groups   int64
-	Archived bool // so that readers see them again
+	Groups    int64
+	Archived  bool  // so that readers see them again
+	Untouched Paths // if so, the files of the groups that nothing has written to or planned for since
 }
 
 // FileFault is a data file that is absent or cannot be what its commit wrote.
 type FileFault struct {
-	Path     string
-	Instant  string // of the commit or plan that names it
-	Kind     FaultKind
-	Size     int64
-	Recorded int64  // the size in its commit, or 0
-	Twin     string // the file with the same id and instant that counts instead
-	Live     bool
+	Path          string
+	Instant       string // of the commit or plan that names it
+	Kind          FaultKind
+	Size          int64
+	Recorded      int64  // the size in its commit, or 0
+	Twin          string // the file with the same id and instant that counts instead
+	TwinCommitted bool   // a commit is known to name that one
+	Live          bool
 }
 
 // CompareFaults orders the faults of live files first, and then by path.

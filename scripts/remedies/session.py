@@ -5,10 +5,14 @@ request names a method of Session under "do", and its other keys are that method
 """
 
 import argparse
+import io
 import json
 import os
+import re
 import subprocess
 import sys
+import zipfile
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +63,9 @@ def rows_of(frame: DataFrame) -> list[Row]:
 
 
 class Session:
-    def __init__(self, spark: SparkSession, scratch: Path) -> None:
-        self.spark, self.scratch = spark, scratch
+    def __init__(self, spark: SparkSession, bundle: str, scratch: Path) -> None:
+        self.spark, self.bundle, self.scratch = spark, bundle, scratch
+        self.names: dict[str, Any] = {}
         self.jvm: Any = spark._jvm
         self.lock: Any = None
         self.server: Any = None
@@ -68,6 +73,7 @@ class Session:
     def reset(self, checksums: bool = False) -> None:
         """Makes the session as good as new."""
         self.spark.sql("reset")
+        self.names = {"spark": self.spark}
         self.jvm.SimFileSystem.revive()
         self.jvm.org.apache.hadoop.fs.FileSystem.getLocal(self.hadoop_conf()).useChecksums(checksums)
 
@@ -77,8 +83,18 @@ class Session:
     def sql(self, text: str) -> list[Row]:
         return rows_of(self.spark.sql(text))
 
-    def python(self, text: str) -> None:
-        exec(text, {"spark": self.spark})
+    def python(self, text: str) -> list[Row]:
+        """Runs lines as the pyspark shell would, and gives what they print."""
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(text, self.names)
+        return [{"printed": printed.getvalue()}]
+
+    def option_keys(self) -> list[Row]:
+        """Gives every string in this release's classes of options that looks like a key."""
+        with zipfile.ZipFile(self.bundle) as jar:
+            names = (n for n in jar.namelist() if re.fullmatch(r"org/apache/hudi/.*(Config|Options)\w*\$?\.class", n))
+            found = {key for name in names for key in re.findall(rb"hoodie(?:\.[a-z0-9_]+)+", jar.read(name))}
+        return [{"key": key.decode()} for key in found]
 
     def conf(self) -> list[Row]:
         return [dict(self.spark.sparkContext.getConf().getAll())]
@@ -136,7 +152,8 @@ def main() -> None:
     args = parser.parse_args()
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # The JVM prints there too.
-    session = Session(start(args.bundle, args.scratch, dict(pair.split("=", 1) for pair in args.conf)), args.scratch)
+    spark = start(args.bundle, args.scratch, dict(pair.split("=", 1) for pair in args.conf))
+    session = Session(spark, args.bundle, args.scratch)
     for line in sys.stdin:
         request = json.loads(line)
         try:
@@ -144,7 +161,7 @@ def main() -> None:
         except Exception as error:
             reply = {"error": f"{type(error).__name__}: {error}"}
         print(json.dumps(reply, default=str), file=answers, flush=True)
-    session.spark.stop()
+    spark.stop()
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ func (t Table) shell() shell {
 	switch {
 	case t.elsewhere():
 		return shell{Table: t, list: "hadoop fs -ls", copy: "hadoop fs -cp -f", move: "hadoop fs -mv", makeFolder: "hadoop fs -mkdir -p"}
-	case strings.HasPrefix(t.facts.Location, "s3://"):
+	case t.onS3():
 		return shell{Table: t, list: "aws s3 ls", copy: "aws s3 cp", move: "aws s3 mv", recursive: " --recursive"}
 	}
 	return shell{Table: t, list: "ls -ld", copy: "cp", move: "mv", makeFolder: "mkdir -p", checksums: true}

@@ -40,6 +40,24 @@ func (t Table) PinKeyEncoding(action string, bare bool) report.Step {
 // globalIndexes take a key to be unique in the whole table, and merge its rows across partitions.
 var globalIndexes = []string{"GLOBAL_SIMPLE", "GLOBAL_BLOOM", "RECORD_INDEX", "GLOBAL_RECORD_LEVEL_INDEX", "HBASE"}
 
+// IndexOptions returns what a writer needs to use an index, but for the number of buckets.
+func (t Table) IndexOptions(index string) []string {
+	pairs := []string{facts.IndexType.Key + "=" + index}
+	if strings.Contains(index, "RECORD") {
+		pairs = append(pairs, t.recordIndexOptions(index)...)
+	}
+	return pairs
+}
+
+// recordIndexOptions build the record index that an index type reads. The older option means the global one.
+func (t Table) recordIndexOptions(index string) []string {
+	key := "hoodie.metadata.record.index.enable"
+	if strings.EqualFold(index, "RECORD_LEVEL_INDEX") {
+		key = partitionedRecordIndex
+	}
+	return []string{t.pair(facts.MetadataEnabled, true), key + "=true"}
+}
+
 // ChangeIndex moves the writer to another index, by the adviser's options. The bucket index needs files of its own.
 func (t Table) ChangeIndex(advice report.IndexAdvice, buckets int64) Steps {
 	if advice.Index == "BUCKET" {
@@ -56,12 +74,8 @@ func (t Table) ChangeIndex(advice report.IndexAdvice, buckets int64) Steps {
 	}
 }
 
-// BuildRecordIndex turns on the record index that the writer's index type reads. The older option means the global one.
+// BuildRecordIndex is for a writer that asks for a record index which the table lacks.
 func (t Table) BuildRecordIndex(index string) report.Step {
-	key := "hoodie.metadata.record.index.enable"
-	if strings.EqualFold(index, "RECORD_LEVEL_INDEX") {
-		key = partitionedRecordIndex
-	}
 	return t.options(buildRecordIndex, "Turn the index on in every writer, and clear pending instants, which keep it from being built.",
-		t.pair(facts.MetadataEnabled, true), key+"=true")
+		t.recordIndexOptions(index)...)
 }

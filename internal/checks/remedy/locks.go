@@ -1,8 +1,6 @@
 package remedy
 
 import (
-	"strings"
-
 	"hudidoctor/internal/facts"
 	"hudidoctor/reporter/report"
 )
@@ -20,14 +18,13 @@ var (
 func (t Table) ShareLock() Steps {
 	const action = "Set these on every writer and standalone service. A lock does not stop two writers from inserting the same new key."
 	k, provider := shareLock, []string{
-		t.pair(facts.LockProvider, zookeeperLock), lockPrefix + "zookeeper.url=" + ask("ZooKeeper's hosts and ports"),
+		t.pair(facts.LockProvider, zookeeperLock), zookeeperURL + "=" + ask("ZooKeeper's hosts and ports"),
 		lockPrefix + "zookeeper.base_path=/hudi/locks",
 	}
-	onS3 := strings.HasPrefix(t.facts.Location, "s3://")
 	switch {
-	case onS3 && t.atLeast(1, 1):
+	case t.onS3() && t.atLeast(1, 1):
 		k, provider = shareCloudLock, []string{t.pair(facts.LockProvider, "org.apache.hudi.client.transaction.lock.StorageBasedLockProvider")}
-	case onS3:
+	case t.onS3():
 		k, provider = shareCloudLock, []string{
 			t.pair(facts.LockProvider, "org.apache.hudi.aws.transaction.lock.DynamoDBBasedLockProvider"),
 			lockPrefix + "dynamodb.table=" + ask("DynamoDB table"), lockPrefix + "dynamodb.region=" + ask("its region"),

@@ -45,7 +45,18 @@ func (t Table) RunCompactions(plans []*facts.Action, died bool) Steps {
 		calls = append(calls, s.call("run_compaction", "op => 'run'", "timestamp => "+plan.Time))
 	}
 	run := s.step(runCompaction, "Run the plan. Never unschedule it or delete its file: the updates since then would go with it.", calls...)
-	return append(s.around(s.count(s.call("show_compaction")), warn(run, rewrites), s.check()), keepUp)
+	return append(s.around(s.count(s.call("show_compaction")), warn(run, rewrites+t.lateRowsWin()), s.check()), keepUp)
+}
+
+// lateRowsWin announces what running a plan does under the default payload of Hudi 0.x, whoever runs it. That payload
+// compares ordering values among the rows in logs, but not between those and a base file's.
+func (t Table) lateRowsWin() string {
+	overwrites := t.stored("hoodie.compaction.payload.class") == "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload"
+	if !overwrites || len(t.ordering()) == 0 || t.facts.Config.Version() > 6 {
+		return ""
+	}
+	return " This table's payload lets the last write win over a base file. So a row that was written after the plan, with a lower " +
+		"ordering value, takes effect now and changes the checksum, as it would if the writer ran the plan."
 }
 
 // RunLogCompactions is for plans that no procedure runs.

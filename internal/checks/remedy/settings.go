@@ -108,7 +108,6 @@ func (t Table) addMerging(s *settings) {
 		s.copy("hoodie.datasource.write.precombine.field", ordering, columnList)
 		s.copy("hoodie.payload.ordering.field", ordering, columnList)
 	} else if t.mergeOnRead() && !t.atLeast(1, 0) { // or else a column named ts would order the rows
-		s.fixed("hoodie.datasource.write.precombine.field", "_hoodie_no_ordering")
 		s.fixed("hoodie.payload.ordering.field", "_hoodie_no_ordering")
 	}
 	s.copy("hoodie.datasource.write.payload.class", t.stored("hoodie.compaction.payload.class"), nil)
@@ -123,6 +122,9 @@ func (t Table) addMerging(s *settings) {
 	}
 	if traces := t.facts.Traces; traces != nil && traces.SchemaHistory {
 		s.fixed("hoodie.schema.on.read.enable", "true")
+		if t.mergeOnRead() && !t.atLeast(1, 0) { // whose vectorized reader fails on such a table
+			s.fixed("spark.sql.parquet.enableVectorizedReader", "false")
+		}
 	}
 	if t.OneComplexKey() {
 		s.fixed(ComplexKeyValidation, "false") // services keep the stored keys, so there is nothing to validate
@@ -200,7 +202,10 @@ func (t Table) addMetadata(s *settings) {
 	}
 }
 
-const lockPrefix = "hoodie.write.lock."
+const (
+	lockPrefix   = "hoodie.write.lock."
+	zookeeperURL = lockPrefix + "zookeeper.url"
+)
 
 // lockOptions are those of Hudi's own providers that say which lock to take, and how long to wait for it. None is a secret.
 var lockOptions = strings.Fields(`wait_time_ms wait_time_ms_between_retry max_wait_time_ms_between_retry num_retries
@@ -211,23 +216,20 @@ var lockOptions = strings.Fields(`wait_time_ms wait_time_ms_between_retry max_wa
 	dynamodb.write_capacity dynamodb.table_creation_timeout
 	storage.validity.timeout.secs storage.heartbeat.poll.secs`)
 
-const concurrencyMode = "hoodie.write.concurrency.mode"
+var concurrencyMode = facts.ConcurrencyMode.Key
 
 // lockProvider returns the lock that the writers share with other processes, or "".
 func (t Table) lockProvider() string {
-	provider, source := t.facts.Setting(facts.LockProvider)
-	provider = cmp.Or(t.given(facts.LockProvider.Key), provider)
-	mode := strings.ToUpper(t.given(concurrencyMode))
-	shared := strings.HasSuffix(mode, "_CONCURRENCY_CONTROL")
-	switch {
+	provider, _ := t.facts.Setting(facts.LockProvider)
+	switch provider = cmp.Or(t.given(facts.LockProvider.Key), provider); {
 	case strings.HasSuffix(provider, "InProcessLockProvider"):
 		return ""
-	case provider == "" && shared && t.given(lockPrefix+"zookeeper.url") != "": // the default up to 0.15
-		return zookeeperLock
-	case shared || source == facts.Inferred || t.given(lockPrefix+"zookeeper.url", lockPrefix+"dynamodb.table", lockPrefix+"hivemetastore.table") != "":
-		return provider
+	case strings.HasSuffix(provider, "FileSystemBasedLockProvider") && t.onS3() && t.given(lockPrefix+"filesystem.path") == "":
+		return "" // Hudi refuses it there
+	case provider == zookeeperLock && t.given(zookeeperURL) == "" && !facts.MultiWriter(t.given(concurrencyMode)):
+		return "" // the default of Hudi 0.x, which the plugin passes on
 	}
-	return ""
+	return provider
 }
 
 // addLock also keeps the session from rolling back what it was not asked to: NEVER does that where there is no lock,
@@ -239,9 +241,12 @@ func (t Table) addLock(s *settings) {
 		return
 	}
 	s.fixed(t.facts.Key(facts.FailedWrites), "LAZY")
-	s.fixed(concurrencyMode, "OPTIMISTIC_CONCURRENCY_CONTROL")
-	s.choice(concurrencyMode, t.given(concurrencyMode), "NON_BLOCKING_CONCURRENCY_CONTROL")
+	s.fixed(concurrencyMode, facts.Optimistic)
+	s.choice(concurrencyMode, t.given(concurrencyMode), facts.NonBlocking)
 	s.copy(facts.LockProvider.Key, provider, nil)
+	if provider == zookeeperLock {
+		s.ask(zookeeperURL, "ZooKeeper's hosts in the writers' options")
+	}
 	for _, option := range lockOptions {
 		s.copy(lockPrefix+option, t.given(lockPrefix+option), nil)
 	}

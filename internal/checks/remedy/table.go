@@ -25,6 +25,8 @@ func (t Table) atLeast(major, minor int) bool {
 // An older one is given no procedure and no rewrite.
 func (t Table) proven() bool { return t.atLeast(0, 14) && t.facts.Config.Version() >= 6 }
 
+func (t Table) onS3() bool { return strings.HasPrefix(t.facts.Location, "s3://") }
+
 func (t Table) mergeOnRead() bool { return t.facts.Config.Type() == hudi.MergeOnRead }
 
 // pair returns "key=value" with the key of the writers' release.

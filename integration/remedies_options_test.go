@@ -1,0 +1,153 @@
+//go:build integration
+
+package integration
+
+import (
+	"maps"
+	"strings"
+
+	"hudidoctor/internal/checks/remedy"
+	"hudidoctor/reporter/report"
+)
+
+// giving asks for steps directly. Their findings need a cluster under load, or far more data than a proof can write.
+func giving(steps func(remedy.Table) []report.Step) func(*patient) []report.Step {
+	return func(p *patient) []report.Step { return steps(remedy.For(p.facts())) }
+}
+
+// toIndex is the proof that a table keeps its rows when the writer takes another index.
+func toIndex(index, from string) proof {
+	return proof{
+		name: "change to the index " + index, from: from, on: both, writes: 1, alters: true, steps: "change-index",
+		remedy: giving(func(t remedy.Table) []report.Step {
+			return t.ChangeIndex(report.IndexAdvice{Index: index, Settings: t.IndexOptions(index)}, 0)
+		}),
+	}
+}
+
+func noRecordIndex(index, from string) proof {
+	return proof{
+		name: "no index for " + index, from: from, on: cow, given: true, finding: "record-index-not-used", writes: 1, alters: true,
+		options: withMetadata + "metadata.record.index.min.filegroup.count=1", steps: "build-record-index",
+		sicken: func(p *patient) { p.set("index.type=" + index) },
+	}
+}
+
+const withoutNote = "id string, seq long, ts long, val string, area string"
+
+func (p *patient) writeWithoutNote(rows []order) error {
+	p.schema = withoutNote
+	defer func() { p.schema = orderSchema }()
+	return p.tryWrite(rows, "")
+}
+
+var optionProofs = []proof{
+	{
+		name: "options against memory, throttling and errors", on: both, writes: 1, alters: true, choose: "spill-merges",
+		steps: "spill-merges spill-file-view fewer-requests wait-longer-for-lock",
+		remedy: giving(func(t remedy.Table) []report.Step {
+			return []report.Step{t.SpillView(), t.FewerRequests(), t.WaitForLock(), remedy.Note("The step to replace."), t.SpillMerges()}
+		}),
+	},
+	{
+		name: "more tasks", on: cow, writes: 1, steps: "raise-parallelism",
+		remedy: giving(func(t remedy.Table) []report.Step {
+			return []report.Step{
+				t.RaiseParallelism("UPSERT", "SIMPLE", 3), t.RaiseParallelism("INSERT", "BLOOM", 3),
+				t.RaiseParallelism("BULK_INSERT", "", 3), t.RaiseParallelism("DELETE", "GLOBAL_SIMPLE", 3),
+			}
+		}),
+	},
+	{
+		name: "inserts no longer packed", on: cow, steps: "stop-packing",
+		remedy: giving(func(t remedy.Table) []report.Step { return []report.Step{t.StopPacking()} }),
+		then: func(r *reader) {
+			r.upsert(orders(8, 21), "")
+			r.routine(1)
+			expectFiles(r.timeline()+"/*.replacecommit", 1)(r)
+		},
+	},
+	{
+		name: "Spark's own configuration", on: mor, writes: 1, steps: "spark-conf",
+		remedy: func(p *patient) []report.Step {
+			steps := []report.Step{
+				remedy.StopSpeculation(), remedy.DoubleMemory("More.", remedy.DriverMemory, 1<<30),
+				remedy.DoubleMemory("More.", remedy.ExecutorMemory, 1<<30), remedy.DoubleMemory("More.", remedy.MemoryOverhead, 384<<20),
+			}
+			var conf []string
+			for _, step := range steps {
+				conf = append(conf, step.Command)
+			}
+			p.spark = startSession(p.T, p.spark.release, conf...)
+			if got := p.do(request{"do": "conf"})[0]; got[remedy.DriverMemory] != "2048m" || got[remedy.MemoryOverhead] != "768m" {
+				p.Errorf("Spark runs with %v", got)
+			}
+			return steps
+		},
+	},
+	{
+		name: "failed batches ignored", on: cow, given: true, finding: "ignored-write-errors", steps: "fail-on-errors",
+		sicken: func(p *patient) { p.set("datasource.write.streaming.ignore.failed.batch=true") },
+	},
+	{
+		name: "two writers given a lock", on: both, steps: "share-zookeeper-lock leave-services-to-one", writes: 1,
+		remedy: giving(remedy.Table.ShareLock), answers: map[string]func(*patient) string{"ZooKeeper": (*patient).zookeeper},
+		then: func(r *reader) {
+			r.set(briefWait)
+			r.sh("cp -a . ../kept")
+			r.expectLocked(func() error { return r.tryWrite(orders(50, 0), "") })
+			r.sh("find . -mindepth 1 -delete; cp -a ../kept/. .") // without the write that failed
+		},
+	},
+	{
+		name: "table version held", from: "1", on: both, options: "write.table.version=6", writes: 1, steps: "hold-table-version",
+		sicken: func(p *patient) { p.set("write.table.version=") },
+		remedy: giving(func(t remedy.Table) []report.Step { return []report.Step{t.HoldVersion()} }),
+	},
+	{
+		name: "form of keys pinned", on: cow, empty: true, given: true, finding: "key-encoding-drift", settings: sampleKeys, writes: 1,
+		steps: "pin-key-encoding",
+		sicken: func(p *patient) {
+			p.set(complexKeys)
+			if p.atLeast("1.1") {
+				p.set("write.table.version=8 write.auto.upgrade=false")
+			}
+			p.write(orders(5, upTo(12)...), "write.complex.keygen.validation.enable=false write.complex.keygen.new.encoding=true")
+		},
+	},
+
+	toIndex("BLOOM", ""), toIndex("GLOBAL_BLOOM", ""), toIndex("GLOBAL_SIMPLE", ""), toIndex("RECORD_INDEX", ""),
+	toIndex("RECORD_LEVEL_INDEX", "1.1"), toIndex("GLOBAL_RECORD_LEVEL_INDEX", "1.1"),
+	{
+		name: "change to the index SIMPLE", on: cow, options: "index.type=BLOOM", writes: 1,
+		remedy: giving(func(t remedy.Table) []report.Step {
+			return t.ChangeIndex(report.IndexAdvice{Index: "SIMPLE", Settings: t.IndexOptions("SIMPLE")}, 0)
+		}),
+	},
+	noRecordIndex("RECORD_INDEX", ""), noRecordIndex("RECORD_LEVEL_INDEX", "1.1"),
+
+	{
+		name: "column dropped", on: both, finding: "schema-incompatible-change", stays: true, steps: "refuse-breaking-schemas schema-on-read",
+		sicken: func(p *patient) {
+			p.remember()
+			p.set("datasource.write.schema.allow.auto.evolution.column.drop=true")
+			p.check(p.writeWithoutNote(with(orders(8, 20), "area", "new")))
+			p.rows = append(p.rows, with(with(orders(8, 20), "area", "new"), "note", nil)...)
+		},
+		writes: 1, // which brings the column back
+		then: func(r *reader) {
+			if err := r.writeWithoutNote(orders(50, 0)); err == nil || !strings.Contains(err.Error(), "Schema") {
+				r.Errorf("a batch without the column gives %v", err)
+			}
+		},
+	},
+	{
+		name: "missing column filled with null", on: both, choose: "fill-missing-columns", skip: "schema-on-read", steps: "fill-missing-columns",
+		options: "avro.schema.validate=true", remedy: giving(func(t remedy.Table) []report.Step { return t.KeepSchema(true) }),
+		then: func(r *reader) {
+			r.check(r.writeWithoutNote(orders(50, 0)))
+			r.rows = newestOf(append(r.rows, maps.Clone(with(orders(50, 0), "note", nil)[0])))
+			r.expectRows("after a batch without the column")
+		},
+	},
+}

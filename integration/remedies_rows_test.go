@@ -1,0 +1,146 @@
+//go:build integration
+
+package integration
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"hudidoctor/internal/checks/remedy"
+	"hudidoctor/reporter/report"
+)
+
+const (
+	sampleKeys  = "include.sample.keys=true "
+	complexKeys = "datasource.write.keygenerator.class=org.apache.hudi.keygen.ComplexKeyGenerator "
+)
+
+// doubled stores keys of two partitions a second time: one newer than the first copy, one older, and one twice more in a file.
+func doubled(p *patient) {
+	p.write(append(append(orders(8, 0, 20), orders(2, 3)...), append(orders(6, 7), orders(9, 7)...)...), bulkInsert)
+}
+
+// twinBuckets gives a bucket of one partition a second file group, which has one row that the first lacks.
+func twinBuckets(p *patient) {
+	p.write(append(orders(8, 0, 3, 21), orders(2, 6)...), bulkInsert+"write.concurrency.mode=SINGLE_WRITER")
+}
+
+// toNewTable answers a remedy that copies the table, and makes the writer follow.
+func toNewTable(p proof) proof {
+	answers := map[string]func(*patient) string{"location of the new": func(p *patient) string { return strconv.Quote(p.path + " 2") }}
+	maps.Copy(answers, p.answers)
+	var old []order
+	p.answers, p.alters, p.steps = answers, true, "copy-to-new-table check-new-table switch-to-new-table"
+	p.byHand = map[string]func(*patient){
+		"stop-writers": func(p *patient) { old = p.query() },
+		"switch-to-new-table": func(p *patient) {
+			wanted := p.rows
+			p.rows = old
+			p.expectRows("in the old table")
+			p.rows, p.path = wanted, p.path+" 2"
+		},
+	}
+	return p
+}
+
+func expectListed(keys ...string) func(*reader) {
+	return func(r *reader) {
+		listed := r.printed["list-duplicates"]
+		for _, key := range keys {
+			if !strings.Contains(listed, "id:"+key+" ") || strings.Count(listed, "id:") != len(keys) {
+				r.Errorf("the query lists %s, want %v", listed, keys)
+			}
+		}
+	}
+}
+
+var rowProofs = []proof{
+	{
+		name: "duplicates", quick: true, on: both, sicken: doubled, finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
+		steps: "list-duplicates overwrite-partitions write-with-upsert", then: expectListed("k0", "k3", "k7"),
+	},
+	{
+		name: "duplicates with a record index", on: cow, sicken: doubled, finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
+		options: withMetadata + "metadata.record.index.enable=true metadata.record.index.min.filegroup.count=1 index.type=RECORD_INDEX " +
+			"datasource.write.hive_style_partitioning=true",
+	},
+	{
+		name: "duplicates with a custom payload", on: mor, options: ownPayload, sicken: doubled, finding: "duplicate-key-risk", settings: sampleKeys,
+		changes: newestOf,
+	},
+	{
+		name: "duplicates without partitions", on: mor, options: "datasource.write.partitionpath.field=", sicken: doubled,
+		finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
+	},
+	{
+		name: "duplicates put back", on: both, sicken: func(p *patient) { p.write(orders(8, 0), bulkInsert) }, finding: "duplicate-key-risk",
+		settings: sampleKeys, choose: "go-back", steps: "go-back", stays: true,
+		then: func(r *reader) { r.upsert(orders(50, 0), "datasource.write.operation=insert_overwrite"); r.remember() },
+	},
+	{
+		name: "a key in two partitions", on: cow, finding: "duplicate-key-risk", settings: sampleKeys, stays: true,
+		sicken: func(p *patient) { p.write(with(orders(8, 0), "area", "b"), "") }, then: expectListed("k0"),
+	},
+	{
+		name: "inserts that drop known keys", on: both, finding: "duplicate-key-risk", stays: true, choose: "drop-known-keys", steps: "drop-known-keys",
+		sicken: func(p *patient) { p.set("datasource.write.operation=insert"); p.write(orders(5, 20), "") },
+		then: func(r *reader) {
+			r.write(orders(50, 0, 21, 21), "")
+			r.rows = append(r.rows, orders(50, 21)...)
+			r.expectRows("after an insert")
+			r.set("datasource.write.insert.drop.duplicates=")
+		},
+	},
+	{
+		name: "bucket with two file groups", on: both, options: buckets, given: true, sicken: twinBuckets, finding: "duplicate-bucket-id",
+		changes: newestOf, steps: "set-rows-aside reload-partitions",
+	},
+	{
+		name: "bucket with two file groups and no options", on: mor, options: buckets + withMetadata, sicken: twinBuckets, finding: "duplicate-bucket-id",
+		changes: newestOf, answers: map[string]func(*patient) string{"number of buckets": answer(`"2"`)},
+	},
+
+	toNewTable(proof{
+		name: "fewer buckets than the files have", on: both, options: buckets, given: true, finding: "bucket-layout-mismatch",
+		sicken: func(p *patient) { p.set("bucket.index.num.buckets=1") },
+	}),
+	toNewTable(proof{
+		name: "buckets beside random file ids", on: cow, options: buckets, finding: "bucket-layout-mismatch", changes: newestOf,
+		sicken: func(p *patient) { p.write(orders(8, 0, 21), bulkInsert+"index.type=SIMPLE") },
+	}),
+	toNewTable(proof{
+		name: "two styles of partition", on: cow, finding: "key-encoding-drift", changes: newestOf,
+		sicken: func(p *patient) {
+			p.sh("cp .hoodie/hoodie.properties ../kept; echo hoodie.datasource.write.hive_style_partitioning=true >>.hoodie/hoodie.properties")
+			p.write(orders(8, 0, 1, 21), "datasource.write.hive_style_partitioning=true")
+			p.sh("cp ../kept .hoodie/hoodie.properties")
+		},
+	}),
+	toNewTable(proof{
+		name: "two forms of key", from: "1.1", on: both, finding: "key-encoding-drift", settings: sampleKeys, changes: newestOf, given: true,
+		options: complexKeys + "write.table.version=8 write.auto.upgrade=false write.complex.keygen.validation.enable=false " +
+			"write.complex.keygen.new.encoding=true",
+		sicken: func(p *patient) { p.set("write.complex.keygen.new.encoding=false"); p.write(orders(8, 0, 1, 21), "") },
+	}),
+	toNewTable(proof{
+		name: "too many partitions", on: mor, options: "datasource.write.partitionpath.field=note", finding: "too-many-partitions",
+		settings: "threshold.too-many-partitions.partitions=5", skip: "use-metadata-table",
+		answers: map[string]func(*patient) string{"coarser": func(p *patient) string {
+			if strings.HasSuffix(p.path, " 2") { // the writer's option, not Python
+				return "area"
+			}
+			return `"area"`
+		}},
+	}),
+	toNewTable(proof{
+		name: "write amplification", on: cow, options: ownPayload, finding: "write-amplification", sicken: func(p *patient) { p.routine(4); p.remember() },
+		settings: "threshold.write-amplification.factor=2 threshold.write-amplification.size=1 threshold.write-amplification.busy_share=0%",
+	}),
+	toNewTable(proof{
+		name: "change to the bucket index", on: mor, then: expectFiles("*/00000001-*", 1),
+		remedy: func(p *patient) []report.Step {
+			return remedy.For(p.facts()).ChangeIndex(report.IndexAdvice{Index: "BUCKET"}, 2)
+		},
+	}),
+}

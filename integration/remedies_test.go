@@ -1,0 +1,198 @@
+//go:build integration
+
+package integration
+
+import (
+	"flag"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"hudidoctor/internal/checks/remedy"
+	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
+)
+
+var everyRemedy = flag.Bool("every-remedy", false, "run every proof on every release, not only the quick ones")
+
+// proof has real Hudi make a table sick, follows the remedy that a report prints, and requires that
+//   - each step runs as printed, and names only options that the release knows;
+//   - the finding goes and no new one comes;
+//   - a query gives the same rows, or exactly the announced change, also after one more upsert and a compaction;
+//   - the table's version, keys, ordering, payload and indexes stay as they were.
+type proof struct {
+	name  string
+	steps string // the ids of the steps that it is the proof of
+	quick bool   // CI runs it, on the first and the last release
+	on    []string
+	from  string // the first release that it applies to
+
+	options   string // the writer's, beside ordersOptions
+	plainPath bool
+	empty     bool // the table is not loaded first
+	sicken    func(*patient)
+
+	finding  string
+	settings string                                 // of the report
+	given    bool                                   // the report has the writer's options
+	remedy   func(*patient) []report.Step           // in the place of a finding that no small table can be made to have
+	place    func(*reader) (at string, done func()) // puts the table where the report and the shell see it
+
+	choose    string                           // the id of a step that starts with "Or"
+	skip      string                           // ids of steps that the reader does not need
+	answers   map[string]func(*patient) string // to what the steps ask for
+	byHand    map[string]func(*patient)        // what the reader does for a step in words
+	needsLock string                           // the id of a step that must fail while another writer holds the lock
+
+	writes  int                   // that the remedy says it needs before it shows
+	changes func([]order) []order // what it announces
+	stays   bool                  // the finding is about what has happened, and goes only when that is archived
+	alters  bool                  // it is meant to change the table's properties
+	then    func(*reader)         // checks more, after the steps
+}
+
+var (
+	cow, mor = []string{copyOnWrite}, []string{mergeOnRead}
+	both     = []string{copyOnWrite, mergeOnRead}
+)
+
+func answer(value string) func(*patient) string { return func(*patient) string { return value } }
+
+var proofs = slices.Concat(timelineProofs, serviceProofs, cleanerProofs, fileProofs, rowProofs, optionProofs)
+
+func TestEveryProvenStepHasAProof(t *testing.T) {
+	claimed := map[string]bool{}
+	for _, p := range proofs {
+		for id := range strings.FieldsSeq(p.steps) {
+			claimed[id] = true
+		}
+	}
+	for _, k := range remedy.Kinds {
+		if k.Proof == remedy.Proven && !claimed[k.ID] {
+			t.Errorf("no proof runs the step %s", k.ID)
+		}
+		delete(claimed, k.ID)
+	}
+	for id := range claimed {
+		t.Errorf("no step is called %s", id)
+	}
+}
+
+func TestRemedies(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	releases := []string{"0.15.0", "1.2.0"}
+	if *everyRemedy {
+		releases = []string{"0.15.0", "1.0.2", "1.2.0"}
+	}
+	for _, release := range releases {
+		t.Run(release, func(t *testing.T) {
+			spark := startSession(t, release)
+			for _, p := range proofs {
+				if release < p.from || !p.quick && !*everyRemedy {
+					continue
+				}
+				for _, kind := range p.on {
+					t.Run(p.name+" "+kind, func(t *testing.T) { p.run(newPatient(t, spark, kind, p.options, p.plainPath)) })
+				}
+			}
+		})
+	}
+}
+
+func (p proof) run(table *patient) {
+	if !p.empty {
+		table.load()
+	}
+	if p.sicken != nil {
+		p.sicken(table)
+	}
+	if table.rows == nil {
+		table.remember()
+	}
+	identity := table.identity()
+	r := &reader{patient: table, proof: p, printed: map[string]string{}}
+	at, done := table.path, func() {}
+	if p.place != nil {
+		at, done = p.place(r)
+	}
+	sick := p.report(table, at)
+	r.follow(p.stepsFor(table, sick))
+	done()
+	for id := range strings.FieldsSeq(p.steps) {
+		if !slices.Contains(r.followed, id) {
+			table.Errorf("the remedy has no step %s: %v", id, r.followed)
+		}
+	}
+
+	if p.changes != nil {
+		table.rows = p.changes(table.rows)
+	} else if len(slices.Compact(r.checksums)) > 1 {
+		table.Errorf("the remedy's own check fails: %v", r.checksums)
+	}
+	table.routine(p.writes)
+	table.expectRows("after the remedy")
+	if p.then != nil {
+		p.then(r)
+	}
+	p.expectCured(table, sick, "after the remedy", !p.stays)
+
+	table.upsert(orders(100, 1, 5, 9, 99), "datasource.write.operation=upsert table.services.enabled=true "+
+		"compact.inline=true compact.schedule.inline=false compact.inline.max.delta.commits=1")
+	table.expectRows("after one more upsert and a compaction")
+	p.expectCured(table, sick, "after one more upsert and a compaction", false)
+	if after := table.identity(); !p.alters && !maps.Equal(after, identity) {
+		table.Errorf("the table's properties were\n%v\nand are\n%v", identity, after)
+	}
+}
+
+func (p proof) report(table *patient, at string) []report.Finding {
+	if p.given {
+		return table.report(at, p.settings, table.options)
+	}
+	return table.report(at, p.settings, nil)
+}
+
+func (p proof) stepsFor(table *patient, findings []report.Finding) []report.Step {
+	if p.remedy != nil {
+		steps := p.remedy(table)
+		for i := range steps {
+			steps[i].Command = safe.AlreadyMarked(steps[i].Command).Resolve(func(kind safe.Kind, text string) string {
+				if kind == safe.KindSetting {
+					_, text, _ = strings.Cut(text, "=")
+				}
+				return text
+			})
+		}
+		return steps
+	}
+	at := slices.IndexFunc(findings, func(f report.Finding) bool { return f.ID == p.finding })
+	if at < 0 {
+		table.Fatalf("the report does not find %s, but %v", p.finding, summaries(findings))
+	}
+	return findings[at].Remedy
+}
+
+func (p proof) expectCured(table *patient, sick []report.Finding, when string, gone bool) {
+	table.Helper()
+	severity := func(id string) report.Severity {
+		if at := slices.IndexFunc(sick, func(f report.Finding) bool { return f.ID == id }); at >= 0 {
+			return sick[at].Severity
+		}
+		return ""
+	}
+	for _, f := range p.report(table, table.path) {
+		alarm, was := f.Severity != report.SeverityInfo, severity(f.ID)
+		if alarm && (was == "" || was == report.SeverityInfo) || gone && f.ID == p.finding && (alarm || was == report.SeverityInfo) {
+			table.Errorf("%s the report finds %s: %s", when, f.ID, f.Summary)
+		}
+	}
+}
+
+func summaries(findings []report.Finding) (all []string) {
+	for _, f := range findings {
+		all = append(all, f.ID+": "+f.Summary)
+	}
+	return all
+}
