@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"path/filepath"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -49,7 +50,12 @@ func (e eventLog) measure(ctx context.Context, l *lab, c benchCase) (row, error)
 		}
 	}
 	r := row{files: 1, tools: map[*tool]measurement{doctor: summarise(samples)}}
-	if len(c.peers) > 0 {
+	if slices.Contains(c.peers, withBundle) {
+		if r.tools[withBundle], err = l.once(ctx, counting, withBundle.command(l, c, filepath.Join(dir, recordedTable)), "", totals{}); err != nil {
+			return row{}, err
+		}
+	}
+	if slices.Contains(c.peers, historyServer) {
 		if r.tools[historyServer], err = l.replay(ctx, events, tasks); err != nil {
 			return row{}, fmt.Errorf("%s: %w", historyServer.name, err)
 		}

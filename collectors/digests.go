@@ -2,6 +2,7 @@ package collectors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -49,11 +50,26 @@ func load[D any](ctx context.Context, p *pass, kind cache.Kind, best D, decode f
 		return true
 	}
 	if p.Cache != nil && lacking.Files > 0 {
-		if p.Cache.FromUser(kind, take); heavy(lacking) {
+		if p.Cache.FromUser(kind, func(r io.Reader) bool { return take(meteredDigest{ctx, r}) }); heavy(lacking) {
 			p.Cache.FromFolder(ctx, kind, take)
 		}
 	}
 	return best
+}
+
+// meteredDigest counts a digest from the user's cache as what it stands for, which would have come from the store.
+type meteredDigest struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (m meteredDigest) Read(p []byte) (int, error) {
+	const growth = 4 // in memory
+	n, err := m.Reader.Read(p)
+	if storage.Meter(m.ctx)(growth * int64(n)); errors.Is(m.ctx.Err(), context.Canceled) {
+		return 0, context.Canceled
+	}
+	return n, err
 }
 
 // loadActive returns the digest of the completed actions, of which only the given ones are not read in any case.

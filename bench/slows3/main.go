@@ -3,6 +3,7 @@
 //
 //	go run ./bench/slows3 -dir TABLES [FOLDER...]   # s3://lake/<path under TABLES>, path-style; prints its URL
 //	curl 127.0.0.1:9400/_counts                     # counts since the last such call
+//	curl 127.0.0.1:9400/_die?after=100              # answer so many more requests, and then none
 package main
 
 import (
@@ -14,6 +15,7 @@ import (
 	"io"
 	"io/fs"
 	"log"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -23,6 +25,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -47,6 +50,7 @@ type bucket struct {
 	uploads  map[string][]byte
 	counts   map[string]int
 	inFlight int
+	answers  atomic.Int64 // that are left
 }
 
 func (b *bucket) from(key string) int {
@@ -163,6 +167,16 @@ func (b *bucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		clear(b.counts)
 		return
 	}
+	if r.URL.Path == "/_die" {
+		after, _ := strconv.ParseInt(r.URL.Query().Get("after"), 10, 64)
+		b.answers.Store(after)
+		return
+	}
+	if b.answers.Add(-1) < 0 {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+		return
+	}
 	start := time.Now()
 	leave := sync.OnceFunc(func() {
 		b.enter(-1)
@@ -217,6 +231,7 @@ func (b *bucket) load(folder string) error {
 func main() {
 	flag.Parse()
 	b := &bucket{uploads: map[string][]byte{}, counts: map[string]int{}}
+	b.answers.Store(math.MaxInt64)
 	folders := flag.Args()
 	if len(folders) == 0 {
 		folders = []string{"."}

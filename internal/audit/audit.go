@@ -6,7 +6,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -84,7 +83,7 @@ func (a *Auditor) Run(ctx context.Context, p *Plan) *Result {
 		defer close(outcomes)
 		e := examiner{Audit: shared, save: p.settings.Save, pack: rec.run != nil}
 		if a.Cluster == nil {
-			e.all(ctx, targets, cmp.Or(a.Parallel, defaultParallel(p.settings, targets)), outcomes)
+			e.all(ctx, p.settings, targets, a.Parallel, outcomes)
 		} else {
 			a.Cluster.all(ctx, e, targets, a.Parallel, outcomes)
 		}

@@ -148,7 +148,7 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	go func() {
 		defer close(outcomes)
 		e := examiner{Audit: &origin.Audit{Opener: backend.New(s.S3), Settings: b.Settings, Writer: b.Writer}, save: s.Save, pack: b.Pack}
-		e.all(ctx, targets, cmp.Or(max(b.Parallel, 0), defaultParallel(s, targets)), outcomes)
+		e.all(ctx, s, targets, b.Parallel, outcomes)
 	}()
 	for o := range outcomes {
 		o.Index = b.Tables[o.Index].Index

@@ -14,6 +14,7 @@ import (
 	"hudidoctor/internal/history"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/settings"
 	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
@@ -41,10 +42,15 @@ type outcome struct {
 type examiner struct {
 	*origin.Audit
 	save, pack bool
+	room       *room // nil if the user has said how many tables to read at once
 }
 
-// all examines so many targets at a time, and sends each outcome. Once ctx has ended it sends no more.
-func (e examiner) all(ctx context.Context, targets []target, parallel int, out chan<- outcome) {
+// all examines so many targets at a time, or with 0 as many as there is room for, and sends each outcome. Once ctx has
+// ended it sends no more.
+func (e examiner) all(ctx context.Context, s *settings.Settings, targets []target, parallel int, out chan<- outcome) {
+	if parallel <= 0 {
+		parallel, e.room = defaultParallel(s, targets), newRoom()
+	}
 	var running errgroup.Group
 	running.SetLimit(parallel)
 	for i := 0; i < len(targets) && ctx.Err() == nil; i++ {
@@ -91,7 +97,9 @@ func (e examiner) report(ctx context.Context, t target) (o outcome, err error) {
 			err = errors.New("hudi-doctor failed on this table, which is a bug: hudi-doctor report on it shows where")
 		}
 	}()
-	masked, err := reporter.Audit(ctx, e.Audit, t.location)
+	place := stay{room: e.room}
+	defer place.leave()
+	masked, err := place.read(ctx, func(ctx context.Context) (masking.Report, error) { return reporter.Audit(ctx, e.Audit, t.location) })
 	if err != nil {
 		return o, err
 	}

@@ -1,0 +1,73 @@
+package audit
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"hudidoctor/internal/storage"
+	"hudidoctor/masking"
+)
+
+// crowd reads 48 tables of one size at once, a tenth at a time. It returns the most bytes that they held together, the
+// most tables that held all theirs, and how many reports were begun.
+func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		var held int64
+		var whole int
+		note := func(bytes int64, tables, starts int) {
+			mu.Lock()
+			defer mu.Unlock()
+			held, whole, begun = held+bytes, whole+tables, begun+starts
+			mostBytes, mostTables = max(mostBytes, held), max(mostTables, whole)
+		}
+		generate := func(ctx context.Context) (masking.Report, error) {
+			note(0, 0, 1)
+			for range 10 {
+				if storage.Meter(ctx)(size / 10); ctx.Err() != nil {
+					return masking.Report{}, ctx.Err()
+				}
+				note(size/10, 0, 0)
+				defer note(-size/10, 0, 0)
+				time.Sleep(time.Second)
+			}
+			note(0, 1, 0)
+			time.Sleep(time.Second)
+			note(0, -1, 0)
+			return masking.Report{}, nil
+		}
+		r := newRoom()
+		var tables sync.WaitGroup
+		for range 48 {
+			tables.Go(func() {
+				s := stay{room: r}
+				defer s.leave()
+				if _, err := s.read(t.Context(), generate); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if tables.Wait(); r.shared.Load() != 0 || len(r.heavy) != 0 {
+			t.Errorf("%d bytes and %d places were not given back", r.shared.Load(), len(r.heavy))
+		}
+	})
+	return mostBytes, mostTables, begun
+}
+
+func TestLightTablesAreReadAtOnce(t *testing.T) {
+	if _, tables, begun := crowd(t, 500_000); tables != 48 || begun != 48 {
+		t.Errorf("%d at once, and %d begun", tables, begun)
+	}
+}
+
+func TestHeavyTablesTakeTurns(t *testing.T) {
+	for _, size := range []int64{4_000_000, 100_000_000} {
+		// A table that is turned out gives its share back a moment before it has let go of it.
+		if bytes, tables, _ := crowd(t, size); bytes > 2*sharedBytes+heavyTables*size || tables < heavyTables {
+			t.Errorf("tables of %d bytes held %d together, and %d were read at once", size, bytes, tables)
+		}
+	}
+}
