@@ -55,7 +55,7 @@ var reading = group(Reading, []Definition{
 		value: place(func(s *Settings) *string { return &s.ListingFile })},
 	{Name: "validate.metadata", Flag: "validate-metadata", Help: "compare the metadata table's file index with storage",
 		value: boolean(func(s *Settings) *bool { return &s.ValidateMetadata })},
-	{Name: "timeout", Flag: "timeout", Help: "stop reading after `DURATION`, and report what was read as incomplete",
+	{Name: "timeout", Flag: "timeout", Help: "stop reading after `DURATION`, report what was read as incomplete, and end a few seconds later",
 		value: duration(func(s *Settings) *time.Duration { return &s.Timeout })},
 })
 
