@@ -39,13 +39,15 @@ func Layout(text string) (*Type, error) {
 // Walker reads a datum in place and allocates nothing, for data of which there are gigabytes. Each method moves past one
 // value of the given type, through any union. A value that is not of the kind asked for is skipped, and reads as zero.
 type Walker struct {
-	cursor
+	data          []byte
+	at            int  // an offset, and not a slice of what is left, which would cost a write barrier at each step
+	short         bool // the data ended early or is wrong, and every read now gives nothing
 	budget, depth int
 }
 
 // Walk returns a walker at the start of a datum. Texts that it returns point into data.
 func Walk(data []byte) Walker {
-	return Walker{cursor: cursor{rest: data}, budget: valuesPerByte*len(data) + 1024}
+	return Walker{data: data, budget: valuesPerByte*len(data) + 1024}
 }
 
 // WalkContainer returns a walker at the first record of a container, and that record's type.
@@ -71,18 +73,25 @@ func (w *Walker) Err() error {
 
 var nullType = &Type{kind: kindNull}
 
+func (w *Walker) fail() { w.at, w.short = len(w.data), true }
+
 // branch returns the type of the next value, which is no union. After a failure it is null, so that every walk ends.
 func (w *Walker) branch(t *Type) *Type {
+	if t.kind == kindUnion && w.at < len(w.data) { // nearly every field is null or a value, and takes this way
+		if b := w.data[w.at]; b&0x81 == 0 && int(b>>1) < len(t.inner) && t.inner[b>>1].kind != kindUnion {
+			w.at++
+			return t.inner[b>>1]
+		}
+	}
 	if w.budget--; w.budget < 0 {
-		w.rest, w.short = nil, true
+		w.fail()
 	}
 	for t.kind == kindUnion && !w.short {
-		at := w.number()
-		if at < 0 || at >= int64(len(t.inner)) {
-			w.rest, w.short = nil, true
-			break
+		if at := w.number(); at >= 0 && at < int64(len(t.inner)) {
+			t = t.inner[at]
+		} else {
+			w.fail()
 		}
-		t = t.inner[at]
 	}
 	if w.short {
 		return nullType
@@ -90,14 +99,36 @@ func (w *Walker) branch(t *Type) *Type {
 	return t
 }
 
-// number is long, with a short way for the single byte that most numbers take.
+// number reads a zigzag varint.
 func (w *Walker) number() int64 {
-	if len(w.rest) == 0 || w.rest[0] >= 0x80 {
-		return w.long()
+	var v uint64
+	for at, shift := w.at, 0; at < len(w.data) && shift < 64; at, shift = at+1, shift+7 {
+		b := w.data[at]
+		if v |= uint64(b&0x7f) << shift; b < 0x80 {
+			w.at = at + 1
+			return int64(v>>1) ^ -int64(v&1)
+		}
 	}
-	b := int64(w.rest[0])
-	w.rest = w.rest[1:]
-	return b>>1 ^ -(b & 1)
+	w.fail()
+	return 0
+}
+
+func (w *Walker) take(n int64) []byte {
+	if n < 0 || n > int64(len(w.data)-w.at) {
+		w.fail()
+		return nil
+	}
+	w.at += int(n)
+	return w.data[w.at-int(n) : w.at]
+}
+
+// entries is a cursor's.
+func (w *Walker) entries() int64 {
+	n := w.number()
+	if n < 0 {
+		w.number()
+	}
+	return max(n, -n)
 }
 
 func (w *Walker) text() string {
@@ -187,12 +218,18 @@ func (w *Walker) skip(t *Type) {
 
 func (w *Walker) skipInside(t *Type) {
 	if w.depth++; w.depth > maxDepth {
-		w.rest, w.short = nil, true
+		w.fail()
 		return
 	}
 	if t.kind == kindRecord {
 		for i := range t.fields {
-			w.skip(w.branch(t.fields[i].node))
+			switch field := w.branch(t.fields[i].node); field.kind {
+			case kindNull:
+			case kindLong:
+				w.number()
+			default:
+				w.skip(field)
+			}
 		}
 	} else {
 		w.Each(t, func(_ string, inner *Type) { w.skip(w.branch(inner)) })

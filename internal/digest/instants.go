@@ -1,7 +1,7 @@
 package digest
 
 import (
-	"math/rand/v2"
+	"encoding/binary"
 	"slices"
 
 	"hudidoctor/internal/hudi"
@@ -50,23 +50,17 @@ type archivedInstant struct {
 	ingestion  bool
 }
 
-var byteWeights = func() (weights [256]uint32) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	for i := range weights {
-		weights[i] = uint32(rng.Uint64())
-	}
-	return weights
-}()
-
 // Sum is a checksum of an archived record that does not depend on the order of its bytes. A merge of archive files
 // encodes each record again, and may then give a map's entries in another order.
 func Sum(record []byte) uint32 {
-	var a, b, c, d uint32
-	for ; len(record) >= 4; record = record[4:] {
-		a, b, c, d = a+byteWeights[record[0]], b+byteWeights[record[1]], c+byteWeights[record[2]], d+byteWeights[record[3]]
+	const evenBytes, lanes = 0x00ff00ff00ff00ff, 0x0001000100010001
+	sum := uint32(len(record)) << 16
+	for ; len(record) >= 8; record = record[8:] {
+		eight := binary.LittleEndian.Uint64(record)
+		sum += uint32((eight&evenBytes + eight>>8&evenBytes) * lanes >> 48)
 	}
-	for _, last := range record {
-		a += byteWeights[last]
+	for _, b := range record {
+		sum += uint32(b)
 	}
-	return a + b + c + d
+	return sum
 }
