@@ -81,7 +81,8 @@ func (j *joiner) newRules() joinRules {
 	commits := t.Commits()
 	if !t.History.Covered || r.lastArchived != "" {
 		r.unread = t.History.KnownFrom
-	} else if t.History.StartLost && len(commits) > 1 { // the oldest commit may have had a savepoint until lately
+	} else if len(commits) > 2 && (t.History.StartLost || !j.indexedSince(commits[0].Time)) {
+		// The oldest commit may have had a savepoint until lately.
 		r.unsaved = max(r.unsaved, commits[1].Time)
 	}
 	r.undone = j.findUndone(r.pending)
@@ -92,6 +93,13 @@ func (j *joiner) newRules() joinRules {
 		r.passedOver = compactions[len(compactions)-j.limits.PassedOver].Time
 	}
 	return r
+}
+
+// indexedSince reports whether the metadata table's active timeline reaches back to a commit, which it would not if
+// archival had gone on beyond that.
+func (j *joiner) indexedSince(commit string) bool {
+	m := j.table.Metadata
+	return m != nil && slices.ContainsFunc(m.Actions, func(a *facts.Action) bool { return a.Time == commit })
 }
 
 func (j *joiner) findUndone(pending map[string]bool) map[string]bool {

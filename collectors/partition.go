@@ -187,7 +187,9 @@ func (p *partitionJoin) addUnread(g *hudi.FileGroup, entry *groupEntry) {
 func (p *partitionJoin) addReplaced(g *hudi.FileGroup, entry *groupEntry) {
 	by := entry.replacer
 	archived := !p.view.Completed(by)
-	reused := g.Slices[len(g.Slices)-1] >= by // bucket ids can be, once the replace commit is archived
+	// A bucket's id can be used again once the replace commit is archived. Any other group has come back and been updated.
+	_, bucket := hudi.Bucket(g.ID)
+	reused := slices.Contains(g.Slices, by) || bucket && g.Slices[len(g.Slices)-1] > by
 	if archived && (reused || !g.Live()) || !archived && p.rules.savepointed(g.Slices[0], by) {
 		return
 	}
