@@ -27,7 +27,7 @@ type lab struct {
 
 type measurement struct {
 	seconds, cpuSeconds, megabytes float64
-	listings, requests             int
+	listings, reads, requests      int
 	meanInFlight, peakInFlight     float64 // of requests, as the server sees them
 }
 
@@ -90,7 +90,7 @@ func summarise(all []measurement) measurement {
 	m := all[len(all)/2]
 	for _, other := range all {
 		m.megabytes, m.listings, m.requests = max(m.megabytes, other.megabytes), max(m.listings, other.listings), max(m.requests, other.requests)
-		m.peakInFlight = max(m.peakInFlight, other.peakInFlight)
+		m.reads, m.peakInFlight = max(m.reads, other.reads), max(m.peakInFlight, other.peakInFlight)
 	}
 	return m
 }
@@ -134,14 +134,15 @@ func (l *lab) once(ctx context.Context, t *tool, command []string, endpoint stri
 	}
 	err = json.NewDecoder(reply.Body).Decode(&counts)
 	m.meanInFlight, m.peakInFlight = counts.Busy/1e6/m.seconds, counts.Peak
+	m.reads = counts.Get + counts.Head
 	m.listings, m.requests = counts.List, counts.List+counts.Get+counts.Head+counts.Throttled
 	return m, err
 }
 
-// environment keeps the user's AWS settings and state folder away from the tools.
+// environment keeps the user's AWS settings, state folder and cache away from the tools.
 func (l *lab) environment(endpoint string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "AWS_") })
-	env = append(env, "XDG_STATE_HOME="+filepath.Join(l.dir, "state"), "AWS_EC2_METADATA_DISABLED=true",
+	env = append(env, "XDG_STATE_HOME="+filepath.Join(l.dir, "state"), "HUDI_DOCTOR_CACHE="+l.cache(), "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID=dummy", "AWS_SECRET_ACCESS_KEY=dummy", "AWS_REGION=us-east-1",
 		"AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 	if endpoint != "" {

@@ -13,8 +13,9 @@ type results map[string]row
 
 // row is what was measured on one case.
 type row struct {
-	files int
-	tools map[*tool]measurement
+	files        int
+	archiveBytes int64 // where a case measures that
+	tools        map[*tool]measurement
 }
 
 // seconds returns a tool's time, or NaN if it was not run.

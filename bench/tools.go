@@ -32,7 +32,7 @@ var doctor = &tool{
 		return err
 	},
 	command: func(l *lab, c benchCase, location string) []string {
-		return append([]string{l.binary, "report", location, "--no-save", "--format", "json"}, c.args...)
+		return append([]string{l.binary, "report", location, "--no-save", "--no-cache", "--format", "json"}, c.args...)
 	},
 	live: func(output []byte) (totals, error) {
 		var report struct {
