@@ -61,7 +61,8 @@ var rowProofs = []proof{
 		steps: "list-duplicates overwrite-partitions write-with-upsert", then: expectListed("k0", "k3", "k7"),
 	},
 	{
-		name: "duplicates with a record index", on: cow, sicken: doubled, finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
+		name: "duplicates with a record index", on: cow, sicken: func(p *patient) { p.write(append(orders(8, 0, 20), orders(2, 3)...), bulkInsert) },
+		finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
 		options: withMetadata + "metadata.record.index.enable=true metadata.record.index.min.filegroup.count=1 index.type=RECORD_INDEX " +
 			"datasource.write.hive_style_partitioning=true",
 	},

@@ -39,7 +39,8 @@ func smallFiles(operation string) func(*patient) {
 }
 
 func plannedClustering(p *patient) {
-	p.write(orders(5, 12, 13, 14), bulkInsert+"clustering.schedule.inline=true clustering.inline.max.commits=1")
+	p.write(orders(5, 12, 13, 14), bulkInsert)
+	p.call("run_clustering", "op => 'schedule'", "")
 }
 
 func deadClustering(p *patient) {
@@ -66,7 +67,7 @@ var serviceProofs = []proof{
 	},
 	{
 		name: "dead compaction with a partitioned record index", from: "1.1", on: mor, sicken: deadCompaction, finding: "compaction-stuck",
-		options: withMetadata + "metadata.record.level.index.enable=true index.type=RECORD_LEVEL_INDEX",
+		options: withMetadata + "metadata.record.level.index.enable=true index.type=RECORD_LEVEL_INDEX embed.timeline.server=true",
 	},
 	{
 		name: "dead compaction with a custom payload", on: mor, options: ownPayload, finding: "compaction-stuck",
@@ -100,7 +101,8 @@ var serviceProofs = []proof{
 			p.write(with(orders(5, upTo(12)...), "remark", "stored under the old name"), "")
 			p.schema = orderSchema
 			for _, statement := range []string{
-				"set hoodie.schema.on.read.enable=true", "set hoodie.metadata.enable=false", "drop table if exists renamed",
+				"set hoodie.schema.on.read.enable=true", "set hoodie.datasource.write.schema.allow.auto.evolution.column.drop=true",
+				"set hoodie.metadata.enable=false", "drop table if exists renamed",
 				"create table renamed using hudi location '" + p.path + "'",
 				"alter table renamed rename column remark to note", "reset",
 			} {
@@ -145,15 +147,17 @@ var serviceProofs = []proof{
 		sicken: func(p *patient) { p.write(with(orders(8, 3, 10), "note", nil), ""); deadClustering(p) },
 	},
 	{
-		name: "dead clustering abandoned", from: "1.1", on: both, options: withMetadata, sicken: deadClustering, finding: "clustering-stuck",
-		choose: "abandon-clustering-plan", steps: "abandon-clustering-plan",
+		name: "dead clustering abandoned", from: "1.1", on: both, plainPath: true, options: withMetadata, sicken: deadClustering,
+		finding: "clustering-stuck",
+		choose:  "abandon-clustering-plan", steps: "abandon-clustering-plan",
 	},
 	{
 		name: "planned resizing of consistent buckets", on: mor, finding: "clustering-stuck",
-		options: buckets + "index.bucket.engine=CONSISTENT_HASHING bucket.index.max.num.buckets=4",
+		options: buckets + "index.bucket.engine=CONSISTENT_HASHING bucket.index.max.num.buckets=4 " +
+			"clustering.updates.strategy=org.apache.hudi.client.clustering.update.strategy.SparkConsistentBucketDuplicateUpdateStrategy",
 		sicken: func(p *patient) {
-			p.write(orders(8, 7, 8), "clustering.schedule.inline=true clustering.inline.max.commits=1 bucket.index.split.threshold=0.00001 "+
-				"bucket.index.merge.threshold=0")
+			p.call("run_clustering", "op => 'schedule'", "bucket.index.split.threshold=0.00001 bucket.index.merge.threshold=0")
+			p.write(orders(8, 7, 8), "")
 		},
 	},
 	{

@@ -63,7 +63,12 @@ var timelineProofs = []proof{
 	},
 	{
 		name: "dead write in a table held at version 6", from: "1", on: mor, plainPath: true, finding: "stale-pending-write",
-		options: "write.table.version=6 write.auto.upgrade=false", sicken: deadWrite,
+		options: "write.table.version=6 write.auto.upgrade=false", sicken: deadWrite, steps: "roll-back-by-cleaner",
+	},
+	{
+		name: "dead write in a table that does not show that it is held", from: "1", on: cow, plainPath: true, finding: "stale-pending-write",
+		options: withMetadata + "write.table.version=6 write.auto.upgrade=false", choose: "roll-back-by-cleaner", steps: "roll-back-by-cleaner",
+		sicken: func(p *patient) { deadWrite(p); p.sh("sed -i /timeline.path/d .hoodie/hoodie.properties") },
 	},
 	{
 		name: "dead first write that readers see", on: cow, plainPath: true, empty: true, finding: "stale-pending-write",

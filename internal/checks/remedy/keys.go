@@ -51,11 +51,14 @@ func (t Table) IndexOptions(index string) []string {
 
 // recordIndexOptions build the record index that an index type reads. The older option means the global one.
 func (t Table) recordIndexOptions(index string) []string {
-	key := "hoodie.metadata.record.index.enable"
-	if strings.EqualFold(index, "RECORD_LEVEL_INDEX") {
-		key = partitionedRecordIndex
+	if !strings.EqualFold(index, "RECORD_LEVEL_INDEX") {
+		return []string{t.pair(facts.MetadataEnabled, true), "hoodie.metadata.record.index.enable=true"}
 	}
-	return []string{t.pair(facts.MetadataEnabled, true), key + "=true"}
+	pairs := []string{t.pair(facts.MetadataEnabled, true), partitionedRecordIndex + "=true"}
+	if strings.EqualFold(t.given(timelineServer), "false") { // without it, Hudi 1.2.0 fails to update this index
+		pairs = append(pairs, timelineServer+"=true")
+	}
+	return pairs
 }
 
 // ChangeIndex moves the writer to another index, by the adviser's options. The bucket index needs files of its own.

@@ -83,11 +83,13 @@ func (t Table) SpillView() report.Step {
 // MarkersType is the option that says how markers are written.
 const MarkersType = "hoodie.write.markers.type"
 
+const timelineServer = "hoodie.embed.timeline.server"
+
 // FewerRequests spares an object store.
 func (t Table) FewerRequests() report.Step {
 	pairs := []string{t.pair(facts.MetadataEnabled, true)}
 	if !t.facts.Flink() {
-		pairs = append(pairs, "hoodie.embed.timeline.server=true", MarkersType+"=TIMELINE_SERVER_BASED")
+		pairs = append(pairs, timelineServer+"=true", MarkersType+"=TIMELINE_SERVER_BASED")
 	}
 	if t.atLeast(0, 11) {
 		pairs = append(pairs, "hoodie.filesystem.operation.retry.enable=true")

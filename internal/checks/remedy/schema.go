@@ -6,11 +6,13 @@ var (
 	schemaOnRead  = declare("schema-on-read", Proven)
 )
 
+const allowColumnDrop = "hoodie.datasource.write.schema.allow.auto.evolution.column.drop"
+
 // KeepSchema is for a schema that changed in a way that breaks readers, or that Hudi refused.
 func (t Table) KeepSchema(refused bool) Steps {
 	steps := Steps{t.options(refuseSchemas,
 		"Give each batch all of the table's columns, cast to the table's types, and have Hudi refuse one that drops or narrows a column.",
-		"hoodie.avro.schema.validate=true", "hoodie.datasource.write.schema.allow.auto.evolution.column.drop=false")}
+		"hoodie.avro.schema.validate=true", allowColumnDrop+"=false")}
 	if refused && t.proven() {
 		// Validation would refuse the batch before its columns are filled.
 		fill := t.options(fillWithNull, "Or, only if a column that a batch lacks is meant to be null, have Hudi fill it in. That needs Hudi 0.14.1 or later.",
@@ -18,5 +20,5 @@ func (t Table) KeepSchema(refused bool) Steps {
 		steps = append(steps, warn(fill, "In every row that such a batch updates, the stored value of the missing column is overwritten with null."))
 	}
 	return append(steps, t.options(schemaOnRead, "To rename or drop a column on purpose, turn on schema-on-read in every writer and reader, "+
-		"and use ALTER TABLE. It cannot be turned off again.", "hoodie.schema.on.read.enable=true"))
+		"for good. Then use ALTER TABLE, in a session that also has `"+allowColumnDrop+"=true`.", "hoodie.schema.on.read.enable=true"))
 }

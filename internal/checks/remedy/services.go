@@ -99,17 +99,21 @@ func (t Table) RunClusterings(plans []*facts.Action) Steps {
 	if !t.proven() {
 		return Steps{t.clusterInline("Have the writer run pending plans.")}
 	}
-	s := t.open(byPath, t.settings())
 	plans = plans[:min(len(plans), maxInstants)]
+	// The procedure that abandons a plan refuses one that is only requested, and fails on a path. Under consistent hashing,
+	// writers rely on a plan to be run.
+	s := t.open(byName, t.settings())
+	if !s.catalog || len(plans) > 1 || plans[0].State != hudi.Inflight || !t.atLeast(1, 1) || t.bucketed() {
+		s = t.open(byPath, t.settings())
+	}
 	var calls []string
 	for _, plan := range plans {
 		calls = append(calls, s.call("run_clustering", "op => 'execute'", "instants => '"+plan.Time+"'"))
 	}
 	steps := Steps{s.count(s.call("show_clustering")), warn(s.step(runClustering, "Run the plan.", calls...), rewrites)}
-	// The procedure refuses a plan that is only requested. Under consistent hashing, writers rely on a plan to be run.
-	if len(plans) == 1 && plans[0].State == hudi.Inflight && t.atLeast(1, 1) && !t.bucketed() {
+	if s.catalog {
 		abandon := s.step(abandonClustering, "Or abandon it, if it fails again.",
-			s.call("run_rollback_inflight_tableservice", "pending_instant => '"+plans[0].Time+"'", "delete_request_instant_file => true"))
+			s.callByName("run_rollback_inflight_tableservice", "pending_instant => '"+plans[0].Time+"'", "delete_request_instant_file => true"))
 		steps = append(steps, warn(abandon, "This deletes the plan and the files that it has written so far."))
 	}
 	return s.around(append(steps, s.check())...)

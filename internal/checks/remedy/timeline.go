@@ -13,6 +13,7 @@ var (
 	previewRollback   = declare("preview-rollback", Proven)
 	rollBack          = declare("roll-back", Proven)
 	rollBackByClient  = declare("roll-back-by-client", Proven)
+	rollBackByCleaner = declare("roll-back-by-cleaner", Proven)
 	rollBackLazily    = declare("roll-back-lazily", Proven)
 	rollBackByListing = declare("roll-back-by-listing", Proven)
 	showSavepoints    = declare("show-savepoints", Proven)
@@ -23,39 +24,57 @@ var (
 	stopAtSavepoints  = declare("archive-up-to-savepoints", Proven)
 )
 
+const neverByHand = "Never delete a write's timeline files by hand: its rows then pass as committed."
+
 // RollBack undoes writes that died. If visible, readers take their files for committed, so rows will go.
 func (t Table) RollBack(instants []string, visible bool) Steps {
-	const never = "Never delete a write's timeline files by hand: its rows then pass as committed."
 	if !t.proven() {
-		return Steps{t.options(rollBackLazily, "Have one writer's cleaner roll back writes whose heartbeat has expired. "+never,
+		return Steps{t.options(rollBackLazily, "Have one writer's cleaner roll back writes whose heartbeat has expired. "+neverByHand,
 			t.pair(facts.FailedWrites, "LAZY"), t.pair(facts.CleanAutomatic, true))}
 	}
 	instants = slices.Clone(instants[:min(len(instants), maxInstants)])
 	slices.Reverse(instants)
 	s := t.open(byName, t.settings())
-	var calls, clientCalls []string
-	for _, instant := range instants {
-		calls = append(calls, s.callByName("rollback_to_instant", "instant_time => '"+instant+"'"))
-		clientCalls = append(clientCalls, `client.rollback("`+instant+`")`)
-	}
-	action := "Roll it back. Later writes stay. " + never
-	step := s.step(rollBack, action, calls...)
-	if s.python {
-		step = s.step(rollBackByClient, action, s.withClient(clientCalls...)...)
-	}
 
 	// Hudi would as readily roll back a write that has completed since the report.
 	theirs := "from " + s.view() + " where _hoodie_commit_time in ('" + strings.Join(instants, "', '") + "')"
 	preview := s.step(previewRollback, "Note the number of rows and their checksum. The last query fails if the write has completed after all: then stop here.",
 		append(s.fingerprint(), s.query("select assert_true(count(*) = 0, 'The write has rows in the table. Report again.') "+theirs))...)
-	check, warning := s.check(), "This deletes the files of that write, which never committed."
+	check, rowsGo := s.check(), ""
 	if visible {
 		preview = s.step(previewRollback, "See the rows that readers take from the write although it never committed.",
 			append(s.fingerprint(), s.query("select count(*) as uncommitted_rows "+theirs))...)
 		check.Action = "Check that only those rows have changed."
-		warning += " Its rows go, and those that it updated return to their committed values."
+		rowsGo = " Its rows go, and those that it updated return to their committed values."
 	}
-	return s.around(preview, warn(step, warning), check)
+	return s.around(slices.Concat(Steps{preview}, s.rollBack(instants, rowsGo), Steps{check})...)
+}
+
+// rollBack has a way round Hudi 1.x's procedure, which looks for a table's timeline only where version 8 keeps it.
+func (s *session) rollBack(instants []string, rowsGo string) Steps {
+	var calls, clientCalls []string
+	for _, instant := range instants {
+		calls = append(calls, s.callByName("rollback_to_instant", "instant_time => '"+instant+"'"))
+		clientCalls = append(clientCalls, `client.rollback("`+instant+`")`)
+	}
+	action, warning := "Roll it back. Later writes stay. "+neverByHand, "This deletes the files of that write, which never committed."+rowsGo
+	if s.python {
+		return Steps{warn(s.step(rollBackByClient, action, s.withClient(clientCalls...)...), warning)}
+	}
+	byProcedure := warn(s.step(rollBack, action, calls...), warning)
+	byCleaner := warn(s.step(rollBackByCleaner, "Have the cleaner roll it back, and clean nothing. "+neverByHand,
+		s.sql("set "+s.pair(facts.FailedWrites, "LAZY")), s.callByName("run_clean", "schedule_in_line => false")),
+		"This deletes the files of every pending write that has no live heartbeat, and finishes a pending clean."+rowsGo)
+	_, source := s.facts.Release()
+	madeBy1x := s.stored("hoodie.timeline.path") != ""
+	switch {
+	case s.facts.Config.Version() > 6 || source == facts.Given && !s.atLeast(1, 0):
+		return Steps{byProcedure}
+	case source == facts.Given || madeBy1x:
+		return Steps{byCleaner}
+	}
+	byCleaner.Action = "Or, under Hudi 1.x, where that fails on this table version, have the cleaner roll it back."
+	return Steps{byProcedure, byCleaner}
 }
 
 // RetryRollback is for a rollback that does not finish although its target has left the timeline.
