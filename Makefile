@@ -4,6 +4,9 @@
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
+# Nothing that a target starts writes to the user's cache of digests.
+export HUDI_DOCTOR_CACHE = off
+
 TOOLS = $(shell scripts/tools.sh --where)
 PYTHON = $(TOOLS)/python/bin
 # The files with a suffix that Git tracks or would track.

@@ -62,7 +62,8 @@ func init() {
 		"MB of archive a second", func(r row, _ results) float64 { return float64(r.archiveBytes) / 1e6 / r.seconds(doctor) }, atLeast(200),
 	}
 	memory := target{
-		"peak memory, MB", func(r row, _ results) float64 { return max(r.tools[doctor].megabytes, r.tools[firstReport].megabytes) }, atMost(150),
+		"peak memory, MB",
+		func(r row, _ results) float64 { return max(r.tools[doctor].megabytes, r.tools[firstReport].megabytes) }, atMost(150),
 	}
 	reads := target{
 		"reads of the second report, as a share of the first's",
@@ -71,21 +72,21 @@ func init() {
 		}, atMost(0.1),
 	}
 	heavy := longtable.Shape{Version: 6, Archived: 5000, Active: 30, Partitions: 100, Groups: 20000, Stats: 2000}
-	parquet := heavy
-	parquet.Version = 9
+	parquet, light := heavy, heavy
+	parquet.Version, light.Groups, light.Stats = 9, 2000, 200
+	again := target{"seconds of the second report", func(r row, _ results) float64 { return r.seconds(secondReport) }, atMost(1.5)}
 	register(
 		benchCase{
 			name: "history-2gb-disk", table: withHistory("archive-2gb", heavy), args: whole, peers: both,
 			measure: measureArchive, targets: []target{speed, memory},
 		},
-		benchCase{name: "history-parquet-disk", table: withHistory("archive-parquet", parquet), args: whole, peers: both, targets: []target{memory}},
 		benchCase{
-			name: "history-500-files-s3", onS3: true, peers: both, targets: []target{reads},
-			table: withHistory("archive-500-files", longtable.Shape{Version: 6, Archived: 5000, Active: 30, Partitions: 100, Groups: 2000, Stats: 200}),
+			name: "history-parquet-disk", table: withHistory("archive-parquet", parquet), args: whole, peers: both,
+			targets: []target{memory},
 		},
 		benchCase{
-			name: "history-10000-instants-s3", table: manyInstants, onS3: true, peers: both,
-			targets: []target{reads, {"seconds of the second report", func(r row, _ results) float64 { return r.seconds(secondReport) }, atMost(1.5)}},
+			name: "history-500-files-s3", table: withHistory("archive-500-files", light), onS3: true, peers: both, targets: []target{reads},
 		},
+		benchCase{name: "history-10000-instants-s3", table: manyInstants, onS3: true, peers: both, targets: []target{reads, again}},
 	)
 }

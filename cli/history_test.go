@@ -96,7 +96,8 @@ const fewReads = 15
 func TestTheWholeHistoryIsJudged(t *testing.T) {
 	eachLayout(t, func(t *testing.T, o *oldTable) {
 		o.write()
-		if r := o.report(); r.Status != report.StatusHealthy || notChecked(r, "missing-data-file") || notChecked(r, "replaced-files-not-cleaned") {
+		r := o.report()
+		if r.Status != report.StatusHealthy || notChecked(r, "missing-data-file") || notChecked(r, "replaced-files-not-cleaned") {
 			t.Errorf("%s, with %v and %v", r.Status, r.Findings, r.NotChecked)
 		}
 		lost := o.expire()
@@ -133,7 +134,8 @@ func TestRevivedGroupsThatTakeUpdatesAreStillAFinding(t *testing.T) {
 
 // The remedy for orphans would move these committed files out of the table.
 func TestFilesBehindASavepointAreNoOrphansWhenTheArchiveIsDeleted(t *testing.T) {
-	for name, archive := range map[string]string{"beyond_savepoint_v6": ".hoodie/archived", "beyond_savepoint_v9": ".hoodie/timeline/history"} {
+	archives := map[string]string{"beyond_savepoint_v6": ".hoodie/archived", "beyond_savepoint_v9": ".hoodie/timeline/history"}
+	for name, archive := range archives {
 		for _, savepoint := range []string{"kept", "deleted"} {
 			o := &oldTable{t: t, dir: fixture.Table(t, name)}
 			if o.remove(archive); savepoint == "deleted" {
@@ -274,8 +276,8 @@ func TestNothingIsResolvedUntilTheHistoryIsCovered(t *testing.T) {
 		contains(t, "the first audit", run(t, audit...).stdout, "replaced-files-not-cleaned")
 		o.forget()
 		second := run(t, append(audit, "--archive-budget=1")...).stdout
-		if contains(t, "the second audit", second, `"incomplete"`, "replaced-files-not-cleaned"); strings.Contains(second, `"change": "resolved"`) ||
-			!strings.Contains(second, `"change": "unchecked"`) {
+		contains(t, "the second audit", second, `"incomplete"`, "replaced-files-not-cleaned", `"change": "unchecked"`)
+		if strings.Contains(second, `"change": "resolved"`) {
 			t.Errorf("the second audit is\n%s", second)
 		}
 	})
@@ -335,7 +337,8 @@ func TestTheCacheIsPrivateAndHoldsNoSecret(t *testing.T) {
 		succeed(t, "report", o.dir, "--no-save", "--commits=0")
 		var all bytes.Buffer
 		for path, info := range stored(t, o.cache) {
-			if _, err := all.ReadFrom(s2.NewReader(bytes.NewReader(contentOf(t, filepath.Join(o.cache, path))))); err != nil || info.Mode().Perm() != 0o600 {
+			_, err := all.ReadFrom(s2.NewReader(bytes.NewReader(contentOf(t, filepath.Join(o.cache, path)))))
+			if err != nil || info.Mode().Perm() != 0o600 {
 				t.Errorf("%s has the mode %v: %v", path, info.Mode(), err)
 			}
 		}
@@ -394,7 +397,8 @@ func TestADigestGivesEachTestTablesReport(t *testing.T) {
 			t.Parallel()
 			saved := succeed(t, "report", fixture.Unzip(t, c.Zip), "--out", t.TempDir(), "--format", "json", "--keep-names",
 				"--zip-max-size=1", "--commits=0", "--archive", "--as-of", c.Want.AsOf.Format(time.RFC3339))
-			want, got := timeless(t, saved.stdout), timeless(t, succeed(t, "report", savedBundle(t, saved), "--no-save", "--format", "json").stdout)
+			again := succeed(t, "report", savedBundle(t, saved), "--no-save", "--format", "json")
+			want, got := timeless(t, saved.stdout), timeless(t, again.stdout)
 			got.Collection.Notes = want.Collection.Notes
 			if a, b := asJSON(t, want), asJSON(t, got); a != b {
 				t.Errorf("(-table +bundle)\n%s", cmp.Diff(a, b))

@@ -26,7 +26,7 @@ type digests struct {
 // fitDigests starts afresh if the table is no longer of the kind that the digests were made of.
 func (p *pass) fitDigests() {
 	identity := fmt.Sprint(version.Number, " ", p.table.Config.Type(), " ", p.table.Config.Layout())
-	if p.digests.madeFor != identity {
+	if p.madeFor != identity {
 		p.digests = digests{postponed: map[string]bool{}, madeFor: identity}
 	}
 }
@@ -35,7 +35,9 @@ func (p *pass) fitDigests() {
 func heavy(u facts.Usage) bool { return u.Files > 16 || u.Bytes > 16<<20 }
 
 // load returns the cached digest that leaves the least to read. fit returns a digest as it will be used, and what it lacks.
-func load[D any](ctx context.Context, p *pass, kind cache.Kind, best D, decode func(io.Reader, string) (D, error), fit func(D) (D, facts.Usage)) D {
+func load[D any](
+	ctx context.Context, p *pass, kind cache.Kind, best D, decode func(io.Reader, string) (D, error), fit func(D) (D, facts.Usage),
+) D {
 	best, lacking := fit(best)
 	take := func(r io.Reader) bool {
 		d, err := decode(r, p.madeFor)

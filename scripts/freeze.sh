@@ -16,7 +16,7 @@ unzip -q internal/demo/table.zip -d /data/lake/frozen/shipments
 unzip -q testdata/tables/duplicate_keys_v6.zip -d /data/lake/frozen/members
 cp testdata/spark/lz4.zip /data/lake/frozen/events.zip
 cd /data/lake/frozen
-export XDG_STATE_HOME=$PWD/state
+export XDG_STATE_HOME=$PWD/state HUDI_DOCTOR_CACHE=off
 
 "$doctor" report shipments --out out --keep-names --sample-keys --validate-metadata --commits 2 --as-of 2026-09-30T01:48:00Z --event-log events.zip >/dev/null
 cp out/*.json "$frozen/report.json"

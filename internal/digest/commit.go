@@ -85,7 +85,8 @@ func NewFiles() *Files { return filesPool.Get().(*Files) }
 // Add copies what is needed of a write stat in a partition. A path that is not relative to the table is left out.
 func (f *Files) Add(partition string, s *hudi.WriteStat) {
 	name := len(s.Path) - len(hudi.FileName(s.Path))
-	if folder := strings.TrimSuffix(s.Path[:name], "/"); folder != partition && folder != "" && (path.IsAbs(folder) || path.Clean(folder) != folder) {
+	folder := strings.TrimSuffix(s.Path[:name], "/")
+	if folder != partition && folder != "" && (path.IsAbs(folder) || path.Clean(folder) != folder) {
 		return
 	}
 	f.paths = append(f.paths, s.Path...)
