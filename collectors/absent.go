@@ -2,13 +2,12 @@ package collectors
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // absentFile is one that the timeline says should be on storage, and is not.
@@ -149,11 +148,11 @@ func (p *pass) judgeHistory(files *facts.Files) {
 	history := &p.table.Timeline.History
 	history.Complete = history.Covered && !history.StartLost && !files.Partial && files.OfUnknownCommits+files.MaybeOrphans == 0
 	if files.MaybeMissing > 0 && history.Covered { // or else there is a problem already
-		p.problems.add(facts.SourceArchive, "", fmt.Errorf("storage lacks %s of old commits, but also holds files of a later commit "+
-			"that is on no timeline, which may have replaced them", human.Plural(files.MaybeMissing, "data file")))
+		p.problems.add(facts.SourceArchive, "", safe.Errorf("storage lacks %s of old commits, but also holds files of a later commit "+
+			"that is on no timeline, which may have replaced them", safe.Plural(files.MaybeMissing, "data file")))
 	}
 	if files.MaybeOrphans > 0 {
-		p.problems.add(facts.SourceArchive, "", fmt.Errorf("no timeline has the commits of %s, but archival may have taken them to "+
-			"files that are now deleted; do not move the data files", human.Plural(files.MaybeOrphans, "data file")))
+		p.problems.add(facts.SourceArchive, "", safe.Errorf("no timeline has the commits of %s, but archival may have taken them to "+
+			"files that are now deleted; do not move the data files", safe.Plural(files.MaybeOrphans, "data file")))
 	}
 }

@@ -9,12 +9,13 @@ import (
 	"hudidoctor/internal/avro"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 var (
-	errEmpty = errors.New("the file is empty")
-	errShort = errors.New("less of the file was read than is listed, so a reply or a copy was cut short")
+	errEmpty = safe.NewError("the file is empty")
+	errShort = safe.NewError("less of the file was read than is listed, so a reply or a copy was cut short")
 )
 
 // readAction reads the one file that matters for an instant: the result of a completed one, the plan of a pending one.
@@ -67,7 +68,7 @@ func (r *timelineReader) noteReading(a *facts.Action, file storage.File, err, da
 	case errors.Is(damage, avro.ErrCodec):
 		err = damage
 	case damage != nil:
-		a.Damage = &facts.Damage{Path: path, Size: file.Size, Reason: damage.Error()}
+		a.Damage = &facts.Damage{Path: path, Size: file.Size, Reason: safe.ErrorText(damage)}
 		if errors.Is(damage, errEmpty) {
 			return // there is nothing more to be read
 		}

@@ -3,7 +3,6 @@ package collectors
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,7 +13,7 @@ import (
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -27,7 +26,7 @@ const (
 	newestBytes = 8 << 20
 )
 
-var errWithheldArchive = errors.New("the bundle lacks some of it")
+var errWithheldArchive = safe.NewError("the bundle lacks some of it")
 
 // archiveReader reads the archived timeline of either layout into its digest.
 type archiveReader struct {
@@ -154,7 +153,7 @@ func (ar *archiveReader) readFile(ctx context.Context, d *digest.Archive, file s
 		ar.fail(storage.Join(ar.folder, file.Name), err)
 	case damage != nil:
 		ar.damaged(file)
-		d.Finish(source, damage.Error())
+		d.Finish(source, safe.ErrorText(damage))
 	default:
 		d.Finish(source, "")
 	}
@@ -179,12 +178,12 @@ func (ar *archiveReader) reportDeferred() {
 	if ar.deferred.Files == 0 || !ar.needsHistory() {
 		return
 	}
-	next := "the next report goes on from here, and --archive reads it all now"
+	next := safe.Text("the next report goes on from here, and --archive reads it all now")
 	if ar.Cache == nil {
 		next = "--archive reads it all"
 	}
-	ar.problems.add(facts.SourceArchive, "", fmt.Errorf("%s (%s) did not fit this report's budget; %s",
-		human.Plural(ar.deferred.Files, "archive file"), human.Bytes(ar.deferred.Bytes), next))
+	ar.problems.add(facts.SourceArchive, "", safe.Errorf("%s (%s) did not fit this report's budget; %s",
+		safe.Plural(ar.deferred.Files, "archive file"), safe.Bytes(ar.deferred.Bytes), next))
 }
 
 func (r *timelineReader) archivedAction(instant hudi.Instant) *facts.Action {

@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 var (
-	errListedNotStored = errors.New("the manifest lists a history file that is not on storage")
-	errNoManifest      = errors.New("there are history files, but no manifest to say which of them count")
+	errListedNotStored = safe.NewError("the manifest lists a history file that is not on storage")
+	errNoManifest      = safe.NewError("there are history files, but no manifest to say which of them count")
 )
 
 // list returns the archive's files, newest first.

@@ -16,6 +16,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/logfile"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -51,7 +52,7 @@ type archivedRecord struct {
 	decode func(*facts.Action, *content) error
 }
 
-var errLargeRecord = errors.New("a record in it is over the limit of 1 GiB")
+var errLargeRecord = safe.NewError("a record in it is over the limit of 1 GiB")
 
 // scanner decodes the records of one file on all cores.
 type scanner struct {

@@ -17,6 +17,7 @@ import (
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
@@ -63,7 +64,7 @@ type Spool interface {
 const maxPasses = 4
 
 // errAgain ends a pass whose result would be wrong. The pass has noted what the next one must do differently.
-var errAgain = errors.New("read the table again")
+var errAgain = safe.NewError("read the table again")
 
 // lessons is what one pass tells the next.
 type lessons struct {
@@ -78,7 +79,7 @@ type lessons struct {
 	switched bool            // away from the one that was asked for
 	nested   map[string]bool // folders with a partition marker that lie inside another partition
 	suspects []string        // the files that were absent, or not as the metadata table has them
-	notes    []string
+	notes    []safe.Text
 	problems []facts.Problem
 	engine   *engineReading
 }
@@ -125,7 +126,7 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 			return nil, err
 		default: // The store has failed since. This last pass reports what the earlier snapshot shows.
 			learned.number = maxPasses
-			learned.problems = append(learned.problems, facts.Problem{Source: facts.SourceTimeline, Reason: "it could not be listed again: " + err.Error()})
+			learned.problems = append(learned.problems, facts.Problem{Source: facts.SourceTimeline, Reason: "it could not be listed again: " + safe.ErrorText(err)})
 		}
 		if engine.wait() && ctx.Err() == nil {
 			continue
@@ -157,7 +158,7 @@ func newPass(req *Request, learned *lessons, s *snapshot) *pass {
 	p.table.Clock.Coarse = req.CoarseTimes
 	p.view = hudi.NewView(s.config.Version(), s.instants)
 	if s.config.Version() > hudi.NewestVersion {
-		p.problems.add(facts.SourceProperties, propertiesPath, errors.New("the table version is newer than this program knows, so the figures may be wrong"))
+		p.problems.add(facts.SourceProperties, propertiesPath, safe.NewError("the table version is newer than this program knows, so the figures may be wrong"))
 	}
 	if s.unread != nil {
 		p.problems.add(facts.SourceProperties, propertiesPath, s.unread)
@@ -169,7 +170,9 @@ func newPass(req *Request, learned *lessons, s *snapshot) *pass {
 // mayRepeat reports whether there is another pass to be had.
 func (p *pass) mayRepeat(ctx context.Context) bool { return p.number < maxPasses && ctx.Err() == nil }
 
-func (p *pass) note(text string) { p.table.Collection.Notes = append(p.table.Collection.Notes, text) }
+func (p *pass) note(text safe.Text) {
+	p.table.Collection.Notes = append(p.table.Collection.Notes, text)
+}
 
 func (p *pass) readAll(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
@@ -238,7 +241,7 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 }
 
 // switchListing makes the next pass use another listing.
-func (p *pass) switchListing(source, why string) error {
+func (p *pass) switchListing(source string, why safe.Text) error {
 	p.source, p.switched, p.notes = source, true, append(p.notes, why)
 	return errAgain
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"
 )
@@ -21,7 +22,7 @@ type Copy struct {
 	slack    time.Duration // how much earlier than the truth a file's time may be
 	drifted  bool          // the timeline changed between the copy and the listing
 	listedTo string        // the newest instant among the listed data files
-	notes    []string
+	notes    []safe.Text
 
 	behind    bool        // the copy's latest instants were left out, since the listing is from before them
 	endsEarly atomic.Bool // files are missing only where the listing may have been cut

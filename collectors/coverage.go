@@ -2,17 +2,17 @@ package collectors
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
-var errArchiveGap = errors.New("an archive file is empty or gone, so the commits before it may have been undone by ones that are lost")
+var errArchiveGap = safe.NewError("an archive file is empty or gone, so the commits before it may have been undone by ones that are lost")
 
 // cover works out how far back every commit is known.
 func (ar *archiveReader) cover(d *digest.Archive, files []storage.File) {
@@ -21,7 +21,7 @@ func (ar *archiveReader) cover(d *digest.Archive, files []storage.File) {
 	ar.reportDeferred()
 	for _, file := range files {
 		if source := d.Done(file.Name); source != nil && source.Damage != "" {
-			ar.problems.add(facts.SourceArchive, storage.Join(ar.folder, file.Name), errors.New(source.Damage))
+			ar.problems.add(facts.SourceArchive, storage.Join(ar.folder, file.Name), safe.NewError(source.Damage))
 		}
 	}
 	h.KnownFrom, h.Deferred = firstUnsaved(ar.snapshot.instants), ar.deferred.Files > 0

@@ -18,6 +18,7 @@ import (
 	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/logfile"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -213,7 +214,7 @@ func TestWrittenPartitionInsideAnotherIsNoted(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(dir, "chile", "north", name), nil, 0o644))
 	}
 	table, alarms := collect(t, open(t, dir))
-	if len(alarms) > 0 || !strings.Contains(strings.Join(table.Collection.Notes, " "), "--listing metadata") {
+	if len(alarms) > 0 || !strings.Contains(safe.Join(table.Collection.Notes, " ").Unmasked(), "--listing metadata") {
 		t.Errorf("alarms %v, notes %q", alarms, table.Collection.Notes)
 	}
 }
@@ -235,7 +236,7 @@ func TestTimelineFileOverTheLimitIsNotRead(t *testing.T) {
 	dir := fixture.Table(t, "cow_v6")
 	must(t, os.Truncate(slices.Max(matching(t, dir, ".hoodie/*.commit")), hudi.MaxTimelineFile+1)) // a sparse file
 	table, alarms := collect(t, open(t, dir))
-	if problems := table.Collection.Problems; len(alarms) > 0 || table.Files == nil || len(problems) != 1 || !strings.Contains(problems[0].Reason, "over the limit of") {
+	if problems := table.Collection.Problems; len(alarms) > 0 || table.Files == nil || len(problems) != 1 || !strings.Contains(string(problems[0].Reason), "over the limit of") {
 		t.Errorf("alarms %v, problems %v", alarms, problems)
 	}
 }

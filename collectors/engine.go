@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/exceptions"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/flink"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/spark"
 )
 
@@ -79,7 +80,7 @@ func (r *engineReading) read(ctx context.Context) {
 	}
 	if r.Application != nil {
 		if engine, err := r.Application(ctx); errors.Is(err, context.DeadlineExceeded) {
-			problems.add(facts.SourceEngine, "", errors.New("time ran out before it had answered; the engine gets half of --timeout"))
+			problems.add(facts.SourceEngine, "", safe.NewError("time ran out before it had answered; the engine gets half of --timeout"))
 		} else if err != nil {
 			problems.add(facts.SourceEngine, "", err)
 		} else {

@@ -152,7 +152,7 @@ func TestTooManyFilesEndTheListingByName(t *testing.T) {
 	*collectors.MaxFiles = 1
 	table, alarms := collect(t, open(t, fixture.Table(t, "cow_v6")))
 	problems := table.Collection.Problems
-	if len(alarms) > 0 || table.Files != nil || len(problems) != 1 || !strings.Contains(problems[0].Reason, "limit of 50000000") {
+	if len(alarms) > 0 || table.Files != nil || len(problems) != 1 || !strings.Contains(string(problems[0].Reason), "limit of 50000000") {
 		t.Errorf("alarms %v, files %v, problems %v", alarms, table.Files, problems)
 	}
 }

@@ -9,15 +9,16 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/filesindex"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 const filesPartition = "files"
 
 var (
-	errNoIndex     = errors.New("the table has no metadata table with a files index")
-	errIndexLost   = errors.New("the metadata table's files index is not on storage")
-	errIndexBehind = errors.New("the metadata table lacks some completed writes")
+	errNoIndex     = safe.NewError("the table has no metadata table with a files index")
+	errIndexLost   = safe.NewError("the metadata table's files index is not on storage")
+	errIndexBehind = safe.NewError("the metadata table lacks some completed writes")
 )
 
 // readIndex calls visit for each partition in the metadata table's files index.

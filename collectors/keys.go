@@ -2,11 +2,11 @@ package collectors
 
 import (
 	"context"
-	"errors"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/keys"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -68,7 +68,7 @@ func (p *pass) sampleKeys(ctx context.Context, join *joiner) {
 		return
 	}
 	for _, unread := range sample.Unread {
-		p.problems.add(facts.SourceKeys, storage.Join(unread.File.Partition, unread.File.Name), errors.New(unread.Reason))
+		p.problems.add(facts.SourceKeys, storage.Join(unread.File.Partition, unread.File.Name), safe.NewError(unread.Reason))
 	}
 	p.table.Keys = &sample
 }

@@ -3,21 +3,20 @@ package collectors
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 var maxFiles int64 = 50_000_000 // a test lowers it
 
 var (
-	errTooManyFiles = fmt.Errorf("the table has more files than the limit of %d", maxFiles)
-	errExternal     = errors.New("a listing cannot tell which files of another format's writer are live, and the metadata table is of no use")
+	errTooManyFiles = safe.Errorf("the table has more files than the limit of %d", maxFiles)
+	errExternal     = safe.NewError("a listing cannot tell which files of another format's writer are live, and the metadata table is of no use")
 )
 
 func (p *pass) walkStorage(ctx context.Context, join *joiner) error {
@@ -70,7 +69,7 @@ func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error
 			p.problems.add(facts.SourceMetadata, hudi.MetadataTable, err)
 			return nil
 		}
-		return p.switchListing(facts.ListedStorage, "Storage was listed instead of the metadata table: "+err.Error()+".")
+		return p.switchListing(facts.ListedStorage, "Storage was listed instead of the metadata table: "+safe.ErrorText(err)+".")
 	}
 	if p.source == facts.ListedStorage && p.ledger.external {
 		p.problems.add(facts.SourceListing, "", errExternal)

@@ -2,7 +2,6 @@ package collectors
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -11,11 +10,12 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"
 )
 
-var errOtherTable = errors.New("the listing has none of the instants in the copy of .hoodie, so it is of another table or from long before")
+var errOtherTable = safe.NewError("the listing has none of the instants in the copy of .hoodie, so it is of another table or from long before")
 
 // merge replaces the request's store with one that has the listing's files, and times in UTC where that can be known.
 func (c *Copy) merge(ctx context.Context, req *Request) error {
@@ -73,7 +73,7 @@ func (c *Copy) mayBeCut() bool { return c.Listing != nil && (c.Listing.CutShort 
 
 // admitCut keeps a listing that may have been cut short from passing for the whole table.
 func (c *Copy) admitCut(t *facts.Table) {
-	reason := "the listing is cut short: make it again, and let it finish"
+	reason := safe.Text("the listing is cut short: make it again, and let it finish")
 	switch {
 	case !c.mayBeCut():
 		return

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // problemLog gathers what could not be read. It is safe for concurrent use.
@@ -19,14 +19,14 @@ type problemLog struct {
 	timedOut map[string]bool
 }
 
-// add records err, whose text must hold no names. Those of storage and of the format packages hold none.
+// add records err.
 func (l *problemLog) add(source, path string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.bySource == nil {
 		l.bySource, l.timedOut = map[string]*facts.Top[facts.Problem]{}, map[string]bool{}
 	}
-	problem := facts.Problem{Source: source, Path: path, Reason: err.Error()}
+	problem := facts.Problem{Source: source, Path: path, Reason: safe.ErrorText(err)}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		if l.timedOut[source] {
 			return
@@ -47,7 +47,7 @@ func (l *problemLog) list() []facts.Problem {
 		top := l.bySource[source]
 		problems = append(problems, top.Items...)
 		if more := top.Count - int64(len(top.Items)); more > 0 {
-			problems = append(problems, facts.Problem{Source: source, Reason: fmt.Sprintf("%d more could not be read", more)})
+			problems = append(problems, facts.Problem{Source: source, Reason: safe.Sprintf("%d more could not be read", more)})
 		}
 	}
 	return problems

@@ -11,6 +11,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/properties"
 	"hudidoctor/internal/storage"
 )
@@ -23,8 +24,8 @@ const (
 )
 
 var (
-	errSyntax   = errors.New("does not parse") // for a properties file that Java would refuse
-	errVanished = errors.New("the file is listed, but was gone each time it was read")
+	errSyntax   = safe.NewError("does not parse") // for a properties file that Java would refuse
+	errVanished = safe.NewError("the file is listed, but was gone each time it was read")
 )
 
 func readConfig(ctx context.Context, store storage.Store, path string) (hudi.TableConfig, error) {
@@ -85,7 +86,7 @@ func (s *snapshot) settleConfig(
 	case errors.Is(err, storage.ErrNotFound):
 		s.properties.Fault = "is missing"
 	case errors.Is(err, errSyntax):
-		s.properties.Fault = err.Error()
+		s.properties.Fault = safe.ErrorText(err)
 	case errors.Is(err, storage.ErrWithheld):
 		s.unread = err
 	default:

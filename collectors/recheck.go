@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/avro"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -16,8 +17,8 @@ import (
 const quickListing = time.Second
 
 var (
-	errKeptChanging = errors.New("the table changed during each of several listings, so its files could not be compared with its commits")
-	errTimelineLost = errors.New("there are data files, but the active timeline has no write: the instant files were deleted or not copied, and queries read nothing")
+	errKeptChanging = safe.NewError("the table changed during each of several listings, so its files could not be compared with its commits")
+	errTimelineLost = safe.NewError("there are data files, but the active timeline has no write: the instant files were deleted or not copied, and queries read nothing")
 )
 
 // recheck lists the timeline again, and keeps what changed during the listing from being taken for a fault.

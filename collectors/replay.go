@@ -2,12 +2,12 @@ package collectors
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 )
@@ -16,7 +16,7 @@ import (
 func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 	c := facts.Carried{
 		Location: t.Location, AsOf: t.Clock.AsOf, CoarseTimes: t.Clock.Coarse, Undated: t.Clock.Undated,
-		Writer: t.Writer, PropertiesFault: t.Properties.Fault, PropertiesSaved: t.Properties.Saved.UTC(), Damage: map[string]string{},
+		Writer: t.Writer, PropertiesFault: t.Properties.Fault, PropertiesSaved: t.Properties.Saved.UTC(), Damage: map[string]safe.Text{},
 		MetaPartial: t.Traces == nil, MetadataUncopied: t.Collection.MetadataUncopied,
 		KeysAsked: s.SampleKeys || t.Keys != nil, Keys: t.Keys, ValidationAsked: s.ValidateMetadata,
 		Problems: t.Collection.Problems, Notes: t.Collection.Notes,
@@ -42,8 +42,8 @@ func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 }
 
 var (
-	errNoKeysCarried       = errors.New("the bundle holds no key sample: its owner has to make it with --sample-keys")
-	errNoValidationCarried = errors.New("the bundle holds no validation: its owner has to make it with --validate-metadata")
+	errNoKeysCarried       = safe.NewError("the bundle holds no key sample: its owner has to make it with --sample-keys")
+	errNoValidationCarried = safe.NewError("the bundle holds no validation: its owner has to make it with --validate-metadata")
 )
 
 // Replay is Collect for a bundle, whose store withholds the data files and the metadata table's indexes.
@@ -65,10 +65,10 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 		return before.Failed(p.Source) || p.Source == facts.SourceProperties && c.PropertiesFault != ""
 	})
 	if asked.SampleKeys && !c.KeysAsked {
-		found = append(found, facts.Problem{Source: facts.SourceKeys, Reason: errNoKeysCarried.Error()})
+		found = append(found, facts.Problem{Source: facts.SourceKeys, Reason: safe.ErrorText(errNoKeysCarried)})
 	}
 	if asked.ValidateMetadata && !c.ValidationAsked && c.Validation == nil {
-		found = append(found, facts.Problem{Source: facts.SourceMetadata, Reason: errNoValidationCarried.Error()})
+		found = append(found, facts.Problem{Source: facts.SourceMetadata, Reason: safe.ErrorText(errNoValidationCarried)})
 	}
 	t.Collection.Problems, t.Collection.Notes = slices.Concat(c.Problems, found), slices.Clone(c.Notes)
 	t.Collection.FilesAsked, t.Collection.MetadataUncopied = asked.DataInfo, c.MetadataUncopied

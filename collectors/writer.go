@@ -2,13 +2,12 @@ package collectors
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // joinWriterSide adds what the engine, the plugin and the user have said of the writer.
@@ -17,12 +16,12 @@ func (p *pass) joinWriterSide() {
 	p.joinWriter()
 	if f := p.engine.witness.Failure; f != nil {
 		if p.joinFailure(*f); !p.AfterWrite {
-			p.note(fmt.Sprintf("The last failed write is from the plugin's report on it. It failed %s.", p.ago(f.Last)))
+			p.note(safe.Sprintf("The last failed write is from the plugin's report on it. It failed %s.", p.ago(f.Last)))
 		}
 	}
 }
 
-func (p *pass) ago(t time.Time) string { return human.Duration(max(p.AsOf.Sub(t), 0)) + " ago" }
+func (p *pass) ago(t time.Time) safe.Text { return safe.Duration(max(p.AsOf.Sub(t), 0)) + " ago" }
 
 // joinWriter settles the writer's config and Hudi version. What the user gave beats the engine, and the engine beats
 // the plugin's saved report and the newest commit, since another job may have made those.
@@ -31,7 +30,7 @@ func (p *pass) joinWriter() {
 	var saved, engine facts.Writer
 	if w := p.engine.witness; !w.Saved.IsZero() && w.TableVersion == p.table.Config.Version() { // after an upgrade it is another writer
 		saved = w.Writer
-		p.note(fmt.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
+		p.note(safe.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
 	}
 	if e := p.table.Engine; e != nil && e.Table.MatchedBy != "" {
 		engine = facts.Writer{Config: e.WriterOptions, HudiVersion: e.HudiVersion, Partial: e.WriterOptionsCut}

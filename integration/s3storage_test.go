@@ -89,7 +89,7 @@ func TestS3Storage(t *testing.T) {
 			}
 		}
 		_, err := openLocation(t, backend.Options{SSEKMSKeyID: "absent"}, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(nil))
-		if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Reason, "KMS key") {
+		if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Error(), "KMS key") {
 			t.Errorf("with an unknown key: %v (%v)", e, e.Err)
 		}
 	})
@@ -122,7 +122,7 @@ func TestS3Storage(t *testing.T) {
 			t.Run(reason, func(t *testing.T) {
 				t.Setenv(c.variable, "mistyped")
 				_, _, err := openLocation(t, backend.Options{}, c.url).Store().Open(t.Context(), "top")
-				if e := storagetest.WantError(t, err, nil, "absent", "lake", "mistyped"); !strings.Contains(e.Reason, reason) {
+				if e := storagetest.WantError(t, err, nil, "absent", "lake", "mistyped"); !strings.Contains(e.Error(), reason) {
 					t.Errorf("got %q", e.Reason)
 				}
 			})

@@ -83,8 +83,22 @@ func (m *masker) identifiers(prefix, name string) string {
 // javaMethods say where in a class an exception came from, and are the same in every program.
 var javaMethods = []string{"main", "<init>", "<clinit>"}
 
+const sparkGenerated = "org.apache.spark.sql.catalyst.expressions.GeneratedClass$"
+
+// generatedWords are those in the methods that Spark generates which no jar has as a method's name.
+var generatedWords = strings.Fields(`hashAgg sortAgg smj bhj shj bnlj columnartorow inputadapter locallimit serializefromobject
+	deserializetoobject mapelements nextBatch doAggregateWithKeys doAggregateWithoutKey addToSorter findNextJoinRows`)
+
 func (m *masker) method(class, name string) string {
 	shown := m.class(class)
+	if strings.HasPrefix(class, sparkGenerated) { // as project_doConsume_0$, or hashAgg_doAggregateWithKeys_1$
+		return shown + "." + mapParts(name, "_", func(part string) string {
+			if slices.Contains(generatedWords, part) {
+				return part
+			}
+			return m.identifiers("method", part)
+		})
+	}
 	if _, inLibrary := libraryClass(class); inLibrary {
 		return shown + "." + m.identifiers("method", name)
 	}

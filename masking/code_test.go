@@ -13,6 +13,7 @@ func TestOnlyALibrarysCodeIsPosted(t *testing.T) {
 		"sun.reflect.NativeMethodAccessorImpl.invoke0(Native Method)":                                                "",
 		"com.sun.proxy.$Proxy32.add_partitions(Unknown Source)":                                                      "",
 		"org.apache.spark.sql.catalyst.expressions.GeneratedClass$SpecificUnsafeProjection.apply(generated.java:31)": "",
+		sparkGenerated + "GeneratedIteratorForCodegenStage1.project_doConsume_0$(Unknown Source)":                    "",
 		"save(readwriter.py:1463)": "",
 
 		"com.examplebank.falcon.SeveranceJob.main(SeveranceJob.java:42)":       "user.code.class#.main(source#.java:42)",

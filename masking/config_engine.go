@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 
-	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/known"
 )
 
@@ -15,7 +14,7 @@ func init() {
 	know((*masker).places, "spark.", `jars files submit.pyFiles repl.local.jars app.initial.jar.urls yarn.dist.jars
 		eventLog.dir sql.warehouse.dir local.dir sql.streaming.checkpointLocation`)
 	know((*masker).places, "", `fs.defaultFS fs.s3a.endpoint hive.metastore.uris`)
-	know(func(m *masker, id string) string { return m.text(facts.MarkID(id)) }, "spark.", `app.id`)
+	know((*masker).id, "spark.", `app.id`)
 	know((*masker).master, "spark.", `master`)
 	know((*masker).packages, "spark.", `jars.packages`)
 	know((*masker).jvmOptions, "spark.", `driver.extraJavaOptions executor.extraJavaOptions driver.defaultJavaOptions

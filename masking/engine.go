@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/known"
 	"hudidoctor/internal/privacy/message"
 )
 
@@ -172,7 +173,40 @@ func (m *masker) wholeMessage(text string) string {
 
 // Engine masks an engine that has been joined to the table, so that a report on the bundle can use it again.
 func (b *Bundler) Engine(raw *facts.Engine) *facts.Engine {
-	e := mapStrings(raw.Marked(), b.m.text)
-	e.EngineText = facts.EngineText{Config: b.m.config(raw.Config), WriterOptions: b.m.config(raw.WriterOptions)}
+	e := classified(b.m, raw)
+	if raw.Flink != nil {
+		for i := range raw.Flink.Vertices {
+			e.Flink.Vertices[i].Name = b.m.text(raw.Flink.Vertices[i].SafeName())
+		}
+	}
 	return e
+}
+
+// madeUpID matches the ids that Spark, its cluster managers and Flink make up. A job can also choose its own.
+var madeUpID = lazy.Regexp(`^(|driver|\d{1,6}|local-\d{13}|app-\d{14}-\d{4,6}|application_\d{13}_\d{4,9}|spark-application-\d{13}|(spark-)?[0-9a-f]{32})$`)
+
+// id masks the id of an application, an attempt or an executor.
+func (m *masker) id(id string) string {
+	if m.names == nil || madeUpID().MatchString(id) {
+		return id
+	}
+	return m.name(id)
+}
+
+var callSite = lazy.Regexp(`^([\w$]{1,60}) at (\S+)(:\d{1,5})$`)
+
+// callSite masks the name of a stage. One in the job's own code names its file, and a job can set any text.
+func (m *masker) callSite(name string) string {
+	parts := callSite().FindStringSubmatch(name)
+	if parts == nil {
+		return m.message(name)
+	}
+	method, file := parts[1], parts[2]
+	if m.names != nil {
+		method = m.identifiers("method", method)
+	}
+	if !known.SourceFile.Has(file) && !slices.Contains(noFiles, file) {
+		file = m.location(file)
+	}
+	return method + " at " + file + parts[3]
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"hudidoctor/internal/mark"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
@@ -44,7 +43,7 @@ func (p *Policy) forPosting() *masker {
 	return &masker{policy: p, names: p.Names(), hidden: true}
 }
 
-// Mask masks a raw report, in whose text names are marked. It keeps raw, which must not be changed afterwards.
+// Mask masks a raw report, by the tags of its fields. It keeps raw, which must not be changed afterwards.
 func (p *Policy) Mask(raw *report.Report, from *origin.Origin) Report {
 	r := Report{own: p.apply(p.forOwner(), raw), origin: from}
 	if !p.Settings.Anonymize && !p.Settings.KeepNames && !p.StandIns {
@@ -54,14 +53,13 @@ func (p *Policy) Mask(raw *report.Report, from *origin.Origin) Report {
 }
 
 func (p *Policy) apply(m *masker, raw *report.Report) *report.Report {
-	r := mapStrings(raw, m.text)
+	r := classified(m, raw)
 	r.Name, r.Anonymized = fileName(r.Name), m.hidden
 	if meta := r.MetaInfo; meta != nil {
-		meta.Configs = report.Configs{Engine: m.config(raw.MetaInfo.Configs.Engine), Hoodie: m.config(raw.MetaInfo.Configs.Hoodie)}
 		for i, byName := range raw.MetaInfo.Commits {
-			for name, rawCommit := range byName {
+			for sealed, rawCommit := range byName {
+				name := m.sealed(sealed)
 				commit := meta.Commits[i][name]
-				commit.ExtraMetadata = m.extraMetadata(rawCommit.ExtraMetadata)
 				commit.ExtraMetadataLeftOut = len(rawCommit.ExtraMetadata) - len(commit.ExtraMetadata)
 				meta.Commits[i][name] = commit
 			}
@@ -69,19 +67,19 @@ func (p *Policy) apply(m *masker, raw *report.Report) *report.Report {
 	}
 	if m.names != nil {
 		if err := p.Used(); err != nil {
-			r.Collection.Notes = append(r.Collection.Notes, "The stand-ins cannot be looked up, and may differ in the next run: "+err.Error()+".")
+			r.Collection.Notes = append(r.Collection.Notes, "The stand-ins cannot be looked up, and may differ in the next run: "+m.text(safe.ErrorText(err))+".")
 		}
 	}
 	return r
 }
 
-// Error masks the text of an error that ends a report, in which names are marked. There may be no table to keep a key
+// Error masks the text of an error that ends a report. There may be no table to keep a key
 // for, so with --anonymize its names are left out.
-func (p *Policy) Error(text string) string {
+func (p *Policy) Error(text safe.Text) string {
 	if p.Settings.Anonymize {
-		return mark.Resolve(text, func(mark.Kind, string) string { return "<hidden>" })
+		return string(text.Redacted())
 	}
-	return (&masker{}).text(text)
+	return text.Resolve((&masker{}).resolve)
 }
 
 // masker applies the rules at one of the two levels. It is safe for concurrent use.
@@ -94,15 +92,24 @@ type masker struct {
 	knownSchemas, knownInternalSchemas, knownPartitions, knownMessages memo
 }
 
-// text resolves the marked names in a text.
-func (m *masker) text(marked string) string { return mark.Resolve(marked, m.resolve) }
+func (m *masker) text(text safe.Text) string { return text.Resolve(m.resolve) }
 
-func (m *masker) resolve(kind mark.Kind, text string) string {
+func (m *masker) resolve(kind safe.Kind, text string) string {
 	switch kind {
+	case safe.KindUndeclared:
+		return m.undeclared(text)
 	case safe.KindName:
 		return m.name(text)
 	case safe.KindTitle:
 		return m.title(text)
+	case safe.KindArtifact:
+		return m.artifact(text)
+	case safe.KindID:
+		return m.id(text)
+	case safe.KindInstant:
+		return m.instant(text)
+	case safe.KindCallSite:
+		return m.callSite(text)
 	case safe.KindColumn:
 		return m.column(text)
 	case safe.KindPartition:

@@ -149,6 +149,17 @@ func (m *masker) dataFileName(name string, f hudi.DataFile) string {
 	return dot + id + "_" + m.foreignInstant(f.Instant) + strings.Replace(rest, "_"+f.Token, token, 1)
 }
 
+// instant masks what stands where an instant should, as the name of a file does.
+func (m *masker) instant(text string) string {
+	switch {
+	case m.names == nil, text == "", text == "null", strings.HasPrefix(text, reservedInstant) && numbers(text, 26):
+		return text
+	case hudi.Digits(text):
+		return m.foreignInstant(text)
+	}
+	return m.undeclared(text)
+}
+
 // foreignInstant hides a number that stands where an instant should. It still sorts before or after the table's own.
 func (m *masker) foreignInstant(digits string) string {
 	if _, dated := hudi.WallClock(digits); dated || len(strings.TrimLeft(digits, "0")) <= 3 {

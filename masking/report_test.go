@@ -39,7 +39,7 @@ func TestLoadSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
-func TestMapStringsReachesEveryStringAndSharesNothing(t *testing.T) {
+func TestMaskingReachesEveryStringAndSharesNothing(t *testing.T) {
 	type inner struct{ Text string }
 	raw := struct {
 		Pointer *inner
@@ -48,8 +48,8 @@ func TestMapStringsReachesEveryStringAndSharesNothing(t *testing.T) {
 		Any     map[string]any
 	}{&inner{"a"}, []inner{{"a"}}, [1]string{"a"}, map[string]any{"a": []any{&inner{"a"}, "a", 1}}}
 	before, _ := json.Marshal(raw)
-	got, _ := json.Marshal(mapStrings(&raw, strings.ToUpper))
-	if after, _ := json.Marshal(raw); string(got) != strings.ReplaceAll(string(before), `"a"`, `"A"`) || string(after) != string(before) {
+	got, _ := json.Marshal(classified(posting(), &raw))
+	if after, _ := json.Marshal(raw); outline(string(got)) != strings.ReplaceAll(string(before), `"a"`, `"text#"`) || string(after) != string(before) {
 		t.Errorf("%s gives %s, and becomes %s", before, got, after)
 	}
 }

@@ -7,32 +7,32 @@ import (
 
 	"hudidoctor/collectors"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/shell"
 	"hudidoctor/internal/storage"
 )
 
 // explain turns a failure to find or read a table into one sentence that names the cause and what to try.
 func (r *run) explain(ctx context.Context, err error) error {
-	place := mark.Location(r.location.String())
-	var text string
+	place := safe.Location(r.location.String())
+	var text safe.Text
 	switch failure, fromStorage := errors.AsType[*storage.Error](err); {
 	case errors.Is(err, facts.ErrNoTable) && r.source != nil:
 		text = place + " holds neither a hoodie.properties nor a timeline"
 	case errors.Is(err, facts.ErrNoTable):
 		text = r.noTable(place, collectors.Explain(ctx, r.origin.Opener, r.location))
 	case ctx.Err() != nil && !errors.Is(err, storage.ErrStuck):
-		text = fmt.Sprintf("the timeout ran out before the timeline of %s was listed: allow more time with --timeout", place)
+		text = safe.Sprintf("the timeout ran out before the timeline of %s was listed: allow more time with --timeout", place)
 	case fromStorage && failure.Hint != "":
-		text = fmt.Sprintf("cannot read %s: %s; %s", place, failure.Reason, failure.Hint)
+		text = safe.Sprintf("cannot read %s: %s; %s", place, failure.Reason, failure.Hint)
 	default:
-		text = fmt.Sprintf("cannot read %s: %v", place, err)
+		text = safe.Sprintf("cannot read %s: %v", place, err)
 	}
 	return errors.New(r.policy.Error(text))
 }
 
-func (r *run) noTable(place string, found facts.NoTable) string {
-	typed, nearby := shell.QuoteMarked(r.location.String(), mark.Location), shell.QuoteMarked(found.Table, mark.Location)
+func (r *run) noTable(place safe.Text, found facts.NoTable) safe.Text {
+	typed, nearby := shell.QuoteMarked(r.location.String(), safe.Location), shell.QuoteMarked(found.Table, safe.Location)
 	switch found.Kind {
 	case facts.Nothing:
 		return place + " does not exist: check the spelling of the table's path"

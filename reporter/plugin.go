@@ -10,6 +10,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/handover"
 	"hudidoctor/internal/inside"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/masking"
 	"hudidoctor/reporter/report"
 )
@@ -73,7 +74,7 @@ func onlyTheFailure(v checks.Verdict) checks.Verdict {
 	}
 	for _, id := range checks.IDs() {
 		if id != kept {
-			only.NotChecked = append(only.NotChecked, report.NotChecked{ID: id, Reason: "there is no table yet"})
+			only.NotChecked = append(only.NotChecked, report.NotChecked{ID: id, Reason: safe.Text("there is no table yet").Sealed()})
 		}
 	}
 	return only

@@ -160,7 +160,7 @@ func saveError(err error) error {
 		return fmt.Errorf("cannot save the report: %w; allow more time with --timeout, or name another place with --out", err)
 	}
 	if failure, ok := errors.AsType[*storage.Error](err); ok && failure.Hint != "" {
-		return fmt.Errorf("cannot save the report: %w; %s", err, failure.Hint)
+		return fmt.Errorf("cannot save the report: %w; %s", err, failure.Hint.Unmasked())
 	}
 	return fmt.Errorf("cannot save the report: %w; name another place with --out, or use --no-save", err)
 }

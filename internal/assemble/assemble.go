@@ -1,17 +1,15 @@
-// Package assemble lays facts and findings out as a raw report. Names in it are marked, for package masking.
+// Package assemble lays facts and findings out as a raw report. Package masking goes by the tags of its fields, so those
+// tagged "text" get a sealed safe.Text, and the others the plain string.
 package assemble
 
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/version"
 	"hudidoctor/reporter/report"
@@ -26,18 +24,18 @@ type Run struct {
 // Report returns the raw report on a table.
 func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Run) *report.Report {
 	r := outline(t, run)
-	r.Findings, r.NotChecked = verdict.Findings, verdict.NotChecked
+	r.Findings, r.NotChecked = withSealedRemedies(verdict.Findings), verdict.NotChecked
 	for _, p := range verdict.Problems {
-		r.Complete, r.Collection.Problems = false, append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason})
+		r.Complete, r.Collection.Problems = false, append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason.Sealed()})
 	}
 	r.Status = status(r)
-	r.Collection.Notes = slices.Concat(r.Collection.Notes, clockNotes(t))
+	r.Collection.Notes = slices.Concat(r.Collection.Notes, safe.SealEach(clockNotes(t)))
 	if t.Files != nil {
-		r.DataInfo = dataInfo(t, verdict.Advice)
+		r.DataInfo = dataInfo(t, withSealedSettings(verdict.Advice))
 	}
 	if t.Engine != nil {
 		r.EngineInfo = engineInfo(t, r.Findings...)
-		r.Collection.Notes = append(r.Collection.Notes, engineNotes(r.EngineInfo)...)
+		r.Collection.Notes = append(r.Collection.Notes, safe.SealEach(engineNotes(r.EngineInfo))...)
 		r.Name = name(r)
 	}
 	if s.MetaInfo {
@@ -47,17 +45,17 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 }
 
 // clockNotes says where ages are not simply the time since.
-func clockNotes(t *facts.Table) (notes []string) {
+func clockNotes(t *facts.Table) (notes []safe.Text) {
 	if t.Outrun() {
 		notes = append(notes, "The table has instants from after the time that ages are measured from, "+
 			"so whatever goes stale with age can be missed. --as-of does not rewind a table.")
 	}
 	if skew := t.Clock.Skew; skew.Abs() > 90*time.Second {
-		side := "later"
+		side := safe.Text("later")
 		if skew < 0 {
 			side = "earlier"
 		}
-		notes = append(notes, "File times are "+human.Duration(skew.Abs())+" "+side+" than their instants, as when the clocks of the "+
+		notes = append(notes, "File times are "+safe.Duration(skew.Abs())+" "+side+" than their instants, as when the clocks of the "+
 			"storage and the writer differ. Ages allow for that.")
 	}
 	if !t.Clock.Rewritten.IsZero() {
@@ -80,23 +78,27 @@ func outline(t *facts.Table, run Run) *report.Report {
 
 // name is <table>_<hudiVersion>_<appName>_<applicationId>_<attemptId>_<isLocal>.
 func name(r *report.Report) string {
-	application := []string{"hudi-doctor", r.GeneratedAt.Format("cli-20060102T150405Z"), "0", "true"}
+	version, _ := safe.Unseal(r.Table.HudiVersion.Value)
+	head := safe.Name(r.Table.Name) + "_" + version
 	if e := r.EngineInfo; e != nil && e.Engine != "" {
 		a := e.Application
-		application = []string{a.Name, a.ID, cmp.Or(a.AttemptID, "0"), strconv.FormatBool(a.IsLocal)}
+		return safe.Sprintf("%s_%s_%s_%s_%t", head, safe.Title(a.Name), safe.ID(a.ID), safe.ID(cmp.Or(a.AttemptID, "0")), a.IsLocal).Sealed()
 	}
-	return strings.Join(append([]string{r.Table.Name, r.Table.HudiVersion.Value}, application...), "_")
+	year, month, day := r.GeneratedAt.Date()
+	hour, minute, second := r.GeneratedAt.Clock()
+	return safe.Sprintf("%s_hudi-doctor_cli-%04d%02d%02dT%02d%02d%02dZ_0_true", head, year, month, day, hour, minute, second).Sealed()
 }
 
 func table(t *facts.Table) report.Table {
 	release, source := t.Release()
-	hudiVersion := report.Sourced{Value: release.String(), Source: report.Source(source)}
+	hudiVersion := release.String()
 	if source == facts.Given {
-		hudiVersion.Value = t.Writer.HudiVersion
+		hudiVersion = t.Writer.HudiVersion
 	}
 	return report.Table{
-		Name: mark.Name(t.Name()), Database: mark.Name(t.Config.Database()), Type: t.Config.Type(),
-		TableVersion: t.Config.Version(), BasePath: mark.Location(t.Location), HudiVersion: hudiVersion,
+		Name: t.Name(), Database: t.Config.Database(), Type: t.Config.Type(),
+		TableVersion: t.Config.Version(), BasePath: t.Location,
+		HudiVersion: report.Sourced{Value: safe.Version(hudiVersion).Sealed(), Source: report.Source(source)},
 	}
 }
 
@@ -118,7 +120,7 @@ func status(r *report.Report) report.Status {
 
 func collection(t *facts.Table, took time.Duration) report.Collection {
 	c := report.Collection{
-		Notes: t.Collection.Notes, Seconds: took.Round(time.Millisecond).Seconds(), Requests: t.Collection.Requests,
+		Notes: safe.SealEach(t.Collection.Notes), Seconds: took.Round(time.Millisecond).Seconds(), Requests: t.Collection.Requests,
 		Clock: report.Clock{Copy: t.Clock.Copy, AgesFrom: t.Clock.Now.UTC().Truncate(time.Millisecond)},
 	}
 	if t.Clock.Zoned() {
@@ -128,7 +130,7 @@ func collection(t *facts.Table, took time.Duration) report.Collection {
 		c.Listing = &t.Files.Source
 	}
 	for _, p := range t.Collection.Problems {
-		c.Problems = append(c.Problems, report.Problem{Source: p.Source, Path: mark.Path(p.Path), Reason: p.Reason})
+		c.Problems = append(c.Problems, report.Problem{Source: p.Source, Path: p.Path, Reason: p.Reason.Sealed()})
 	}
 	return c
 }

@@ -6,12 +6,11 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
-	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -22,7 +21,7 @@ func dataInfo(t *facts.Table, advice report.IndexAdvice) *report.DataInfo {
 		Partial: files.Partial,
 		Total: report.Total{
 			Partitions: strconv.Itoa(len(files.Partitions)), DataFiles: number(live.Files()), DataVolume: human.Bytes(live.Bytes()),
-			PartitionKeys: strings.Join(mark.Each(t.Config.PartitionFields(), mark.Column), "/"),
+			PartitionKeys: safe.Join(safe.Each(t.Config.PartitionFields(), safe.Column), "/").Sealed(),
 		},
 		MaxDataVolume: peak(mostBytes), MaxDataFiles: peak(mostFiles),
 		Live: report.Live{
@@ -49,7 +48,7 @@ func peak(p *facts.Partition) *report.PartitionPeak {
 		return nil
 	}
 	return &report.PartitionPeak{
-		Name: mark.Partition(p.Name), DataFiles: number(p.Files()), FileGroups: number(p.Groups), DataVolume: human.Bytes(p.Bytes()),
+		Name: p.Name, DataFiles: number(p.Files()), FileGroups: number(p.Groups), DataVolume: human.Bytes(p.Bytes()),
 		MaxFileSize: human.Bytes(p.MaxFile), MinFileSize: human.Bytes(p.MinFile),
 	}
 }
@@ -95,7 +94,7 @@ func notablePartitions(partitions []facts.Partition) []report.Partition {
 	rows := make([]report.Partition, len(chosen))
 	for i, p := range chosen {
 		rows[i] = report.Partition{
-			Name: mark.Partition(p.Name), FileGroups: p.Groups, BaseFiles: p.Base.Files, BaseBytes: p.Base.Bytes,
+			Name: p.Name, FileGroups: p.Groups, BaseFiles: p.Base.Files, BaseBytes: p.Base.Bytes,
 			LogFiles: p.Logs.Files, LogBytes: p.Logs.Bytes, SmallSlices: p.Small.Files, BytesWritten: p.Written,
 		}
 	}

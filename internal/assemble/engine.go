@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
 func engineInfo(t *facts.Table, findings ...report.Finding) *report.EngineInfo {
-	shown := *t.Engine
+	e := t.Engine
 	listed, others := notableStages(t.Engine, findings)
-	shown.Stages = listed
-	e := shown.Marked()
 	a := &e.Application
 	info := &report.EngineInfo{
 		Engine: string(e.Kind), MatchedBy: e.Table.MatchedBy, Phases: phases(e.Table.Phases),
@@ -22,12 +21,12 @@ func engineInfo(t *facts.Table, findings ...report.Finding) *report.EngineInfo {
 			StartedAt: timeOrNull(a.Start), EndedAt: timeOrNull(a.End),
 		},
 		HudiJars: convert(e.HudiJars, func(j *facts.HudiJar) report.HudiJar { return report.HudiJar(*j) }),
-		Gaps:     convert(e.Gaps, func(g *facts.EngineGap) string { return g.Reason }),
+		Gaps:     convert(e.Gaps, func(g *facts.EngineGap) string { return g.Reason.Sealed() }),
 		Owners: convert(e.Table.Owners, func(o *facts.OwnerWork) report.OwnerWork {
 			return report.OwnerWork{Owner: string(o.Owner), Work: work(o.StageTotals)}
 		}),
 		Failures: convert(e.Failures, failure), Executors: convert(e.Executors, executor),
-		Runtime: convert(e.Stages, func(s **facts.SparkStage) report.RuntimeInfo { return stage(*s) }),
+		Runtime: convert(listed, func(s **facts.SparkStage) report.RuntimeInfo { return stage(*s) }),
 	}
 	if e.Flink != nil {
 		info.Flink, info.Runtime = flinkJob(e.Flink), convert(e.Flink.Vertices, vertex)
@@ -124,7 +123,7 @@ func stage(s *facts.SparkStage) report.RuntimeInfo {
 			ShuffleWriteBytes: report.Quantiles(q.ShuffleWriteBytes), DiskBytesSpilled: report.Quantiles(q.DiskBytesSpilled),
 		}
 	}
-	return report.RuntimeInfo{Name: s.Name, Status: s.Status, Owner: string(s.Owner), Stage: row}
+	return report.RuntimeInfo{Name: safe.CallSite(s.Name).Sealed(), Status: s.Status, Owner: string(s.Owner), Stage: row}
 }
 
 func flinkJob(j *facts.FlinkJob) *report.FlinkJob {
@@ -146,7 +145,7 @@ func flinkJob(j *facts.FlinkJob) *report.FlinkJob {
 }
 
 func vertex(v *facts.FlinkVertex) report.RuntimeInfo {
-	return report.RuntimeInfo{Name: v.Name, Status: v.Status, Owner: string(v.Owner), Vertex: &report.Vertex{
+	return report.RuntimeInfo{Name: v.SafeName().Sealed(), Status: v.Status, Owner: string(v.Owner), Vertex: &report.Vertex{
 		Roles: convert(v.Roles, func(r *facts.FlinkRole) string { return string(*r) }), Inputs: v.Inputs,
 		Parallelism: v.Parallelism, DurationMS: v.DurationMs,
 		ReadBytes: v.ReadBytes, WriteBytes: v.WriteBytes, ReadRecords: v.ReadRecords, WriteRecords: v.WriteRecords,

@@ -6,23 +6,23 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
 func keys(t *facts.Table) (report.SampleKeys, report.KeyProfile) {
-	fields := mark.Each(t.Config.RecordKeyFields(), mark.Column)
-	sample := report.SampleKeys{Fields: strings.Join(fields, ",")}
+	fields := safe.Each(t.Config.RecordKeyFields(), safe.Column)
+	sample := report.SampleKeys{Fields: safe.Join(fields, ",").Sealed()}
 	profile := report.KeyProfile{
-		Fields: fields, Types: keyTypes(t), Composite: len(fields) > 1,
-		Generator: mark.Setting("hoodie.table.keygenerator.type", t.Config.KeyGenerator()),
+		Fields: t.Config.RecordKeyFields(), Types: keyTypes(t), Composite: len(fields) > 1,
+		Generator: safe.Setting("hoodie.table.keygenerator.type", t.Config.KeyGenerator()).Sealed(),
 	}
 	k := t.Keys
 	if k == nil {
 		return sample, profile
 	}
 	for _, key := range k.Samples {
-		sample.Values = append(sample.Values, key.Text(fields))
+		sample.Values = append(sample.Values, key.Text(fields).Sealed())
 	}
 	if len(k.Types) == len(fields) && slices.Contains(profile.Types, "unknown") {
 		profile.Types = k.Types

@@ -8,7 +8,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -27,12 +27,13 @@ func metaInfo(t *facts.Table, lifetime bool) *report.MetaInfo {
 			value = strconv.Itoa(kept.Commits) // what the checks assumed, which is more than Hudi's default
 		}
 		m.WriterSettings = append(m.WriterSettings, report.WriterSetting{
-			Key: t.Key(option), Value: mark.Setting(option.Key, value), Source: report.Source(source),
+			Key: t.Key(option), Value: safe.Setting(option.Key, value).Sealed(), Source: report.Source(source),
 		})
 	}
 	for _, a := range t.Timeline.Active {
 		if a.Write != nil && a.Write.Detail != nil {
-			m.Commits = append(m.Commits, map[string]report.Commit{a.Time + "." + string(a.Action): commit(a.Write.Detail)})
+			name := safe.Instant(a.Time) + "." + safe.Word(string(a.Action))
+			m.Commits = append(m.Commits, map[string]report.Commit{name.Sealed(): commit(a.Write.Detail)})
 		}
 	}
 	history := &t.Timeline.History
@@ -74,18 +75,15 @@ func configs(t *facts.Table) report.Configs {
 func commit(d *facts.Detail) report.Commit {
 	c := report.Commit{
 		WriteStats: make(map[string][]report.WriteStat, len(d.Stats)), WriteStatsLeftOut: d.StatsLeftOut,
-		ReplacedFileIDs: map[string][]string{}, ReplacedLeftOut: d.ReplacedLeftOut,
+		ReplacedFileIDs: d.ReplacedIDs, ReplacedLeftOut: d.ReplacedLeftOut,
 		Compacted: d.Compacted, ExtraMetadata: d.ExtraMetadata, OperationType: d.Operation,
 	}
-	for name, stats := range d.Stats {
-		partition, rows := mark.Partition(name), make([]report.WriteStat, len(stats))
+	for partition, stats := range d.Stats {
+		rows := make([]report.WriteStat, len(stats))
 		for i := range stats {
 			rows[i] = writeStat(partition, &stats[i])
 		}
 		c.WriteStats[partition] = rows
-	}
-	for name, ids := range d.ReplacedIDs {
-		c.ReplacedFileIDs[mark.Partition(name)] = mark.Each(ids, mark.FileID)
 	}
 	return c
 }
@@ -96,7 +94,7 @@ func writeStat(partition string, s *hudi.WriteStat) report.WriteStat {
 		previous = s.PrevCommit
 	}
 	return report.WriteStat{
-		FileID: mark.FileID(s.FileID), Path: mark.Path(s.Path), PartitionPath: partition, PrevCommit: previous,
+		FileID: s.FileID, Path: s.Path, PartitionPath: partition, PrevCommit: previous,
 		NumWrites: s.Writes, NumInserts: s.Inserts, NumUpdateWrites: s.Updates, NumDeletes: s.Deletes,
 		TotalWriteBytes: s.BytesWritten, TotalWriteErrors: s.Errors, FileSizeInBytes: s.FileSize,
 		TotalLogRecords: s.LogRecords, TotalLogBlocks: s.LogBlocks, TotalLogFilesCompacted: s.LogsCompacted,
@@ -126,7 +124,7 @@ func metadataTable(t *facts.Table) *report.MetadataTable {
 	for _, name := range slices.Compact(names) {
 		p, stored := m.Partitions[name]
 		row := report.MetadataPartition{
-			Name: mark.Index(name), State: "undeclared", BaseFiles: p.Base.Files, LogFiles: p.Logs.Files, Bytes: p.Base.Bytes + p.Logs.Bytes,
+			Name: name, State: "undeclared", BaseFiles: p.Base.Files, LogFiles: p.Logs.Files, Bytes: p.Base.Bytes + p.Logs.Bytes,
 		}
 		switch declared := slices.Contains(ready, name); {
 		case declared && stored:

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -108,18 +108,18 @@ func sumStages(stages []*facts.SparkStage) (sums []report.StageSum) {
 }
 
 // engineNotes says what engine_info does not list.
-func engineNotes(info *report.EngineInfo) (notes []string) {
+func engineNotes(info *report.EngineInfo) (notes []safe.Text) {
 	all := len(info.Runtime)
 	for _, sum := range info.StagesLeftOut {
 		all += sum.Stages
 	}
 	if all > len(info.Runtime) {
-		notes = append(notes, "Of the application's "+human.Plural(all, "stage attempt")+", the report lists "+
-			human.Count(len(info.Runtime))+" that stand out. Checks and totals cover all of them.")
+		notes = append(notes, "Of the application's "+safe.Plural(all, "stage attempt")+", the report lists "+
+			safe.Count(len(info.Runtime))+" that stand out. Checks and totals cover all of them.")
 	}
 	if info.CommitsLeftOut > 0 {
-		notes = append(notes, "The engine's work is listed by instant for the newest "+human.Count(len(info.Commits))+
-			", and not for "+human.Plural(info.CommitsLeftOut, "older one")+".")
+		notes = append(notes, "The engine's work is listed by instant for the newest "+safe.Count(len(info.Commits))+
+			", and not for "+safe.Plural(info.CommitsLeftOut, "older one")+".")
 	}
 	return notes
 }

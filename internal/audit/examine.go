@@ -88,7 +88,7 @@ func (e examiner) one(ctx context.Context, t target) outcome {
 
 func (e examiner) report(ctx context.Context, t target) (o outcome, err error) {
 	if failure, ok := errors.AsType[*storage.Error](t.err); ok {
-		return o, errors.New(strings.TrimSuffix("cannot look for tables here: "+failure.Reason+"; "+failure.Hint, "; "))
+		return o, errors.New(strings.TrimSuffix(("cannot look for tables here: " + failure.Reason + "; " + failure.Hint).Unmasked(), "; "))
 	} else if t.err != nil {
 		return o, t.err
 	}

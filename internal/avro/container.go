@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"compress/flate"
 	"encoding/binary"
-	"errors"
 	"io"
 
 	"hudidoctor/internal/memory"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // An object container, as the Avro specification defines it. Numbers are zigzag varints.
@@ -24,11 +24,11 @@ const (
 
 var (
 	// ErrCodec is for a well-formed container that is compressed in a way Hudi does not use.
-	ErrCodec = errors.New("the Avro container has an unsupported codec")
+	ErrCodec = safe.NewError("the Avro container has an unsupported codec")
 
-	errNotContainer = errors.New("the content is not an Avro container")
-	errNoRecord     = errors.New("the Avro container holds no record")
-	errSync         = errors.New("the Avro container's sync marker is wrong")
+	errNotContainer = safe.NewError("the content is not an Avro container")
+	errNoRecord     = safe.NewError("the Avro container holds no record")
+	errSync         = safe.NewError("the Avro container's sync marker is wrong")
 )
 
 // IsContainer reports whether data starts as an object container does.

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/twmb/avro"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Parsing a schema costs fifty times more than decoding the usual instant, and a table has only a few of them.
@@ -17,10 +19,10 @@ const (
 )
 
 var (
-	errSchema    = errors.New("the Avro schema does not parse")
-	errCutShort  = errors.New("the Avro data is cut short")
-	errUndecoded = errors.New("the Avro data does not match its schema")
-	errTooDeep   = errors.New("the Avro data is nested deeper than the limit of 200")
+	errSchema    = safe.NewError("the Avro schema does not parse")
+	errCutShort  = safe.NewError("the Avro data is cut short")
+	errUndecoded = safe.NewError("the Avro data does not match its schema")
+	errTooDeep   = safe.NewError("the Avro data is nested deeper than the limit of 200")
 )
 
 var cache = struct {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // An Arrow IPC file, as format/File.fbs, Message.fbs and Schema.fbs define it. Numbers are little-endian.
@@ -29,10 +31,10 @@ const (
 )
 
 var (
-	errArrow       = errors.New("it is not a valid Arrow IPC file")
-	errArrowSchema = errors.New("its columns are not path (string), size (int64) and mtime (timestamp)")
-	errArrowCodec  = errors.New("its batches are compressed")
-	errArrowBatch  = errors.New("a batch is over the limit of 256MB")
+	errArrow       = safe.NewError("it is not a valid Arrow IPC file")
+	errArrowSchema = safe.NewError("its columns are not path (string), size (int64) and mtime (timestamp)")
+	errArrowCodec  = safe.NewError("its batches are compressed")
+	errArrowBatch  = safe.NewError("a batch is over the limit of 256MB")
 )
 
 // readListing calls each for every row. The path is valid only during the call.

@@ -14,6 +14,7 @@ import (
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
@@ -45,7 +46,7 @@ type outcome struct {
 	entry   *entry
 	size    int64 // of the original
 	damaged bool
-	reason  string // why there is no entry
+	reason  safe.Text // why there is no entry
 }
 
 // NewBuilder returns a builder. masker is first called when a table has been found.
@@ -144,7 +145,7 @@ func (b *Builder) copy(file string, data []byte, readErr error) {
 	case errors.Is(readErr, context.DeadlineExceeded):
 		o.reason = "time ran out"
 	case readErr != nil:
-		o.reason = readErr.Error()
+		o.reason = safe.ErrorText(readErr)
 	case kind == historyManifest: // it is written last, with the sizes of the new files
 		var err error
 		names, err = hudi.ReadManifest(data)

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/shape"
 )
@@ -42,8 +42,8 @@ const (
 
 var (
 	word      = lazy.Regexp(`^[\w()<>|,.+-]{0,100}$`)
-	errAsOf   = errors.New("it does not say when the table was read")
-	errListed = errors.New("it names an unknown source of the listing")
+	errAsOf   = safe.NewError("it does not say when the table was read")
+	errListed = safe.NewError("it names an unknown source of the listing")
 )
 
 // distrust makes a stranger's facts as harmless as collected ones. Checks put instants and fixed words into commands as
@@ -109,7 +109,7 @@ func distrustKeys(k *facts.Keys) {
 	k.Skipped = nil
 	for reason, count := range skipped {
 		if k.Skipped == nil {
-			k.Skipped = map[string]int{}
+			k.Skipped = map[safe.Text]int{}
 		}
 		if len(skipped) <= maxItems {
 			k.Skipped[sentence(reason)] += count
@@ -120,20 +120,20 @@ func distrustKeys(k *facts.Keys) {
 func reshape(key *facts.MaskedKey) {
 	key.Values = first(key.Values)
 	for i, value := range key.Values {
-		key.Values[i] = shape.Of(sentence(value))
+		key.Values[i] = shape.Of(value[:min(len(value), maxSentence)])
 	}
 }
 
 func first[T any](items []T) []T { return items[:min(len(items), maxItems)] }
 
 // sentence returns one line of bounded length, with nothing in it that does not print.
-func sentence(text string) string {
-	return strings.Map(func(r rune) rune {
+func sentence(text safe.Text) safe.Text {
+	return safe.AlreadyMasked(strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return '?'
-	}, text[:min(len(text), maxSentence)])
+	}, string(text[:min(len(text), maxSentence)])))
 }
 
 func oneWord(text string) string {

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -17,6 +16,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/flate"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // entry is a file of the zip, masked and deflated, waiting in a temporary file.
@@ -80,7 +81,7 @@ func scratchFailure(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	return scratchError{fmt.Errorf("the temporary folder cannot be written: %w; set TMPDIR to another", err)}
+	return scratchError{safe.Errorf("the temporary folder cannot be written: %w; set TMPDIR to another", err)}
 }
 
 // deflating has a place for each processor. Files are read many at a time, and a compressor takes a megabyte.

@@ -126,7 +126,7 @@ func (a *assembly) place(file string) Rule {
 	e := a.entryOf(file)
 	if e == nil {
 		if len(a.manifest.Missing) < maxMissing {
-			a.manifest.Missing = append(a.manifest.Missing, Missing{a.masker().Path(file), a.copies[file].reason})
+			a.manifest.Missing = append(a.manifest.Missing, Missing{a.masker().Path(file), a.masker().Text(a.copies[file].reason)})
 		}
 		return ruleMissing
 	}

@@ -3,7 +3,6 @@ package bundle
 import (
 	"archive/zip"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"hudidoctor/internal/exceptions"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
 )
@@ -81,7 +81,7 @@ func (l *logZip) add(ctx context.Context, file exceptions.LogFile) error {
 		return err
 	}
 	if head, _ := text.Peek(len(pemStart)); string(head) == pemStart {
-		return errors.New("it is a key or a certificate")
+		return safe.NewError("it is a key or a certificate")
 	}
 	name := strings.TrimSuffix(validUTF8(file.Name), ".gz")
 	for l.taken[name] {
@@ -90,7 +90,7 @@ func (l *logZip) add(ctx context.Context, file exceptions.LogFile) error {
 	l.taken[name] = true
 	w, err := l.archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: file.ModTime})
 	if err == nil && l.scrubber.Copy(w, text) != nil {
-		err = errors.New("it is damaged or cut off, and only its start is here")
+		err = safe.NewError("it is damaged or cut off, and only its start is here")
 	}
 	return err
 }

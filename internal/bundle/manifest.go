@@ -11,7 +11,11 @@
 // All content comes from package masking. A zip that is read is a stranger's, and is never extracted.
 package bundle
 
-import "time"
+import (
+	"time"
+
+	"hudidoctor/internal/privacy/safe"
+)
 
 // Version is the bundle_version that this release writes, and the newest that it reads.
 const Version = 1
@@ -94,8 +98,8 @@ var (
 )
 
 // Omissions returns a sentence for each choice that leaves a report on the bundle with less than the table had.
-func (m *Manifest) Omissions() []string {
-	var notes []string
+func (m *Manifest) Omissions() []safe.Text {
+	var notes []safe.Text
 	for _, count := range m.Rules {
 		switch {
 		case count.Files == 0:

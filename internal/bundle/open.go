@@ -14,6 +14,7 @@ import (
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )
@@ -109,7 +110,7 @@ func readsFully(r io.Reader, p []byte) bool {
 // maxListingRatio is several times what a real listing deflates by. A listing is held in memory, so it bounds that.
 const maxListingRatio = 200
 
-var errListingBomb = errors.New("its listing.arrow inflates more than the limit of 200 times")
+var errListingBomb = safe.NewError("its listing.arrow inflates more than the limit of 200 times")
 
 func openZip(ctx context.Context, r io.ReaderAt, size int64, requests func() map[string]int64) (*Source, error) {
 	files, err := readIndex(r, size)

@@ -6,13 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"
 )
@@ -29,8 +29,8 @@ const (
 )
 
 var (
-	errManyFiles = errors.New("it has more files than the limit of 50,000,000")
-	errFileSize  = errors.New("it gives a file a size that none can have")
+	errManyFiles = safe.NewError("it has more files than the limit of 50,000,000")
+	errFileSize  = safe.NewError("it gives a file a size that none can have")
 )
 
 func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
@@ -41,9 +41,9 @@ func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
 	case err != nil:
 		return nil, err
 	case head.Version < 1:
-		return nil, errors.New("its manifest.json has no bundle_version, so it is not a bundle of hudi-doctor")
+		return nil, safe.NewError("its manifest.json has no bundle_version, so it is not a bundle of hudi-doctor")
 	case head.Version > Version:
-		return nil, fmt.Errorf("it has bundle_version %d, and this release reads up to %d: upgrade hudi-doctor", head.Version, Version)
+		return nil, safe.Errorf("it has bundle_version %d, and this release reads up to %d: upgrade hudi-doctor", head.Version, Version)
 	}
 	s := &Source{Manifest: new(Manifest), Carried: new(facts.Carried), content: content}
 	if err := readJSON(ctx, content, manifestName, maxJSONBytes, s.Manifest); err != nil {
@@ -73,11 +73,17 @@ func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
 	return s, nil
 }
 
-func partError(name string, err error) error {
+// partName is that of one of the bundle's own files, which this program names.
+type partName string
+
+func (partName) SafeValue() {}
+
+func partError(path string, err error) error {
+	name := partName(path)
 	if errors.Is(err, storage.ErrNotFound) {
-		return fmt.Errorf("the bundle lacks its %s", name)
+		return safe.Errorf("the bundle lacks its %s", name)
 	}
-	return fmt.Errorf("the bundle's %s cannot be used: %w", name, err)
+	return safe.Errorf("the bundle's %s cannot be used: %w", name, err)
 }
 
 // readJSON keeps the library's words out of its errors, since they quote the input.
@@ -87,7 +93,7 @@ func readJSON(ctx context.Context, content storage.Store, name string, limit int
 		err = hudi.CheckJSON(data)
 	}
 	if err == nil && json.Unmarshal(data, into) != nil {
-		err = errors.New("a value in it is of the wrong type")
+		err = safe.NewError("a value in it is of the wrong type")
 	}
 	if err != nil {
 		return partError(name, err)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -15,6 +14,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -28,17 +28,17 @@ const (
 )
 
 var (
-	errNotZip      = errors.New("it is not a zip, or it is cut short")
-	errInflated    = errors.New("its content is over the limit of 8 GiB once inflated")
-	errManyEntries = errors.New("it has more entries than the limit of 1,000,000, or a directory of them over 256MB")
-	errLyingSizes  = errors.New("its entries overlap, or declare sizes that their bytes cannot have")
-	errEncrypted   = errors.New("it is encrypted: unzip it with its password")
-	errEscapes     = errors.New("an entry's name is absolute or leads out of the zip")
-	errDuplicate   = errors.New("it has duplicate entries: two share one name")
-	errNesting     = errors.New("a path is nested deeper than the limit of 200")
-	errManyFolders = errors.New("it has more folders than the limit of 5,000,000")
-	errNoMeta      = errors.New("it holds neither a bundle's manifest.json nor a .hoodie folder")
-	errZipInZip    = errors.New("it holds another zip, and no table: unzip it, and give the zip inside")
+	errNotZip      = safe.NewError("it is not a zip, or it is cut short")
+	errInflated    = safe.NewError("its content is over the limit of 8 GiB once inflated")
+	errManyEntries = safe.NewError("it has more entries than the limit of 1,000,000, or a directory of them over 256MB")
+	errLyingSizes  = safe.NewError("its entries overlap, or declare sizes that their bytes cannot have")
+	errEncrypted   = safe.NewError("it is encrypted: unzip it with its password")
+	errEscapes     = safe.NewError("an entry's name is absolute or leads out of the zip")
+	errDuplicate   = safe.NewError("it has duplicate entries: two share one name")
+	errNesting     = safe.NewError("a path is nested deeper than the limit of 200")
+	errManyFolders = safe.NewError("it has more folders than the limit of 5,000,000")
+	errNoMeta      = safe.NewError("it holds neither a bundle's manifest.json nor a .hoodie folder")
+	errZipInZip    = safe.NewError("it holds another zip, and no table: unzip it, and give the zip inside")
 )
 
 // directoryGuard stops the library from reading a directory that is past the limits, whatever count the zip declares.
@@ -196,7 +196,7 @@ func findTable(files map[string]*zip.File) (map[string]*zip.File, error) {
 		root = folders[0]
 	}
 	if others := slices.DeleteFunc(folders, func(folder string) bool { return strings.HasPrefix(folder, root) }); len(others) > 0 {
-		return nil, fmt.Errorf("it holds %d tables: zip one at a time", len(others)+1)
+		return nil, safe.Errorf("it holds %d tables: zip one at a time", len(others)+1)
 	}
 	if named {
 		return below(files, root, ""), nil

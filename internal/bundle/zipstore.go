@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"
 )
@@ -49,7 +50,7 @@ func readError(path string, err error) error {
 	if failure, ok := errors.AsType[*storage.Error](err); ok {
 		return failure
 	}
-	reason := "the zip is damaged there"
+	reason := safe.Text("the zip is damaged there")
 	if errors.Is(err, zip.ErrAlgorithm) {
 		reason = "it is compressed with a method other than deflate"
 	}

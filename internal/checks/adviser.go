@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The measures by which the adviser chooses.
@@ -79,30 +77,40 @@ func (t table) updateSpread() (groups, rows []float64) {
 	return groups, rows
 }
 
+// indexAdvice is the index that suits the table, beside the one that it has.
+type indexAdvice struct {
+	index, current       string
+	source               facts.Source // of current
+	rule, reason, caveat safe.Text
+	settings             []string // as package remedy writes them
+}
+
+func indexName(index string) safe.Text { return safe.Setting(facts.IndexType.Key, index) }
+
 // advise applies the first rule that matches. It needs the table's files.
-func advise(all *facts.Table) report.IndexAdvice {
+func advise(all *facts.Table) indexAdvice {
 	t := table{Table: all}
 	current, source := t.Setting(facts.IndexType)
 	w := measureWorkload(t, strings.ToUpper(current))
 	a := t.adviseFor(w, current)
 	if w.order == facts.OrderUnknown {
 		w.order = facts.OrderOrdered
-		if ordered := t.adviseFor(w, current); ordered.Index != a.Index {
-			a.Caveat += " That is for random keys. If they are ordered, " + ordered.Index + " is better: `--sample-keys` tells."
+		if ordered := t.adviseFor(w, current); ordered.index != a.index {
+			a.caveat += " That is for random keys. If they are ordered, " + indexName(ordered.index) + " is better: `--sample-keys` tells."
 		}
 	}
-	a.Current = report.Sourced{Value: mark.Setting(facts.IndexType.Key, current), Source: report.Source(source)}
+	a.current, a.source = current, source
 	return a
 }
 
-func (t table) adviseFor(w workload, current string) report.IndexAdvice {
+func (t table) adviseFor(w workload, current string) indexAdvice {
 	sparse := w.bytes > hugeTable && w.batch < smallBatch && t.atLeast(0, 14)
-	sparseReason := fmt.Sprintf("The table holds %s, and an upsert changes about %s of the rows in the partitions that it touches.", human.Bytes(w.bytes), human.Percent(w.batch))
+	sparseReason := safe.Sprintf("The table holds %s, and an upsert changes about %s of the rows in the partitions that it touches.", safe.Bytes(w.bytes), safe.Percent(w.batch))
 	switch ordered := w.order == facts.OrderOrdered; {
 	case !w.changes && (len(t.writes()) >= minWrites || w.bytes >= smallTable): // a table that has hardly begun shows no habit
-		return report.IndexAdvice{
-			Index: noIndex, Rule: "no-updates", Reason: "No commit that was read updates or deletes a row, so no lookup is needed.",
-			Caveat: "Without a lookup nothing prevents duplicates.", Settings: []string{"hoodie.datasource.write.operation=insert"},
+		return indexAdvice{
+			index: noIndex, rule: "no-updates", reason: "No commit that was read updates or deletes a row, so no lookup is needed.",
+			caveat: "Without a lookup nothing prevents duplicates.", settings: []string{"hoodie.datasource.write.operation=insert"},
 		}
 	case w.global && sparse:
 		return t.useGlobalRecordIndex("global-keys", "Keys are unique across partitions. "+sparseReason, "It needs a healthy metadata table.")
@@ -113,14 +121,14 @@ func (t table) adviseFor(w workload, current string) report.IndexAdvice {
 	case w.global:
 		return keepIndex(current, "global-keys", "Keys are unique across partitions, and the record index already finds them without reading the table.", "It needs a healthy metadata table.")
 	case w.bytes < smallTable:
-		return keepIndex(current, "small-table", fmt.Sprintf("At %s, a change of index would gain little.", human.Bytes(w.bytes)), "Ask again when the table has grown.")
+		return keepIndex(current, "small-table", safe.Sprintf("At %s, a change of index would gain little.", safe.Bytes(w.bytes)), "Ask again when the table has grown.")
 	case indexFamily(current) == "BUCKET":
 		return keepIndex(current, "buckets", "The bucket index finds a key's file by its hash, so there is no lookup to save.", "Its buckets must suit the size of the partitions.")
 	case t.Flink() && !w.even:
 		return keepIndex(current, "flink", "Flink cannot use Spark's lookups, and the partitions are too uneven for one bucket count.",
 			"An index in Flink's state grows with the keys, and must be loaded again if that state is lost.")
 	case ordered && w.spread < narrowUpdate && !t.Flink():
-		return t.useIndex("BLOOM", "ordered-keys", fmt.Sprintf("Keys are ordered, and an upsert updates %s of the file groups in the partitions that it touches.", human.Percent(w.spread)),
+		return t.useIndex("BLOOM", "ordered-keys", safe.Sprintf("Keys are ordered, and an upsert updates %s of the file groups in the partitions that it touches.", safe.Percent(w.spread)),
 			"Late batches that are out of order defeat the pruning.")
 	case w.even && w.streaming:
 		return t.useIndex("BUCKET", "even-stream", "The table is written by a stream and its partitions are of even size, so hashing replaces the lookup.",
@@ -134,15 +142,15 @@ func (t table) adviseFor(w workload, current string) report.IndexAdvice {
 		"Its cost follows the size of the touched partitions, and no index cures write amplification.")
 }
 
-func keepIndex(current, rule, reason, caveat string) report.IndexAdvice {
-	return report.IndexAdvice{Index: mark.Setting(facts.IndexType.Key, current), Rule: rule, Reason: reason, Caveat: caveat}
+func keepIndex(current string, rule, reason, caveat safe.Text) indexAdvice {
+	return indexAdvice{index: current, rule: rule, reason: reason, caveat: caveat}
 }
 
-func (t table) useIndex(index, rule, reason, caveat string, more ...string) report.IndexAdvice {
-	return report.IndexAdvice{Index: index, Rule: rule, Reason: reason, Caveat: caveat, Settings: append(t.cure().IndexOptions(index), more...)}
+func (t table) useIndex(index string, rule, reason, caveat safe.Text, more ...string) indexAdvice {
+	return indexAdvice{index: index, rule: rule, reason: reason, caveat: caveat, settings: append(t.cure().IndexOptions(index), more...)}
 }
 
-func (t table) useGlobalRecordIndex(rule, reason, caveat string) report.IndexAdvice {
+func (t table) useGlobalRecordIndex(rule, reason, caveat safe.Text) indexAdvice {
 	index := "RECORD_INDEX"
 	if t.atLeast(1, 1) {
 		index = "GLOBAL_RECORD_LEVEL_INDEX"

@@ -5,13 +5,17 @@ import (
 	"testing"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // plain removes the marks from a text.
 func plain(text string) string {
-	return mark.Resolve(text, func(kind mark.Kind, name string) string {
-		if kind == mark.KindSetting {
+	unsealed, sealed := safe.Unseal(text)
+	if !sealed {
+		unsealed = safe.AlreadyMarked(text)
+	}
+	return unsealed.Resolve(func(kind safe.Kind, name string) string {
+		if kind == safe.KindSetting {
 			_, name, _ = strings.Cut(name, "=")
 		}
 		return name
@@ -72,7 +76,7 @@ func TestAdviser(t *testing.T) {
 			c.more(l)
 		}
 		a := judge(t, l.facts()).Advice
-		if got := a.Rule + " " + plain(a.Index); got != c.want || !strings.Contains(strings.Join(a.Settings, " ")+a.Caveat, c.says) {
+		if got := a.Rule + " " + plain(a.Index); got != c.want || !strings.Contains(strings.Join(a.Settings, " ")+plain(a.Caveat), c.says) {
 			t.Errorf("%d files, spread %v, %s keys: %s %v %s\nwant %s, saying %q", c.groups, c.spread, c.order, got, a.Settings, a.Caveat, c.want, c.says)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The gaps of the checks that rest on file times.
@@ -21,7 +22,7 @@ var (
 // --as-of is such a choice.
 var timeProblems = [...]struct {
 	*gap
-	what, next string
+	what, next safe.Text
 }{
 	{copied, "the files have lost their times, as in a copy", "Report on the table itself, keep the times, or add --listing-file"},
 	{undated, "this copy does not show when it was made", "Give that time with --as-of"},
@@ -29,11 +30,16 @@ var timeProblems = [...]struct {
 	{untimed, "the file times do not show how long writes took", "Report on the table itself, once it has been written to"},
 }
 
+// checkIDs are the ids of checks.
+type checkIDs string
+
+func (checkIDs) SafeValue() {}
+
 // problemsOfTime returns a problem for each of those gaps that checks had.
 func problemsOfTime(checksByGap map[*gap][]string) (problems []facts.Problem) {
 	for _, p := range timeProblems {
 		if ids := checksByGap[p.gap]; len(ids) > 0 {
-			reason := p.what + ", so " + strings.Join(ids, ", ") + " could not be checked. " + p.next
+			reason := p.what + ", so " + safe.Of(checkIDs(strings.Join(ids, ", "))) + " could not be checked. " + p.next
 			problems = append(problems, facts.Problem{Source: facts.SourceTimes, Reason: reason})
 		}
 	}

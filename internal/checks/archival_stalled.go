@@ -2,14 +2,13 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var archivalStalled = Check{
@@ -39,10 +38,11 @@ const metadataPin = "metadata"
 
 // pin is something that archival cannot pass.
 type pin struct {
-	instant, what string // what follows "archival"
-	blames        string
-	remedy        steps
-	harmless      bool // it is alive, and will go by itself
+	instant  string
+	what     safe.Text // what follows "archival"
+	blames   string
+	remedy   steps
+	harmless bool // it is alive, and will go by itself
 }
 
 func findArchivalStalled(t table) result {
@@ -50,7 +50,7 @@ func findArchivalStalled(t table) result {
 	limit := t.unless("writes", max(3*keep, t.int64("writes")), given)
 	fileLimit := t.unless("files", t.int64("files")*limit/max(1, t.int64("writes")), given)
 	commits := active(t.Timeline.Commits())
-	timeline, actions, writes, files := "active timeline", t.Timeline.Active, len(commits), t.Timeline.Files
+	timeline, actions, writes, files := safe.Text("active timeline"), t.Timeline.Active, len(commits), t.Timeline.Files
 	tooLong := func() bool { return int64(writes) > limit || int64(files) > fileLimit }
 	pins := t.pins(commits, int(keep))
 	if m := t.Metadata; !tooLong() && m != nil && t.usesMetadataTable() {
@@ -67,15 +67,15 @@ func findArchivalStalled(t table) result {
 	}
 	f := finding{alone: true}
 	f.Severity = criticalIf(files > t.int("critical_files"))
-	f.Summary = fmt.Sprintf("The %s holds %s in %s", timeline, human.Plural(writes, "completed write"), human.Plural(files, "file"))
+	f.Summary = safe.Sprintf("The %s holds %s in %s", timeline, safe.Plural(writes, "completed write"), safe.Plural(files, "file"))
 	f.Evidence = t.timelineEvidence(actions, writes, files)
 	f.Consequence = "Every write and every query lists and loads the whole active timeline, so both get slower with each commit."
 	switch {
 	case len(pins) > 0:
 		p := pins[0]
-		f.Subject, f.alone, f.blames = p.instant, false, each(pins, func(p pin) string { return p.blames })
-		f.Summary += fmt.Sprintf(", because archival %s.", p.what)
-		if f.Evidence["pinned_by"], f.Remedy = p.instant, p.remedy; p.harmless && f.Severity != critical {
+		f.Subject, f.alone, f.blames = safe.Instant(p.instant), false, each(pins, func(p pin) string { return p.blames })
+		f.Summary += safe.Sprintf(", because archival %s.", p.what)
+		if f.Evidence["pinned_by"], f.Remedy = safe.Instant(p.instant), p.remedy; p.harmless && f.Severity != critical {
 			f.Severity = info
 		}
 	case t.retentionExplains(commits, int(keep)):
@@ -109,8 +109,8 @@ func (t table) timelineEvidence(actions []*facts.Action, writes, files int) evid
 	for _, a := range actions {
 		byAction[a.Action]++
 	}
-	e := evidence{"completed_writes": writes, "timeline_files": files, "oldest_instant": actions[0].Time}
-	e["actions"] = each(slices.Sorted(maps.Keys(byAction)), func(a hudi.Action) evidence { return evidence{"action": string(a), "count": byAction[a]} })
+	e := evidence{"completed_writes": writes, "timeline_files": files, "oldest_instant": safe.Instant(actions[0].Time)}
+	e["actions"] = each(slices.Sorted(maps.Keys(byAction)), func(a hudi.Action) evidence { return evidence{"action": safe.Word(string(a)), "count": byAction[a]} })
 	if at := t.Timeline.LastArchived; !at.IsZero() && !t.Clock.Copy {
 		e["last_archived_seconds"] = seconds(t.Clock.FileAge(at))
 	}
@@ -123,7 +123,8 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 	blockers := t.metadataBlockers()
 	for _, p := range t.pendingOf() {
 		if p.Action.Action.WritesData() || len(blockers) > 0 {
-			pins = append(pins, pin{p.Time, "cannot pass the pending " + string(p.Kind) + " " + p.Time, p.Time, steps{remedy.Note("Once " + p.Time + " has finished or been rolled back, the next write archives.")}, !p.stale()})
+			pins = append(pins, pin{p.Time, "cannot pass the pending " + safe.Of(p.Kind) + " " + safe.Instant(p.Time), p.Time,
+				steps{note("Once " + safe.Instant(p.Time) + " has finished or been rolled back, the next write archives.")}, !p.stale()})
 		}
 	}
 	if savepoints := active(t.Timeline.Completed(facts.KindSavepoint)); len(savepoints) > 0 && !t.archivesBeyond(savepoints[0]) {
@@ -132,7 +133,7 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 	if m := t.Metadata; m != nil && t.usesMetadataTable() && len(m.Uncompacted()) > max(keep, 0) {
 		p := pin{m.Actions[0].Time, "waits for the metadata table's first compaction", metadataPin, steps{remedy.Note("Once the metadata table has been compacted, the next write archives.")}, false}
 		if done := m.LastCompaction(); done != nil {
-			p.instant, p.what = done.Time, "cannot pass the metadata table's last compaction, "+done.Time
+			p.instant, p.what = done.Time, "cannot pass the metadata table's last compaction, "+safe.Instant(done.Time)
 		}
 		p.harmless = len(blockers) > 0 && !slices.ContainsFunc(blockers, pending.stale)
 		pins = append(pins, p)
@@ -140,7 +141,8 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 	if t.Files != nil {
 		for instant, left := range t.Files.Replaced {
 			if !left.Archived && instant < t.Retention.Horizon {
-				pins = append(pins, pin{instant, "cannot pass the uncleaned replace commit " + instant, instant, append(t.cure().Clean(), t.cure().CleanInline()), false})
+				pins = append(pins, pin{instant, "cannot pass the uncleaned replace commit " + safe.Instant(instant), instant,
+					append(t.cure().Clean(), t.cure().CleanInline()), false})
 			}
 		}
 	}
@@ -168,7 +170,8 @@ func (t table) archivedLately(commits []*facts.Action) bool {
 func (t table) savepointPin(instant string) pin {
 	then := remedy.Note("The next write then archives. Do not set `" + remedy.ArchiveBeyondSavepoint +
 		"` instead: queries can then silently miss rows that were written after the savepoint.")
-	return pin{instant: instant, what: "cannot pass the savepoint " + instant, blames: instant, remedy: append(t.cure().DeleteSavepoint(instant), then)}
+	return pin{instant: instant, what: "cannot pass the savepoint " + safe.Instant(instant), blames: instant,
+		remedy: append(t.cure().DeleteSavepoint(instant), then)}
 }
 
 // retentionExplains reports whether most of the active commits are ones that the cleaner has to keep.

@@ -1,12 +1,9 @@
 package checks
 
 import (
-	"fmt"
-
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var bucketLayoutMismatch = Check{
@@ -44,17 +41,17 @@ func findBucketLayoutMismatch(t table) result {
 	switch {
 	case len(mixed) > 0:
 		f.Severity, shown = critical, mixed
-		f.Summary = fmt.Sprintf("In %s, %d of %d file groups have bucket ids and the rest random ones.%s", partitionName(mixed[0].Name), mixed[0].Buckets, mixed[0].Groups, inAll(len(mixed), "partitions"))
+		f.Summary = safe.Sprintf("In %s, %d of %d file groups have bucket ids and the rest random ones.%s", partitionName(mixed[0].Name), mixed[0].Buckets, mixed[0].Groups, inAll(len(mixed), "partitions"))
 		f.Consequence = "Writers with different index types have written there. The bucket index fails on the other files or misses their keys, which doubles rows."
 	case len(beyond) > 0:
 		f.Severity, shown = critical, beyond
-		f.Summary = fmt.Sprintf("The writer has %d buckets, but %s has bucket %d.%s", configured, partitionName(beyond[0].Name), beyond[0].MaxBucket, inAll(len(beyond), "partitions"))
+		f.Summary = safe.Sprintf("The writer has %d buckets, but %s has bucket %d.%s", configured, partitionName(beyond[0].Name), beyond[0].MaxBucket, inAll(len(beyond), "partitions"))
 		f.Consequence = "Keys now hash to other buckets than those that hold them, so upserts double rows."
 	case bucketed && usual > t.int64("large_bucket"):
-		f.Summary = fmt.Sprintf("The median bucket holds %s.", human.Bytes(usual))
+		f.Summary = safe.Sprintf("The median bucket holds %s.", safe.Bytes(usual))
 		f.Consequence = "One task writes each bucket, so writes and compactions are slow and need much memory."
 	case bucketed && usual < t.int64("small_bucket") && t.Files.Live.Files() > t.int64("files"):
-		f.Summary = fmt.Sprintf("The median bucket holds only %s, over %s.", human.Bytes(usual), human.Plural(t.Files.Live.Files(), "file"))
+		f.Summary = safe.Sprintf("The median bucket holds only %s, over %s.", safe.Bytes(usual), safe.Plural(t.Files.Live.Files(), "file"))
 		f.Consequence = "Every write and query opens many tiny files."
 	case bucketed && t.Traces == nil:
 		return notChecked(noTraces)
@@ -62,10 +59,10 @@ func findBucketLayoutMismatch(t table) result {
 		return result{}
 	}
 	if f.Severity == critical {
-		f.Subject = mark.Partition(shown[0].Name)
+		f.Subject = safe.Partition(shown[0].Name)
 	}
 	f.Evidence = evidence{"median_bucket_bytes": usual, "partitions": each(examples(shown), func(p facts.Partition) evidence {
-		return evidence{"partition": mark.Partition(p.Name), "file_groups": p.Groups, "buckets": p.Buckets, "highest_bucket": p.MaxBucket, "bytes": p.Bytes()}
+		return evidence{"partition": safe.Partition(p.Name), "file_groups": p.Groups, "buckets": p.Buckets, "highest_bucket": p.MaxBucket, "bytes": p.Bytes()}
 	})}
 	f.Remedy = t.cure().CopyTable(remedy.NewTable{
 		Why: "Copy the rows to a new table whose buckets hold about 1GB.", Buckets: suitableBuckets(partitions), Deduplicate: t.takesUpserts(),

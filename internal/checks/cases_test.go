@@ -1,15 +1,15 @@
 package checks_test
 
 import (
-	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -111,22 +111,72 @@ func TestEveryCheckOfTheTableHasANearMiss(t *testing.T) {
 	}
 }
 
-func TestNamesAreMarked(t *testing.T) {
-	marked := 0
-	for _, s := range stories {
-		data, err := json.Marshal(judge(t, s.facts()))
-		if err != nil {
-			t.Fatalf("%s: %v", s.name, err)
+// undeclared returns the strings in a value of evidence that masking would not know what to do with.
+func undeclared(v reflect.Value) (found []string) {
+	switch v.Kind() {
+	case reflect.String:
+		if text, ok := v.Interface().(safe.Text); ok {
+			return undeclaredParts(text)
 		}
-		rest := mark.Resolve(string(data), func(_ mark.Kind, name string) string {
-			marked += strings.Count(name, secret)
-			return ""
-		})
-		if at := strings.Index(rest, secret); at >= 0 {
-			t.Errorf("%s: a name is not marked: %s", s.name, rest[max(0, at-60):min(len(rest), at+30)])
+		if _, ok := v.Interface().(safe.Value); !ok {
+			return []string{v.String()}
+		}
+	case reflect.Interface, reflect.Pointer:
+		return undeclared(v.Elem())
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for key, item := range v.Seq2() {
+			found = slices.Concat(found, undeclared(key), undeclared(item))
+		}
+	case reflect.Struct:
+		found = []string{v.Type().String()}
+	}
+	return found
+}
+
+// undeclaredParts also returns a name of the stories' that was declared safe.
+func undeclaredParts(text safe.Text) (found []string) {
+	rest := text.Resolve(func(kind safe.Kind, part string) string {
+		if kind == safe.KindUndeclared {
+			found = append(found, part)
+		}
+		return ""
+	})
+	if strings.Contains(rest, secret) {
+		found = append(found, rest)
+	}
+	return found
+}
+
+func TestEveryStringOfAFindingIsDeclared(t *testing.T) {
+	names := 0
+	for _, s := range stories {
+		v := judge(t, s.facts())
+		fields := []string{v.Advice.Index, v.Advice.Reason, v.Advice.Caveat, v.Advice.Current.Value}
+		var found []string
+		for _, f := range v.Findings {
+			fields = append(fields, f.Subject, f.Summary, f.Consequence)
+			for _, step := range f.Remedy {
+				fields = append(fields, safe.AlreadyMarked(step.Action+step.Command+step.Warning).Sealed())
+			}
+			for _, value := range f.Evidence {
+				found = append(found, undeclared(reflect.ValueOf(value))...)
+			}
+		}
+		for _, gap := range v.NotChecked {
+			fields = append(fields, gap.Reason, gap.Flag)
+		}
+		for _, field := range fields {
+			text, sealed := safe.Unseal(field)
+			if !sealed {
+				text = safe.Undeclared(field)
+			}
+			found, names = append(found, undeclaredParts(text)...), names+strings.Count(field, secret)
+		}
+		if found = slices.DeleteFunc(found, func(text string) bool { return text == "" }); len(found) > 0 {
+			t.Errorf("%s: declare %q with package safe", s.name, found)
 		}
 	}
-	if marked == 0 {
+	if names == 0 {
 		t.Error("no name reached any finding, so this proves nothing")
 	}
 }

@@ -36,7 +36,7 @@ func chain(findings []*finding) []report.Finding {
 	})
 	ordered := make([]report.Finding, len(findings))
 	for i, f := range findings {
-		ordered[i] = f.Finding
+		ordered[i] = f.sealed()
 	}
 	return ordered
 }

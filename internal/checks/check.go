@@ -1,7 +1,7 @@
 // Package checks judges a table's facts. Each check is a pure function, with no I/O and no clock of its own.
 //
 // To add one, write a Check value in a file of its own, list it in All, and give it a case that trips it and a near miss
-// in the tests. Mark every name that goes into its text or evidence with package mark.
+// in the tests. Its text and evidence are built with package safe, which has every string declared as what it is.
 package checks
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -61,7 +62,14 @@ type result struct {
 
 // finding is a finding with what links it to others.
 type finding struct {
-	report.Finding
+	ID               string
+	Severity         report.Severity
+	Confidence       report.Confidence
+	Subject, Summary safe.Text
+	Consequence      safe.Text
+	Evidence         evidence
+	Remedy           steps
+	CausedBy         *string
 
 	since    time.Time // when the trouble began; zero if that is unknown
 	instants []string  // the instants that it is about
@@ -73,11 +81,11 @@ type finding struct {
 	criticalIfBlocking bool // it becomes critical if it causes another
 }
 
-// evidence is what was measured, by name.
-type evidence = map[string]any
+// evidence is what was measured, by name. A string in it is a safe.Text or a safe.Value, or else is never posted.
+type evidence = map[safe.Text]any
 
 // gap is why a check, or a part of it, could not run.
-type gap struct{ reason, flag string }
+type gap struct{ reason, flag safe.Text }
 
 func found(f finding) result { return result{finding: &f} }
 

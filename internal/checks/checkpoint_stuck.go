@@ -1,14 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var checkpointStuck = Check{
@@ -31,27 +29,27 @@ func findCheckpointStuck(t table) result {
 	streamed, latest := active(all), *last(all).Write.Checkpoint
 	var f finding
 	f.Evidence = evidence{"checkpoints": each(newest(all, facts.MaxExamples), func(a *facts.Action) evidence {
-		return evidence{"instant": a.Time, "checkpoint": mark.Checkpoint(*a.Write.Checkpoint), "rows": a.Write.Changed()}
+		return evidence{"instant": safe.Instant(a.Time), "checkpoint": safe.Checkpoint(*a.Write.Checkpoint), "rows": a.Write.Changed()}
 	})}
 	f.Consequence = "Streamer reads the same part of its source again, which wastes the work and, without upserts, doubles rows."
 	switch at, behind, same := lastRewind(streamed); {
 	case at > 0:
-		from, to := mark.Checkpoint(*streamed[at-1].Write.Checkpoint), mark.Checkpoint(*streamed[at].Write.Checkpoint)
-		f.Severity, f.Subject = critical, streamed[at].Time
-		f.Summary = fmt.Sprintf("Streamer's checkpoint went backwards in commit %s, with no reset asked for.", f.Subject)
+		from, to := safe.Checkpoint(*streamed[at-1].Write.Checkpoint), safe.Checkpoint(*streamed[at].Write.Checkpoint)
+		f.Severity, f.Subject = critical, safe.Instant(streamed[at].Time)
+		f.Summary = safe.Sprintf("Streamer's checkpoint went backwards in commit %s, with no reset asked for.", f.Subject)
 		f.Evidence["from"], f.Evidence["to"], f.Evidence["source_partitions_behind"] = from, to, behind
 	case t.unreadAfter(last(all)): // it may have moved the checkpoint on
 		return notChecked(noContent)
 	case len(streamed) == 0 && len(active(t.writes())) >= t.int("commits"):
-		f.Subject, f.Confidence = last(all).Time, possible
-		f.Summary = fmt.Sprintf("The last commit with a checkpoint, %s, has been archived.", f.Subject)
+		f.Subject, f.Confidence = safe.Instant(last(all).Time), possible
+		f.Summary = safe.Sprintf("The last commit with a checkpoint, %s, has been archived.", f.Subject)
 		f.Consequence = "If Streamer is started again, it does not find its place, and either fails or starts from its source's default."
 	case latest == "" && slices.ContainsFunc(all, func(a *facts.Action) bool { return *a.Write.Checkpoint != "" }):
-		f.Subject = last(all).Time
-		f.Summary = fmt.Sprintf("Commit %s has an empty checkpoint, where earlier ones had a value.", f.Subject)
+		f.Subject = safe.Instant(last(all).Time)
+		f.Summary = safe.Sprintf("Commit %s has an empty checkpoint, where earlier ones had a value.", f.Subject)
 	case latest != "" && latest != "null" && len(same) >= max(2, t.int("commits")):
-		f.Subject = same[0].Time
-		f.Summary = fmt.Sprintf("The last %s that wrote rows, from %s on, all have the same Streamer checkpoint.", human.Plural(len(same), "commit"), f.Subject)
+		f.Subject = safe.Instant(same[0].Time)
+		f.Summary = safe.Sprintf("The last %s that wrote rows, from %s on, all have the same Streamer checkpoint.", safe.Plural(len(same), "commit"), f.Subject)
 	default:
 		return notChecked(t.needContent(facts.KindWrite))
 	}

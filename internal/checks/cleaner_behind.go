@@ -2,14 +2,11 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var cleanerBehind = Check{
@@ -35,9 +32,9 @@ func findCleanerBehind(t table) result {
 	stale := t.staleOf(facts.KindClean)
 	if len(stale) > 0 {
 		p := stale[0]
-		f.Subject, f.Confidence, f.Evidence = p.Time, t.staleConfidence(), t.staleEvidence(stale)
+		f.Subject, f.Confidence, f.Evidence = safe.Instant(p.Time), t.staleConfidence(), t.staleEvidence(stale)
 		f.since, f.instants, f.blames = p.Started, pendingInstants(stale), pendingInstants(stale)
-		f.Summary = fmt.Sprintf("Clean %s has been %s for %s.", p.Time, p.State, human.Duration(p.age))
+		f.Summary = safe.Sprintf("Clean %s has been %s for %s.", safe.Instant(p.Time), p.State, safe.Duration(p.age))
 	}
 	g := t.needStorage()
 	if g == nil {
@@ -47,7 +44,7 @@ func findCleanerBehind(t table) result {
 		return notChecked(cmp.Or(g, t.needSignsOfLife(facts.KindClean), t.needRetention()))
 	}
 	if clean := last(t.Timeline.Completed(facts.KindClean)); clean != nil {
-		f.Evidence["last_clean"] = clean.Time
+		f.Evidence["last_clean"] = safe.Instant(clean.Time)
 	}
 	f.Consequence = "Storage grows with every write, and listings get slower."
 	cure := t.cure().Clean()
@@ -79,11 +76,14 @@ func (t table) addReclaimable(f *finding) {
 	if reclaimable.Bytes <= t.int64("size") || part <= t.float("share") {
 		return
 	}
-	f.Summary = strings.TrimSpace(fmt.Sprintf("%s %s in %s, %s of the table, should have been cleaned by now.",
-		f.Summary, human.Bytes(reclaimable.Bytes), human.Plural(reclaimable.Files, "old file"), human.Percent(part)))
+	if f.Summary != "" {
+		f.Summary += " "
+	}
+	f.Summary += safe.Sprintf("%s in %s, %s of the table, should have been cleaned by now.",
+		safe.Bytes(reclaimable.Bytes), safe.Plural(reclaimable.Files, "old file"), safe.Percent(part))
 	maps.Copy(f.Evidence, evidence{
 		"reclaimable_files": reclaimable.Files, "reclaimable_bytes": reclaimable.Bytes, "reclaimable_share": part,
-		"horizon": horizon, "retention": string(t.Retention.Source),
+		"horizon": safe.Instant(horizon), "retention": t.Retention.Source,
 	})
 	guessed := t.Retention.Source == facts.Assumed || t.Retention.Policy == facts.KeepVersions && !given && !t.Writer.Known()
 	if guessed && f.Confidence == "" {
@@ -96,8 +96,8 @@ func (t table) addReclaimable(f *finding) {
 		if len(f.blames) == 0 && !slices.ContainsFunc(capping, pending.stale) && t.Traces != nil {
 			f.Severity = info // it is alive, and will go by itself
 		}
-		f.Evidence["capped_by"], f.blames = p.Time, slices.Concat(f.blames, pendingInstants(capping))
-		f.Remedy = steps{remedy.Note(fmt.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, p.Time))}
+		f.Evidence["capped_by"], f.blames = safe.Instant(p.Time), slices.Concat(f.blames, pendingInstants(capping))
+		f.Remedy = steps{note(safe.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, safe.Instant(p.Time)))}
 	}
 	f.alone = len(f.blames) == 0
 }

@@ -1,12 +1,10 @@
 package checks
 
 import (
-	"fmt"
-
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var clusteringStuck = Check{
@@ -28,12 +26,12 @@ func findClusteringStuck(t table) result {
 	}
 	p := stuck[0]
 	f := finding{since: p.Started, instants: pendingInstants(stuck), blames: pendingInstants(stuck)}
-	f.Subject, f.Confidence, f.Evidence = p.Time, t.staleConfidence(), t.staleEvidence(stuck)
-	how := "was planned %s ago and never started"
+	f.Subject, f.Confidence, f.Evidence = safe.Instant(p.Time), t.staleConfidence(), t.staleEvidence(stuck)
+	how := "was planned " + safe.Duration(p.age) + " ago and never started"
 	if p.State == hudi.Inflight || p.rollbacks > 0 {
-		how = "was planned %s ago and started, but never finished: its job has died or keeps failing"
+		how = "was planned " + safe.Duration(p.age) + " ago and started, but never finished: its job has died or keeps failing"
 	}
-	f.Summary = "Clustering " + p.Time + " " + fmt.Sprintf(how, human.Duration(p.age)) + "." + inAll(len(stuck), "plans")
+	f.Summary = "Clustering " + safe.Instant(p.Time) + " " + how + "." + inAll(len(stuck), "plans")
 	f.Consequence = "Writes that update its file groups are rejected while it is pending, and archival cannot pass it."
 	if p.Plan != nil {
 		f.Evidence["locked_file_groups"], f.Evidence["partitions"] = p.Plan.Groups, p.Plan.Partitions

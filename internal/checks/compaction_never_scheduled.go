@@ -2,13 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var compactionNeverScheduled = Check{
@@ -67,14 +66,14 @@ func findCompactionNeverScheduled(t table) result {
 	f := finding{since: deltas[0].Started}
 	f.Severity = criticalIf(int64(len(deltas)) > max(limit, t.int64("critical_delta_commits")))
 	f.Evidence = evidence{"delta_commits": len(deltas), "span_seconds": seconds(elapsed), "log_files": logs.Files, "log_bytes": logs.Bytes}
-	counted := human.Plural(len(deltas), "delta commit")
+	counted := safe.Plural(len(deltas), "delta commit")
 	if compaction != nil {
-		f.Evidence["last_compaction"] = compaction.Time
+		f.Evidence["last_compaction"] = safe.Instant(compaction.Time)
 	} else if !t.Timeline.WholeArchive {
 		counted = "At least " + counted
 	}
-	f.Summary = fmt.Sprintf("%s over %s have passed with no compaction planned, leaving %s (%s).",
-		counted, human.Duration(elapsed), human.Plural(logs.Files, "log file"), human.Bytes(logs.Bytes))
+	f.Summary = safe.Sprintf("%s over %s have passed with no compaction planned, leaving %s (%s).",
+		counted, safe.Duration(elapsed), safe.Plural(logs.Files, "log file"), safe.Bytes(logs.Bytes))
 	f.Consequence = "Snapshot queries merge ever more logs, read-optimized queries miss every update since then, and the compaction that comes at last will be large."
 	f.Remedy = t.cure().Compact()
 	return found(f)

@@ -2,13 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var compactionStuck = Check{
@@ -30,28 +29,28 @@ var compactionStuck = Check{
 func findCompactionStuck(t table) result {
 	all := t.pendingOf(facts.KindCompaction, facts.KindLogCompaction)
 	stuck := where(all, pending.stale)
-	var how string
+	var how safe.Text // what follows "was planned an hour ago"
 	switch shared := where(all, func(p pending) bool { return p.Plan != nil && p.Plan.SharedGroups > 0 }); {
 	case len(stuck) > 0 && (stuck[0].State == hudi.Inflight || stuck[0].rollbacks > 0):
-		how = "was planned %s ago and started, but never finished: its job has died or keeps failing"
+		how = " and started, but never finished: its job has died or keeps failing"
 	case len(stuck) > 0:
-		how = "was planned %s ago and never started"
+		how = " and never started"
 	case len(shared) > 0:
-		stuck, how = shared, "was planned %s ago over file groups that an earlier pending plan has too"
+		stuck, how = shared, " over file groups that an earlier pending plan has too"
 	case t.plansPileUp(all):
-		stuck, how = all, "was planned %s ago, and plans are being made faster than they are run"
+		stuck, how = all, ", and plans are being made faster than they are run"
 	default:
 		return notChecked(cmp.Or(t.needSignsOfLife(facts.KindCompaction, facts.KindLogCompaction), t.needPlans(all)))
 	}
 	p := stuck[0]
 	f := finding{since: p.Started, instants: pendingInstants(all), blames: pendingInstants(stuck)}
-	f.Subject, f.Confidence, f.Evidence = p.Time, t.staleConfidence(), t.staleEvidence(stuck)
+	f.Subject, f.Confidence, f.Evidence = safe.Instant(p.Time), t.staleConfidence(), t.staleEvidence(stuck)
 	f.Severity = criticalIf(p.age > t.duration("critical_after"))
-	service := "Compaction "
+	service := safe.Text("Compaction ")
 	if p.Kind == facts.KindLogCompaction {
 		service = "Log compaction "
 	}
-	f.Summary = service + p.Time + " " + fmt.Sprintf(how, human.Duration(p.age)) + "." + inAll(len(stuck), "plans")
+	f.Summary = service + safe.Instant(p.Time) + " was planned " + safe.Duration(p.age) + " ago" + how + "." + inAll(len(stuck), "plans")
 	if p.Plan != nil {
 		f.Evidence["file_groups"], f.Evidence["log_files"], f.Evidence["log_bytes"] = p.Plan.Groups, p.Plan.Logs.Files, p.Plan.Logs.Bytes
 	}

@@ -1,14 +1,13 @@
 package checks
 
 import (
-	"fmt"
 	"path"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var corruptInstantFile = Check{
@@ -44,10 +43,10 @@ func findCorruptInstantFile(t table) result {
 	fatal := func(a *facts.Action) bool { return a.Pending() || a.Damage.Size > 0 }
 	a := damaged[max(0, slices.IndexFunc(damaged, fatal))]
 	f := finding{since: a.Started, instants: instants(damaged)}
-	f.Subject, f.Severity = a.Time, criticalIf(fatal(a))
-	f.Summary = fmt.Sprintf("%s cannot be used: %s.%s", mark.Path(a.Damage.Path), a.Damage.Reason, inAll(len(damaged), "files"))
+	f.Subject, f.Severity = safe.Instant(a.Time), criticalIf(fatal(a))
+	f.Summary = safe.Sprintf("%s cannot be used: %s.%s", safe.Path(a.Damage.Path), a.Damage.Reason, inAll(len(damaged), "files"))
 	f.Evidence = evidence{"file_count": len(damaged), "files": each(examples(damaged), func(a *facts.Action) evidence {
-		return evidence{"path": mark.Path(a.Damage.Path), "bytes": a.Damage.Size, "error": a.Damage.Reason}
+		return evidence{"path": safe.Path(a.Damage.Path), "bytes": a.Damage.Size, "error": a.Damage.Reason}
 	})}
 	f.Remedy = steps{remedy.RestoreFile("Do not delete a commit or a plan: data files depend on it.")}
 	switch {

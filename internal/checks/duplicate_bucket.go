@@ -1,12 +1,11 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var duplicateBucketID = Check{
@@ -28,16 +27,16 @@ func findDuplicateBucketID(t table) result {
 	first := twins.Items[0]
 	later := max(first.Instants[0], first.Instants[1])
 	f := finding{since: t.Clock.Time(later)}
-	f.Severity, f.Subject = critical, mark.Partition(first.Partition)
-	f.Summary = fmt.Sprintf("Bucket %d of %s has two committed file groups, the later one from %s.%s", first.Bucket, partitionName(first.Partition), later, inAll(twins.Count, "buckets"))
+	f.Severity, f.Subject = critical, safe.Partition(first.Partition)
+	f.Summary = safe.Sprintf("Bucket %d of %s has two committed file groups, the later one from %s.%s", first.Bucket, partitionName(first.Partition), safe.Instant(later), inAll(twins.Count, "buckets"))
 	f.Evidence = evidence{"bucket_count": twins.Count, "buckets": each(twins.Items, func(b facts.BucketTwins) evidence {
 		if b.Instants[0] > b.Instants[1] {
 			slices.Reverse(b.Instants[:])
 			slices.Reverse(b.FileIDs[:])
 		}
 		return evidence{
-			"partition": mark.Partition(b.Partition), "bucket": b.Bucket, "first_file_id": mark.FileID(b.FileIDs[0]), "first_instant": b.Instants[0],
-			"second_file_id": mark.FileID(b.FileIDs[1]), "second_instant": b.Instants[1],
+			"partition": safe.Partition(b.Partition), "bucket": b.Bucket, "first_file_id": safe.FileID(b.FileIDs[0]), "first_instant": safe.Instant(b.Instants[0]),
+			"second_file_id": safe.FileID(b.FileIDs[1]), "second_instant": safe.Instant(b.Instants[1]),
 		}
 	})}
 	f.Consequence = "Writes to that partition fail with \"Find multiple files at partition path\", and both groups may hold the same keys."

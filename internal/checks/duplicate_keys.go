@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var duplicateKeyRisk = Check{
@@ -47,11 +45,11 @@ func findDuplicateKeyRisk(t table) result {
 	case sampled.Proven > 0:
 		t.describeDuplicates(&f, sampled)
 	case len(inserts) > 0:
-		f.Subject, f.Evidence["inserts"] = last(inserts).Time, newest(instants(inserts), facts.MaxExamples)
-		f.Summary = fmt.Sprintf("This table takes upserts, but %s after its first load skipped the check for existing keys. The latest is %s.", human.Plural(len(inserts), "insert"), f.Subject)
+		f.Subject, f.Evidence["inserts"] = safe.Instant(last(inserts).Time), safe.Each(newest(instants(inserts), facts.MaxExamples), safe.Instant)
+		f.Summary = safe.Sprintf("This table takes upserts, but %s after its first load skipped the check for existing keys. The latest is %s.", safe.Plural(len(inserts), "insert"), f.Subject)
 	case sampled.AcrossPartitions > 0:
 		f.Evidence["keys_in_several_partitions"] = sampled.AcrossPartitions
-		f.Summary = fmt.Sprintf("The sample has %s in more than one partition, which only a global index prevents.", human.Plural(sampled.AcrossPartitions, "key"))
+		f.Summary = safe.Sprintf("The sample has %s in more than one partition, which only a global index prevents.", safe.Plural(sampled.AcrossPartitions, "key"))
 		f.Consequence = "If rows move between partitions, their old copies stay."
 	case !t.Config.StoresKeys():
 		f.Summary, f.Evidence["meta_fields"] = "This table takes upserts, but its rows do not store their keys.", false
@@ -79,21 +77,21 @@ func (t table) needKeys() *gap {
 }
 
 func (t table) describeDuplicates(f *finding, d facts.Duplicates) {
-	fields, first := mark.Each(t.Config.RecordKeyFields(), mark.Column), d.Examples[0]
+	fields, first := safe.Each(t.Config.RecordKeyFields(), safe.Column), d.Examples[0]
 	f.Severity, f.Confidence, f.alone = critical, certain, false
-	f.Subject, f.since = mark.Partition(first.Rows[0].File.Partition), t.Clock.Time(max(first.Rows[0].CommitTime, first.Rows[1].CommitTime))
-	f.Summary = fmt.Sprintf("A sample of %s has %s stored twice", human.Plural(t.Keys.Keys, "row"), human.Plural(d.Proven, "key"))
+	f.Subject, f.since = safe.Partition(first.Rows[0].File.Partition), t.Clock.Time(max(first.Rows[0].CommitTime, first.Rows[1].CommitTime))
+	f.Summary = safe.Sprintf("A sample of %s has %s stored twice", safe.Plural(t.Keys.Keys, "row"), safe.Plural(d.Proven, "key"))
 	if partition := first.Rows[0].File.Partition; partition != "" {
-		f.Summary += " within a partition, for example in " + mark.Partition(partition)
+		f.Summary += " within a partition, for example in " + safe.Partition(partition)
 	}
 	f.Summary += "."
 	f.Evidence = evidence{
 		"duplicate_keys": d.Proven, "in_two_file_groups": d.AcrossFiles, "within_one_file": d.WithinFile,
 		"examples": each(d.Examples, func(e facts.Duplicate) evidence {
 			return evidence{
-				"key_shape": e.Key.Text(fields), "partition": mark.Partition(e.Rows[0].File.Partition),
-				"first_file": mark.Path(e.Rows[0].File.Name), "first_commit": e.Rows[0].CommitTime,
-				"second_file": mark.Path(e.Rows[1].File.Name), "second_commit": e.Rows[1].CommitTime,
+				"key_shape": e.Key.Text(fields), "partition": safe.Partition(e.Rows[0].File.Partition),
+				"first_file": safe.Path(e.Rows[0].File.Name), "first_commit": safe.Instant(e.Rows[0].CommitTime),
+				"second_file": safe.Path(e.Rows[1].File.Name), "second_commit": safe.Instant(e.Rows[1].CommitTime),
 			}
 		}),
 	}

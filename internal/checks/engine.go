@@ -2,13 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The gaps of the checks that read the engine.
@@ -122,7 +121,7 @@ func longest(stages []*facts.SparkStage) *facts.SparkStage {
 func millis(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
 
 func stageEvidence(s *facts.SparkStage) evidence {
-	return evidence{"stage": s.StageID, "phase": string(s.Phase), "tasks": s.NumTasks, "stage_seconds": seconds(wall(s))}
+	return evidence{"stage": s.StageID, "phase": s.Phase, "tasks": s.NumTasks, "stage_seconds": seconds(wall(s))}
 }
 
 // failures returns this table's failures, of the given kinds or of all, earliest first. One that names no table counts
@@ -161,43 +160,44 @@ func (t table) lastSuccessBefore(when time.Time) (ended time.Time) {
 	return ended
 }
 
-// javaPackage matches the package of a frame's class.
-var javaPackage = regexp.MustCompile(`^(?:[a-z]\w*\.)+([A-Z])`)
-
 // failureEvidence shows the innermost exception in brief. All of it is among the engine's failures.
 func failureEvidence(f *facts.Failure) evidence {
 	root := f.Root()
-	e := evidence{"kind": string(f.Kind)}
-	for key, value := range map[string]string{"exception": root.Class, "phase": string(f.Phase), "instant": f.Instant} {
-		if value != "" {
-			e[key] = value
-		}
+	e := evidence{"kind": f.Kind}
+	if root.Class != "" {
+		e["exception"] = safe.Class(root.Class)
+	}
+	if f.Phase != "" {
+		e["phase"] = f.Phase
+	}
+	if f.Instant != "" {
+		e["instant"] = safe.Instant(f.Instant)
 	}
 	if message, _, _ := strings.Cut(root.Message, "\nwriterSchema:"); message != "" {
-		e["message"] = mark.Message(message)
+		e["message"] = safe.Message(message)
 	}
 	if len(root.Frames) > 0 {
-		e["frames"] = each(root.Frames[:min(len(root.Frames), 3)], func(frame string) string { return javaPackage.ReplaceAllString(frame, "$1") })
+		e["frames"] = each(root.Frames[:min(len(root.Frames), 3)], safe.ShortFrame)
 	}
 	return e
 }
 
 // thrown names the innermost exception in a sentence.
-func thrown(f *facts.Failure) string {
+func thrown(f *facts.Failure) safe.Text {
 	if class := f.Root().Class; class != "" {
-		return class[strings.LastIndexByte(class, '.')+1:]
+		return safe.ShortClass(class)
 	}
 	if f.Kind == facts.FailureOther {
 		return "no exception on record"
 	}
-	return "the reason \"" + string(f.Kind) + "\""
+	return "the reason \"" + safe.Of(f.Kind) + "\""
 }
 
-func inPhase(phase facts.WritePhase) string {
+func inPhase(phase facts.WritePhase) safe.Text {
 	if phase == "" || phase == facts.PhaseUnattributed {
 		return ""
 	}
-	return " in the " + string(phase) + " phase"
+	return " in the " + safe.Of(phase) + " phase"
 }
 
 // confidenceIn is certain of a failure only if it is known to be this table's.

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -9,7 +8,7 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var executorMemoryPressure = Check{
@@ -69,9 +68,9 @@ func findExecutorMemoryPressure(t table) result {
 		maps.Copy(f.Evidence, failureEvidence(failures[0]))
 		confidenceIn(failures[0], &f)
 	}
-	f.Evidence["kind"], f.Evidence["executors_lost"], f.Evidence["tasks_lost"] = string(loss.kind), executors, tasks
+	f.Evidence["kind"], f.Evidence["executors_lost"], f.Evidence["tasks_lost"] = loss.kind, executors, tasks
 	if loss.phase != "" {
-		f.Evidence["phase"] = string(loss.phase)
+		f.Evidence["phase"] = loss.phase
 	}
 	switch f.Summary = "The writer ran out of heap"; loss.kind {
 	case facts.FailureContainer:
@@ -80,7 +79,7 @@ func findExecutorMemoryPressure(t table) result {
 		f.Summary, f.Confidence = "An executor was killed, probably for its memory (exit code 137)", likely
 	}
 	if f.Summary += inPhase(loss.phase) + "."; executors+tasks > 0 {
-		f.Summary += fmt.Sprintf(" That cost %s and %s.", human.Plural(executors, "executor"), human.Plural(tasks, "task"))
+		f.Summary += safe.Sprintf(" That cost %s and %s.", safe.Plural(executors, "executor"), safe.Plural(tasks, "task"))
 	}
 	f.Consequence = "What was lost is done again, and a task that fails too often fails the write."
 	f.Remedy = t.memoryRemedy(loss.kind, executors+tasks == 0 && t.Engine.Kind == facts.EngineSpark)
@@ -124,11 +123,11 @@ func (t table) slowCollection() result {
 	s := longest(slow)
 	gc := ratio(s.JVMGCTime, s.ExecutorRunTime)
 	f := finding{since: s.SubmissionTime, harmless: true}
-	f.Subject, f.Evidence = s.Instant, t.memoryEvidence()
+	f.Subject, f.Evidence = safe.Instant(s.Instant), t.memoryEvidence()
 	maps.Copy(f.Evidence, stageEvidence(s))
 	f.Evidence["gc_share"] = gc
-	f.Summary = fmt.Sprintf("Stage %d ran for %s%s, and its tasks spent %s of their time in garbage collection.%s",
-		s.StageID, human.Duration(wall(s)), inPhase(s.Phase), human.Percent(gc), inAll(len(slow), "stages"))
+	f.Summary = safe.Sprintf("Stage %d ran for %s%s, and its tasks spent %s of their time in garbage collection.%s",
+		s.StageID, safe.Duration(wall(s)), inPhase(s.Phase), safe.Percent(gc), inAll(len(slow), "stages"))
 	f.Consequence = "The write is slower by that much, and a little more data will run it out of heap."
 	f.Remedy = t.memoryRemedy(facts.FailureHeap, false)
 	return found(f)
@@ -176,7 +175,7 @@ func (t table) memoryEvidence() evidence {
 			e["overhead_bytes"] = t.overhead()
 		}
 	} else if size, given := t.conf(flinkMemory); given {
-		e[flinkMemory] = mark.Setting(flinkMemory, size)
+		e[flinkMemory] = safe.Setting(flinkMemory, size)
 	}
 	if t.Files != nil {
 		var largest int64

@@ -6,7 +6,7 @@ import (
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var flinkBackPressure = Check{
@@ -64,13 +64,13 @@ func findFlinkBackPressure(t table) result {
 	}
 	v := &job.Vertices[held]
 	var f finding
-	f.Summary = fmt.Sprintf("The vertex %s is held back %s of the time.", v.MarkedName(), human.Percent(pressure(v).BackPressured))
-	f.Evidence = evidence{"vertex": v.MarkedName(), "back_pressured_share": pressure(v).BackPressured}
+	f.Summary = safe.Sprintf("The vertex %s is held back %s of the time.", v.SafeName(), safe.Percent(pressure(v).BackPressured))
+	f.Evidence = evidence{"vertex": v.SafeName(), "back_pressured_share": pressure(v).BackPressured}
 	f.Consequence = "The table falls behind its source, and checkpoints, which queue behind the rows, take longer or expire."
 	f.Remedy = steps{remedy.Advice("Give the vertices downstream of it more tasks.")}
 	if busy != nil {
-		f.Summary += fmt.Sprintf(" It waits for %s, which is busy %s of the time.", busy.MarkedName(), human.Percent(pressure(busy).Busy))
-		f.Evidence["busy_vertex"], f.Evidence["busy_share"], f.Evidence["busy_parallelism"] = busy.MarkedName(), pressure(busy).Busy, busy.Parallelism
+		f.Summary += safe.Sprintf(" It waits for %s, which is busy %s of the time.", busy.SafeName(), safe.Percent(pressure(busy).Busy))
+		f.Evidence["busy_vertex"], f.Evidence["busy_share"], f.Evidence["busy_parallelism"] = busy.SafeName(), pressure(busy).Busy, busy.Parallelism
 		f.Remedy = backPressureRemedy(busy)
 	}
 	return found(f)
@@ -80,8 +80,8 @@ func backPressureRemedy(v *facts.FlinkVertex) (cure steps) {
 	more := func(key string) string { return fmt.Sprintf("%s=%d", key, 2*max(v.Parallelism, 1)) }
 	does := func(role facts.FlinkRole) bool { return slices.Contains(v.Roles, role) }
 	if v.MaxReadRecords > 5*max(v.MedianReadRecords, 1) {
-		cure = steps{remedy.Advice(fmt.Sprintf("One of its tasks took %s rows where the median took %s, so spread the keys first.",
-			human.Count(v.MaxReadRecords), human.Count(v.MedianReadRecords)))}
+		cure = steps{advice(safe.Sprintf("One of its tasks took %s rows where the median took %s, so spread the keys first.",
+			safe.Count(v.MaxReadRecords), safe.Count(v.MedianReadRecords)))}
 	}
 	switch {
 	case v.Owner == facts.OwnerOtherTable:

@@ -8,7 +8,7 @@ import (
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var flinkCheckpointsFailing = Check{
@@ -37,7 +37,7 @@ func findFlinkCheckpointsFailing(t table) result {
 	var f finding
 	f.Severity, f.Consequence = critical, "Hudi commits when a checkpoint completes, so no row that the job writes becomes visible."
 	if job.CheckpointingOff {
-		f.alone, f.Summary, f.Evidence = true, "The job streams into the table with checkpointing off.", evidence{"checkpointing": false, "state": job.State}
+		f.alone, f.Summary, f.Evidence = true, "The job streams into the table with checkpointing off.", evidence{"checkpointing": false, "state": safe.Word(job.State)}
 		f.Remedy = steps{remedy.FlinkConf("Turn checkpointing on. Its interval is the time between commits.", "execution.checkpointing.interval=1min")}
 		return found(f)
 	}
@@ -55,16 +55,16 @@ func findFlinkCheckpointsFailing(t table) result {
 		return notChecked(g)
 	}
 	f.alone = !slices.ContainsFunc(failed, func(x facts.FlinkCheckpoint) bool { return strings.Contains(x.Message, expired) })
-	f.since, f.Summary = c.LastCompleted, fmt.Sprintf("The newest %d checkpoints failed, and none has ever completed.", len(failed))
+	f.since, f.Summary = c.LastCompleted, safe.Sprintf("The newest %d checkpoints failed, and none has ever completed.", len(failed))
 	f.Evidence = evidence{
 		"failed_in_a_row": len(failed), "restarts": job.Restarts, "timeout_seconds": seconds(millis(c.TimeoutMs)),
 		"checkpoints": each(examples(failed), func(x facts.FlinkCheckpoint) evidence {
-			return evidence{"id": x.ID, "duration_seconds": seconds(millis(x.DurationMs)), "cause": mark.Message(x.Message)}
+			return evidence{"id": x.ID, "duration_seconds": seconds(millis(x.DurationMs)), "cause": safe.Message(x.Message)}
 		}),
 	}
 	if !c.LastCompleted.IsZero() {
-		at := c.LastCompleted.UTC().Format(time.RFC3339)
-		f.Summary, f.Evidence["last_completed_at"] = fmt.Sprintf("The newest %d checkpoints failed. The last one completed at %s.", len(failed), at), at
+		at := safe.Time(c.LastCompleted)
+		f.Summary, f.Evidence["last_completed_at"] = safe.Sprintf("The newest %d checkpoints failed. The last one completed at %s.", len(failed), at), at
 	}
 	f.Remedy = t.checkpointRemedy()
 	return found(f)

@@ -1,13 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -29,11 +28,11 @@ var indexMismatch = Check{
 }
 
 // betterIndex returns the adviser's advice, if the table is large enough for it to matter and has another index.
-func (t table) betterIndex() (report.IndexAdvice, bool) {
+func (t table) betterIndex() (indexAdvice, bool) {
 	a := advise(t.Table)
 	current, _ := t.Setting(facts.IndexType)
 	large := t.Files.Live.Bytes() >= t.int64("size") && t.Files.Live.Groups >= t.int64("file_groups")
-	return a, large && len(a.Settings) > 0 && a.Index != noIndex && indexFamily(a.Index) != indexFamily(current)
+	return a, large && len(a.settings) > 0 && a.index != noIndex && indexFamily(a.index) != indexFamily(current)
 }
 
 func findIndexMismatch(t table) result {
@@ -48,19 +47,19 @@ func findIndexMismatch(t table) result {
 	}
 	var f finding
 	f.Severity, f.Confidence = info, possible
-	f.Summary = fmt.Sprintf("The %s index may suit this table better than %s, which is %s. %s", a.Index, a.Current.Value, a.Current.Source, a.Reason)
-	f.Evidence = evidence{"advised": a.Index, "current": a.Current.Value, "rule": a.Rule}
+	f.Summary = safe.Sprintf("The %s index may suit this table better than %s, which is %s. %s", indexName(a.index), indexName(a.current), a.source, a.reason)
+	f.Evidence = evidence{"advised": indexName(a.index), "current": indexName(a.current), "rule": a.rule}
 	f.Consequence = "Looking keys up may take more of each write than it needs to."
-	f.Remedy = t.cure().ChangeIndex(a, suitableBuckets(t.Files.Partitions))
+	f.Remedy = t.cure().ChangeIndex(report.IndexAdvice{Index: a.index, Settings: a.settings, Caveat: string(a.caveat)}, suitableBuckets(t.Files.Partitions))
 	if !slow {
 		return found(f).or(t.needStages())
 	}
 	w := measureWorkload(t, "")
 	f.Evidence["lookup_share"], f.Evidence["lookup_seconds"] = ratio(lookup, whole), seconds(lookup)
-	f.Evidence["key_order"], f.Evidence["updated_groups_share"] = string(w.order), w.spread
-	f.Summary = fmt.Sprintf("Looking keys up takes %s of a write, or %s. ", human.Percent(ratio(lookup, whole)), human.Duration(lookup)) + f.Summary
+	f.Evidence["key_order"], f.Evidence["updated_groups_share"] = w.order, w.spread
+	f.Summary = safe.Sprintf("Looking keys up takes %s of a write, or %s. ", safe.Percent(ratio(lookup, whole)), safe.Duration(lookup)) + f.Summary
 	// Without the shuffle that de-duplicates them, the incoming rows are computed inside the lookup's stages.
-	if a.Current.Source != report.SourceAssumed && len(t.stages(facts.PhaseSource)) > 0 {
+	if a.source != facts.Assumed && len(t.stages(facts.PhaseSource)) > 0 {
 		f.Severity, f.Confidence, f.Consequence = warning, likely, "Every write pays for that lookup, and it grows with the table."
 	}
 	if current, _ := t.Setting(facts.IndexType); slices.Contains([]string{"BLOOM", "GLOBAL_BLOOM"}, indexFamily(current)) {

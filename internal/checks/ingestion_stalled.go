@@ -2,13 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var ingestionStalled = Check{
@@ -50,13 +49,13 @@ func findIngestionStalled(t table) result {
 		return notChecked(t.needNow())
 	}
 	f := finding{since: latest.Last().Add(limit)}
-	f.Subject = latest.Time
-	f.Summary = fmt.Sprintf("No write has completed for %s. Before that, one completed about every %s.", human.Duration(silence), human.Duration(usual))
+	f.Subject = safe.Instant(latest.Time)
+	f.Summary = safe.Sprintf("No write has completed for %s. Before that, one completed about every %s.", safe.Duration(silence), safe.Duration(usual))
 	f.Evidence = evidence{
-		"last_write": latest.Time, "silence_seconds": seconds(silence), "usual_gap_seconds": seconds(usual), "longest_gap_seconds": seconds(longest),
+		"last_write": safe.Instant(latest.Time), "silence_seconds": seconds(silence), "usual_gap_seconds": seconds(usual), "longest_gap_seconds": seconds(longest),
 	}
 	if open != nil && open.Time > latest.Time {
-		f.Summary, f.Evidence["open_instant"] = f.Summary+" Write "+open.Time+" is still open.", open.Time
+		f.Summary, f.Evidence["open_instant"] = f.Summary+" Write "+safe.Instant(open.Time)+" is still open.", safe.Instant(open.Time)
 	}
 	regular := where(recent, func(d time.Duration) bool { return d >= usual/3 && d <= usual*3 })
 	// A few writes within minutes are a load or a test, not a rhythm.
@@ -70,7 +69,7 @@ func findIngestionStalled(t table) result {
 	first := min(writes[0].Time, cmp.Or(history.PausesFrom, writes[0].Time))
 	if seen := latest.Started.Sub(t.Clock.Time(first)); seen < week && !history.Covered {
 		f.Confidence = possible
-		f.Summary += " Only " + human.Duration(seen) + " of its history was read."
+		f.Summary += " Only " + safe.Duration(seen) + " of its history was read."
 		if history.Deferred {
 			f.Summary += " `--archive` tells whether it has paused as long before."
 		}
@@ -106,9 +105,9 @@ func (t table) firstWriteStalled(open *facts.Action) result {
 	}
 	age := t.Clock.Age(open.Started)
 	f := finding{since: t.Clock.Now}
-	f.Subject, f.Confidence = open.Time, likely
-	f.Summary = fmt.Sprintf("The table's first write, %s, has been %s for %s.", open.Time, open.State, human.Duration(age))
-	f.Evidence = evidence{"open_instant": open.Time, "age_seconds": seconds(age)}
+	f.Subject, f.Confidence = safe.Instant(open.Time), likely
+	f.Summary = safe.Sprintf("The table's first write, %s, has been %s for %s.", safe.Instant(open.Time), open.State, safe.Duration(age))
+	f.Evidence = evidence{"open_instant": safe.Instant(open.Time), "age_seconds": seconds(age)}
 	f.Consequence, f.Remedy = "Nothing has ever been committed, so queries return no rows.", t.stalledRemedy()
 	return found(f)
 }

@@ -2,14 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var invalidDataFile = Check{
@@ -33,10 +31,10 @@ func findInvalidDataFile(t table) result {
 	}
 	first := invalid.Items[0]
 	f := finding{since: t.Clock.Time(first.Instant), alone: first.Kind != facts.FaultTwin}
-	f.Subject, f.Severity = mark.Path(first.Path), criticalIf(first.Live)
-	f.Summary = fmt.Sprintf("%s is %s", f.Subject, first.Kind)
+	f.Subject, f.Severity = safe.Path(first.Path), criticalIf(first.Live)
+	f.Summary = safe.Sprintf("%s is %s", f.Subject, first.Kind)
 	if first.Recorded > 0 {
-		f.Summary += fmt.Sprintf(": %s bytes instead of %s", human.Count(first.Size), human.Count(first.Recorded))
+		f.Summary += safe.Sprintf(": %s bytes instead of %s", safe.Count(first.Size), safe.Count(first.Recorded))
 	}
 	f.Summary += "." + inAll(invalid.Count, "files")
 	f.Evidence = evidence{"invalid_files": invalid.Count, "files": each(invalid.Items, faultEvidence)}
@@ -93,9 +91,9 @@ func (t table) corruptLogBlocks() result {
 			continue
 		}
 		f := finding{since: a.Started, alone: true}
-		f.Subject, f.Confidence = a.Time, likely
-		f.Summary = fmt.Sprintf("Compaction %s skipped %s.", a.Time, human.Plural(a.Write.CorruptBlocks, "corrupt log block"))
-		f.Evidence = evidence{"instant": a.Time, "corrupt_blocks": a.Write.CorruptBlocks}
+		f.Subject, f.Confidence = safe.Instant(a.Time), likely
+		f.Summary = safe.Sprintf("Compaction %s skipped %s.", safe.Instant(a.Time), safe.Plural(a.Write.CorruptBlocks, "corrupt log block"))
+		f.Evidence = evidence{"instant": safe.Instant(a.Time), "corrupt_blocks": a.Write.CorruptBlocks}
 		f.Consequence = "A retried task leaves such blocks harmlessly. If a committed write made them, its updates are lost."
 		f.Remedy = steps{remedy.Note("Compare the affected partitions with the source before the cleaner removes the old logs.")}
 		return found(f)

@@ -107,13 +107,13 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 			findings = append(findings, f)
 		}
 		if r.gap != nil {
-			v.NotChecked = append(v.NotChecked, report.NotChecked{ID: c.ID, Reason: r.gap.reason, Flag: r.gap.flag})
+			v.NotChecked = append(v.NotChecked, report.NotChecked{ID: c.ID, Reason: r.gap.reason.Sealed(), Flag: r.gap.flag.Sealed()})
 			checksByGap[r.gap] = append(checksByGap[r.gap], c.ID)
 		}
 	}
 	v.Problems = problemsOfTime(checksByGap)
 	if v.Findings = chain(findings); t.Files != nil {
-		v.Advice = advise(t)
+		v.Advice = advise(t).sealed()
 	}
 	return v
 }

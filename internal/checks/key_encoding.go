@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,8 +8,7 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var keyEncodingDrift = Check{
@@ -45,13 +43,13 @@ func (t table) mixedKeyForms() result {
 	_, pinned := t.Writer.Get(remedy.ComplexKeyEncoding)
 	oneForm := t.Config.Version() >= 9
 	var f finding
-	f.Evidence = evidence{"key_field": mark.Column(t.Config.RecordKeyFields()[0]), "table_version": t.Config.Version()}
+	f.Evidence = evidence{"key_field": safe.Column(t.Config.RecordKeyFields()[0]), "table_version": t.Config.Version()}
 	if t.Keys != nil {
 		f.Evidence["field_value_keys"], f.Evidence["bare_keys"] = k.Prefixed, k.Bare
 	}
 	switch {
 	case k.Prefixed > 0 && k.Bare > 0, oneForm && k.Bare > 0:
-		f.Severity, f.Summary = critical, fmt.Sprintf("Of the sampled keys, %s read field:value and %s are the bare value.", human.Count(k.Prefixed), human.Count(k.Bare))
+		f.Severity, f.Summary = critical, safe.Sprintf("Of the sampled keys, %s read field:value and %s are the bare value.", safe.Count(k.Prefixed), safe.Count(k.Bare))
 		f.Consequence = "An upsert finds only the rows stored in its own form, so it adds a second copy of the others."
 		f.Remedy = t.cure().CopyTable(remedy.NewTable{Why: "Copy the newest row of each key to a new table, which then has one form.", Deduplicate: true})
 		return found(f)
@@ -103,11 +101,11 @@ func (t table) mixedPartitionStyles() result {
 		spelled[values] = true
 	}
 	var f finding
-	f.Subject = mark.Partition(slices.Concat(twins.Paths, bare.Paths)[0])
+	f.Subject = safe.Partition(slices.Concat(twins.Paths, bare.Paths)[0])
 	if f.Severity = criticalIf(twins.Count > 0); twins.Count == 0 && min(hive.Count, bare.Count) == 1 {
 		f.Severity = info // one folder that was named by hand shows no second style of writer
 	}
-	f.Summary = fmt.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", human.Count(hive.Count), mark.Partition(hive.Paths[0]), human.Count(bare.Count), f.Subject)
+	f.Summary = safe.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", safe.Count(hive.Count), safe.Partition(hive.Paths[0]), safe.Count(bare.Count), f.Subject)
 	f.Evidence = evidence{"hive_style_partitions": hive.Count, "bare_partitions": bare.Count, "in_both_styles": twins.Count}
 	f.Consequence = "Where one partition value has two folders, an upsert into one does not see the rows in the other."
 	f.Remedy = t.cure().CopyTable(remedy.NewTable{Why: "Copy the rows to a new table, which then has one style.", Deduplicate: t.takesUpserts()})

@@ -1,13 +1,10 @@
 package checks
 
 import (
-	"fmt"
-
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var logFileBuildup = Check{
@@ -47,18 +44,18 @@ func findLogFileBuildup(t table) result {
 		return result{}
 	}
 	worst := heavy.Items[0]
-	base := "no base file"
+	base := safe.Text("no base file")
 	if worst.BaseBytes > 0 {
-		base = "a " + human.Bytes(worst.BaseBytes) + " base file"
+		base = "a " + safe.Bytes(worst.BaseBytes) + " base file"
 	}
 	var f finding
-	f.Subject = mark.Partition(worst.Partition)
-	f.Summary = fmt.Sprintf("Too many logs have gathered on %s of %s. The worst, in %s, has %s (%s) on %s.",
-		human.Count(heavy.Count), human.Plural(groups, "file slice"), partitionName(worst.Partition),
-		human.Plural(worst.Logs.Files, "log file"), human.Bytes(worst.Logs.Bytes), base)
+	f.Subject = safe.Partition(worst.Partition)
+	f.Summary = safe.Sprintf("Too many logs have gathered on %s of %s. The worst, in %s, has %s (%s) on %s.",
+		safe.Count(heavy.Count), safe.Plural(groups, "file slice"), partitionName(worst.Partition),
+		safe.Plural(worst.Logs.Files, "log file"), safe.Bytes(worst.Logs.Bytes), base)
 	f.Evidence = evidence{"heavy_slices": heavy.Count, "slices": groups, "worst": each(heavy.Items, func(s facts.Slice) evidence {
 		return evidence{
-			"partition": mark.Partition(s.Partition), "file_id": mark.FileID(s.FileID), "base_instant": s.Instant,
+			"partition": safe.Partition(s.Partition), "file_id": safe.FileID(s.FileID), "base_instant": safe.Instant(s.Instant),
 			"log_files": s.Logs.Files, "log_bytes": s.Logs.Bytes, "base_bytes": s.BaseBytes,
 		}
 	})}

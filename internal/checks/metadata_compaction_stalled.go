@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -9,8 +8,7 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var metadataCompactionStalled = Check{
@@ -46,12 +44,12 @@ func findMetadataCompactionStalled(t table) result {
 	}
 	var f finding
 	f.Severity = criticalIf(len(deltas) >= t.int("critical_delta_commits"))
-	f.Summary = fmt.Sprintf("The metadata table has gone %s without a compaction", human.Plural(len(deltas), "delta commit"))
+	f.Summary = safe.Sprintf("The metadata table has gone %s without a compaction", safe.Plural(len(deltas), "delta commit"))
 	f.Evidence = evidence{"delta_commits": len(deltas), "partitions": each(slices.Sorted(maps.Keys(m.Partitions)), func(name string) evidence {
-		return evidence{"name": mark.Index(name), "log_files": m.Partitions[name].Logs.Files, "log_bytes": m.Partitions[name].Logs.Bytes}
+		return evidence{"name": safe.Index(name), "log_files": m.Partitions[name].Logs.Files, "log_bytes": m.Partitions[name].Logs.Bytes}
 	})}
 	if done := m.LastCompaction(); done != nil {
-		f.Evidence["last_compaction"] = done.Time
+		f.Evidence["last_compaction"] = safe.Instant(done.Time)
 	}
 	f.Consequence = "Each file listing merges ever more logs, so commits and query planning slow down, and archival waits for it."
 	if t.Config.Version() == 6 {
@@ -61,17 +59,17 @@ func findMetadataCompactionStalled(t table) result {
 	switch blockers := t.metadataBlockers(); {
 	case len(blockers) > 0:
 		p := blockers[0]
-		f.Subject, f.since, f.blames = p.Time, p.Started, pendingInstants(blockers)
-		f.Summary += fmt.Sprintf(", held back by the pending %s %s.", p.Kind, p.Time)
-		f.Evidence["oldest_pending_instant"] = p.Time
-		f.Remedy = steps{remedy.Note(fmt.Sprintf("Once %s has finished or been rolled back, the next write compacts the metadata table. "+
-			"Raising `hoodie.metadata.max.deltacommits.when_pending` only buys time.", p.Time))}
+		f.Subject, f.since, f.blames = safe.Instant(p.Time), p.Started, pendingInstants(blockers)
+		f.Summary += safe.Sprintf(", held back by the pending %s %s.", p.Kind, safe.Instant(p.Time))
+		f.Evidence["oldest_pending_instant"] = safe.Instant(p.Time)
+		f.Remedy = steps{note(safe.Sprintf("Once %s has finished or been rolled back, the next write compacts the metadata table. "+
+			"Raising `hoodie.metadata.max.deltacommits.when_pending` only buys time.", safe.Instant(p.Time)))}
 		if !slices.ContainsFunc(blockers, pending.stale) && f.Severity != critical {
 			f.Severity = info
 		}
 	case len(own) > 0:
-		f.Subject, f.alone, f.Evidence["pending_compaction"] = own[0].Time, true, own[0].Time
-		f.Summary += fmt.Sprintf(", and its compaction %s does not finish.", own[0].Time)
+		f.Subject, f.alone, f.Evidence["pending_compaction"] = safe.Instant(own[0].Time), true, safe.Instant(own[0].Time)
+		f.Summary += safe.Sprintf(", and its compaction %s does not finish.", safe.Instant(own[0].Time))
 		f.Remedy = steps{remedy.Advice("The next write runs it again. If that dies too, give the writer's executors more memory.")}
 	default:
 		f.Summary, f.alone = f.Summary+".", true

@@ -2,12 +2,10 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var metadataOutOfSync = Check{
@@ -36,21 +34,21 @@ func findMetadataOutOfSync(t table) result {
 	f.Severity, f.Evidence = critical, evidence{}
 	if v := m.Validation; v != nil && v.Differences() > 0 {
 		paths := slices.Concat(v.OnlyIndexed.Paths, v.OnlyStored.Paths, v.OtherSize.Paths)
-		f.Subject, f.alone = mark.Path(paths[0]), false
-		f.Summary = fmt.Sprintf("The metadata table's index and storage disagree on %s, such as %s.", human.Plural(v.Differences(), "live file"), f.Subject)
+		f.Subject, f.alone = safe.Path(paths[0]), false
+		f.Summary = safe.Sprintf("The metadata table's index and storage disagree on %s, such as %s.", safe.Plural(v.Differences(), "live file"), f.Subject)
 		f.Evidence = evidence{
-			"only_indexed": v.OnlyIndexed.Count, "only_stored": v.OnlyStored.Count, "other_size": v.OtherSize.Count, "files": mark.Each(examples(paths), mark.Path),
+			"only_indexed": v.OnlyIndexed.Count, "only_stored": v.OnlyStored.Count, "other_size": v.OtherSize.Count, "files": safe.Each(examples(paths), safe.Path),
 		}
 	}
 	if len(unmatched) > 0 {
-		f.Subject, f.since, f.alone = unmatched[0].Time, unmatched[0].Started, false
-		f.Summary = fmt.Sprintf("The metadata table has no record of %s, starting with %s.", human.Plural(len(unmatched), "completed write"), f.Subject)
-		f.Evidence["unmatched_writes"], f.Evidence["instants"] = len(unmatched), examples(instants(unmatched))
+		f.Subject, f.since, f.alone = safe.Instant(unmatched[0].Time), unmatched[0].Started, false
+		f.Summary = safe.Sprintf("The metadata table has no record of %s, starting with %s.", safe.Plural(len(unmatched), "completed write"), f.Subject)
+		f.Evidence["unmatched_writes"], f.Evidence["instants"] = len(unmatched), safe.Each(examples(instants(unmatched)), safe.Instant)
 	}
 	if len(lost) > 0 {
-		f.Subject, f.alone = mark.Index(lost[0]), true
-		f.Summary = fmt.Sprintf("The metadata table's `%s` index is gone from storage, but hoodie.properties still lists it.%s", f.Subject, inAll(len(lost), "indexes"))
-		f.Evidence["lost_indexes"] = mark.Each(lost, mark.Index)
+		f.Subject, f.alone = safe.Index(lost[0]), true
+		f.Summary = safe.Sprintf("The metadata table's `%s` index is gone from storage, but hoodie.properties still lists it.%s", f.Subject, inAll(len(lost), "indexes"))
+		f.Evidence["lost_indexes"] = safe.Each(lost, safe.Index)
 	}
 	if f.Summary == "" {
 		if m.Validation == nil {

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -10,7 +9,7 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var missingDataFile = Check{
@@ -37,8 +36,8 @@ func findMissingDataFile(t table) result {
 	missing := t.Files.Missing
 	first := missing.Items[0]
 	f := finding{since: t.Clock.Time(first.Instant), instants: each(missing.Items, func(m facts.FileFault) string { return m.Instant })}
-	f.Severity, f.Subject = critical, mark.Path(first.Path)
-	f.Summary = fmt.Sprintf("%s is %s. Instant %s names it.%s", f.Subject, first.Kind, first.Instant, inAll(missing.Count, "files"))
+	f.Severity, f.Subject = critical, safe.Path(first.Path)
+	f.Summary = safe.Sprintf("%s is %s. Instant %s names it.%s", f.Subject, first.Kind, safe.Instant(first.Instant), inAll(missing.Count, "files"))
 	f.Evidence = evidence{"missing_files": missing.Count, "files_looked_for": t.Files.Named, "files": each(missing.Items, faultEvidence)}
 	f.Consequence = "Queries through the metadata table fail on it. Queries that list storage silently read an older version of its rows, or none."
 	f.Remedy = steps{remedy.RestoreFile("Failing that, load its rows again.")}
@@ -68,12 +67,12 @@ func (t table) copyMarker(lost string) steps {
 }
 
 func faultEvidence(fault facts.FileFault) evidence {
-	e := evidence{"path": mark.Path(fault.Path), "instant": fault.Instant, "fault": string(fault.Kind)}
+	e := evidence{"path": safe.Path(fault.Path), "instant": safe.Instant(fault.Instant), "fault": fault.Kind}
 	if fault.Recorded > 0 {
 		e["bytes"], e["recorded_bytes"] = fault.Size, fault.Recorded
 	}
 	if fault.Twin != "" {
-		e["counted_instead"] = mark.Path(fault.Twin)
+		e["counted_instead"] = safe.Path(fault.Twin)
 	}
 	return e
 }

@@ -2,15 +2,13 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var multiWriterWithoutLock = Check{
@@ -56,8 +54,8 @@ func findMultiWriterWithoutLock(t table) result {
 	f.Severity, f.Summary = critical, "The file system lock provider does not lock on S3."
 	f.Consequence = "Without a lock, one writer can roll back or overwrite the other's work, which loses rows or doubles them with no error."
 	f.Remedy, f.Evidence = t.cure().ShareLock(), evidence{
-		"lock_provider": mark.Setting(facts.LockProvider.Key, l.provider), "lock_provider_source": string(l.providerSource),
-		"concurrency_mode": mark.Setting(facts.ConcurrencyMode.Key, l.mode), "concurrency_mode_source": string(l.modeSource),
+		"lock_provider": safe.Setting(facts.LockProvider.Key, l.provider), "lock_provider_source": l.providerSource,
+		"concurrency_mode": safe.Setting(facts.ConcurrencyMode.Key, l.mode), "concurrency_mode_source": l.modeSource,
 	}
 	if l.onS3 && l.providerSource == facts.Assumed {
 		f.Confidence = likely
@@ -74,12 +72,12 @@ func findMultiWriterWithoutLock(t table) result {
 
 func (t table) describeOverlaps(f *finding, l locking, overlaps []overlap) {
 	o := overlaps[len(overlaps)-1]
-	f.Subject, f.since = o.second, t.Clock.Time(overlaps[0].first)
+	f.Subject, f.since = safe.Instant(o.second), t.Clock.Time(overlaps[0].first)
 	f.Evidence["overlap_count"] = len(overlaps)
 	f.Evidence["overlaps"] = each(newest(overlaps, facts.MaxExamples), func(o overlap) evidence {
-		return evidence{"first": o.first, "second": o.second, "overlap_seconds": seconds(o.length)}
+		return evidence{"first": safe.Instant(o.first), "second": safe.Instant(o.second), "overlap_seconds": seconds(o.length)}
 	})
-	why, next := "the writer has no lock that another process would see", ""
+	why, next := safe.Text("the writer has no lock that another process would see"), safe.Text("")
 	switch {
 	case l.single:
 		why = "the writer is in single-writer mode, in which Hudi looks for no conflict, with or without a lock"
@@ -94,8 +92,8 @@ func (t table) describeOverlaps(f *finding, l locking, overlaps []overlap) {
 		f.Consequence = "Non-blocking writers need a shared lock to put their instants in order. " +
 			"Without one, a compaction or an incremental query can pass over a commit, with no error."
 	}
-	f.Summary = fmt.Sprintf("Instants %s and %s ran at the same time for %s, and %s.%s%s",
-		o.first, o.second, human.Duration(o.length), why, inAll(len(overlaps), "pairs"), next)
+	f.Summary = safe.Sprintf("Instants %s and %s ran at the same time for %s, and %s.%s%s",
+		safe.Instant(o.first), safe.Instant(o.second), safe.Duration(o.length), why, inAll(len(overlaps), "pairs"), next)
 }
 
 // expectsOverlaps reports whether Flink writes the table, which takes a lock unasked and leaves no trace of it, or the

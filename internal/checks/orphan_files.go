@@ -2,15 +2,13 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var orphanFiles = Check{
@@ -47,14 +45,14 @@ func findOrphanFiles(t table) result {
 		sum.Visible = sum.Visible || orphans[instant].Visible
 	}
 	f := finding{since: t.Clock.Time(ids[0])}
-	f.Subject, f.Severity = ids[0], criticalIf(sum.Visible)
-	fate := "is on no timeline"
+	f.Subject, f.Severity = safe.Instant(ids[0]), criticalIf(sum.Visible)
+	fate := safe.Text("is on no timeline")
 	if orphans[ids[0]].RolledBack {
 		fate = "was rolled back"
 	}
-	f.Summary = fmt.Sprintf("Instant %s %s, yet it left %s (%s).%s", ids[0], fate,
-		human.Plural(orphans[ids[0]].Files, "data file"), human.Bytes(orphans[ids[0]].Bytes), inAll(len(ids), "instants"))
-	f.Evidence = evidence{"files": sum.Files, "bytes": sum.Bytes, "instants": examples(ids), "example": mark.Path(sum.Example)}
+	f.Summary = safe.Sprintf("Instant %s %s, yet it left %s (%s).%s", safe.Instant(ids[0]), fate,
+		safe.Plural(orphans[ids[0]].Files, "data file"), safe.Bytes(orphans[ids[0]].Bytes), inAll(len(ids), "instants"))
+	f.Evidence = evidence{"files": sum.Files, "bytes": sum.Bytes, "instants": safe.Each(examples(ids), safe.Instant), "example": safe.Path(sum.Example)}
 	f.Consequence = "Once archival passes that instant, readers that list storage treat the files as committed and return their rows."
 	if sum.Visible {
 		f.Consequence = "Archival has passed that instant, so readers that list storage already see rows that were never committed."
@@ -101,9 +99,9 @@ func (t table) hiddenFiles() result {
 		sum.Add(t.Files.Hidden[instant])
 	}
 	f := finding{since: t.Clock.Time(ids[0]), alone: true}
-	f.Subject, f.Severity = lone, critical
-	f.Summary = fmt.Sprintf("Archival went beyond commit %s, so Hudi takes %s of later, archived commits for uncommitted.", lone, human.Plural(sum.Files, "data file"))
-	f.Evidence = evidence{"files": sum.Files, "bytes": sum.Bytes, "instants": examples(ids), "example": mark.Path(sum.Example)}
+	f.Subject, f.Severity = safe.Instant(lone), critical
+	f.Summary = safe.Sprintf("Archival went beyond commit %s, so Hudi takes %s of later, archived commits for uncommitted.", safe.Instant(lone), safe.Plural(sum.Files, "data file"))
+	f.Evidence = evidence{"files": sum.Files, "bytes": sum.Bytes, "instants": safe.Each(examples(ids), safe.Instant), "example": safe.Path(sum.Example)}
 	f.Consequence = "Queries silently read older versions of their rows, or none. An update of such a file group builds on the older version, which loses those rows for good."
 	f.Remedy = t.cure().CloseHole(lone)
 	return found(f)
@@ -121,9 +119,9 @@ func (t table) leftoverMarkers() result {
 		return result{}
 	}
 	f := finding{alone: true}
-	f.Subject, f.Severity = left[0], info
-	f.Summary = fmt.Sprintf("Markers of instant %s, which is no longer pending, are left in .hoodie/.temp.%s", left[0], inAll(len(left), "instants"))
-	f.Evidence, f.Consequence = evidence{"instants": examples(left)}, "They only take up space."
+	f.Subject, f.Severity = safe.Instant(left[0]), info
+	f.Summary = safe.Sprintf("Markers of instant %s, which is no longer pending, are left in .hoodie/.temp.%s", safe.Instant(left[0]), inAll(len(left), "instants"))
+	f.Evidence, f.Consequence = evidence{"instants": safe.Each(examples(left), safe.Instant)}, "They only take up space."
 	f.Remedy = t.cure().MoveOut("Move them out.", "", each(examples(left), func(instant string) string { return hudi.MetaFolder + "/.temp/" + instant + "/" })...)
 	return found(f)
 }

@@ -1,11 +1,8 @@
 package checks
 
 import (
-	"fmt"
-
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var oversizedFiles = Check{
@@ -32,11 +29,11 @@ func findOversizedFiles(t table) result {
 	largest := large.Items[0]
 	target, _ := t.Writer.Int(facts.MaxFileSize)
 	var f finding
-	f.Subject = mark.Partition(largest.Partition)
-	f.Summary = fmt.Sprintf("Recent commits rewrote %s over %s. The largest, in %s, has %s.", human.Plural(large.Count, "base file"),
-		human.Bytes(largeBase(t.limits, t.Writer)), partitionName(largest.Partition), human.Bytes(largest.BaseBytes))
+	f.Subject = safe.Partition(largest.Partition)
+	f.Summary = safe.Sprintf("Recent commits rewrote %s over %s. The largest, in %s, has %s.", safe.Plural(large.Count, "base file"),
+		safe.Bytes(largeBase(t.limits, t.Writer)), partitionName(largest.Partition), safe.Bytes(largest.BaseBytes))
 	f.Evidence = evidence{"file_count": large.Count, "target_bytes": target, "files": each(large.Items, func(s facts.Slice) evidence {
-		return evidence{"partition": mark.Partition(s.Partition), "file_id": mark.FileID(s.FileID), "bytes": s.BaseBytes, "write_seconds": s.WriteMillis / 1000}
+		return evidence{"partition": safe.Partition(s.Partition), "file_id": safe.FileID(s.FileID), "bytes": s.BaseBytes, "write_seconds": s.WriteMillis / 1000}
 	})}
 	f.Consequence = "One task rewrites each file whole for any change to it, so the write waits for that task and may run out of memory. Updates never split a file."
 	f.Remedy = t.cure().SplitLargeFiles(largest.BaseBytes, target)

@@ -1,11 +1,8 @@
 package checks
 
 import (
-	"fmt"
-
-	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var parallelismTooLow = Check{
@@ -26,18 +23,18 @@ var parallelismTooLow = Check{
 }
 
 // shortage says how a stage has too few tasks, as the end of a sentence, or returns "".
-func (t table) shortage(s *facts.SparkStage) string {
+func (t table) shortage(s *facts.SparkStage) safe.Text {
 	// A later attempt has only the tasks that were lost.
 	if wall(s) <= t.duration("duration") || s.NumTasks == 0 || s.AttemptID > 0 || s.NumTasks == 1 && s.InputBytes > 0 && s.ShuffleReadBytes == 0 {
 		return ""
 	}
 	switch {
 	case float64(s.NumTasks) < t.float("core_share")*float64(s.Cores):
-		return "on " + human.Plural(s.Cores, "core")
+		return "on " + safe.Plural(s.Cores, "core")
 	case s.ShuffleReadBytes/s.NumTasks > t.int64("task_size"):
-		return "that read " + human.Bytes(s.ShuffleReadBytes/s.NumTasks) + " of shuffle each"
+		return "that read " + safe.Bytes(s.ShuffleReadBytes/s.NumTasks) + " of shuffle each"
 	case s.DiskBytesSpilled > max(t.int64("spill"), s.InputBytes+s.ShuffleReadBytes):
-		return "that spilled " + human.Bytes(s.DiskBytesSpilled)
+		return "that spilled " + safe.Bytes(s.DiskBytesSpilled)
 	}
 	return ""
 }
@@ -51,11 +48,11 @@ func findParallelismTooLow(t table) result {
 	read := max(s.InputBytes+s.ShuffleReadBytes, s.DiskBytesSpilled)
 	suggested := max(read/max(t.int64("task_size"), 1)+1, s.Cores, 2*s.NumTasks)
 	var f finding
-	f.Subject, f.Confidence, f.Evidence = s.Instant, likely, stageEvidence(s)
+	f.Subject, f.Confidence, f.Evidence = safe.Instant(s.Instant), likely, stageEvidence(s)
 	f.Evidence["cores"], f.Evidence["suggested_tasks"] = s.Cores, suggested
 	f.Evidence["shuffle_read_bytes"], f.Evidence["spilled_bytes"] = s.ShuffleReadBytes, s.DiskBytesSpilled
-	f.Summary = fmt.Sprintf("Stage %d ran for %s%s, with %s %s.%s",
-		s.StageID, human.Duration(wall(s)), inPhase(s.Phase), human.Plural(s.NumTasks, "task"), t.shortage(s), inAll(len(short), "stages"))
+	f.Summary = safe.Sprintf("Stage %d ran for %s%s, with %s %s.%s",
+		s.StageID, safe.Duration(wall(s)), inPhase(s.Phase), safe.Plural(s.NumTasks, "task"), t.shortage(s), inAll(len(short), "stages"))
 	f.Consequence = "The write waits for a few large tasks, which more executors cannot speed up."
 	f.Remedy = t.parallelismRemedy(s, suggested)
 	return found(f)
@@ -63,7 +60,7 @@ func findParallelismTooLow(t table) result {
 
 func (t table) parallelismRemedy(s *facts.SparkStage, tasks int64) steps {
 	if s.Phase == facts.PhaseSource && (s.ShuffleReadBytes == 0 || !s.Site.Hudi) {
-		return steps{remedy.Advice(fmt.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
+		return steps{advice(safe.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
 			"see `spark.sql.files.maxPartitionBytes` for files, `minPartitions` for Kafka and `spark.sql.shuffle.partitions` for a query.", tasks))}
 	}
 	operation, index := "", ""

@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var recordIndexNotUsed = Check{
@@ -34,14 +32,14 @@ func findRecordIndexNotUsed(t table) result {
 	}
 	building, builds := slices.Contains(t.Config.MetadataPartitionsInflight(), recordIndex), t.pendingOf(facts.KindIndexing)
 	f := finding{blames: instants(t.Timeline.Pending())}
-	f.alone, f.Evidence = len(f.blames) == 0, evidence{"metadata_partitions": mark.Each(t.Config.MetadataPartitions(), mark.Index)}
+	f.alone, f.Evidence = len(f.blames) == 0, evidence{"metadata_partitions": safe.Each(t.Config.MetadataPartitions(), safe.Index)}
 	switch stale := where(builds, pending.stale); {
 	case ready:
-		f.Confidence, f.Evidence["index_that_ran"] = likely, t.Engine.Table.Index
-		f.Summary = fmt.Sprintf("The writer asks for the record index, but its newest write looked keys up with %s.", t.Engine.Table.Index)
+		f.Confidence, f.Evidence["index_that_ran"] = likely, safe.Word(t.Engine.Table.Index)
+		f.Summary = safe.Sprintf("The writer asks for the record index, but its newest write looked keys up with %s.", safe.Word(t.Engine.Table.Index))
 	case building && len(stale) > 0:
-		f.Subject, f.Confidence, f.Evidence = stale[0].Time, t.staleConfidence(), t.staleEvidence(stale)
-		f.Summary = fmt.Sprintf("The record index has been building for %s, under instant %s, with no sign of life.", human.Duration(stale[0].age), f.Subject)
+		f.Subject, f.Confidence, f.Evidence = safe.Instant(stale[0].Time), t.staleConfidence(), t.staleEvidence(stale)
+		f.Summary = safe.Sprintf("The record index has been building for %s, under instant %s, with no sign of life.", safe.Duration(stale[0].age), f.Subject)
 	case building:
 		return notChecked(t.needSignsOfLife(facts.KindIndexing))
 	case asked && t.Properties.Inferred:

@@ -1,14 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var replacedFilesNotCleaned = Check{
@@ -44,11 +42,11 @@ func findReplacedFilesNotCleaned(t table) result {
 		return notChecked(t.needRetention()).or(unread)
 	}
 	f := finding{since: t.Clock.Time(commits[0]), instants: commits}
-	f.Subject, f.Severity = commits[0], criticalIf(revived)
-	f.Summary = fmt.Sprintf("Storage still holds %s (%s) replaced by commit %s", human.Plural(sum.Groups, "file group"), human.Bytes(sum.Bytes), commits[0])
+	f.Subject, f.Severity = safe.Instant(commits[0]), criticalIf(revived)
+	f.Summary = safe.Sprintf("Storage still holds %s (%s) replaced by commit %s", safe.Plural(sum.Groups, "file group"), safe.Bytes(sum.Bytes), safe.Instant(commits[0]))
 	f.Evidence = evidence{
-		"replace_commits": examples(commits), "file_groups": sum.Groups, "files": sum.Files, "bytes": sum.Bytes,
-		"live_file_groups": t.Files.Live.Groups, "example": mark.Path(sum.Example),
+		"replace_commits": safe.Each(examples(commits), safe.Instant), "file_groups": sum.Groups, "files": sum.Files, "bytes": sum.Bytes,
+		"live_file_groups": t.Files.Live.Groups, "example": safe.Path(sum.Example),
 	}
 	if revived {
 		f.Summary += ", and that commit has been archived." + inAll(len(commits), "commits")

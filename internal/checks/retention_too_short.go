@@ -1,14 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var retentionTooShort = Check{
@@ -78,20 +76,20 @@ func findRetentionTooShort(t table) result {
 	}
 	c := r.clean.Clean
 	var f finding
-	f.Subject = r.clean.Time
-	f.Summary = fmt.Sprintf("Clean %s left only %s of history readable", r.clean.Time, human.Duration(r.window))
-	f.Evidence = evidence{"window_seconds": seconds(r.window), "policy": c.Policy, "files_deleted": c.FilesDeleted}
+	f.Subject = safe.Instant(r.clean.Time)
+	f.Summary = safe.Sprintf("Clean %s left only %s of history readable", safe.Instant(r.clean.Time), safe.Duration(r.window))
+	f.Evidence = evidence{"window_seconds": seconds(r.window), "policy": safe.Word(c.Policy), "files_deleted": c.FilesDeleted}
 	switch {
 	case r.commits > 0:
-		f.Summary, f.Evidence["commits_retained"] = f.Summary+", in "+human.Plural(r.commits, "commit"), r.commits
+		f.Summary, f.Evidence["commits_retained"] = f.Summary+", in "+safe.Plural(r.commits, "commit"), r.commits
 	case r.single:
-		f.Summary = fmt.Sprintf("Clean %s left only the newest version of each file", r.clean.Time)
+		f.Summary = safe.Sprintf("Clean %s left only the newest version of each file", safe.Instant(r.clean.Time))
 	}
 	if f.Summary += "."; c.Retain != "" {
-		f.Evidence["earliest_incremental_start"] = c.Retain
+		f.Evidence["earliest_incremental_start"] = safe.Instant(c.Retain)
 	}
 	if read > r.window {
-		f.Summary, f.Evidence["longest_read_seconds"] = f.Summary+" A query of the table ran for "+human.Duration(read)+".", seconds(read)
+		f.Summary, f.Evidence["longest_read_seconds"] = f.Summary+" A query of the table ran for "+safe.Duration(read)+".", seconds(read)
 	}
 	f.Consequence = "A query that runs for longer, or an incremental reader that pauses for longer, fails with a missing file."
 	f.Remedy = steps{t.cure().KeepLonger(max(t.duration("window"), read, r.window))}
@@ -99,13 +97,13 @@ func findRetentionTooShort(t table) result {
 }
 
 func (t table) readLostFile(clean *facts.Action, window time.Duration) result {
-	files := mark.Each(slices.Sorted(slices.Values(clean.Clean.Missed)), mark.Path)
+	files := safe.Each(slices.Sorted(slices.Values(clean.Clean.Missed)), safe.Path)
 	var f finding
-	f.Severity, f.Subject = critical, clean.Time
-	f.Summary = fmt.Sprintf("A job failed on the file %s, which clean %s had deleted.", files[0], clean.Time)
-	f.Evidence = evidence{"files": examples(files), "policy": clean.Clean.Policy}
+	f.Severity, f.Subject = critical, safe.Instant(clean.Time)
+	f.Summary = safe.Sprintf("A job failed on the file %s, which clean %s had deleted.", files[0], safe.Instant(clean.Time))
+	f.Evidence = evidence{"files": examples(files), "policy": safe.Word(clean.Clean.Policy)}
 	if clean.Clean.Retain != "" {
-		f.Evidence["earliest_incremental_start"] = clean.Clean.Retain
+		f.Evidence["earliest_incremental_start"] = safe.Instant(clean.Clean.Retain)
 	}
 	f.Consequence = "Any job that holds on to a list of files for as long will fail in the same way."
 	f.Remedy = steps{t.cure().KeepLonger(window), remedy.Advice("If the job caches the table across writes, run `refresh table` before each use.")}

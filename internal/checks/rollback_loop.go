@@ -2,13 +2,12 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var rollbackLoop = Check{
@@ -67,7 +66,7 @@ func findRollbackLoop(t table) result {
 	twice := where(undone, func(instant string) bool { return failed[instant] > 1 })
 
 	var f finding
-	f.Evidence = evidence{"attempts": len(attempts), "rolled_back": len(undone), "targets": newest(undone, facts.MaxExamples)}
+	f.Evidence = evidence{"attempts": len(attempts), "rolled_back": len(undone), "targets": safe.Each(newest(undone, facts.MaxExamples), safe.Instant)}
 	f.Consequence = "Each failed attempt wastes a whole write and delays the data."
 	f.Remedy = steps{remedy.Note("Find why the write fails: report again with `--logs` and the driver's log, or with `--event-log`. " +
 		"If two jobs write this table, they need a lock, or each rolls the other back.")}
@@ -77,19 +76,19 @@ func findRollbackLoop(t table) result {
 	}
 	switch stale := t.staleOf(facts.KindRollback); {
 	case inARow > 0 && inARow >= t.int("in_a_row"):
-		f.Severity, f.Summary = critical, fmt.Sprintf("The last %s all failed and were rolled back.", human.Plural(inARow, "write"))
+		f.Severity, f.Summary = critical, safe.Sprintf("The last %s all failed and were rolled back.", safe.Plural(inARow, "write"))
 		f.Consequence = "No data has arrived since they began."
-		if f.Subject = newestAttempt; len(writes) > 0 {
-			f.since, f.Evidence["last_success"] = last(writes).Last(), last(writes).Time
+		if f.Subject = safe.Instant(newestAttempt); len(writes) > 0 {
+			f.since, f.Evidence["last_success"] = last(writes).Last(), safe.Instant(last(writes).Time)
 		}
 	case len(stale) > 0:
 		t.describeStaleRollback(&f, stale)
 	case len(undone) >= 3 && len(attempts) >= minWrites && ratio(len(undone), len(attempts)) > t.float("share"):
-		f.Subject, f.since = undone[len(undone)-1], t.Clock.Time(undone[len(undone)-1])
-		f.Summary = fmt.Sprintf("%d of the last %d writes failed and were rolled back.", len(undone), len(attempts))
+		f.Subject, f.since = safe.Instant(undone[len(undone)-1]), t.Clock.Time(undone[len(undone)-1])
+		f.Summary = safe.Sprintf("%d of the last %d writes failed and were rolled back.", len(undone), len(attempts))
 	case len(twice) > 0:
-		f.Subject, f.since, f.Confidence = twice[0], t.Clock.Time(twice[0]), likely
-		f.Summary = fmt.Sprintf("Write %s was rolled back %d times, as happens when two jobs act on one table.", twice[0], failed[twice[0]])
+		f.Subject, f.since, f.Confidence = safe.Instant(twice[0]), t.Clock.Time(twice[0]), likely
+		f.Summary = safe.Sprintf("Write %s was rolled back %d times, as happens when two jobs act on one table.", safe.Instant(twice[0]), failed[twice[0]])
 	default:
 		return notChecked(cmp.Or(t.needContent(facts.KindRollback), t.needSignsOfLife(facts.KindRollback, facts.KindRestore)))
 	}
@@ -98,11 +97,11 @@ func findRollbackLoop(t table) result {
 
 func (t table) describeStaleRollback(f *finding, stale []pending) {
 	p := stale[0]
-	f.Subject, f.Confidence, f.since, f.instants = p.Time, t.staleConfidence(), p.Started, pendingInstants(stale)
+	f.Subject, f.Confidence, f.since, f.instants = safe.Instant(p.Time), t.staleConfidence(), p.Started, pendingInstants(stale)
 	f.blames = f.instants
 	f.Evidence = t.staleEvidence(stale)
-	f.Evidence["targets"] = p.Undoes
-	f.Summary = fmt.Sprintf("Rollback %s has been %s for %s.", p.Time, p.State, human.Duration(p.age))
+	f.Evidence["targets"] = safe.Each(p.Undoes, safe.Instant)
+	f.Summary = safe.Sprintf("Rollback %s has been %s for %s.", safe.Instant(p.Time), p.State, safe.Duration(p.age))
 	f.Consequence = "The failed write stays pending, and the metadata table and archival may be held back."
 	f.Remedy = steps{t.cure().RetryRollback()}
 	// Rolling its target back takes the pending rollback up again.
@@ -120,8 +119,8 @@ func (t table) staleRestores() []pending {
 func (t table) unfinishedRestore(stale []pending) result {
 	p := stale[0]
 	f := finding{since: p.Started, instants: append(pendingInstants(stale), instants(t.Timeline.Pending(facts.KindRollback))...), alone: true}
-	f.Severity, f.Subject, f.Confidence, f.Evidence = critical, p.Time, t.staleConfidence(), t.staleEvidence(stale)
-	f.Summary = fmt.Sprintf("Restore %s has been %s for %s.", p.Time, p.State, human.Duration(p.age))
+	f.Severity, f.Subject, f.Confidence, f.Evidence = critical, safe.Instant(p.Time), t.staleConfidence(), t.staleEvidence(stale)
+	f.Summary = safe.Sprintf("Restore %s has been %s for %s.", safe.Instant(p.Time), p.State, safe.Duration(p.age))
 	f.Consequence = "The table may be restored only in part, and its metadata table may list files that are gone."
 	f.Remedy = t.cure().FinishRestore()
 	return found(f)

@@ -7,7 +7,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var schemaIncompatibleChange = Check{
@@ -22,7 +22,17 @@ var schemaIncompatibleChange = Check{
 	run:    findSchemaIncompatibleChange,
 }
 
-type schemaChange struct{ instant, field, what, from, to string }
+type schemaChange struct {
+	instant               string
+	field, what, from, to safe.Text
+}
+
+// columnType is the Type of a hudi.Column, which has only words of Avro's.
+type columnType string
+
+func (columnType) SafeValue() {}
+
+func typeOf(c hudi.Column) safe.Text { return safe.Of(columnType(c.Type)) }
 
 func findSchemaIncompatibleChange(t table) result {
 	changes := t.schemaChanges()
@@ -35,10 +45,10 @@ func findSchemaIncompatibleChange(t table) result {
 	}
 	c := changes[0]
 	f := finding{since: t.Clock.Time(c.instant)}
-	f.Subject = c.instant
-	f.Summary = fmt.Sprintf("In commit %s, the field `%s` %s.%s", c.instant, c.field, c.what, inAll(len(changes), "changes"))
+	f.Subject = safe.Instant(c.instant)
+	f.Summary = safe.Sprintf("In commit %s, the field `%s` %s.%s", safe.Instant(c.instant), c.field, c.what, inAll(len(changes), "changes"))
 	f.Evidence = evidence{"change_count": len(changes), "changes": each(examples(changes), func(c schemaChange) evidence {
-		return evidence{"instant": c.instant, "field": c.field, "from": c.from, "to": c.to}
+		return evidence{"instant": safe.Instant(c.instant), "field": c.field, "from": c.from, "to": c.to}
 	})}
 	f.Consequence = "Old and new files now disagree. Queries and compactions that meet both can fail, and a rewritten file loses a dropped column's values."
 	f.Remedy = t.cure().KeepSchema(false)
@@ -53,9 +63,9 @@ func (t table) schemaRefused() result {
 	}
 	failure := refused[len(refused)-1]
 	var f finding
-	f.Subject, f.Evidence = failure.Instant, failureEvidence(failure)
+	f.Subject, f.Evidence = safe.Instant(failure.Instant), failureEvidence(failure)
 	confidenceIn(failure, &f)
-	f.Summary = fmt.Sprintf("The incoming rows did not fit the table's schema: the job failed%s with %s.", inPhase(failure.Phase), thrown(failure))
+	f.Summary = safe.Sprintf("The incoming rows did not fit the table's schema: the job failed%s with %s.", inPhase(failure.Phase), thrown(failure))
 	f.Consequence, f.Remedy = "Every batch with that schema is refused.", t.cure().KeepSchema(true)
 	return found(f)
 }
@@ -107,24 +117,24 @@ func compareSchemas(instant string, before, now []hudi.Column) []schemaChange {
 		return ok || len(c.Path) == 1
 	}
 	var changes []schemaChange
-	add := func(c hudi.Column, what, from, to string) {
-		changes = append(changes, schemaChange{instant, mark.Column(name(c.Path)), what, from, to})
+	add := func(c hudi.Column, what, from, to safe.Text) {
+		changes = append(changes, schemaChange{instant, safe.Column(name(c.Path)), what, from, to})
 	}
 	old, current := index(before), index(now)
 	for _, c := range before {
 		switch next, kept := current[strings.ToLower(name(c.Path))]; {
 		case !kept && hasParent(current, c):
-			add(c, "was dropped", c.Type, "absent")
+			add(c, "was dropped", typeOf(c), "absent")
 		case !kept:
 		case next.Path[len(next.Path)-1] != c.Path[len(c.Path)-1]:
-			add(c, "changed only in letter case", mark.Column(name(c.Path)), mark.Column(name(next.Path)))
+			add(c, "changed only in letter case", safe.Column(name(c.Path)), safe.Column(name(next.Path)))
 		case !promotes(c.Type, next.Type):
-			add(c, "changed from "+c.Type+" to "+next.Type, c.Type, next.Type)
+			add(c, "changed from "+typeOf(c)+" to "+typeOf(next), typeOf(c), typeOf(next))
 		}
 	}
 	for _, c := range now {
 		if _, known := old[strings.ToLower(name(c.Path))]; !known && !c.Optional && hasParent(old, c) {
-			add(c, "was added with neither null nor a default", "absent", c.Type)
+			add(c, "was added with neither null nor a default", "absent", typeOf(c))
 		}
 	}
 	return changes

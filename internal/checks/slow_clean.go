@@ -1,13 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var slowClean = Check{
@@ -40,14 +39,14 @@ func findSlowClean(t table) result {
 	took := median(each(cleans, cleanTime))
 	write, latest := usualDuration(t.Timeline.Completed(facts.KindWrite)), last(cleans).Clean
 	var f finding
-	f.Evidence = evidence{"median_clean_seconds": seconds(took), "median_write_seconds": seconds(write), "policy": latest.Policy, "files_deleted": latest.FilesDeleted}
+	f.Evidence = evidence{"median_clean_seconds": seconds(took), "median_write_seconds": seconds(write), "policy": safe.Word(latest.Policy), "files_deleted": latest.FilesDeleted}
 	switch scansAll := latest.Policy == facts.KeepVersions; {
 	case took > t.duration("duration") && len(durations(t.Timeline.Completed(facts.KindWrite))) == 0:
 		return notChecked(t.whyUntimed())
 	case took > t.duration("duration") && float64(took) > t.float("write_share")*float64(write):
-		f.Summary = fmt.Sprintf("The median clean takes %s.", human.Duration(took))
+		f.Summary = safe.Sprintf("The median clean takes %s.", safe.Duration(took))
 	case scansAll && t.Files != nil && len(t.Files.Partitions) > t.int("partitions"):
-		f.Summary = fmt.Sprintf("The cleaner counts file versions, so each clean scans all %s.", human.Plural(len(t.Files.Partitions), "partition"))
+		f.Summary = safe.Sprintf("The cleaner counts file versions, so each clean scans all %s.", safe.Plural(len(t.Files.Partitions), "partition"))
 		f.Confidence, f.Evidence["partitions"] = likely, len(t.Files.Partitions)
 	case scansAll:
 		return notChecked(t.needFiles())
@@ -85,7 +84,7 @@ func (t table) slowPlanning() result {
 		return notChecked(t.needFiles())
 	}
 	var f finding
-	f.Summary = fmt.Sprintf("No clean has completed, so each write plans one over all %s, which takes %s.", human.Plural(len(t.Files.Partitions), "partition"), human.Duration(took))
+	f.Summary = safe.Sprintf("No clean has completed, so each write plans one over all %s, which takes %s.", safe.Plural(len(t.Files.Partitions), "partition"), safe.Duration(took))
 	f.Evidence = evidence{"median_planning_seconds": seconds(took), "plans": len(plans), "partitions": len(t.Files.Partitions)}
 	f.Consequence = "Every write is delayed by as long, and nothing is deleted."
 	f.Remedy = t.cure().CleanFaster(false)

@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"fmt"
 	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var smallFiles = Check{
@@ -60,19 +58,19 @@ func findSmallFiles(t table) result {
 	}
 	worst := where(facts.Largest(t.Files.Partitions, facts.MaxExamples, saving), func(p *facts.Partition) bool { return saving(p) > 0 })
 	var f finding
-	f.Subject = mark.Partition(worst[0].Name)
-	f.Summary = fmt.Sprintf("The median file holds %s. Packing to %s would cut %s to %s.",
-		human.Bytes(sizes.Percentile(50)), human.Bytes(target), human.Plural(groups, "file slice"), human.Count(groups-removable))
+	f.Subject = safe.Partition(worst[0].Name)
+	f.Summary = safe.Sprintf("The median file holds %s. Packing to %s would cut %s to %s.",
+		safe.Bytes(sizes.Percentile(50)), safe.Bytes(target), safe.Plural(groups, "file slice"), safe.Count(groups-removable))
 	f.Evidence = evidence{
 		"slices": groups, "removable": removable, "p10_bytes": sizes.Percentile(10), "p50_bytes": sizes.Percentile(50), "p90_bytes": sizes.Percentile(90),
 		"worst": each(worst, func(p *facts.Partition) evidence {
-			return evidence{"partition": mark.Partition(p.Name), "small_slices": p.Small.Files, "small_bytes": p.Small.Bytes}
+			return evidence{"partition": safe.Partition(p.Name), "small_slices": p.Small.Files, "small_bytes": p.Small.Bytes}
 		}),
 	}
 	f.Consequence = "Each query and each index lookup pays a request and a footer for every file, and listings grow."
 	operation, rowBytes := t.fileMakers()
 	if operation != "" {
-		f.Evidence["made_by"], f.Evidence["row_bytes"] = operation, rowBytes
+		f.Evidence["made_by"], f.Evidence["row_bytes"] = safe.Word(operation), rowBytes
 	}
 	f.Remedy = t.smallFilesRemedy(operation, rowBytes)
 	return found(f)

@@ -3,7 +3,7 @@ package checks
 import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var speculationEnabled = Check{
@@ -35,7 +35,7 @@ func findSpeculationEnabled(t table) result {
 			copies += s.NumSpeculativeTasks
 		}
 		if f.Evidence["speculative_write_tasks"] = copies; copies > 0 {
-			f.Summary += " Spark ran second copies of " + human.Plural(copies, "write task") + "."
+			f.Summary += " Spark ran second copies of " + safe.Plural(copies, "write task") + "."
 		}
 	}
 	if t.Files != nil {

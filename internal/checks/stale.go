@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/reporter/report"
 )
 
@@ -91,7 +92,7 @@ func (t table) staleConfidence() report.Confidence {
 // staleEvidence describes the first of some pending instants, and lists them all.
 func (t table) staleEvidence(all []pending) evidence {
 	p := all[0]
-	e := evidence{"instant": p.Time, "action": string(p.Action.Action), "state": p.State.String(), "age_seconds": seconds(p.age)}
+	e := evidence{"instant": safe.Instant(p.Time), "action": safe.Word(string(p.Action.Action)), "state": safe.Word(p.State.String()), "age_seconds": seconds(p.age)}
 	if p.usual >= time.Second {
 		e["usual_duration_seconds"] = seconds(p.usual)
 	}
@@ -108,7 +109,7 @@ func (t table) staleEvidence(all []pending) evidence {
 		e["rollbacks"] = p.rollbacks
 	}
 	if len(all) > 1 {
-		e["instants"], e["instant_count"] = examples(pendingInstants(all)), len(all)
+		e["instants"], e["instant_count"] = safe.Each(examples(pendingInstants(all)), safe.Instant), len(all)
 	}
 	return e
 }

@@ -1,14 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var staleLock = Check{
@@ -43,8 +41,8 @@ func findStaleLock(t table) result {
 		return notChecked(t.needAges())
 	}
 	f := finding{since: lock.Touched}
-	f.Subject = mark.Path(lock.Path)
-	f.Summary = fmt.Sprintf("The lock file %s is %s old, and nothing has completed since.", f.Subject, human.Duration(age))
+	f.Subject = safe.Path(lock.Path)
+	f.Summary = safe.Sprintf("The lock file %s is %s old, and nothing has completed since.", f.Subject, safe.Duration(age))
 	f.Evidence = evidence{"path": f.Subject, "age_seconds": seconds(age)}
 	f.Consequence = "Every writer waits for the lock and then fails. The file is empty, so it does not say whose it is."
 	f.Remedy = t.cure().MoveOut("Move the lock's file out.", "If its writer is still alive, a second one can then take the lock and corrupt the table.", lock.Path)

@@ -1,11 +1,10 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var stalePendingWrite = Check{
@@ -32,10 +31,10 @@ func findStalePendingWrite(t table) result {
 	p := stale[0]
 	later := len(after(writes, p.Time))
 	f := finding{since: p.Started, instants: pendingInstants(stale), criticalIfBlocking: true}
-	f.Subject, f.Confidence, f.Evidence = p.Time, t.staleConfidence(), t.staleEvidence(stale)
+	f.Subject, f.Confidence, f.Evidence = safe.Instant(p.Time), t.staleConfidence(), t.staleEvidence(stale)
 	f.Evidence["later_writes"] = later
-	f.Summary = fmt.Sprintf("Write %s has been %s for %s with no sign of life, while %s completed.%s",
-		p.Time, p.State, human.Duration(p.age), human.Plural(later, "later write"), inAll(len(stale), "writes"))
+	f.Summary = safe.Sprintf("Write %s has been %s for %s with no sign of life, while %s completed.%s",
+		safe.Instant(p.Time), p.State, safe.Duration(p.age), safe.Plural(later, "later write"), inAll(len(stale), "writes"))
 	f.Consequence = "Until it is rolled back, archival and the cleaner cannot pass it, and it may keep the metadata table from compacting."
 	if t.Files != nil && t.Files.Visible[p.Time].Files > 0 {
 		f.Severity, f.Evidence["visible_files"] = critical, t.Files.Visible[p.Time].Files

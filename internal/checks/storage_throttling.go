@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var storageThrottling = Check{
@@ -44,7 +42,7 @@ func findStorageThrottling(t table) result {
 		f.Summary = "The writer ran out of connections to storage"
 	}
 	if f.Summary += inPhase(worst.Phase); times > 1 {
-		f.Summary += fmt.Sprintf(", %s times", human.Count(times))
+		f.Summary += safe.Sprintf(", %s times", safe.Count(times))
 	}
 	if len(failed) > 0 {
 		f.Summary += ", and a job failed of it"
@@ -55,7 +53,7 @@ func findStorageThrottling(t table) result {
 		f.Evidence["partitions"], f.Evidence["live_files"] = len(t.Files.Partitions), t.Files.Live.Files()
 	}
 	if markers, given := t.conf(remedy.MarkersType); given {
-		f.Evidence["markers"] = mark.Setting(remedy.MarkersType, markers)
+		f.Evidence["markers"] = safe.Setting(remedy.MarkersType, markers)
 	}
 	f.Consequence = "Retries slow every write, and add requests of their own, until a task runs out of attempts."
 	f.Remedy = t.throttlingRemedy(pool)

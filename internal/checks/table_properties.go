@@ -2,6 +2,7 @@ package checks
 
 import (
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var tablePropertiesDamaged = Check{
@@ -23,7 +24,7 @@ const (
 func findTablePropertiesDamaged(t table) result {
 	p := t.Properties
 	var f finding
-	f.Subject, f.Evidence = propertiesPath, evidence{"path": propertiesPath, "backup": p.Backup}
+	f.Subject, f.Evidence = propertiesPath, evidence{"path": safe.Path(propertiesPath), "backup": p.Backup}
 	switch {
 	case p.Fault == "" && !p.Backup && p.Inferred:
 		return notChecked(noProperties)

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var tableVersionMismatch = Check{
@@ -28,28 +28,29 @@ func findTableVersionMismatch(t table) result {
 	version, layout := t.Config.Version(), t.Config.Layout()
 	release, source := t.Release()
 	var f finding
-	f.Evidence = evidence{"table_version": version, "oldest_reader": hudi.FirstWriter(version).String()}
+	f.Evidence = evidence{"table_version": version, "oldest_reader": safe.Of(hudi.FirstWriter(version))}
 	if source == facts.Given {
-		f.Evidence["writer_release"] = t.Writer.HudiVersion
+		f.Evidence["writer_release"] = safe.Version(t.Writer.HudiVersion)
 	}
 	held, pinned := t.conf("hoodie.write.table.version")
 	refusals, mixed, older := t.versionFailures(), t.hudiReleases(), t.olderRelease()
 	switch {
 	case t.Properties.OtherLayout || !t.Properties.Inferred && (version >= 8) != (layout >= 2):
 		f.Severity, f.Evidence["timeline_layout"] = criticalIf(t.Properties.OtherLayout), layout
-		f.Summary = fmt.Sprintf("The table says version %d, but its timeline is laid out as in other versions.", version)
+		f.Summary = safe.Sprintf("The table says version %d, but its timeline is laid out as in other versions.", version)
 		f.Consequence = "An upgrade or a downgrade was cut short, or the properties were edited. Readers that find no instants take the table for empty."
 		f.Remedy = steps{remedy.Advice("Stop the writers, and keep a copy of .hoodie. Then restore the hoodie.properties that matches the timeline.")}
 	case len(mixed) > 1:
 		f.Severity, f.Confidence = critical, likely
-		f.Summary = "The job has several Hudi releases on its class path: " + strings.Join(mixed, ", ") + "."
-		f.Evidence["jars"] = each(t.Engine.HudiJars, func(j facts.HudiJar) string { return strings.TrimSuffix(j.Artifact+"-"+j.Version, "-") })
+		f.Summary = "The job has several Hudi releases on its class path: " + safe.Join(safe.Each(mixed, safe.Version), ", ") + "."
+		f.Evidence["jars"] = each(t.Engine.HudiJars, jarName)
 		f.Consequence = "Which release a class comes from depends on the order of the jars, so the job can fail, or upgrade the table, from one run to the next."
 		f.Remedy = steps{remedy.Advice("Remove every Hudi jar but those of one release. A platform's image often brings one of its own.")}
 	case older != "":
 		old, _ := hudi.ParseRelease(older)
-		f.Severity, f.Evidence["writer_release"] = critical, older
-		f.Summary = fmt.Sprintf("The job runs Hudi %s, which knows table versions up to %d. This table is version %d.", older, old.TableVersion(), version)
+		f.Severity, f.Evidence["writer_release"] = critical, safe.Version(older)
+		f.Summary = safe.Sprintf("The job runs Hudi %s, which knows table versions up to %d. This table is version %d.",
+			safe.Version(older), old.TableVersion(), version)
 		f.Consequence = "The job cannot open the table."
 		f.Remedy = t.newerReleaseRemedy()
 	case len(refusals) > 0:
@@ -57,7 +58,7 @@ func findTableVersionMismatch(t table) result {
 		maps.Copy(f.Evidence, failureEvidence(failure))
 		confidenceIn(failure, &f)
 		f.Severity = criticalIf(!failure.Recovered)
-		f.Summary = fmt.Sprintf("The job failed on a table version with %s. This table is version %d.", thrown(failure), version)
+		f.Summary = safe.Sprintf("The job failed on a table version with %s. This table is version %d.", thrown(failure), version)
 		f.Consequence = "A job with that release cannot open the table."
 		f.Remedy = t.refusalRemedy(failure)
 	case source != facts.Given:
@@ -66,8 +67,8 @@ func findTableVersionMismatch(t table) result {
 		if f.Confidence = likely; !pinned && !t.Writer.Known() {
 			f.Confidence = possible
 		}
-		f.Summary = fmt.Sprintf("The job runs Hudi %s, whose next write upgrades this table from version %d to %d.", t.Writer.HudiVersion, version, release.TableVersion())
-		f.Consequence = fmt.Sprintf("Readers and writers older than Hudi %s will no longer open it.", hudi.FirstWriter(release.TableVersion()))
+		f.Summary = safe.Sprintf("The job runs Hudi %s, whose next write upgrades this table from version %d to %d.", safe.Version(t.Writer.HudiVersion), version, release.TableVersion())
+		f.Consequence = safe.Sprintf("Readers and writers older than Hudi %s will no longer open it.", hudi.FirstWriter(release.TableVersion()))
 		f.Remedy = steps{remedy.Advice("Upgrade every reader first. Hudi 1.x upgrades only from table version 6, so an older table has to pass through 0.14 or 0.15.")}
 		if release.AtLeast(1, 0) && version >= 6 {
 			f.Remedy = append(f.Remedy, t.cure().HoldVersion())
@@ -139,5 +140,12 @@ func (t table) refusalRemedy(f *facts.Failure) steps {
 // newerReleaseRemedy offers no downgrade of the table: that procedure takes no lock and none of a session's settings, and
 // it compacts the logs by defaults.
 func (t table) newerReleaseRemedy() steps {
-	return steps{remedy.Advice(fmt.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
+	return steps{advice(safe.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
+}
+
+func jarName(j facts.HudiJar) safe.Text {
+	if j.Version == "" {
+		return safe.Artifact(j.Artifact)
+	}
+	return safe.Artifact(j.Artifact) + "-" + safe.Version(j.Version)
 }

@@ -1,15 +1,13 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var taskSkew = Check{
@@ -42,11 +40,11 @@ func findTaskSkew(t table) result {
 	run, in, shuffle := s.Tasks.ExecutorRunTime, s.Tasks.InputBytes, s.Tasks.ShuffleReadBytes
 	most, usual := in.Max+shuffle.Max, in.Median+shuffle.Median
 	var f finding
-	f.Subject, f.Evidence = s.Instant, stageEvidence(s)
+	f.Subject, f.Evidence = safe.Instant(s.Instant), stageEvidence(s)
 	f.Evidence["slowest_task_seconds"], f.Evidence["median_task_seconds"] = seconds(millis(run.Max)), seconds(millis(run.Median))
 	f.Evidence["largest_task_bytes"], f.Evidence["median_task_bytes"] = most, usual
-	f.Summary = fmt.Sprintf("In stage %d%s, the slowest of %s ran for %s and the median for %s.", s.StageID, inPhase(s.Phase),
-		human.Plural(s.NumTasks, "task"), human.Duration(millis(run.Max)), human.Duration(millis(run.Median)))
+	f.Summary = safe.Sprintf("In stage %d%s, the slowest of %s ran for %s and the median for %s.", s.StageID, inPhase(s.Phase),
+		safe.Plural(s.NumTasks, "task"), safe.Duration(millis(run.Max)), safe.Duration(millis(run.Median)))
 	f.Consequence, f.Remedy = skewConsequence, steps{splitWork}
 	switch s.Phase {
 	case facts.PhaseLookup, facts.PhaseProfile:
@@ -55,7 +53,7 @@ func findTaskSkew(t table) result {
 		f.Remedy = steps{remedy.Advice("This stage computes the incoming rows. Split its largest input, or spread the key that it joins or groups by.")}
 	}
 	if most > 2*usual {
-		f.Summary += fmt.Sprintf(" The data is uneven: the largest task read %s and the median %s.", human.Bytes(most), human.Bytes(usual))
+		f.Summary += safe.Sprintf(" The data is uneven: the largest task read %s and the median %s.", safe.Bytes(most), safe.Bytes(usual))
 	} else {
 		f.Confidence = likely
 		f.Summary += " Spark gave them about the same bytes, so suspect a slow host, or a large file that Hudi read itself."
@@ -110,9 +108,9 @@ func (t table) skewInCommits() result {
 	if f.Confidence = possible; byFile(latest) {
 		what, bytes, f.Confidence = "one file", w.LargestFile, likely
 	}
-	f.Subject = mark.Partition(w.Largest.Name)
-	f.Summary = fmt.Sprintf("In write %s, %s took %s of %s. %d of the last %d writes were as uneven.", latest.Time, what, human.Bytes(bytes), human.Bytes(w.Bytes), len(skewed), len(writes))
-	f.Evidence = evidence{"instant": latest.Time, "largest_bytes": bytes, "largest_share": ratio(bytes, w.Bytes), "files": w.Files, "partitions": w.Partitions}
+	f.Subject = safe.Partition(w.Largest.Name)
+	f.Summary = safe.Sprintf("In write %s, %s took %s of %s. %d of the last %d writes were as uneven.", safe.Instant(latest.Time), what, safe.Bytes(bytes), safe.Bytes(w.Bytes), len(skewed), len(writes))
+	f.Evidence = evidence{"instant": safe.Instant(latest.Time), "largest_bytes": bytes, "largest_share": ratio(bytes, w.Bytes), "files": w.Files, "partitions": w.Partitions}
 	f.Consequence, f.Remedy = skewConsequence, steps{splitWork}
 	if name := w.Largest.Name; hudi.IsNullPartition(name[strings.LastIndexAny(name, "=/")+1:]) {
 		f.Remedy = steps{remedy.Advice("That partition takes the rows whose partition value is null. Fix those upstream.")}

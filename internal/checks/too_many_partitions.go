@@ -1,14 +1,13 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var tooManyPartitions = Check{
@@ -35,10 +34,10 @@ func findTooManyPartitions(t table) result {
 	usual := median(each(partitions, func(p facts.Partition) int64 { return p.Bytes() }))
 	touched := median(each(writes, func(a *facts.Action) int { return a.Write.Partitions }))
 	var f finding
-	f.Summary = fmt.Sprintf("The table has %s with a median size of %s", human.Plural(len(partitions), "partition"), human.Bytes(usual))
+	f.Summary = safe.Sprintf("The table has %s with a median size of %s", safe.Plural(len(partitions), "partition"), safe.Bytes(usual))
 	switch {
 	case touched > t.int("touched") && !t.young():
-		f.Summary += fmt.Sprintf(", and a commit usually touches %s.", human.Count(touched))
+		f.Summary += safe.Sprintf(", and a commit usually touches %s.", safe.Count(touched))
 	case len(partitions) > t.int("any_size"):
 		f.Summary += "."
 	case len(partitions) > t.int("partitions") && usual < t.int64("median_size"):
@@ -64,21 +63,19 @@ func findTooManyPartitions(t table) result {
 
 // onePerDay reports whether every partition is a date that names no hour.
 func onePerDay(partitions []facts.Partition) bool {
-	const dayDigits = len("20061105")
 	return !slices.ContainsFunc(partitions, func(p facts.Partition) bool {
-		levels, digits := strings.Split(p.Name, "/"), 0
-		for _, level := range levels {
-			for _, c := range level[strings.IndexByte(level, '=')+1:] {
-				if c >= '0' && c <= '9' {
-					digits++
-				}
+		coarser := hudi.NoDate
+		for _, unit := range hudi.DateUnits(strings.Split(p.Name, "/")) {
+			if unit <= coarser || unit == hudi.Hour {
+				return true
 			}
+			coarser = unit
 		}
-		return digits > dayDigits || slices.Contains(hudi.DateLevels(levels), false)
+		return false
 	})
 }
 
-func valuesPerLevel(partitions []facts.Partition) string {
+func valuesPerLevel(partitions []facts.Partition) safe.Text {
 	var levels []map[string]bool
 	for i := range partitions {
 		depth := 0
@@ -90,7 +87,7 @@ func valuesPerLevel(partitions []facts.Partition) string {
 			depth++
 		}
 	}
-	return strings.Join(each(levels, func(values map[string]bool) string { return human.Count(len(values)) }), " / ")
+	return safe.Join(each(levels, func(values map[string]bool) safe.Text { return safe.Count(len(values)) }), " / ")
 }
 
 // partitionsPerDay returns how many partitions appeared per day of the active timeline, going by their oldest files.

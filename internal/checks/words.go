@@ -1,22 +1,29 @@
 package checks
 
 import (
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/checks/remedy"
+	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
+// note is remedy.Note.
+func note(text safe.Text) report.Step { return remedy.Note(string(text)) }
+
+// advice is remedy.Advice.
+func advice(text safe.Text) report.Step { return remedy.Advice(string(text)) }
+
 // partitionName names a partition in a sentence.
-func partitionName(name string) string {
+func partitionName(name string) safe.Text {
 	if name == "" {
 		return "the table's only partition"
 	}
-	return "partition " + mark.Partition(name)
+	return "partition " + safe.Partition(name)
 }
 
 // inAll follows a sentence about the first of n things.
-func inAll[N int | int64](n N, things string) string {
+func inAll[N int | int64](n N, things safe.Text) safe.Text {
 	if n <= 1 {
 		return ""
 	}
-	return " There are " + human.Count(n) + " such " + things + "."
+	return " There are " + safe.Count(n) + " such " + things + "."
 }

@@ -1,12 +1,10 @@
 package checks
 
 import (
-	"fmt"
-
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var writeAmplification = Check{
@@ -48,10 +46,10 @@ func findWriteAmplification(t table) result {
 	}
 	changed, packed := usual((*facts.Write).Changed), usual(func(w *facts.Write) int64 { return w.PackedBytes })
 	var f finding
-	f.Summary = fmt.Sprintf("The median upsert rewrites %s to change %s: %s rows written for each.", human.Bytes(bytes), human.Plural(changed, "row"), human.Count(factor))
+	f.Summary = safe.Sprintf("The median upsert rewrites %s to change %s: %s rows written for each.", safe.Bytes(bytes), safe.Plural(changed, "row"), safe.Count(factor))
 	f.Evidence = evidence{
 		"rows_written_per_change": factor, "median_changed_rows": changed, "median_bytes": bytes,
-		"median_file_groups": usual(func(w *facts.Write) int64 { return w.Files }), "driven_by": "updates",
+		"median_file_groups": usual(func(w *facts.Write) int64 { return w.Files }), "driven_by": safe.Text("updates"),
 	}
 	f.Consequence = "Nearly all of each write's time, and of the storage that old versions take, goes to copying rows that did not change."
 	f.Remedy = append(steps{remedy.Advice("Commit less often, or lower `hoodie.parquet.max.file.size`. If neither will do, take the next steps.")},
@@ -59,7 +57,7 @@ func findWriteAmplification(t table) result {
 			Why: "Copy the rows to a merge-on-read table, which appends changes to logs. Every reader has to support that.", MergeOnRead: true,
 		})...)
 	if 2*packed > bytes {
-		f.Evidence["driven_by"] = "packing inserts into small files"
+		f.Evidence["driven_by"] = safe.Text("packing inserts into small files")
 		f.Remedy = steps{t.cure().StopPacking()}
 	}
 	return found(f)

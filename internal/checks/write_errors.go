@@ -1,14 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var ignoredWriteErrors = Check{
@@ -33,17 +31,17 @@ func findIgnoredWriteErrors(t table) result {
 		for _, a := range failed {
 			rows += a.Write.Errors
 		}
-		f.Severity, f.Subject = critical, failed[0].Time
-		f.Summary = fmt.Sprintf("%s left out %s that failed, starting with %s.", human.Plural(len(failed), "completed commit"), human.Plural(rows, "row"), f.Subject)
+		f.Severity, f.Subject = critical, safe.Instant(failed[0].Time)
+		f.Summary = safe.Sprintf("%s left out %s that failed, starting with %s.", safe.Plural(len(failed), "completed commit"), safe.Plural(rows, "row"), f.Subject)
 		f.Evidence = evidence{"failed_rows": rows, "commits": each(examples(failed), func(a *facts.Action) evidence {
-			return evidence{"instant": a.Time, "errors": a.Write.Errors, "partitions": strings.Join(mark.Each(a.Write.ErrorPartitions, mark.Partition), ", ")}
+			return evidence{"instant": safe.Instant(a.Time), "errors": a.Write.Errors, "partitions": safe.Join(safe.Each(a.Write.ErrorPartitions, safe.Partition), ", ")}
 		})}
 		f.Consequence = "Those rows are not in the table, and the source has moved on."
 	case t.confIs("true", remedy.IgnoreFailedBatch), t.confIs("true", "write.ignore.failed"):
 		f.Summary, f.Evidence = "The writer is set to ignore failed writes.", evidence{"failed_rows": 0}
 		f.Consequence = "When a batch fails, the stream goes on and its rows are lost."
 	case t.ignoresByDefault():
-		f.Summary = fmt.Sprintf("The stream runs Hudi %s, which ignores failed writes unless it is told not to.", t.Writer.HudiVersion)
+		f.Summary = safe.Sprintf("The stream runs Hudi %s, which ignores failed writes unless it is told not to.", safe.Version(t.Writer.HudiVersion))
 		f.Confidence, f.Evidence = possible, evidence{"failed_rows": 0}
 		f.Consequence = "When a batch fails, the stream goes on and its rows are lost."
 	default:

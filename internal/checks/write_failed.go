@@ -1,14 +1,12 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var writeFailed = Check{
@@ -67,17 +65,17 @@ func findWriteFailed(t table) result {
 		failure = standing[len(standing)-1]
 	}
 	f := finding{because: causesOf(failure), harmless: failure.Recovered}
-	f.alone, f.Severity, f.Subject, f.Evidence = len(f.because) == 0, criticalIf(len(standing) > 0), failure.Instant, failureEvidence(failure)
+	f.alone, f.Severity, f.Subject, f.Evidence = len(f.because) == 0, criticalIf(len(standing) > 0), safe.Instant(failure.Instant), failureEvidence(failure)
 	confidenceIn(failure, &f)
-	f.Summary = fmt.Sprintf("A write failed%s with %s.", inPhase(failure.Phase), thrown(failure))
+	f.Summary = safe.Sprintf("A write failed%s with %s.", inPhase(failure.Phase), thrown(failure))
 	if failure.Instant != "" {
-		f.Summary, f.instants = fmt.Sprintf("Write %s failed%s with %s.", failure.Instant, inPhase(failure.Phase), thrown(failure)), []string{failure.Instant}
+		f.Summary, f.instants = safe.Sprintf("Write %s failed%s with %s.", safe.Instant(failure.Instant), inPhase(failure.Phase), thrown(failure)), []string{failure.Instant}
 	}
 	if len(ended) > 1 {
-		f.Summary += fmt.Sprintf(" There were %s in all.", human.Plural(len(ended), "failure"))
+		f.Summary += safe.Sprintf(" There were %s in all.", safe.Plural(len(ended), "failure"))
 	}
 	if f.Evidence["failures"] = len(ended); !failure.Last.IsZero() && !failure.Unzoned {
-		f.Evidence["failed_at"] = failure.Last.UTC().Format(time.RFC3339)
+		f.Evidence["failed_at"] = safe.Time(failure.Last)
 	}
 	f.Consequence = "Its rows are not in the table, and no write has succeeded since."
 	if failure.Recovered {

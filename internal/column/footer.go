@@ -16,6 +16,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 const (
@@ -29,6 +31,9 @@ type Damage string
 
 func (d Damage) Error() string { return string(d) }
 
+// SafeValue implements safe.Value, since every Damage is a constant.
+func (Damage) SafeValue() {}
+
 // The kinds of damage.
 const (
 	ErrNoMagic Damage = "the file lacks the closing PAR1"
@@ -39,11 +44,11 @@ const (
 
 // Why a file that may be sound cannot be read.
 var (
-	ErrShorter   = errors.New("the file is shorter than it was listed")
-	errEncrypted = errors.New("the file is encrypted")
-	errTooLarge  = errors.New("the footer, a page or a value is too large to sample")
-	errCodec     = errors.New("the file's codec is not supported")
-	errEncoding  = errors.New("the column's type or encoding is not supported")
+	ErrShorter   = safe.NewError("the file is shorter than it was listed")
+	errEncrypted = safe.NewError("the file is encrypted")
+	errTooLarge  = safe.NewError("the footer, a page or a value is too large to sample")
+	errCodec     = safe.NewError("the file's codec is not supported")
+	errEncoding  = safe.NewError("the column's type or encoding is not supported")
 )
 
 // The parts of FileMetaData that are needed, by their Thrift field ids.

@@ -2,7 +2,6 @@ package column
 
 import (
 	"bufio"
-	"errors"
 	"hash/crc32"
 	"io"
 	"math"
@@ -13,6 +12,7 @@ import (
 
 	"hudidoctor/internal/inflate"
 	"hudidoctor/internal/memory"
+	"hudidoctor/internal/privacy/safe"
 )
 
 const (
@@ -29,7 +29,7 @@ var codecs = map[format.CompressionCodec]inflate.Codec{
 }
 
 // ErrBudget ends a Reader that has used the bytes it was allowed.
-var ErrBudget = errors.New("the bytes allowed for the column are used up")
+var ErrBudget = safe.NewError("the bytes allowed for the column are used up")
 
 // Reader gives a column's values in row order.
 type Reader struct {

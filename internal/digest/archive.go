@@ -11,6 +11,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -42,7 +43,7 @@ type Source struct {
 	Stamp
 	Number uint32
 	Done   bool
-	Damage string // why a file that is done gave less than it should
+	Damage safe.Text // why a file that is done gave less than it should
 
 	Instants, Commits int
 	Oldest, Newest    string // of its commits
@@ -111,10 +112,10 @@ func (d *Archive) Begin(file storage.File) *Source {
 }
 
 // Finish notes that a file was read to its end, and why it gave less than it should, or "".
-func (d *Archive) Finish(s *Source, damage string) {
+func (d *Archive) Finish(s *Source, damage safe.Text) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	s.Done, s.Damage = true, damage
+	s.Done, s.Damage = true, damage.Redacted()
 }
 
 // Knows notes that a file holds an instant whose bytes have the given sum, and reports whether it has been added before.

@@ -3,7 +3,6 @@ package digest
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Bundled stands in a bundle for the timeline files that it has no room for. A bundle's listing never changes, so of the
@@ -135,8 +135,8 @@ func (p *BundledPartition) masked(partition string, m Masker) *BundledPartition 
 const maxValues = 20_000_000
 
 var (
-	errManyValues = errors.New("it has more values than the limit of 20,000,000")
-	errWrongType  = errors.New("a value in it is of the wrong type")
+	errManyValues = safe.NewError("it has more values than the limit of 20,000,000")
+	errWrongType  = safe.NewError("a value in it is of the wrong type")
 )
 
 // DecodeBundled reads what Encode wrote, or what a stranger did. Its errors quote nothing.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/gob"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // A cached digest is gob values in an S2 stream, whose checksums show damage:
@@ -25,7 +25,7 @@ const (
 	batchSize = 4096
 )
 
-var errOtherIdentity = errors.New("the digest is another release's, or another kind of table's")
+var errOtherIdentity = safe.NewError("the digest is another release's, or another kind of table's")
 
 type encoder struct {
 	*gob.Encoder
@@ -256,7 +256,7 @@ func DecodeArchive(r io.Reader, identity string) (*Archive, error) {
 func (d *Archive) takeHead(head *archiveHead) (err error) {
 	d.lastNumber, d.olderFirst, d.OldestPrevious = head.LastNumber, head.OlderFirst, head.OldestPrevious
 	for _, s := range d.sources {
-		if s == nil || !instants(s.Oldest, s.Newest) || !printable(s.Damage) {
+		if s == nil || !instants(s.Oldest, s.Newest) || !printable(string(s.Damage)) {
 			return ErrInvalid
 		}
 		d.live[s.Number] = true

@@ -1,12 +1,12 @@
 package digest
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // record is a summary as it is stored. Many commits have the same schema, which is stored once.
@@ -48,7 +48,7 @@ func (l *schemaList) records(summaries []Summary) []record {
 
 // ErrInvalid is for a stored digest that this program cannot have written. Checks put instants and fixed words into
 // commands as they are, so a digest is refused if they are anything else.
-var ErrInvalid = errors.New("it holds something that no timeline can")
+var ErrInvalid = safe.NewError("it holds something that no timeline can")
 
 // summary undoes schemaList.record.
 func (r record) summary(schemas []string) (Summary, error) {

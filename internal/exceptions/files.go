@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -27,10 +28,10 @@ type LogFile struct {
 }
 
 var (
-	errNoLogs   = errors.New("there is no log file there")
-	errNotText  = errors.New("a file is neither text nor gzipped text: unpack it, or give it to --event-log if it is Spark's event log")
-	errEventLog = errors.New("a file is Spark's event log: give it to --event-log")
-	errDamaged  = errors.New("a log is damaged or cut off")
+	errNoLogs   = safe.NewError("there is no log file there")
+	errNotText  = safe.NewError("a file is neither text nor gzipped text: unpack it, or give it to --event-log if it is Spark's event log")
+	errEventLog = safe.NewError("a file is Spark's event log: give it to --event-log")
+	errDamaged  = safe.NewError("a log is damaged or cut off")
 )
 
 // FindLogs returns the file at root, or those below that folder by path. What is hidden there is no log.

@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -36,7 +36,7 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 		return logs, err
 	}
 	if len(files) > maxFiles {
-		reason := fmt.Sprintf("only %d of %d log files were read", maxFiles, len(files))
+		reason := safe.Sprintf("only %d of %d log files were read", maxFiles, len(files))
 		logs.Gaps, files = append(logs.Gaps, facts.EngineGap{Kind: facts.GapCapped, Reason: reason}), files[:maxFiles]
 	}
 	var all Set
@@ -70,7 +70,7 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 		if read == 0 && len(logs.Failures) == 0 {
 			return Logs{}, problems[0]
 		}
-		reason := fmt.Sprintf("%d of the logs could not be read in full: %v", len(problems), problems[0])
+		reason := safe.Sprintf("%d of the logs could not be read in full: %v", len(problems), problems[0])
 		logs.Gaps = append(logs.Gaps, facts.EngineGap{Kind: facts.GapUnread, Reason: reason})
 	}
 	if gap, ok := all.Gap(); ok {

@@ -126,7 +126,7 @@ func TestFolderOfLogs(t *testing.T) {
 		}
 	}
 	logs, err := ReadLogs(t.Context(), disk.NewStore(dir), "")
-	if err != nil || len(logs.Failures) != 1 || logs.Failures[0].Count != 2 || len(logs.Gaps) != 1 || !strings.HasPrefix(logs.Gaps[0].Reason, "2 of") {
+	if err != nil || len(logs.Failures) != 1 || logs.Failures[0].Count != 2 || len(logs.Gaps) != 1 || !strings.HasPrefix(string(logs.Gaps[0].Reason), "2 of") {
 		t.Errorf("%+v, %v", logs, err)
 	}
 	for _, path := range []string{"missing", "logs.zip"} {

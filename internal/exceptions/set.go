@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // maxDistinct bounds the failures kept of each origin.
@@ -75,7 +76,7 @@ func (s *Set) List() []facts.Failure {
 
 // Gap says how many failures were left out, if any were.
 func (s *Set) Gap() (facts.EngineGap, bool) {
-	reason := fmt.Sprintf("there are over %d different failures; %d older ones were left out", maxDistinct, s.dropped)
+	reason := safe.Sprintf("there are over %d different failures; %d older ones were left out", maxDistinct, s.dropped)
 	return facts.EngineGap{Kind: facts.GapCapped, Reason: reason}, s.dropped > 0
 }
 

@@ -3,14 +3,14 @@ package facts
 import (
 	"slices"
 	"time"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Engine is what Spark, Flink or an application's logs say about a writer.
 //
-// One rule holds for every type reached from here, so that masking can work from an allow-list: a string in a struct
-// whose name ends in Text came from outside and may hold names, values or secrets. Every other string is a constant of
-// this program or was checked to be a version, an instant, a Java class or a stack frame. SQL text, plans and job
-// descriptions that are not Hudi's are dropped on reading.
+// A string in a struct whose name ends in Text came from outside, and may hold names, values or secrets. SQL text, plans
+// and job descriptions that are not Hudi's are dropped on reading.
 //
 // Fields marked "attributed" are empty until the engine has been joined to a table.
 type Engine struct {
@@ -18,7 +18,7 @@ type Engine struct {
 	Application Application `json:"application"`
 	HudiJars    []HudiJar   `json:"hudi_jars"`
 	// HudiVersion is empty when no jar names one, or when the jars disagree.
-	HudiVersion string `json:"hudi_version,omitempty"`
+	HudiVersion string `json:"hudi_version,omitempty" privacy:"version"`
 	// Gaps say why this is not the whole application. With any, the totals are lower bounds.
 	Gaps []EngineGap `json:"gaps,omitempty"`
 
@@ -29,7 +29,7 @@ type Engine struct {
 	Flink      *FlinkJob       `json:"flink,omitempty"`
 	Failures   []Failure       `json:"failures"`
 	// LoggedInstants are the newest that the logs show being requested. Attribution drops them.
-	LoggedInstants []string `json:"-"`
+	LoggedInstants []string `json:"-" privacy:"instant"`
 
 	Table TableWork `json:"table,omitzero"` // attributed
 	// WriterOptionsCut is true if the write has more options than WriterOptions. Attributed.
@@ -51,9 +51,9 @@ func (e *Engine) Sound() bool {
 // EngineText holds configuration as the engine gave it, secrets included.
 type EngineText struct {
 	// Config is Spark's properties, with Hadoop's S3A connection and retry settings under "spark.hadoop.", or Flink's.
-	Config map[string]string `json:"config,omitempty"`
+	Config map[string]string `json:"config,omitempty" privacy:"config"`
 	// WriterOptions are the "hoodie." options of the newest write to the table that shows any. Attributed.
-	WriterOptions map[string]string `json:"writer_options,omitempty"`
+	WriterOptions map[string]string `json:"writer_options,omitempty" privacy:"config"`
 }
 
 // EngineKind names an engine. It is empty when there are only logs.
@@ -67,7 +67,7 @@ const (
 
 // Application is one attempt of a Spark application, or a Flink job.
 type Application struct {
-	Version string    `json:"version"` // of Spark or Flink
+	Version string    `json:"version" privacy:"version"` // of Spark or Flink
 	IsLocal bool      `json:"is_local"`
 	Start   time.Time `json:"start,omitzero"`
 	End     time.Time `json:"end,omitzero"` // zero while it runs, and when it died without saying so
@@ -77,22 +77,22 @@ type Application struct {
 
 // ApplicationText names an application.
 type ApplicationText struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	AttemptID string `json:"attempt_id"`
-	User      string `json:"user,omitempty"`
+	ID        string `json:"id" privacy:"id"`
+	Name      string `json:"name" privacy:"title"`
+	AttemptID string `json:"attempt_id" privacy:"id"`
+	User      string `json:"user,omitempty" privacy:"name"`
 }
 
 // HudiJar is one of Hudi's own artifacts on the class path.
 type HudiJar struct {
-	Artifact string `json:"artifact"`          // as "hudi-spark3.5-bundle_2.12"
-	Version  string `json:"version,omitempty"` // as "0.15.0", without a vendor's suffix
+	Artifact string `json:"artifact" privacy:"artifact"`         // as "hudi-spark3.5-bundle_2.12"
+	Version  string `json:"version,omitempty" privacy:"version"` // as "0.15.0", without a vendor's suffix
 }
 
 // EngineGap is one way in which the view of an application is partial.
 type EngineGap struct {
 	Kind   EngineGapKind `json:"kind"`
-	Reason string        `json:"reason"` // a sentence that names no path, host or user
+	Reason safe.Text     `json:"reason"`
 }
 
 // EngineGapKind tells gaps apart.
@@ -153,11 +153,11 @@ const MatchedByInstant = "instant"
 // TableWork is the part of an application that belongs to one table.
 type TableWork struct {
 	// MatchedBy is "path", "name" or MatchedByInstant, or empty when the application shows no write to the table.
-	MatchedBy string `json:"matched_by,omitempty"`
+	MatchedBy string `json:"matched_by,omitempty" privacy:"constant"`
 	// WritesHudi is true when the application writes any Hudi table.
 	WritesHudi bool `json:"writes_hudi"`
 	// Index is the index that ran in the newest lookup, in the words of hoodie.index.type.
-	Index string `json:"index,omitempty"`
+	Index string `json:"index,omitempty" privacy:"word"`
 	// LongestReadMs is the longest query that scanned the table.
 	LongestReadMs int64 `json:"longest_read_ms,omitempty"`
 
@@ -188,7 +188,7 @@ type PhaseWork struct {
 
 // CommitWork is the work done while one instant was open.
 type CommitWork struct {
-	Instant string      `json:"instant"`
+	Instant string      `json:"instant" privacy:"instant"`
 	Phases  []PhaseWork `json:"phases"`
 	StageTotals
 }

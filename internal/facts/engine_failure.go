@@ -20,7 +20,7 @@ type Failure struct {
 	Unzoned bool      `json:"unzoned,omitempty"`
 	// Level is the worst log level that it was seen at: FATAL, ERROR, WARN or INFO. It is empty for one that was
 	// printed outside the logger, as an uncaught exception is.
-	Level string `json:"level,omitempty"`
+	Level string `json:"level,omitempty" privacy:"constant"`
 	// ID is that of the stage (for tasks too), job or SQL execution that Origin names.
 	ID      int `json:"id"`
 	Attempt int `json:"attempt,omitempty"` // of the stage
@@ -30,7 +30,7 @@ type Failure struct {
 	// The rest is attributed.
 	Owner   WorkOwner  `json:"owner,omitempty"`
 	Phase   WritePhase `json:"phase,omitempty"`
-	Instant string     `json:"instant,omitempty"` // the one that it names, or that was open and never completed
+	Instant string     `json:"instant,omitempty" privacy:"instant"` // the one that it names, or that was open and never completed
 	// EndedWrite marks one failure for each failed write of this table. From logs alone the table may be unknown.
 	EndedWrite bool `json:"ended_write,omitempty"`
 	// Recovered says that a write to the table succeeded after a failure with EndedWrite.
@@ -70,15 +70,15 @@ func IsDataFileName(word string) bool {
 
 // Exception is one link in a chain of causes.
 type Exception struct {
-	Class  string   `json:"class"`            // empty where the engine gives only a reason
-	Frames []string `json:"frames,omitempty"` // the top ones, as "a.b.C.method(C.java:12)"
+	Class  string   `json:"class" privacy:"class"`            // empty where the engine gives only a reason
+	Frames []string `json:"frames,omitempty" privacy:"frame"` // the top ones, as "a.b.C.method(C.java:12)"
 
 	ExceptionText
 }
 
 // ExceptionText may quote cell values, keys and secrets.
 type ExceptionText struct {
-	Message string `json:"message,omitempty"`
+	Message string `json:"message,omitempty" privacy:"message"`
 }
 
 // FailureOrigin says where a failure was found.

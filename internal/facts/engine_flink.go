@@ -1,10 +1,16 @@
 package facts
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"hudidoctor/internal/privacy/safe"
+)
 
 // FlinkJob is one job on a Flink cluster.
 type FlinkJob struct {
-	State string `json:"state"` // RUNNING, RESTARTING, FAILED and so on
+	State string `json:"state" privacy:"constant"` // RUNNING, RESTARTING, FAILED and so on
 	// Bounded is true for a batch job, and for one with an operator that Hudi adds only to bounded input.
 	Bounded bool      `json:"bounded"`
 	Now     time.Time `json:"now,omitzero"` // by the cluster's clock
@@ -36,10 +42,10 @@ const (
 
 // FlinkVertex is a chain of operators. Times are in milliseconds, summed over subtasks since the latest restart.
 type FlinkVertex struct {
-	Operators   []string    `json:"operators,omitempty"` // Hudi's among them, as "stream_write"
+	Operators   []string    `json:"operators,omitempty" privacy:"constant"` // Hudi's among them, as "stream_write"
 	Roles       []FlinkRole `json:"roles,omitempty"`
 	Inputs      []int       `json:"inputs,omitempty"` // positions in FlinkJob.Vertices
-	Status      string      `json:"status"`
+	Status      string      `json:"status" privacy:"constant"`
 	Parallelism int64       `json:"parallelism"`
 	DurationMs  int64       `json:"duration"`
 
@@ -66,8 +72,8 @@ type FlinkVertex struct {
 
 // VertexText names a vertex by its operators, without the expressions that Flink SQL puts in their names.
 type VertexText struct {
-	Name   string   `json:"name"`
-	Tables []string `json:"tables,omitempty"` // that it writes, as "table" or "database.table"
+	Name   string   `json:"name" privacy:"secret"`
+	Tables []string `json:"tables,omitempty" privacy:"table"` // that it writes, as "table" or "database.table"
 }
 
 // FlinkPressure is the share of recent time, from 0 to 1, of the worst subtask.
@@ -96,10 +102,39 @@ type FlinkCheckpoints struct {
 // FlinkCheckpoint is one checkpoint.
 type FlinkCheckpoint struct {
 	ID         int64     `json:"id"`
-	Status     string    `json:"status"` // IN_PROGRESS, COMPLETED or FAILED
+	Status     string    `json:"status" privacy:"constant"` // IN_PROGRESS, COMPLETED or FAILED
 	Triggered  time.Time `json:"triggered,omitzero"`
 	DurationMs int64     `json:"duration_ms"`
 	StateBytes int64     `json:"state_bytes"`
 
 	ExceptionText // why it failed
+}
+
+var flinkOperators = []string{
+	"Source", "Sink", "Map", "Flat Map", "Filter", "Process", "KeyedProcess", "Timestamps/Watermarks", "Calc", "Correlate", "Join",
+	"LookupJoin", "Rank", "Deduplicate", "GroupAggregate", "ChangelogNormalize", "DropUpdateBefore", "ConstraintEnforcer",
+	"NotNullEnforcer", "SinkMaterializer", "MiniBatchAssigner", "WatermarkAssigner", "Custom Source", "Writer", "Committer",
+}
+
+// SafeName returns the vertex's name, of which only the names that Flink and Hudi give their operators are safe.
+func (v *FlinkVertex) SafeName() safe.Text {
+	return declareParts(v.Name, " -> ", func(branches string) safe.Text {
+		return declareParts(branches, ", ", func(operator string) safe.Text {
+			return declareParts(operator, ": ", func(word string) safe.Text {
+				if slices.Contains(flinkOperators, word) || slices.Contains(v.Operators, word) {
+					return safe.Of(operatorName(word))
+				}
+				return declareParts(word, ".", safe.Name)
+			})
+		})
+	})
+}
+
+// operatorName is one of flinkOperators, or of Hudi's.
+type operatorName string
+
+func (operatorName) SafeValue() {}
+
+func declareParts(text string, separator safe.Text, as func(string) safe.Text) safe.Text {
+	return safe.Join(safe.Each(strings.Split(text, string(separator)), as), separator)
 }

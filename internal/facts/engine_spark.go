@@ -19,7 +19,7 @@ const (
 type SparkStage struct {
 	StageID               int       `json:"stageId"`
 	AttemptID             int       `json:"attemptId"`
-	Status                string    `json:"status"`
+	Status                string    `json:"status" privacy:"constant"`
 	SubmissionTime        time.Time `json:"submissionTime,omitzero"`
 	FirstTaskLaunchedTime time.Time `json:"firstTaskLaunchedTime,omitzero"`
 	CompletionTime        time.Time `json:"completionTime,omitzero"`
@@ -54,12 +54,12 @@ type SparkStage struct {
 	// Cores is the most executor cores that the application had at the stage's start or end.
 	Cores int64 `json:"cores,omitempty"`
 	// Activity is the fixed words of Hudi's label, as "Building workload profile". The label may be stale.
-	Activity string   `json:"description,omitempty"`
+	Activity string   `json:"description,omitempty" privacy:"constant"`
 	Site     CallSite `json:"callSite,omitzero"`
 
-	Owner   WorkOwner  `json:"owner,omitempty"`   // attributed
-	Phase   WritePhase `json:"phase,omitempty"`   // attributed, for this table's stages
-	Instant string     `json:"instant,omitempty"` // attributed
+	Owner   WorkOwner  `json:"owner,omitempty"`                     // attributed
+	Phase   WritePhase `json:"phase,omitempty"`                     // attributed, for this table's stages
+	Instant string     `json:"instant,omitempty" privacy:"instant"` // attributed
 
 	StageText
 }
@@ -74,9 +74,9 @@ func (s *SparkStage) Wall() time.Duration {
 
 // StageText is a stage's call site, as "collect at Job.scala:12", and the table that Hudi's label names.
 type StageText struct {
-	Name       string `json:"name"`
-	LabelTable string `json:"labelTable,omitempty"`
-	LabelPath  string `json:"labelPath,omitempty"`
+	Name       string `json:"name" privacy:"site"`
+	LabelTable string `json:"labelTable,omitempty" privacy:"name"`
+	LabelPath  string `json:"labelPath,omitempty" privacy:"location"`
 }
 
 // CallSite is what the stack that defined a stage shows. Unlike a label it cannot be stale.
@@ -89,7 +89,7 @@ type CallSite struct {
 	FeedsMetadata bool `json:"feedsMetadata,omitempty"`
 
 	Phase WritePhase `json:"phase,omitempty"`
-	Index string     `json:"index,omitempty"`
+	Index string     `json:"index,omitempty" privacy:"word"`
 }
 
 // TaskQuantiles describes the successful tasks of a stage. Each metric is ranked by itself.
@@ -115,7 +115,7 @@ type TaskSpread struct {
 // SparkJob is one action.
 type SparkJob struct {
 	JobID          int       `json:"jobId"`
-	Status         string    `json:"status"`
+	Status         string    `json:"status" privacy:"constant"`
 	SubmissionTime time.Time `json:"submissionTime,omitzero"`
 	CompletionTime time.Time `json:"completionTime,omitzero"`
 	StageIDs       []int     `json:"stageIds"`    // ascending, so the last one gives the job's result
@@ -127,7 +127,7 @@ type SparkJob struct {
 // SQLExecution is a query or command that wrote or read a Hudi table, or ran inside one that did.
 type SQLExecution struct {
 	ID     int       `json:"id"`
-	Status string    `json:"status"` // SparkUnknown for one that ended before Spark 3.4, which does not say how
+	Status string    `json:"status" privacy:"constant"` // SparkUnknown for one that ended before Spark 3.4, which does not say how
 	Start  time.Time `json:"start,omitzero"`
 	End    time.Time `json:"end,omitzero"`
 	// Writes is true for a write to a Hudi table, and Service for a CALL of one of Hudi's procedures.
@@ -143,10 +143,10 @@ type SQLExecution struct {
 
 // ExecutionText is what was taken from a plan. Attribution drops Options, and Reads, once it has used them.
 type ExecutionText struct {
-	Table   string            `json:"table,omitempty"`
-	Path    string            `json:"path,omitempty"`
-	Options map[string]string `json:"options,omitempty"`
-	Reads   []string          `json:"reads,omitempty"` // paths of the Hudi tables scanned
+	Table   string            `json:"table,omitempty" privacy:"name"`
+	Path    string            `json:"path,omitempty" privacy:"location"`
+	Options map[string]string `json:"options,omitempty" privacy:"config"`
+	Reads   []string          `json:"reads,omitempty" privacy:"location"` // paths of the Hudi tables scanned
 }
 
 // SparkExecutor is a live or dead executor, or the driver (org.apache.spark.status.api.v1.ExecutorSummary).
@@ -170,7 +170,7 @@ type SparkExecutor struct {
 
 // ExecutorText names an executor, and has the reason for its removal, to be masked like an exception's message.
 type ExecutorText struct {
-	ID           string `json:"id"`
-	Host         string `json:"host,omitempty"`
-	RemoveReason string `json:"removeReason,omitempty"`
+	ID           string `json:"id" privacy:"id"`
+	Host         string `json:"host,omitempty" privacy:"name"`
+	RemoveReason string `json:"removeReason,omitempty" privacy:"message"`
 }

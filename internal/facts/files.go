@@ -27,7 +27,7 @@ const (
 
 // Files is the table's files, joined with its timeline.
 type Files struct {
-	Source     string
+	Source     string      `privacy:"constant"`
 	Partial    bool        // some folder or commit could not be read, so the figures are not the table's
 	Partitions []Partition // those with live files, by name
 	TiesGoTo   Peaks       // set from a bundle, whose stand-ins do not sort as the names did
@@ -38,11 +38,11 @@ type Files struct {
 	MostSlices  int   // that any live group has on storage
 	Reclaimable Usage // superseded before the retention horizon, and not savepointed
 
-	Pending  map[string]Activity    // files by pending instant
-	Visible  map[string]Activity    // those of them that Hudi takes for committed, since no older write is active
-	Orphans  map[string]Orphans     // by an instant that is on no timeline, or was rolled back
-	Hidden   map[string]Activity    // the newest of their groups, by an archived commit that Hudi takes for uncommitted
-	Replaced map[string]Replacement // groups still on storage and not savepointed, by the commit that replaced them
+	Pending  map[string]Activity    `privacy:"instant"` // files by pending instant
+	Visible  map[string]Activity    `privacy:"instant"` // those of them that Hudi takes for committed, since no older write is active
+	Orphans  map[string]Orphans     `privacy:"instant"` // by an instant that is on no timeline, or was rolled back
+	Hidden   map[string]Activity    `privacy:"instant"` // the newest of their groups, by an archived commit that Hudi takes for uncommitted
+	Replaced map[string]Replacement `privacy:"instant"` // groups still on storage and not savepointed, by the commit that replaced them
 
 	// Data files that cannot be judged, because commits are unknown.
 	OfUnknownCommits int64 // Hudi takes them for committed, since they are older than the active timeline
@@ -93,20 +93,20 @@ func (s *Storage) Total() Usage {
 
 // Partition sums up the live files of one partition.
 type Partition struct {
-	Name string
+	Name string `privacy:"partition"`
 	Live
 	MinFile, MaxFile int64
 	Small            Usage // slices that are small and in no pending clustering plan; Files counts slices
 	Buckets          int64 // groups whose id starts with a bucket number
 	MaxBucket        int
-	Oldest           string // the oldest instant among its live groups' slices on storage
+	Oldest           string `privacy:"instant"` // the oldest instant among its live groups' slices on storage
 	Written          int64  // bytes, by the active timeline
 }
 
 // Orphans is the data files of one instant that never committed.
 type Orphans struct {
 	Activity
-	Paths      Paths
+	Paths      Paths `privacy:"path"`
 	RolledBack bool
 	Visible    bool // archival has passed the instant, so readers see its rows
 }
@@ -116,17 +116,17 @@ type Replacement struct {
 	Activity
 	Groups    int64
 	Archived  bool  // so that readers see them again
-	Untouched Paths // if so, the files of the groups that nothing has written to or planned for since
+	Untouched Paths `privacy:"path"` // if so, the files of the groups that nothing has written to or planned for since
 }
 
 // FileFault is a data file that is absent or cannot be what its commit wrote.
 type FileFault struct {
-	Path          string
-	Instant       string // of the commit or plan that names it
+	Path          string `privacy:"path"`
+	Instant       string `privacy:"instant"` // of the commit or plan that names it
 	Kind          FaultKind
 	Size          int64
 	Recorded      int64  // the size in its commit, or 0
-	Twin          string // the file with the same id and instant that counts instead
+	Twin          string `privacy:"path"` // the file with the same id and instant that counts instead
 	TwinCommitted bool   // a commit is known to name that one
 	Live          bool
 }
@@ -158,17 +158,18 @@ const (
 
 // Slice is a live file slice that stands out.
 type Slice struct {
-	Partition, FileID string
-	Instant           string // its base instant
-	BaseBytes         int64
-	Logs              Usage
-	WriteMillis       int64 // how long its base file took to write, if its commit says
+	Partition   string `privacy:"partition"`
+	FileID      string `privacy:"fileid"`
+	Instant     string `privacy:"instant"` // its base instant
+	BaseBytes   int64
+	Logs        Usage
+	WriteMillis int64 // how long its base file took to write, if its commit says
 }
 
 // BucketTwins is two live file groups of one partition with the same bucket number.
 type BucketTwins struct {
-	Partition string
+	Partition string `privacy:"partition"`
 	Bucket    int
-	FileIDs   [2]string
-	Instants  [2]string // of their oldest slices on storage
+	FileIDs   [2]string `privacy:"fileid"`
+	Instants  [2]string `privacy:"instant"` // of their oldest slices on storage
 }

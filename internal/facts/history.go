@@ -19,16 +19,16 @@ type History struct {
 	// Indexed is set if the metadata table's index has said which files should be there, in place of unknown commits.
 	Indexed bool `json:"indexed,omitempty"`
 
-	KnownFrom    string `json:"known_from"`              // from this instant on, every commit is known
-	LastArchived string `json:"last_archived,omitempty"` // the newest commit that was read in the archive
-	Deferred     bool   `json:"deferred,omitempty"`      // the budget left some of the archive for a later run
+	KnownFrom    string `json:"known_from" privacy:"instant"`              // from this instant on, every commit is known
+	LastArchived string `json:"last_archived,omitempty" privacy:"instant"` // the newest commit that was read in the archive
+	Deferred     bool   `json:"deferred,omitempty"`                        // the budget left some of the archive for a later run
 
-	Older      map[hudi.Action]Totals `json:"older,omitempty"`
-	OlderFirst string                 `json:"older_first,omitempty"` // the oldest instant in Older
+	Older      map[hudi.Action]Totals `json:"older,omitempty" privacy:"word"`
+	OlderFirst string                 `json:"older_first,omitempty" privacy:"instant"` // the oldest instant in Older
 
 	// LongestPause is the longest time between two archived writes of the last weeks, from the write PausesFrom on.
 	LongestPause time.Duration `json:"longest_pause_ns,omitempty"`
-	PausesFrom   string        `json:"pauses_from,omitempty"`
+	PausesFrom   string        `json:"pauses_from,omitempty" privacy:"instant"`
 }
 
 // Totals sums up completed actions.

@@ -1,5 +1,7 @@
 package facts
 
+import "hudidoctor/internal/privacy/safe"
+
 // Keys is what a sample of record keys showed. It holds no key and no column name. Its only names are the partitions
 // and file names in KeyFile.
 type Keys struct {
@@ -10,7 +12,7 @@ type Keys struct {
 	Complete bool `json:"complete"`
 
 	Samples   []MaskedKey `json:"samples,omitempty"`
-	Types     []string    `json:"types,omitempty"` // of each key field: "string", "long", "date", "unknown"...
+	Types     []string    `json:"types,omitempty" privacy:"constant"` // of each key field: "string", "long", "date", "unknown"...
 	Composite bool        `json:"composite"`
 	Shape     KeyShape    `json:"shape"` // of the first field
 	Length    KeyLength   `json:"length"`
@@ -27,22 +29,22 @@ type Keys struct {
 
 	Duplicates Duplicates `json:"duplicates"`
 
-	Damaged []KeyFileProblem `json:"damaged,omitempty"` // were read, and are not valid Parquet
-	Unread  []KeyFileProblem `json:"unread,omitempty"`  // could not be read, which says nothing of their health
-	Skipped map[string]int   `json:"skipped,omitempty"` // files that were not opened, by reason
+	Damaged []KeyFileProblem  `json:"damaged,omitempty"` // were read, and are not valid Parquet
+	Unread  []KeyFileProblem  `json:"unread,omitempty"`  // could not be read, which says nothing of their health
+	Skipped map[safe.Text]int `json:"skipped,omitempty"` // files that were not opened, by reason
 }
 
 // MaskedKey is a key by its shape alone.
 type MaskedKey struct {
-	Values []string `json:"values"`
+	Values []string `json:"values" privacy:"shape"`
 	// Named is set when the key reads "field:value,field:value", with one of Values for each key field. The names are
 	// left out so that they can be given stand-ins.
 	Named bool `json:"named"`
 }
 
-// Text spells the key, as in "id:9999", given the key fields or their stand-ins.
-func (k MaskedKey) Text(fields []string) string {
-	text := ""
+// Text spells the key, as in "id:9999", given the key fields.
+func (k MaskedKey) Text(fields []safe.Text) safe.Text {
+	var text safe.Text
 	for i, value := range k.Values {
 		if i > 0 {
 			text += ","
@@ -50,7 +52,7 @@ func (k MaskedKey) Text(fields []string) string {
 		if k.Named && i < len(fields) {
 			text += fields[i] + ":"
 		}
-		text += value
+		text += safe.Shape(value)
 	}
 	return text
 }
@@ -112,19 +114,19 @@ type Duplicate struct {
 // KeyRow says where a row is, and what wrote it.
 type KeyRow struct {
 	File       KeyFile `json:"file"`
-	CommitTime string  `json:"commit_time,omitempty"` // its _hoodie_commit_time; empty without meta fields
+	CommitTime string  `json:"commit_time,omitempty" privacy:"instant"` // its _hoodie_commit_time; empty without meta fields
 }
 
 // KeyFile is a live base file.
 type KeyFile struct {
-	Partition string `json:"partition"`
-	Name      string `json:"name"`
-	FileID    string `json:"file_id"`
-	Instant   string `json:"instant"`
+	Partition string `json:"partition" privacy:"partition"`
+	Name      string `json:"name" privacy:"file"`
+	FileID    string `json:"file_id" privacy:"fileid"`
+	Instant   string `json:"instant" privacy:"instant"`
 }
 
-// KeyFileProblem is a file that gave no keys. Reason names nothing of the table.
+// KeyFileProblem is a file that gave no keys.
 type KeyFileProblem struct {
-	File   KeyFile `json:"file"`
-	Reason string  `json:"reason"`
+	File   KeyFile   `json:"file"`
+	Reason safe.Text `json:"reason"`
 }

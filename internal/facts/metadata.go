@@ -11,7 +11,7 @@ import (
 type MetadataTable struct {
 	Actions       []*Action // its active timeline, by file names alone
 	TimelineFiles int
-	Partitions    map[string]MetadataPartition // those that are on storage
+	Partitions    map[string]MetadataPartition `privacy:"index"` // those that are on storage
 	Validation    *Validation                  // nil unless its file index was compared with storage
 }
 
@@ -31,7 +31,7 @@ type Validation struct {
 // Examples counts paths and keeps the first few by name.
 type Examples struct {
 	Count int64    `json:"count"`
-	Paths []string `json:"paths"`
+	Paths []string `json:"paths" privacy:"path"`
 }
 
 // Differences returns the number of files on which the two disagree.

@@ -1,14 +1,14 @@
 package facts
 
-import "errors"
+import "hudidoctor/internal/privacy/safe"
 
 // ErrNoTable is for a place that holds no Hudi table.
-var ErrNoTable = errors.New("no Hudi table")
+var ErrNoTable = safe.NewError("no Hudi table")
 
 // NoTable is what was found in place of a Hudi table.
 type NoTable struct {
 	Kind  NoTableKind
-	Table string // the location of a table nearby, for InsideTable and FolderOfTables
+	Table string `privacy:"location"` // the location of a table nearby, for InsideTable and FolderOfTables
 }
 
 // NoTableKind is the kind of thing that was found.

@@ -18,14 +18,14 @@ const assumedCommits = 30
 
 // Retention is how much history the cleaner is meant to keep.
 type Retention struct {
-	Policy  string
+	Policy  string        `privacy:"word"`
 	Commits int           // under KeepCommits
 	Window  time.Duration // under KeepHours
 	Source  Source
 
 	// Horizon is the instant before which a working cleaner would by now have removed what was superseded.
 	// It is "" while the table is younger than its retention.
-	Horizon string
+	Horizon string `privacy:"instant"`
 }
 
 // NewRetention takes the retention from the writer's config, or else measures it at the latest clean. Either way it is

@@ -115,8 +115,8 @@ func Largest(partitions []Partition, n int, measures ...func(*Partition) int64) 
 
 // Peaks names the partitions with the most live bytes and the most live files.
 type Peaks struct {
-	Bytes string `json:"bytes"`
-	Files string `json:"files"`
+	Bytes string `json:"bytes" privacy:"partition"`
+	Files string `json:"files" privacy:"partition"`
 }
 
 // Peaks returns those two partitions, or nil if there is none. A tie goes to TiesGoTo, or else to the first by name.

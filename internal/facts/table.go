@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Table is all that is known about one table.
 type Table struct {
-	Location   string
-	Config     hudi.TableConfig // from the backup or inferred, if Properties says so
+	Location   string           `privacy:"location"`
+	Config     hudi.TableConfig `privacy:"config"` // from the backup or inferred, if Properties says so
 	Properties Properties
 	Writer     Writer
 	Clock      Clock
@@ -28,11 +29,11 @@ type Table struct {
 
 // Properties is the state of hoodie.properties.
 type Properties struct {
-	Fault       string // the end of a sentence about the file; "" if it is sound
-	FromBackup  bool   // Config is the backup's
-	Inferred    bool   // Config was worked out from the timeline
-	Backup      bool   // a backup has been left behind
-	OtherLayout bool   // instants lie only where the other timeline layout keeps them
+	Fault       safe.Text // the end of a sentence about the file; "" if it is sound
+	FromBackup  bool      // Config is the backup's
+	Inferred    bool      // Config was worked out from the timeline
+	Backup      bool      // a backup has been left behind
+	OtherLayout bool      // instants lie only where the other timeline layout keeps them
 
 	// Saved is when Hudi last wrote the file. It is zero unless the file's time agrees with the one in its text, which shows
 	// that no copy has replaced the table's file times since.
@@ -41,8 +42,8 @@ type Properties struct {
 
 // Traces is what writers leave in .hoodie beside the timeline.
 type Traces struct {
-	Heartbeats    map[string]time.Time // by instant
-	Markers       map[string]Activity  // by instant
+	Heartbeats    map[string]time.Time `privacy:"instant"` // by instant
+	Markers       map[string]Activity  `privacy:"instant"` // by instant
 	Lock          *Lock                // of the file system lock provider
 	StorageLock   bool                 // the storage-based lock provider has been used
 	Flink         bool
@@ -53,7 +54,7 @@ type Traces struct {
 
 // Lock is a lock file, which is empty.
 type Lock struct {
-	Path    string
+	Path    string `privacy:"path"`
 	Touched time.Time
 }
 
@@ -61,7 +62,7 @@ type Lock struct {
 type Activity struct {
 	Usage
 	Newest  time.Time
-	Example string // the first by path
+	Example string `privacy:"path"` // the first by path
 }
 
 // Add merges other into a.
@@ -100,8 +101,8 @@ const (
 // Collection is how the reading went.
 type Collection struct {
 	Problems []Problem
-	Notes    []string // choices that the reader should know of; they hold no names
-	Requests map[string]int64
+	Notes    []safe.Text      // choices that the reader should know of
+	Requests map[string]int64 `privacy:"constant"`
 
 	FilesAsked       bool // the settings ask for a listing
 	MetadataUncopied bool // this is a copy that lacks some of the metadata table, which the table may well have
@@ -117,9 +118,9 @@ func (c Collection) OnlyMeta() bool {
 
 // Problem is something that was asked for and could not be read.
 type Problem struct {
-	Source string `json:"source"`
-	Path   string `json:"path"`   // relative to the table
-	Reason string `json:"reason"` // holds no names
+	Source string    `json:"source" privacy:"constant"`
+	Path   string    `json:"path" privacy:"path"` // relative to the table
+	Reason safe.Text `json:"reason"`
 }
 
 // Failed reports whether any part of a source could not be read.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Timeline is the active timeline and the newest part of the archived one. Both are oldest first.
@@ -57,12 +58,12 @@ type Action struct {
 	Started, Ended time.Time     // by the Clock; zero where unknown
 	Took           time.Duration // as a clean or a rollback recorded it
 	Archived       bool
-	Operation      string
+	Operation      string `privacy:"word"`
 
 	Write  *Write   // of a completed commit
 	Plan   *Plan    // of a pending compaction or clustering
 	Clean  *Clean   // of a completed clean
-	Undoes []string // the instants that a rollback or a restore is aimed at
+	Undoes []string `privacy:"instant"` // the instants that a rollback or a restore is aimed at
 	Damage *Damage
 	Unread bool // its content is unknown
 
@@ -92,9 +93,9 @@ func (a *Action) Last() time.Time {
 
 // Damage is a timeline file that Hudi cannot decode, or that should not be empty.
 type Damage struct {
-	Path   string
+	Path   string `privacy:"path"`
 	Size   int64
-	Reason string
+	Reason safe.Text
 }
 
 // Write sums up a commit. Its JSON is part of a bundle's digest.
@@ -115,19 +116,19 @@ type Write struct {
 	Partitions      int            `json:"partitions,omitempty"`
 	Largest         PartitionBytes `json:"largest,omitzero"` // the partition that took the most
 	LargestFile     int64          `json:"largest_file,omitempty"`
-	ErrorPartitions []string       `json:"error_partitions,omitempty"` // a few
-	OldestPrevious  string         `json:"oldest_previous,omitempty"`  // the oldest commit whose file it continued
-	External        bool           `json:"external,omitempty"`         // its files are another format's
+	ErrorPartitions []string       `json:"error_partitions,omitempty" privacy:"partition"` // a few
+	OldestPrevious  string         `json:"oldest_previous,omitempty" privacy:"instant"`    // the oldest commit whose file it continued
+	External        bool           `json:"external,omitempty"`                             // its files are another format's
 
-	Schema          string  `json:"-"`                        // equal texts share their memory
+	Schema          string  `json:"-" privacy:"schema"`       // equal texts share their memory
 	SchemaTracked   bool    `json:"schema_tracked,omitempty"` // schema-on-read is on
-	Checkpoint      *string `json:"checkpoint,omitempty"`
-	CheckpointReset string  `json:"checkpoint_reset,omitempty"` // Streamer repeats it in every later commit, so only a change is a reset
+	Checkpoint      *string `json:"checkpoint,omitempty" privacy:"checkpoint"`
+	CheckpointReset string  `json:"checkpoint_reset,omitempty" privacy:"checkpoint"` // Streamer repeats it in every later commit, so only a change is a reset
 	Flink           bool    `json:"flink,omitempty"`
 	Streaming       bool    `json:"streaming,omitempty"` // by Streamer, Spark streaming, Flink or Kafka Connect
 
-	Touched []string `json:"touched,omitempty"` // its partitions, for the newest commits only
-	Detail  *Detail  `json:"-"`                 // for the commits that the report shows in full
+	Touched []string `json:"touched,omitempty" privacy:"partition"` // its partitions, for the newest commits only
+	Detail  *Detail  `json:"-"`                                     // for the commits that the report shows in full
 }
 
 // Changed returns the number of rows that the writer asked to change.
@@ -135,7 +136,7 @@ func (w *Write) Changed() int64 { return w.Inserts + w.Updates + w.Deletes }
 
 // PartitionBytes is a partition with a size.
 type PartitionBytes struct {
-	Name  string `json:"name"`
+	Name  string `json:"name" privacy:"partition"`
 	Bytes int64  `json:"bytes"`
 }
 
@@ -154,13 +155,13 @@ type Plan struct {
 
 // Clean is a completed clean. Its JSON is part of a bundle's digest.
 type Clean struct {
-	Policy        string `json:"policy,omitempty"`
-	Retain        string `json:"retain,omitempty"` // the earliest commit that stays readable; "" when versions are counted
+	Policy        string `json:"policy,omitempty" privacy:"word"`
+	Retain        string `json:"retain,omitempty" privacy:"instant"` // the earliest commit that stays readable; "" when versions are counted
 	FilesDeleted  int64  `json:"files_deleted,omitempty"`
 	Partitions    int    `json:"partitions,omitempty"`
-	NewestDeleted string `json:"newest_deleted,omitempty"` // the greatest instant among the deleted base files
+	NewestDeleted string `json:"newest_deleted,omitempty" privacy:"instant"` // the greatest instant among the deleted base files
 
-	Missed []string `json:"missed,omitempty"` // the names of the files that it deleted and that a failure in the engine could not find
+	Missed []string `json:"missed,omitempty" privacy:"path"` // the names of the files that it deleted and that a failure in the engine could not find
 }
 
 // Select returns the actions that keep accepts.

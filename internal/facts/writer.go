@@ -7,8 +7,8 @@ import (
 
 // Writer is what has been given of the writer's configuration. A table does not store it.
 type Writer struct {
-	Config      map[string]string `json:"config"`       // hoodie.* and spark.* keys
-	HudiVersion string            `json:"hudi_version"` // "" if not given
+	Config      map[string]string `json:"config" privacy:"config"`        // hoodie.* and spark.* keys
+	HudiVersion string            `json:"hudi_version" privacy:"version"` // "" if not given
 	// Partial is true if Config is only some of the writer's options. One that it lacks is then unknown, not at its default.
 	Partial bool `json:"partial,omitempty"`
 }

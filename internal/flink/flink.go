@@ -7,8 +7,6 @@ package flink
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -19,6 +17,7 @@ import (
 
 	"hudidoctor/internal/exceptions"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/restclient"
 )
 
@@ -61,7 +60,7 @@ func ReadURL(ctx context.Context, address, job string, options restclient.Option
 	}}
 	r.engine.Application.ID = id
 	if err := r.readJob(ctx); err != nil {
-		return nil, fmt.Errorf("reading the job: %w", err)
+		return nil, safe.Errorf("reading the job: %w", err)
 	}
 	r.readConfig(ctx)
 	r.readCheckpoints(ctx)
@@ -72,31 +71,31 @@ func ReadURL(ctx context.Context, address, job string, options restclient.Option
 func chooseJob(ctx context.Context, client *restclient.Client, wanted string) (string, error) {
 	overview, err := client.Get(ctx, "jobs/overview")
 	if restclient.NotFound(err) || err == nil && !overview.Get("jobs").IsArray() {
-		return "", errors.New("there is no Flink REST API at that address; give the dashboard's (port 8081)")
+		return "", safe.NewError("there is no Flink REST API at that address; give the dashboard's (port 8081)")
 	} else if err != nil {
 		return "", err
 	}
 	jobs := slices.DeleteFunc(overview.Get("jobs").Array(), func(j gjson.Result) bool { return !hexID.MatchString(j.Get("jid").Str) })
 	slices.SortStableFunc(jobs, func(a, b gjson.Result) int { return cmp.Compare(b.Get("start-time").Int(), a.Get("start-time").Int()) })
-	var choices []string
+	var choices []safe.Text
 	for _, j := range jobs {
 		id := j.Get("jid").Str
 		if wanted == "" && len(jobs) == 1 || wanted != "" && (strings.EqualFold(wanted, id) || wanted == j.Get("name").Str) {
 			return id, nil
 		}
-		choices = append(choices, id+" ("+state(j.Get("state"))+")")
+		choices = append(choices, safe.ID(id)+" ("+safe.Word(state(j.Get("state")))+")")
 	}
 	if len(jobs) == 0 {
-		return "", errors.New("the cluster has no job")
+		return "", safe.NewError("the cluster has no job")
 	}
 	if len(choices) > 10 {
 		choices = append(choices[:10], "...")
 	}
-	problem := fmt.Sprintf("there are %d jobs", len(jobs))
+	problem := safe.Sprintf("there are %d jobs", len(jobs))
 	if wanted != "" {
 		problem = "no job there has that id or name"
 	}
-	return "", fmt.Errorf("%s; choose with --flink-job: %s", problem, strings.Join(choices, ", "))
+	return "", safe.Errorf("%s; choose with --flink-job: %s", problem, safe.Join(choices, ", "))
 }
 
 type reader struct {
@@ -106,7 +105,7 @@ type reader struct {
 }
 
 // optional gets something that a release or a History Server may lack.
-func (r *reader) optional(ctx context.Context, what, path string) gjson.Result {
+func (r *reader) optional(ctx context.Context, what safe.Text, path string) gjson.Result {
 	reply, err := r.client.Get(ctx, path)
 	if !restclient.NotFound(err) {
 		r.noteLoss(what, err)
@@ -114,11 +113,11 @@ func (r *reader) optional(ctx context.Context, what, path string) gjson.Result {
 	return reply
 }
 
-func (r *reader) noteLoss(what string, err error) {
+func (r *reader) noteLoss(what safe.Text, err error) {
 	if err == nil {
 		return
 	}
-	if gap := (facts.EngineGap{Kind: facts.GapUnread, Reason: what + " could not be read: " + err.Error()}); !slices.Contains(r.engine.Gaps, gap) {
+	if gap := (facts.EngineGap{Kind: facts.GapUnread, Reason: what + " could not be read: " + safe.ErrorText(err)}); !slices.Contains(r.engine.Gaps, gap) {
 		r.engine.Gaps = append(r.engine.Gaps, gap)
 	}
 }

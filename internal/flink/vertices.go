@@ -2,8 +2,6 @@ package flink
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/restclient"
 )
 
@@ -29,7 +28,7 @@ func (r *reader) readJob(ctx context.Context) error {
 		return err
 	}
 	if !reply.Get("state").Exists() {
-		return errors.New("the server's answer does not describe a job")
+		return safe.NewError("the server's answer does not describe a job")
 	}
 	pressure, skew := r.sampleVertices(ctx, reply.Get("vertices").Array())
 	if len(pressure) > 0 { // the counters are filled in by now
@@ -77,7 +76,7 @@ func (r *reader) readJob(ctx context.Context) error {
 // sampleVertices returns, by vertex id, the back pressure of those running and the sorted records of Hudi's subtasks.
 func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (map[string]*facts.FlinkPressure, map[string][]int64) {
 	if len(vertices) > maxSampled {
-		reason := fmt.Sprintf("back pressure was sampled for %d of %d vertices", maxSampled, len(vertices))
+		reason := safe.Sprintf("back pressure was sampled for %d of %d vertices", maxSampled, len(vertices))
 		r.engine.Gaps, vertices = append(r.engine.Gaps, facts.EngineGap{Kind: facts.GapCapped, Reason: reason}), vertices[:maxSampled]
 	}
 	ctx, cancel := context.WithTimeout(ctx, detailsTime)
@@ -115,7 +114,7 @@ func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (m
 	}
 	r.noteLoss("the back pressure", group.Wait())
 	if unmeasured.Load() {
-		r.noteLoss("the back pressure", errors.New("the cluster has no metrics for it yet; try again shortly"))
+		r.noteLoss("the back pressure", safe.NewError("the cluster has no metrics for it yet; try again shortly"))
 	}
 	pressure, skew := map[string]*facts.FlinkPressure{}, map[string][]int64{}
 	for i, v := range vertices {

@@ -2,10 +2,10 @@ package handover
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/restclient"
 	"hudidoctor/internal/spark"
 )
@@ -14,7 +14,7 @@ import (
 // where the jar cannot reach it, the UI is asked.
 func (s *Session) ReadSpark(ctx context.Context) (*facts.Engine, error) {
 	if s.Spark.Ended {
-		return nil, errors.New("the application stopped Spark before it threw the write's exception, so its stages are gone")
+		return nil, safe.NewError("the application stopped Spark before it threw the write's exception, so its stages are gone")
 	}
 	e, err := spark.ReadAPI(ctx, s, "")
 	switch {

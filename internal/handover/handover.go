@@ -12,7 +12,6 @@ package handover
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/shell"
 )
@@ -43,15 +43,15 @@ func Open(in io.Reader, out io.Writer) (*Session, error) {
 	err := s.answers.Decode(&s.Request) // its error may quote a secret
 	switch {
 	case s.Version != version && s.Version != 0:
-		return nil, errors.New("this binary and the plugin's jar are of different releases: unset the binary setting, or install the matching one")
+		return nil, safe.NewError("this binary and the plugin's jar are of different releases: unset the binary setting, or install the matching one")
 	case err != nil || s.Version == 0 || s.Table == "":
-		return nil, errors.New("this command is run by the plugin's jar, and what it read is no request from that")
+		return nil, safe.NewError("this command is run by the plugin's jar, and what it read is no request from that")
 	}
 	if strings.HasPrefix(s.Table, "~") { // to Hadoop it is a name like any other
 		s.Table = "./" + s.Table
 	}
 	if s.LocalDir, err = shell.Expand(s.LocalDir); err != nil {
-		return nil, fmt.Errorf("local.dir: %w", err)
+		return nil, safe.Errorf("local.dir: %w", err)
 	}
 	return s, nil
 }
@@ -88,13 +88,13 @@ func (s *Session) Get(ctx context.Context, path string) (gjson.Result, error) {
 	select {
 	case err := <-read:
 		if err != nil {
-			return gjson.Result{}, errors.New("the driver stopped answering")
+			return gjson.Result{}, safe.NewError("the driver stopped answering")
 		}
 	case <-ctx.Done():
 		return gjson.Result{}, ctx.Err()
 	}
 	if answer.Error != "" {
-		return gjson.Result{}, fmt.Errorf("the driver's status store threw %s", answer.Error)
+		return gjson.Result{}, safe.Errorf("the driver's status store threw %s", safe.Class(answer.Error))
 	}
 	return gjson.ParseBytes(answer.Reply), nil
 }

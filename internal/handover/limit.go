@@ -3,13 +3,13 @@ package handover
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 
 	"hudidoctor/internal/human"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 )
 
@@ -40,7 +40,7 @@ func (r *Request) Limit(ctx context.Context, abort func(error)) error {
 			case <-time.After(memoryCheck):
 			}
 		}
-		abort(fmt.Errorf("the report needs more than %s of memory: raise %s%s", human.Bytes(limit), settings.Prefix, memorySetting))
+		abort(safe.Errorf("the report needs more than %s of memory: raise %s", safe.Bytes(limit), safe.Key(settings.Prefix+memorySetting)))
 	}()
 	return nil
 }

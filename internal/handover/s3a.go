@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"strings"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage/s3"
 )
 
@@ -22,7 +22,7 @@ func ReadS3A(in *bufio.Reader) (s3a S3A, err error) {
 		return nil, context.Canceled // the end of the input is how the jar stops an audit
 	}
 	if json.Unmarshal(line, &s3a) != nil { // its error may quote a secret
-		return nil, errors.New("the input is not from hudidoctor.AuditJob of this release")
+		return nil, safe.NewError("the input is not from hudidoctor.AuditJob of this release")
 	}
 	return s3a, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"hudidoctor/internal/inflate"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // A block, as HFileBlock defines it. Integers are big-endian.
@@ -30,9 +31,9 @@ const (
 )
 
 var (
-	errBlock    = errors.New("a block of the HFile is damaged")
-	errChecksum = errors.New("a block of the HFile fails its checksum")
-	errCutShort = errors.New("the HFile is cut short")
+	errBlock    = safe.NewError("a block of the HFile is damaged")
+	errChecksum = safe.NewError("a block of the HFile fails its checksum")
+	errCutShort = safe.NewError("the HFile is cut short")
 )
 
 // blockReader reads blocks one after another, reusing its buffers.

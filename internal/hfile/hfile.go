@@ -15,12 +15,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"hudidoctor/internal/inflate"
+	"hudidoctor/internal/privacy/safe"
 )
 
 const (
@@ -48,12 +48,12 @@ var codecs = map[uint64]inflate.Codec{
 }
 
 // ErrCodec is for an HFile that is compressed in a way this package cannot read.
-var ErrCodec = errors.New("the HFile has an unsupported codec")
+var ErrCodec = safe.NewError("the HFile has an unsupported codec")
 
 var (
-	errTrailer = errors.New("the HFile has no trailer: it is cut short, or is not an HFile")
-	errInfo    = errors.New("the HFile's file info is damaged")
-	errEntry   = errors.New("an entry of the HFile runs past its block")
+	errTrailer = safe.NewError("the HFile has no trailer: it is cut short, or is not an HFile")
+	errInfo    = safe.NewError("the HFile's file info is damaged")
+	errEntry   = safe.NewError("an entry of the HFile runs past its block")
 )
 
 // File is an open HFile.
@@ -102,7 +102,7 @@ func (f *File) readTrailer(trailer []byte) error {
 		return errTrailer
 	}
 	if major := binary.BigEndian.Uint32(trailer[trailerLength-4:]) & 0xffffff; major != majorVersion {
-		return fmt.Errorf("the HFile has format %d, and only format %d is supported", major, majorVersion)
+		return safe.Errorf("the HFile has format %d, and only format %d is supported", major, majorVersion)
 	}
 	message, n := protowire.ConsumeBytes(body)
 	if n < 0 || !eachField(message, func(field protowire.Number, number uint64, _ []byte) {
@@ -188,7 +188,7 @@ func (f *File) Scan(visit func(key, value []byte) error) error {
 		return visit(key, value)
 	})
 	if err == nil && count != f.Entries {
-		return fmt.Errorf("the HFile holds %d entries, but its trailer says %d", count, f.Entries)
+		return safe.Errorf("the HFile holds %d entries, but its trailer says %d", count, f.Entries)
 	}
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The index of data blocks, as HFileBlockIndex defines it. An entry's key is at most the first key of its block.
@@ -22,7 +24,7 @@ type rootIndex struct {
 	count, levels uint64
 }
 
-var errPassed = errors.New("the key has been reached")
+var errPassed = safe.NewError("the key has been reached")
 
 // Get returns the first value of a key, or nil. The index only says where to look first, since a key that is reported
 // missing must be missing: when that finds nothing, the file is searched from its start.

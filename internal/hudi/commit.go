@@ -1,29 +1,28 @@
 package hudi
 
 import (
-	"errors"
-
 	"hudidoctor/internal/avro"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Commit is the content of a completed commit, delta commit or replace commit (HoodieCommitMetadata,
 // HoodieReplaceCommitMetadata). It is JSON in timeline layout 1 and Avro in layout 2.
 type Commit struct {
-	Operation     string              `avro:"operationType"`
+	Operation     string              `avro:"operationType" privacy:"word"`
 	Compacted     bool                `avro:"compacted"`
-	ExtraMetadata map[string]string   `avro:"extraMetadata"`
-	ReplacedIDs   map[string][]string `avro:"partitionToReplaceFileIds"`
+	ExtraMetadata map[string]string   `avro:"extraMetadata" privacy:"extras"`
+	ReplacedIDs   map[string][]string `avro:"partitionToReplaceFileIds" privacy:"partition,fileid"`
 
 	// Stats is set only inside an archive entry. ReadCommit streams them instead.
-	Stats map[string][]WriteStat `avro:"partitionToWriteStats"`
+	Stats map[string][]WriteStat `avro:"partitionToWriteStats" privacy:"partition"`
 }
 
 // WriteStat describes one file that a commit wrote (HoodieWriteStat). The fields that hold cell values, which are
 // recordsStats and the event time bounds, are left out on purpose.
 type WriteStat struct {
-	FileID         string `avro:"fileId"`
-	Path           string `avro:"path"`
-	PrevCommit     string `avro:"prevCommit"` // the text "null" for a new file group
+	FileID         string `avro:"fileId" privacy:"fileid"`
+	Path           string `avro:"path" privacy:"path"`
+	PrevCommit     string `avro:"prevCommit" privacy:"instant"` // the text "null" for a new file group
 	Writes         int64  `avro:"numWrites"`
 	Inserts        int64  `avro:"numInserts"`
 	Updates        int64  `avro:"numUpdateWrites"`
@@ -89,7 +88,7 @@ func (s *WriteStat) number(name string) *int64 {
 // Rewrites reports whether the file continues a file group that was there before.
 func (s *WriteStat) Rewrites() bool { return s.PrevCommit != "" && s.PrevCommit != "null" }
 
-var errNotCommit = errors.New("the content is neither JSON nor Avro")
+var errNotCommit = safe.NewError("the content is neither JSON nor Avro")
 
 // ReadCommit decodes a commit and calls each for every write stat, so that they need not all be in memory.
 // The stat is reused, and its strings and the partition may point into data. Hudi reads an empty file as an empty commit.

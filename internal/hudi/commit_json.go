@@ -1,18 +1,19 @@
 package hudi
 
 import (
-	"errors"
 	"strings"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 const maxNesting = 200
 
 var (
-	errBadJSON = errors.New("the JSON is cut short or malformed")
-	errTooDeep = errors.New("the JSON is nested deeper than the limit of 200")
+	errBadJSON = safe.NewError("the JSON is cut short or malformed")
+	errTooDeep = safe.NewError("the JSON is nested deeper than the limit of 200")
 )
 
 // CheckJSON returns an error unless data is one well-formed JSON object within the limit on nesting.

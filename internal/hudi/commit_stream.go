@@ -8,10 +8,12 @@ import (
 	"unsafe"
 
 	"github.com/tidwall/gjson"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // ErrLargeValue is for a commit that may be sound, but of which one part does not fit in memory.
-var ErrLargeValue = errors.New("one value in it is over the limit on what is held in memory")
+var ErrLargeValue = safe.NewError("one value in it is over the limit on what is held in memory")
 
 // StreamCommit is ReadCommit for a JSON commit that is too large to hold. It is slower, and holds one write stat at a time.
 // Any other value may take up to limit bytes. A failure of r is reported as malformed JSON.

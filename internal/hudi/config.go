@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -157,7 +158,7 @@ func (c TableConfig) Checksum() string {
 }
 
 // Fault says why Hudi would refuse this config, as the end of a sentence about the file, or "" if it would not.
-func (c TableConfig) Fault() string {
+func (c TableConfig) Fault() safe.Text {
 	stored, version := c.get("table.checksum"), c.get("table.version")
 	switch {
 	case len(c) == 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hudidoctor/internal/column"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The archived timeline of layout 2 is an LSM tree of Parquet files with one row for each completed instant
@@ -24,8 +25,8 @@ const HistoryVersionFile = "_version_"
 const manifestPrefix = "manifest_"
 
 var (
-	errManifest = errors.New("the manifest lists a name that is no history file's")
-	errHistory  = errors.New("the history file lacks the columns or the rows of one")
+	errManifest = safe.NewError("the manifest lists a name that is no history file's")
+	errHistory  = safe.NewError("the history file lacks the columns or the rows of one")
 )
 
 // ManifestName returns the name of a manifest.

@@ -107,10 +107,10 @@ func Digits(s string) bool {
 
 // Instant is one action with the files of all the states it has reached.
 type Instant struct {
-	Time       string
-	Completion string // the completion time, which layout 2 and archives record
-	Action     Action // as named in the highest state, so a finished compaction is a commit
-	Began      Action // as named in the lowest state
+	Time       string `privacy:"instant"`
+	Completion string `privacy:"instant"` // the completion time, which layout 2 and archives record
+	Action     Action `privacy:"word"`    // as named in the highest state, so a finished compaction is a commit
+	Began      Action `privacy:"word"`    // as named in the lowest state
 	State      State
 	Files      [3]storage.File // by state; no name where there is none
 }

@@ -88,7 +88,7 @@ func TestTableConfig(t *testing.T) {
 			key, value, _ := strings.Cut(pair, "=")
 			c["hoodie."+key] = value
 		}
-		if got := c.TimelineFolder() + " " + c.ArchiveFolder() + " " + c.Fault(); got != want {
+		if got := c.TimelineFolder() + " " + c.ArchiveFolder() + " " + string(c.Fault()); got != want {
 			t.Errorf("%s: %q, want %q", text, got, want)
 		}
 	}

@@ -43,3 +43,6 @@ func (r Release) TableVersion() int {
 }
 
 func (r Release) String() string { return strconv.Itoa(r.Major) + "." + strconv.Itoa(r.Minor) + ".x" }
+
+// SafeValue implements safe.Value.
+func (Release) SafeValue() {}

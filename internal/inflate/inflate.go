@@ -5,7 +5,6 @@ package inflate
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -14,6 +13,8 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 	maxZstdWindow = 128 << 20
 )
 
-var errDamaged = errors.New("compressed data is damaged")
+var errDamaged = safe.NewError("compressed data is damaged")
 
 // Codec returns the length bytes that src holds, in buffer if that is large enough.
 type Codec func(buffer, src []byte, length int) ([]byte, error)

@@ -10,6 +10,7 @@ import (
 
 	"hudidoctor/internal/column"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -23,8 +24,8 @@ const (
 )
 
 var (
-	errNoColumn = errors.New("the file lacks a key column")
-	errNoKeys   = errors.New("the key column holds only nulls")
+	errNoColumn = safe.NewError("the file lacks a key column")
+	errNoKeys   = safe.NewError("the key column holds only nulls")
 )
 
 // sampledFile is one file on its way through the sample.

@@ -14,6 +14,7 @@ import (
 
 	"hudidoctor/internal/column"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -66,7 +67,7 @@ func sample(ctx context.Context, store storage.Store, request Request, keyBudget
 			if reason := request.skipReason(file); reason == "" {
 				files = append(files, &sampledFile{File: file, partition: partition.Path, table: &request.Table})
 			} else if result.Skipped == nil {
-				result.Skipped = map[string]int{reason: 1}
+				result.Skipped = map[safe.Text]int{reason: 1}
 			} else {
 				result.Skipped[reason]++
 			}
@@ -109,18 +110,18 @@ func sample(ctx context.Context, store storage.Store, request Request, keyBudget
 	return result, nil
 }
 
-func (t *Table) skipReason(f File) string {
+func (t *Table) skipReason(f File) safe.Text {
 	if !t.MetaFields && len(t.Fields) == 0 {
 		return "the table has neither meta fields nor key fields"
 	}
-	if format, ok := map[string]string{".orc": "ORC", ".lance": "Lance", ".hfile": "HFile"}[path.Ext(f.Path)]; ok {
+	if format, ok := map[string]safe.Text{".orc": "ORC", ".lance": "Lance", ".hfile": "HFile"}[path.Ext(f.Path)]; ok {
 		return format + " base files are not supported"
 	}
 	return ""
 }
 
 func report(result *facts.Keys, f *sampledFile) {
-	problem := facts.KeyFileProblem{File: f.identity(), Reason: f.err.Error()}
+	problem := facts.KeyFileProblem{File: f.identity(), Reason: safe.ErrorText(f.err)}
 	if _, damaged := errors.AsType[column.Damage](f.err); damaged {
 		result.Damaged = append(result.Damaged, problem)
 	} else {

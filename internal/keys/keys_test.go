@@ -23,6 +23,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi/logfile"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/disk"
 )
@@ -167,7 +168,7 @@ func TestKeysFromColumns(t *testing.T) {
 	w.add("p/b", encode(t, []plain{{4711, nil}, {4711, &name}}))
 	got := w.sample()
 	if got.Duplicates.Proven != 1 || !got.Composite || !slices.Equal(got.Types, []string{"long", "string"}) ||
-		got.Shape != facts.ShapeInteger || got.Samples[0].Text(w.table.Fields) != "id:9999,name:Aaa" {
+		got.Shape != facts.ShapeInteger || got.Samples[0].Text(safe.Each(w.table.Fields, safe.Column)).Unmasked() != "id:9999,name:Aaa" {
 		t.Errorf("%+v", got)
 	}
 }

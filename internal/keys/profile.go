@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/shape"
 )
 
@@ -82,14 +83,14 @@ func profile(result *facts.Keys, files []*sampledFile, table *Table) {
 		below += lengths[length]
 	}
 
-	seen := map[string]bool{}
+	seen := map[safe.Text]bool{}
 	for i := range specimensPerFile {
 		for _, f := range files {
 			if i >= len(f.specimens) || len(seen) == maxSamples {
 				continue
 			}
-			if masked := table.mask(f.specimens[i]); !seen[masked.Text(table.Fields)] {
-				seen[masked.Text(table.Fields)] = true
+			if masked := table.mask(f.specimens[i]); !seen[masked.Text(nil)] {
+				seen[masked.Text(nil)] = true
 				result.Samples = append(result.Samples, masked)
 			}
 		}

@@ -1,5 +1,5 @@
 // Package mark labels the names inside a plain string, as package safe does inside a Text. Whatever is not marked is
-// taken to be safe, so new code uses package safe.
+// taken to be safe, so only the remedies use it.
 package mark
 
 import "hudidoctor/internal/privacy/safe"
@@ -44,15 +44,4 @@ func Each(names []string, as func(string) string) []string {
 		marked[i] = as(name)
 	}
 	return marked
-}
-
-// Kind is the sort of name.
-type Kind = safe.Kind
-
-// KindSetting is the kind that Setting marks.
-const KindSetting = safe.KindSetting
-
-// Resolve replaces each marked name in text with what replace makes of it.
-func Resolve(text string, replace func(Kind, string) string) string {
-	return safe.AlreadyMarked(text).Resolve(replace)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/shell"
 )
 
@@ -25,7 +26,7 @@ func ReadFile(path string) (data []byte, err error) {
 		return nil, failure.Err
 	}
 	if len(data) > maxFileBytes {
-		return nil, errors.New("it is larger than the limit of 16MB")
+		return nil, safe.NewError("it is larger than the limit of 16MB")
 	}
 	return data, err
 }

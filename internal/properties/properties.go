@@ -13,11 +13,12 @@ package properties
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 const blanks = " \t\f"
@@ -73,7 +74,7 @@ func Parse(data []byte) (*File, error) {
 		key, keyOK := unescape(rawKey)
 		value, valueOK := unescape(rawValue)
 		if !keyOK || !valueOK {
-			return nil, fmt.Errorf(`line %d: \u is not followed by four hex digits (write a backslash as \\)`, start)
+			return nil, safe.Errorf(`line %d: \u is not followed by four hex digits (write a backslash as \\)`, start)
 		}
 		file.Entries = append(file.Entries, Entry{key, value, start})
 		logical = logical[:0]

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Options says how to reach a server. The zero value works for one that is open to all.
@@ -63,7 +65,7 @@ func ParseURL(address string) (*url.URL, error) {
 	}
 	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("the address is not an http or https URL; special characters in a password need %-escapes")
+		return nil, safe.NewError("the address is not an http or https URL; special characters in a password need %-escapes")
 	}
 	return u, nil
 }

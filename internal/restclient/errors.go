@@ -9,12 +9,15 @@ import (
 	"net"
 	"net/http"
 	"strings"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // safeError is a reason in this package's own words.
 type safeError string
 
 func (e safeError) Error() string { return string(e) }
+func (safeError) SafeValue()      {}
 
 const (
 	errStarting  = safeError("the server is still starting; try again shortly")
@@ -30,13 +33,21 @@ var errNotList error = safeError("the server's answer is not the list that this 
 // StatusError is an answer other than 200.
 type StatusError struct {
 	Code int
-	hint string
+	hint safe.Text
 	page bool
 }
 
-func (e *StatusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))) + e.hint
+func (e *StatusError) Error() string { return e.SafeText().Unmasked() }
+
+// SafeText implements safe.Error.
+func (e *StatusError) SafeText() safe.Text {
+	return safe.Sprintf("the server answered %s%s", ownWords(strings.TrimSpace(fmt.Sprintln(e.Code, http.StatusText(e.Code)))), e.hint)
 }
+
+// ownWords is the name that Go has for a status, or one that this program has for an environment variable.
+type ownWords string
+
+func (ownWords) SafeValue() {}
 
 func (e *StatusError) temporary() bool {
 	return e.Code == http.StatusTooManyRequests || e.Code >= http.StatusBadGateway && e.Code <= http.StatusGatewayTimeout
@@ -69,13 +80,13 @@ func (c *Client) judge(reply *http.Response, head string) error {
 	return nil
 }
 
-func (c *Client) authHint(reply *http.Response) string {
+func (c *Client) authHint(reply *http.Response) safe.Text {
 	t := c.http.Transport.(*transport)
 	switch {
 	case strings.HasPrefix(reply.Header.Get("WWW-Authenticate"), "Negotiate"):
 		return "it asks for Kerberos, which is not supported; use a gateway that takes a token, or the event log"
 	case t.authorization == "" && c.options.envPrefix != "":
-		return fmt.Sprintf("set %s_TOKEN or %[1]s_BASIC_AUTH", c.options.envPrefix)
+		return safe.Sprintf("set %s_TOKEN or %[1]s_BASIC_AUTH", ownWords(c.options.envPrefix))
 	case t.authorization == "":
 		return "it needs a token, or a user and password"
 	case !t.trusts(reply.Request.URL):
@@ -87,7 +98,7 @@ func (c *Client) authHint(reply *http.Response) string {
 // explain replaces an error of the standard library, whose text names the URL, by a reason.
 func (c *Client) explain(err error) error {
 	var (
-		safe        safeError
+		own         safeError
 		refusal     *StatusError
 		certificate *tls.CertificateVerificationError
 		name        *net.DNSError
@@ -95,13 +106,13 @@ func (c *Client) explain(err error) error {
 		syntax      *json.SyntaxError
 	)
 	switch {
-	case errors.As(err, &safe):
-		return safe
+	case errors.As(err, &own):
+		return own
 	case errors.As(err, &refusal):
 		return refusal
 	case errors.As(err, &certificate):
 		if c.options.envPrefix != "" && c.options.CAFile == "" {
-			return fmt.Errorf("the server's certificate is not trusted; name its CA in %s_CA_FILE", c.options.envPrefix)
+			return safe.Errorf("the server's certificate is not trusted; name its CA in %s_CA_FILE", ownWords(c.options.envPrefix))
 		}
 		return safeError("the server's certificate is not trusted, has expired or is for another host")
 	case errors.Is(err, http.ErrSchemeMismatch):

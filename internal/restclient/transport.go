@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"strings"
 	"unicode"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/shell"
 )
 
@@ -47,7 +47,7 @@ func newTransport(home *url.URL, options Options) (*transport, error) {
 			roots = x509.NewCertPool()
 		}
 		if !roots.AppendCertsFromPEM([]byte(pem)) {
-			return nil, errors.New("the CA file holds no PEM certificate")
+			return nil, safe.NewError("the CA file holds no PEM certificate")
 		}
 		inner.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
@@ -105,19 +105,19 @@ func authorization(user *url.Userinfo, options Options) (string, error) {
 	case err != nil:
 		return "", err
 	case strings.ContainsFunc(token, unicode.IsControl):
-		return "", errors.New("the token must be one line of text")
+		return "", safe.NewError("the token must be one line of text")
 	case token != "":
 		return "Bearer " + strings.TrimPrefix(token, "Bearer "), nil
 	case basic == "":
 		return "", nil
 	case !strings.Contains(basic, ":"):
-		return "", errors.New("basic auth must have the form user:password")
+		return "", safe.NewError("basic auth must have the form user:password")
 	}
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(basic)), nil
 }
 
 // readSetting does not name the path in its errors, since a secret is sometimes given in its place by mistake.
-func readSetting(what, path string) (string, error) {
+func readSetting(what safe.Text, path string) (string, error) {
 	var data []byte
 	path, _ = shell.Expand(path) // or else the file is not found
 	file, err := os.Open(path)
@@ -127,11 +127,11 @@ func readSetting(what, path string) (string, error) {
 	}
 	var failure *fs.PathError
 	if errors.As(err, &failure) {
-		return "", fmt.Errorf("cannot read the %s file: %w", what, failure.Err)
+		return "", safe.Errorf("cannot read the %s file: %w", what, failure.Err)
 	}
 	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	if text == "" {
-		return "", fmt.Errorf("the %s file is empty", what)
+		return "", safe.Errorf("the %s file is empty", what)
 	}
 	return text, nil
 }

@@ -39,7 +39,7 @@ func Expand(path string) (string, error) {
 func Quote(word string) string { return QuoteMarked(word, func(text string) string { return text }) }
 
 // QuoteMarked is Quote for a name that masking may replace. mark labels what stands between the quotes.
-func QuoteMarked(word string, mark func(string) string) string {
+func QuoteMarked[Text ~string](word string, mark func(string) Text) Text {
 	special := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=@%+,", r)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"hudidoctor/internal/exceptions"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // builder does what the two readers share, so that they give the same facts.
@@ -42,7 +43,7 @@ func (b *builder) callSite(stack string) facts.CallSite {
 	return site
 }
 
-func (b *builder) gap(kind facts.EngineGapKind, reason string) {
+func (b *builder) gap(kind facts.EngineGapKind, reason safe.Text) {
 	if gap := (facts.EngineGap{Kind: kind, Reason: reason}); !slices.Contains(b.engine.Gaps, gap) {
 		b.engine.Gaps = append(b.engine.Gaps, gap)
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // maxBlock is the largest block that lz4-java can write. Spark's are 32 KiB in every block codec.
@@ -26,7 +28,7 @@ const (
 	zipMagic    = "PK"
 )
 
-var errCorrupt = errors.New("corrupt block")
+var errCorrupt = safe.NewError("corrupt block")
 
 // decompress goes by a file's first bytes, since files get renamed. A file in one of Spark's codecs may have been
 // gzipped on top. A stream that stops inside a block gives io.ErrUnexpectedEOF after the blocks before it.

@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/memory"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/restclient"
 	"hudidoctor/internal/storage"
 )
@@ -48,7 +48,7 @@ func ReadEventLog(ctx context.Context, store storage.Store, path, app string) (*
 		case errors.Is(err, io.ErrUnexpectedEOF) && i == len(log.files)-1:
 			cutOff = true
 		default:
-			failure = errors.New("the event log's compressed data is damaged")
+			failure = safe.NewError("the event log's compressed data is damaged")
 			r.gap(facts.GapDamaged, "the event log is damaged, and what follows the damage in that file was not read")
 		}
 	}
@@ -56,9 +56,9 @@ func ReadEventLog(ctx context.Context, store storage.Store, path, app string) (*
 	case r.events == 0 && failure != nil:
 		return nil, failure
 	case r.events == 0 && log.inProgress:
-		return nil, errors.New("the event log is still empty: Spark has not flushed it, and S3 shows nothing until it is closed")
+		return nil, safe.NewError("the event log is still empty: Spark has not flushed it, and S3 shows nothing until it is closed")
 	case r.events == 0:
-		return nil, errors.New("the file is empty or is not a Spark event log; a driver's own log goes to --logs")
+		return nil, safe.NewError("the file is empty or is not a Spark event log; a driver's own log goes to --logs")
 	}
 	id, attempt, _ := strings.Cut(app, "/")
 	got := r.engine.Application
@@ -74,11 +74,11 @@ func (r *replay) noteGaps(log *eventLog, cutOff, failed bool) {
 		r.gap(facts.GapCompacted, "the event log was compacted, which discards finished jobs and dead executors")
 	}
 	if log.missing > 0 {
-		r.gap(facts.GapUnread, fmt.Sprintf("parts of the rolling event log are missing: %d", log.missing))
+		r.gap(facts.GapUnread, safe.Sprintf("parts of the rolling event log are missing: %d", log.missing))
 	}
-	for _, reason := range []string{lineNotJSON, lineTooDeep, lineTooLong} {
+	for _, reason := range []safe.Text{lineNotJSON, lineTooDeep, lineTooLong} {
 		if n := r.badLines[reason]; n > 0 {
-			r.gap(facts.GapDamaged, fmt.Sprintf("lines of the event log that %s were skipped: %d", reason, n))
+			r.gap(facts.GapDamaged, safe.Sprintf("lines of the event log that %s were skipped: %d", reason, n))
 		}
 	}
 	switch {

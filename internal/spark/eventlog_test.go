@@ -18,6 +18,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage/disk"
 )
 
@@ -260,7 +261,7 @@ func TestLimits(t *testing.T) {
 	r := newReplay()
 	log := started("a", "") + padded(9*chunkSize) + deep + padded(3*chunkSize) + started("b", "") + padded(5*chunkSize)
 	must(0, r.readLines(t.Context(), strings.NewReader(log), 4*chunkSize))(t)
-	if want := map[string]int{lineTooLong: 2, lineTooDeep: 1}; r.events != 3 || !cmp.Equal(r.badLines, want) {
+	if want := map[safe.Text]int{lineTooLong: 2, lineTooDeep: 1}; r.events != 3 || !cmp.Equal(r.badLines, want) {
 		t.Errorf("%d events, bad lines %v", r.events, r.badLines)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

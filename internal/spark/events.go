@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/restclient"
 )
 
@@ -86,7 +87,7 @@ func isObject(line string) bool {
 	return strings.HasPrefix(line, "{") && !restclient.TooDeep(line) && gjson.Valid(line)
 }
 
-func badLine(reason string) event { return func(r *replay) { r.badLines[reason]++ } }
+func badLine(reason safe.Text) event { return func(r *replay) { r.badLines[reason]++ } }
 
 // member returns the text from the value of the first key with that quoted name, or "". It is much faster than walking
 // there, and exact for a key that Spark uses at one level only, since a quote inside a JSON string is escaped.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -107,7 +107,7 @@ func (l *eventLog) arrange() {
 	}
 }
 
-var errNoLog = errors.New("there is no Spark event log there; it is what spark.eventLog.dir holds")
+var errNoLog = safe.NewError("there is no Spark event log there; it is what spark.eventLog.dir holds")
 
 // locate finds the one log that where and app mean.
 func locate(ctx context.Context, store storage.Store, where, app string) (*eventLog, error) {
@@ -176,10 +176,10 @@ func isZip(ctx context.Context, store storage.Store, file string) bool {
 func (s logSet) addZip(r io.ReaderAt, size int64) error {
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
-		return errors.New("the zip of event logs is damaged or cut off")
+		return safe.NewError("the zip of event logs is damaged or cut off")
 	}
 	if len(archive.File) == 0 {
-		return errors.New("the zip is empty, as a live Spark UI's download is; use the UI's address, or the History Server's download")
+		return safe.NewError("the zip is empty, as a live Spark UI's download is; use the UI's address, or the History Server's download")
 	}
 	for _, f := range archive.File {
 		if !f.FileInfo().IsDir() {
@@ -275,18 +275,18 @@ func splitAttempt(name string) (id string, attempt int) {
 // errChoose lists ids, which Spark makes up, and not names, which people do.
 func errChoose(ids []string, total int, asked string) error {
 	const shown = 10
-	list := ""
+	var list safe.Text
 	for _, id := range ids[:min(len(ids), shown)] {
-		list += ", " + unsafeInName.ReplaceAllString(id[:min(len(id), 80)], "-")
+		list += ", " + safe.ID(unsafeInName.ReplaceAllString(id[:min(len(id), 80)], "-"))
 	}
 	if total > shown {
-		list += fmt.Sprintf(" and %d more", total-shown)
+		list += safe.Sprintf(" and %d more", total-shown)
 	}
-	problem := fmt.Sprintf("there are %d applications", total)
+	problem := safe.Sprintf("there are %d applications", total)
 	if asked != "" {
 		problem = "no application there has that id"
 	}
-	return fmt.Errorf("%s; choose with --app: %s", problem, list[2:])
+	return safe.Errorf("%s; choose with --app: %s", problem, list[2:])
 }
 
 // blockCache turns the zip reader's small reads into few large ones, which matters on S3.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 )
 
 type stageKey struct{ id, attempt int }
@@ -14,7 +15,7 @@ type stageKey struct{ id, attempt int }
 type replay struct {
 	*builder
 	events   int
-	badLines map[string]int
+	badLines map[safe.Text]int
 
 	stages     map[stageKey]*facts.SparkStage
 	samples    map[stageKey]*samples
@@ -33,7 +34,7 @@ type replay struct {
 
 func newReplay() *replay {
 	return &replay{
-		builder: newBuilder(), badLines: map[string]int{},
+		builder: newBuilder(), badLines: map[safe.Text]int{},
 		stages: map[stageKey]*facts.SparkStage{}, samples: map[stageKey]*samples{}, jobs: map[int]*facts.SparkJob{},
 		executions: map[int]*facts.SQLExecution{}, executors: map[string]*facts.SparkExecutor{},
 		waiting: map[stageKey]int{}, listed: map[int][]stageKey{}, texts: map[facts.StageText]facts.StageText{},

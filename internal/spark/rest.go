@@ -3,8 +3,6 @@ package spark
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/restclient"
 )
 
@@ -65,7 +64,7 @@ func ReadAPI(ctx context.Context, api API, app string) (*facts.Engine, error) {
 	// Jobs come first, so that on a live UI every stage that they name is in the next reply unless it was evicted.
 	jobsErr := api.Each(ctx, r.app+"/jobs", r.addJob)
 	if err := api.Each(ctx, r.app+"/stages", r.addStage); err != nil {
-		return nil, fmt.Errorf("reading the stages: %w", err)
+		return nil, safe.Errorf("reading the stages: %w", err)
 	}
 	r.optional("the jobs", jobsErr)
 	env, err := api.Get(ctx, r.app+"/environment")
@@ -87,9 +86,9 @@ type restReader struct {
 	reasons map[stageKey]string // of failed stages
 }
 
-func (r *restReader) optional(what string, err error) {
+func (r *restReader) optional(what safe.Text, err error) {
 	if err != nil {
-		r.gap(facts.GapUnread, what+" could not be read: "+err.Error())
+		r.gap(facts.GapUnread, what+" could not be read: "+safe.ErrorText(err))
 	}
 }
 
@@ -107,7 +106,7 @@ func (r *restReader) readApplication(ctx context.Context, wanted string) error {
 		}
 	}
 	if !attempt.Exists() {
-		return errors.New("the application has no such attempt; give its id alone for the last one")
+		return safe.NewError("the application has no such attempt; give its id alone for the last one")
 	}
 	a := &r.engine.Application
 	a.ApplicationText = facts.ApplicationText{
@@ -141,11 +140,11 @@ func (r *restReader) findApplication(ctx context.Context, id string) (gjson.Resu
 	})
 	switch {
 	case restclient.NotFound(err):
-		return app, errors.New("there is no Spark REST API at that address; give the UI (port 4040), the History Server (18080) or YARN's /proxy/APPLICATION_ID")
+		return app, safe.NewError("there is no Spark REST API at that address; give the UI (port 4040), the History Server (18080) or YARN's /proxy/APPLICATION_ID")
 	case err != nil:
 		return app, err
 	case len(ids) == 0:
-		return app, errors.New("the server lists no Spark application; a History Server shows one only after it has scanned its log")
+		return app, safe.NewError("the server lists no Spark application; a History Server shows one only after it has scanned its log")
 	case len(ids) > 1 || id != "" && id != ids[0]:
 		return app, errChoose(ids, len(ids), id)
 	}
@@ -239,7 +238,7 @@ func (r *restReader) noteEviction() {
 		delete(stages, e.Stages[i].StageID)
 	}
 	if jobs > 0 || len(stages) > 0 {
-		r.gap(facts.GapEvicted, fmt.Sprintf("Spark no longer holds at least %d jobs and %d stages; "+
+		r.gap(facts.GapEvicted, safe.Sprintf("Spark no longer holds at least %d jobs and %d stages; "+
 			"read the event log, or raise spark.ui.retainedJobs and spark.ui.retainedStages", max(jobs, 0), len(stages)))
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // WithLimit returns a context that ends when limit has passed since start. A limit of zero is none.
@@ -27,5 +29,7 @@ func SpentLimit(ctx context.Context) time.Duration {
 type limitError struct{ limit time.Duration }
 
 func (*limitError) Error() string { return context.DeadlineExceeded.Error() }
+
+func (*limitError) SafeText() safe.Text { return safe.ErrorText(context.DeadlineExceeded) }
 
 func (*limitError) Unwrap() error { return context.DeadlineExceeded }

@@ -3,10 +3,10 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"hudidoctor/internal/memory"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Join joins path elements, leaving out empty ones. Unlike path.Join it keeps "." and "//", which object keys may hold.
@@ -29,7 +29,7 @@ func ReadFile(ctx context.Context, s Store, path string, limit int64) ([]byte, e
 	}
 	defer r.Close()
 	if size > limit {
-		reason := fmt.Sprintf("the file has %d bytes, over the limit of %d", size, limit)
+		reason := safe.Sprintf("the file has %d bytes, over the limit of %d", size, limit)
 		return nil, &Error{Op: "read", Path: path, Reason: reason, Err: ErrTooLarge}
 	}
 	if err := CheckFits(path, size); err != nil {
@@ -60,7 +60,7 @@ func CheckFits(path string, size int64) error {
 	}
 	const mib = 1 << 20
 	needed := (size + mib - 1) / mib
-	reason := fmt.Sprintf("it takes %d MiB, over the limit of %d MiB on what is held in memory; "+
+	reason := safe.Sprintf("it takes %d MiB, over the limit of %d MiB on what is held in memory; "+
 		"GOMEMLIMIT=%dMiB allows it, or in the plugin a larger max.memory",
 		needed, whole/mib, 3*needed)
 	return &Error{Op: "read", Path: path, Reason: reason, Err: ErrTooLarge}

@@ -12,7 +12,7 @@ import (
 
 // File is one stored file. Folder stand-ins, such as keys that end in "/" or "_$folder$", are not files.
 type File struct {
-	Name    string // without its folder
+	Name    string `privacy:"file"` // without its folder
 	Size    int64
 	ModTime time.Time
 }

@@ -27,30 +27,30 @@ type DataInfo struct {
 
 // Total is the live totals as RFC-62 spells them. Sizes are in powers of 1024, as "1.5GB".
 type Total struct {
-	Partitions string `json:"partition_numbers"`
+	Partitions string `json:"partition_numbers" privacy:"constant"`
 	// Live base and log files.
-	DataFiles  string `json:"data_file_numbers"`
-	DataVolume string `json:"data_volume"`
+	DataFiles  string `json:"data_file_numbers" privacy:"constant"`
+	DataVolume string `json:"data_volume" privacy:"constant"`
 	// Joined by "/".
-	PartitionKeys string `json:"partition_keys"`
+	PartitionKeys string `json:"partition_keys" privacy:"text"`
 }
 
 // PartitionPeak is one partition as RFC-62 spells it.
 type PartitionPeak struct {
-	Name        string `json:"partition_name"`
-	DataFiles   string `json:"data_file_number"`
-	FileGroups  string `json:"file_group_number"`
-	DataVolume  string `json:"data_volume"`
-	MaxFileSize string `json:"max_data_file_size"`
-	MinFileSize string `json:"min_data_file_size"`
+	Name        string `json:"partition_name" privacy:"partition"`
+	DataFiles   string `json:"data_file_number" privacy:"constant"`
+	FileGroups  string `json:"file_group_number" privacy:"constant"`
+	DataVolume  string `json:"data_volume" privacy:"constant"`
+	MaxFileSize string `json:"max_data_file_size" privacy:"constant"`
+	MinFileSize string `json:"min_data_file_size" privacy:"constant"`
 }
 
 // SampleKeys is the record key as RFC-62 spells it.
 type SampleKeys struct {
 	// The key fields, joined by ",".
-	Fields string `json:"hoodie_keys"`
+	Fields string `json:"hoodie_keys" privacy:"text"`
 	// Keys by their shape alone, as "aaa.aaa@a.aa". Empty unless keys were sampled.
-	Values []string `json:"sample_values"`
+	Values []string `json:"sample_values" privacy:"text"`
 }
 
 // Live counts what a snapshot query reads.
@@ -118,7 +118,7 @@ type Bin struct {
 
 // Partition is the live files of one partition.
 type Partition struct {
-	Name       string `json:"name"`
+	Name       string `json:"name" privacy:"partition"`
 	FileGroups int64  `json:"file_groups"`
 	BaseFiles  int64  `json:"base_files"`
 	BaseBytes  int64  `json:"base_bytes"`
@@ -133,16 +133,16 @@ type Partition struct {
 // KeyProfile describes the record key.
 type KeyProfile struct {
 	// Empty if Hudi generates the keys.
-	Fields []string `json:"fields"`
+	Fields []string `json:"fields" privacy:"column"`
 	// One for each field, or "unknown".
-	Types     []string `json:"types"`
+	Types     []string `json:"types" privacy:"constant"`
 	Composite bool     `json:"composite"`
-	Generator string   `json:"generator"`
+	Generator string   `json:"generator" privacy:"text"`
 	// The kind of value that most keys start with. Null, like the fields below, unless keys were sampled.
-	Shape  *string    `json:"shape"`
+	Shape  *string    `json:"shape" privacy:"constant"`
 	Length *KeyLength `json:"length"`
 	// Whether the files of a partition hold separate ranges of keys: ordered, mixed, random or unknown.
-	Order *string `json:"order"`
+	Order *string `json:"order" privacy:"constant"`
 	// The mean share of a partition's other files whose key range overlaps a file's own. It takes 10 files.
 	RangeOverlap *float64   `json:"range_overlap"`
 	Sample       *KeySample `json:"sample"`
@@ -167,13 +167,13 @@ type KeySample struct {
 // IndexAdvice is the index that suits the table.
 type IndexAdvice struct {
 	// A value for hoodie.index.type, or NONE if the table needs no lookup.
-	Index string `json:"index"`
+	Index string `json:"index" privacy:"text"`
 	// The name of the rule that decided.
-	Rule   string `json:"rule"`
-	Reason string `json:"reason"`
+	Rule   string `json:"rule" privacy:"constant"`
+	Reason string `json:"reason" privacy:"text"`
 	// Writer options, as "key=value".
-	Settings []string `json:"settings"`
-	Caveat   string   `json:"caveat"`
+	Settings []string `json:"settings" privacy:"text"`
+	Caveat   string   `json:"caveat" privacy:"text"`
 	// The index in use.
 	Current Sourced `json:"current"`
 }

@@ -5,14 +5,14 @@ import "time"
 // EngineInfo is what the engine that writes the table says of its work.
 type EngineInfo struct {
 	// spark or flink; empty if there are only logs.
-	Engine      string      `json:"engine"`
+	Engine      string      `json:"engine" privacy:"constant"`
 	Application Application `json:"application"`
 	// Hudi's own artifacts on the class path.
 	HudiJars []HudiJar `json:"hudi_jars"`
 	// How the application's writes to this table were recognised: path, name or, from logs alone, instant. Empty if it shows none.
-	MatchedBy string `json:"matched_by"`
+	MatchedBy string `json:"matched_by" privacy:"constant"`
 	// Why this is not the whole application. With any, the totals are lower bounds.
-	Gaps []string `json:"gaps"`
+	Gaps []string `json:"gaps" privacy:"text"`
 	// This table's work in Spark, longest first.
 	Phases []Phase `json:"phases"`
 	// The same by instant, where the times allow, oldest first.
@@ -34,12 +34,12 @@ type EngineInfo struct {
 
 // Application is one attempt of a Spark application, or a Flink job. It is empty if there are only logs.
 type Application struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	AttemptID string `json:"attempt_id"`
+	ID        string `json:"id" privacy:"id"`
+	Name      string `json:"name" privacy:"title"`
+	AttemptID string `json:"attempt_id" privacy:"id"`
 	IsLocal   bool   `json:"is_local"`
 	// Of Spark or Flink.
-	Version   string     `json:"version"`
+	Version   string     `json:"version" privacy:"version"`
 	StartedAt *time.Time `json:"started_at"`
 	// Null while it runs, and when it died without saying so.
 	EndedAt *time.Time `json:"ended_at"`
@@ -47,9 +47,9 @@ type Application struct {
 
 // HudiJar is one of Hudi's artifacts, as hudi-spark3.5-bundle_2.12.
 type HudiJar struct {
-	Artifact string `json:"artifact"`
+	Artifact string `json:"artifact" privacy:"artifact"`
 	// Without a vendor's suffix; empty if the file's name has none.
-	Version string `json:"version"`
+	Version string `json:"version" privacy:"version"`
 }
 
 // Work sums stage attempts.
@@ -70,7 +70,7 @@ type Work struct {
 // Phase is the work of one part of a Hudi write or table service.
 type Phase struct {
 	// As "index lookup", "write" or "compaction". "unattributed" is this table's work that nothing places.
-	Phase string `json:"phase"`
+	Phase string `json:"phase" privacy:"constant"`
 	// Its part of the wall time of all phases in the list, from 0 to 1.
 	Share float64 `json:"share"`
 	Work
@@ -78,7 +78,7 @@ type Phase struct {
 
 // CommitWork is the work done while one instant was open.
 type CommitWork struct {
-	Instant string `json:"instant"`
+	Instant string `json:"instant" privacy:"instant"`
 	// From the commit, since Spark counts none of Hudi's output. Null if the instant is no completed commit.
 	BytesWritten *int64  `json:"bytes_written"`
 	Phases       []Phase `json:"phases"`
@@ -88,27 +88,27 @@ type CommitWork struct {
 // OwnerWork is the work of one owner.
 type OwnerWork struct {
 	// "this table", "other table", "unknown table" (Hudi's work, for a table that nothing names) or "application".
-	Owner string `json:"owner"`
+	Owner string `json:"owner" privacy:"constant"`
 	Work
 }
 
 // Failure is an exception with its causes, and how often it was seen in one place.
 type Failure struct {
 	// Where it was found: task, stage, job, execution, flink, log or plugin.
-	Origin string `json:"origin"`
+	Origin string `json:"origin" privacy:"constant"`
 	// The id of the stage (for tasks too), job or SQL execution. Null for the other origins.
 	ID *int `json:"id"`
 	// The sort of cause, as "schema", "out of memory" or "write conflict".
-	Kind  string `json:"kind"`
+	Kind  string `json:"kind" privacy:"constant"`
 	Count int    `json:"count"`
 	// Null, like the next, if unknown. A log line without a zone is read as UTC.
 	FirstAt *time.Time `json:"first_at"`
 	LastAt  *time.Time `json:"last_at"`
 	// As in owners; empty if unknown.
-	Owner string `json:"owner"`
-	Phase string `json:"phase"`
+	Owner string `json:"owner" privacy:"constant"`
+	Phase string `json:"phase" privacy:"constant"`
 	// The instant that it names, or that was open and never completed.
-	Instant string `json:"instant"`
+	Instant string `json:"instant" privacy:"instant"`
 	// True for one failure of each failed write.
 	EndedWrite bool `json:"ended_write"`
 	// True if it ended a write, and a later write succeeded.
@@ -120,20 +120,20 @@ type Failure struct {
 // Exception is one link in a chain of causes.
 type Exception struct {
 	// Empty where the engine gives only a reason.
-	Class string `json:"class"`
+	Class string `json:"class" privacy:"class"`
 	// Known phrases and the table's own names stay. The rest is masked by shape, unless --keep-messages was given.
-	Message string `json:"message"`
+	Message string `json:"message" privacy:"message"`
 	// The top of its stack.
-	Frames []string `json:"frames"`
+	Frames []string `json:"frames" privacy:"frame"`
 }
 
 // RuntimeInfo is a stage attempt, under the names of Spark's REST API, or a vertex, under those of Flink's.
 type RuntimeInfo struct {
 	// A stage's call site, or a vertex's operators.
-	Name   string `json:"name"`
-	Status string `json:"status"`
+	Name   string `json:"name" privacy:"text"`
+	Status string `json:"status" privacy:"constant"`
 	// As in owners.
-	Owner string `json:"owner"`
+	Owner string `json:"owner" privacy:"constant"`
 	*Stage
 	*Vertex
 }

@@ -5,7 +5,7 @@ import "time"
 // FlinkJob is the state of a Flink job.
 type FlinkJob struct {
 	// RUNNING, RESTARTING, FAILED and so on.
-	State string `json:"state"`
+	State string `json:"state" privacy:"constant"`
 	// True for a job whose input ends.
 	Bounded bool `json:"bounded"`
 	// When it last entered RUNNING, which is after its latest restart. Null if it never did.
@@ -36,18 +36,18 @@ type Checkpoints struct {
 type Checkpoint struct {
 	ID int64 `json:"id"`
 	// IN_PROGRESS, COMPLETED or FAILED.
-	Status      string     `json:"status"`
+	Status      string     `json:"status" privacy:"constant"`
 	TriggeredAt *time.Time `json:"triggered_at"`
 	DurationMS  int64      `json:"duration_ms"`
 	StateBytes  int64      `json:"state_bytes"`
 	// Why it failed, masked like an exception's message.
-	Message string `json:"message"`
+	Message string `json:"message" privacy:"message"`
 }
 
 // Vertex is what only a Flink vertex has. Times are in milliseconds, summed over subtasks since the latest restart.
 type Vertex struct {
 	// What Hudi's operators in it do, as "bucket assign", "write" or "compaction".
-	Roles []string `json:"roles"`
+	Roles []string `json:"roles" privacy:"constant"`
 	// The positions in engine_runtime_info of the vertices that feed it.
 	Inputs          []int `json:"inputs"`
 	Parallelism     int64 `json:"parallelism"`

@@ -9,11 +9,11 @@ type Stage struct {
 	// The job that ran it, or -1 if Spark has dropped that job.
 	JobID int `json:"jobId"`
 	// The fixed words of Hudi's job label, which may be left over from an earlier step. Other labels are dropped.
-	Description string `json:"description"`
+	Description string `json:"description" privacy:"constant"`
 	// As in phases; empty unless the stage is this table's.
-	Phase string `json:"phase"`
+	Phase string `json:"phase" privacy:"constant"`
 	// The instant that it worked for, where the times allow.
-	Instant string `json:"instant"`
+	Instant string `json:"instant" privacy:"instant"`
 
 	SubmissionTime        time.Time `json:"submissionTime,omitzero"`
 	FirstTaskLaunchedTime time.Time `json:"firstTaskLaunchedTime,omitzero"`
@@ -51,10 +51,10 @@ type Stage struct {
 
 // StageSum adds up stage attempts of one status.
 type StageSum struct {
-	Status string `json:"status"`
+	Status string `json:"status" privacy:"constant"`
 	Stages int    `json:"stages"`
 	// Each count and metric of a stage, under its name there, from numTasks to diskBytesSpilled.
-	Totals map[string]int64 `json:"totals"`
+	Totals map[string]int64 `json:"totals" privacy:"constant"`
 }
 
 // TaskSummary describes the successful tasks of a stage. Each metric is ranked by itself.
@@ -79,8 +79,8 @@ type Quantiles struct {
 
 // Executor is a live or dead Spark executor, or the driver, under the names of Spark's REST API.
 type Executor struct {
-	ID         string `json:"id"`
-	Host       string `json:"host"`
+	ID         string `json:"id" privacy:"id"`
+	Host       string `json:"host" privacy:"name"`
 	TotalCores int64  `json:"totalCores"`
 	// For storage; not the heap.
 	MaxMemory int64 `json:"maxMemory"`
@@ -94,8 +94,8 @@ type Executor struct {
 	AddTime       time.Time `json:"addTime,omitzero"`
 	RemoveTime    time.Time `json:"removeTime,omitzero"`
 	// Why it went away, as the kind of a failure. "released" and "preempted" are no fault of the job.
-	Removal  string `json:"removal,omitempty"`
+	Removal  string `json:"removal,omitempty" privacy:"constant"`
 	ExitCode int    `json:"exitCode,omitempty"`
 	// Masked like an exception's message.
-	RemoveReason string `json:"removeReason,omitempty"`
+	RemoveReason string `json:"removeReason,omitempty" privacy:"message"`
 }

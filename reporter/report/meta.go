@@ -8,7 +8,7 @@ type MetaInfo struct {
 	// The writer options that checks rely on. A table does not store them.
 	WriterSettings []WriterSetting `json:"writer_settings"`
 	// The newest commits, oldest first. Each object has the one key "<instant>.<action>".
-	Commits []map[string]Commit `json:"commits"`
+	Commits []map[string]Commit `json:"commits" privacy:"text"`
 	// The whole active timeline, oldest first.
 	Actions []Action `json:"actions"`
 	Totals  Totals   `json:"totals"`
@@ -18,39 +18,39 @@ type MetaInfo struct {
 
 // Configs holds config values that are known to be harmless. The others are masked.
 type Configs struct {
-	Engine map[string]string `json:"engine_config"`
+	Engine map[string]string `json:"engine_config" privacy:"config"`
 	// The table's properties, and the writer's options where they were given.
-	Hoodie map[string]string `json:"hoodie_config"`
+	Hoodie map[string]string `json:"hoodie_config" privacy:"config"`
 }
 
 // WriterSetting is one writer option.
 type WriterSetting struct {
-	Key    string `json:"key"`
-	Value  string `json:"value"`
-	Source Source `json:"source"`
+	Key    string `json:"key" privacy:"key"`
+	Value  string `json:"value" privacy:"text"`
+	Source Source `json:"source" privacy:"constant"`
 }
 
 // Commit is commit metadata under Hudi's own field names, less the fields that hold cell values.
 type Commit struct {
 	// At most 1000 write stats.
-	WriteStats        map[string][]WriteStat `json:"partitionToWriteStats"`
+	WriteStats        map[string][]WriteStat `json:"partitionToWriteStats" privacy:"partition"`
 	WriteStatsLeftOut int64                  `json:"writeStatsLeftOut"`
 	// At most 1000 file ids; only in a replace commit.
-	ReplacedFileIDs map[string][]string `json:"partitionToReplaceFileIds,omitempty"`
+	ReplacedFileIDs map[string][]string `json:"partitionToReplaceFileIds,omitempty" privacy:"partition,fileid"`
 	ReplacedLeftOut int64               `json:"replaceFileIdsLeftOut,omitempty"`
 	Compacted       bool                `json:"compacted"`
 	// The entries that Hudi itself writes.
-	ExtraMetadata        map[string]string `json:"extraMetadata"`
+	ExtraMetadata        map[string]string `json:"extraMetadata" privacy:"extras"`
 	ExtraMetadataLeftOut int               `json:"extraMetadataLeftOut"`
-	OperationType        string            `json:"operationType"`
+	OperationType        string            `json:"operationType" privacy:"word"`
 }
 
 // WriteStat is one file that a commit wrote. The counts that only a compaction has are left out when they are zero.
 type WriteStat struct {
-	FileID                       string       `json:"fileId"`
-	Path                         string       `json:"path"`
-	PartitionPath                string       `json:"partitionPath"`
-	PrevCommit                   string       `json:"prevCommit"`
+	FileID                       string       `json:"fileId" privacy:"fileid"`
+	Path                         string       `json:"path" privacy:"path"`
+	PartitionPath                string       `json:"partitionPath" privacy:"partition"`
+	PrevCommit                   string       `json:"prevCommit" privacy:"instant"`
 	NumWrites                    int64        `json:"numWrites"`
 	NumInserts                   int64        `json:"numInserts"`
 	NumUpdateWrites              int64        `json:"numUpdateWrites"`
@@ -77,14 +77,14 @@ type RuntimeStats struct {
 
 // Action is one instant of a timeline.
 type Action struct {
-	Instant string `json:"instant"`
+	Instant string `json:"instant" privacy:"instant"`
 	// The name on the file of the highest state, so a finished compaction is "commit".
-	Action string `json:"action"`
+	Action string `json:"action" privacy:"word"`
 	// What it does: write, compaction, logcompaction, clustering, clean, rollback, restore, savepoint or indexing.
-	Kind  string `json:"kind"`
-	State State  `json:"state"`
+	Kind  string `json:"kind" privacy:"constant"`
+	State State  `json:"state" privacy:"constant"`
 	// Hudi's operation type; empty where there is none.
-	Operation string `json:"operation"`
+	Operation string `json:"operation" privacy:"word"`
 	// Null, like the next two, where it cannot be known.
 	RequestedAt *time.Time `json:"requested_at"`
 	CompletedAt *time.Time `json:"completed_at"`
@@ -116,10 +116,10 @@ type Counts struct {
 
 // Totals sums the active timeline, and the archived one too if all of it was asked for.
 type Totals struct {
-	ByAction map[string]ActionTotals `json:"by_action"`
+	ByAction map[string]ActionTotals `json:"by_action" privacy:"word"`
 	// Empty, like the next, if there are no instants.
-	FirstInstant string `json:"first_instant"`
-	LastInstant  string `json:"last_instant"`
+	FirstInstant string `json:"first_instant" privacy:"instant"`
+	LastInstant  string `json:"last_instant" privacy:"instant"`
 	// True if they cover the table's whole life.
 	Lifetime bool `json:"lifetime"`
 }
@@ -137,7 +137,7 @@ type MetadataTable struct {
 	// Its active timeline, from the file names alone, so without counts.
 	Timeline []Action `json:"timeline"`
 	// Null if its active timeline has none.
-	LastCompaction              *string `json:"last_compaction"`
+	LastCompaction              *string `json:"last_compaction" privacy:"instant"`
 	DeltaCommitsSinceCompaction int     `json:"delta_commits_since_compaction"`
 	// Null unless its file index was compared with storage.
 	Validation *Validation `json:"validation"`
@@ -145,9 +145,9 @@ type MetadataTable struct {
 
 // MetadataPartition is one index, counting the files of its latest slices.
 type MetadataPartition struct {
-	Name string `json:"name"`
+	Name string `json:"name" privacy:"index"`
 	// ready, building, missing (declared but not stored) or undeclared.
-	State     string `json:"state"`
+	State     string `json:"state" privacy:"constant"`
 	BaseFiles int64  `json:"base_files"`
 	LogFiles  int64  `json:"log_files"`
 	Bytes     int64  `json:"bytes"`

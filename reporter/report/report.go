@@ -12,14 +12,14 @@ const Version = 1
 // Report is everything that is known about one table at one time.
 type Report struct {
 	ReportVersion int    `json:"report_version"`
-	ToolVersion   string `json:"tool_version"`
+	ToolVersion   string `json:"tool_version" privacy:"constant"`
 	// The name of the report's files, without their extensions.
-	Name        string    `json:"name"`
-	Trigger     Trigger   `json:"trigger"`
+	Name        string    `json:"name" privacy:"text"`
+	Trigger     Trigger   `json:"trigger" privacy:"constant"`
 	GeneratedAt time.Time `json:"generated_at"`
 	// The time that the report speaks of.
 	AsOf   time.Time `json:"as_of"`
-	Status Status    `json:"status"`
+	Status Status    `json:"status" privacy:"constant"`
 	// False if any source that was asked for could not be read, whatever the status.
 	Complete bool `json:"complete"`
 	// True if names have been replaced by stand-ins.
@@ -59,20 +59,20 @@ const (
 
 // Table says which table the report is about.
 type Table struct {
-	Name     string `json:"name"`
-	Database string `json:"database"`
+	Name     string `json:"name" privacy:"name"`
+	Database string `json:"database" privacy:"name"`
 	// COPY_ON_WRITE or MERGE_ON_READ.
-	Type         string `json:"type"`
+	Type         string `json:"type" privacy:"word"`
 	TableVersion int    `json:"table_version"`
-	BasePath     string `json:"base_path"`
+	BasePath     string `json:"base_path" privacy:"location"`
 	// The writer's release. When inferred, the oldest line that writes such a table, as "0.14.x".
 	HudiVersion Sourced `json:"hudi_version"`
 }
 
 // Sourced is a value with how it is known.
 type Sourced struct {
-	Value  string `json:"value"`
-	Source Source `json:"source"`
+	Value  string `json:"value" privacy:"text"`
+	Source Source `json:"source" privacy:"constant"`
 }
 
 // Source says how a value is known: from the writer's config, from the table, or as Hudi's default.
@@ -90,21 +90,21 @@ type Collection struct {
 	// What was asked for and could not be read.
 	Problems []Problem `json:"problems"`
 	// Choices that affect how to read the figures.
-	Notes   []string `json:"notes"`
+	Notes   []string `json:"notes" privacy:"text"`
 	Seconds float64  `json:"seconds"`
 	// Calls to storage by kind, retries included.
-	Requests map[string]int64 `json:"requests"`
+	Requests map[string]int64 `json:"requests" privacy:"constant"`
 	// Where the list of files came from: storage, metadata or file. Null if there is none.
-	Listing *string `json:"listing"`
+	Listing *string `json:"listing" privacy:"constant"`
 	Clock   Clock   `json:"clock"`
 }
 
 // Problem is something that could not be read.
 type Problem struct {
-	Source string `json:"source"`
+	Source string `json:"source" privacy:"constant"`
 	// Relative to the table; empty if the problem is not with one path.
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+	Path   string `json:"path" privacy:"path"`
+	Reason string `json:"reason" privacy:"text"`
 }
 
 // Clock says how instant times, which name no time zone, were read.

@@ -7,13 +7,13 @@ package filesindex
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/hfile"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -24,9 +24,9 @@ const (
 
 var (
 	// ErrCorrupt is for a log with damage that may hide committed entries. It comes before any visit.
-	ErrCorrupt = errors.New("a log of the files index has a corrupt block that may hold committed entries")
+	ErrCorrupt = safe.NewError("a log of the files index has a corrupt block that may hold committed entries")
 	// ErrNativeLog is for the logs of table version 10, which are not in Hudi's log format.
-	ErrNativeLog = errors.New("the files index has native logs (table version 10), which are not supported")
+	ErrNativeLog = safe.NewError("the files index has native logs (table version 10), which are not supported")
 )
 
 // Slice is the latest file slice of the index, as paths in the store.

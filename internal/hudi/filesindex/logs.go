@@ -3,7 +3,6 @@ package filesindex
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"path"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"hudidoctor/internal/hfile"
 	"hudidoctor/internal/hudi/logfile"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -22,7 +22,7 @@ const (
 	maxLogBytes    = 1<<31 - 1
 )
 
-var errBlockType = errors.New("a log of the files index has a kind of block that is not supported")
+var errBlockType = safe.NewError("a log of the files index has a kind of block that is not supported")
 
 type logFile []logfile.Block
 

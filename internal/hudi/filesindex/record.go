@@ -1,11 +1,11 @@
 package filesindex
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -18,8 +18,8 @@ import (
 //
 // It is decoded here, led by its schema, because a general decoder would build a map for every partition.
 var (
-	errSchema = errors.New("the files index has a schema that is not supported")
-	errRecord = errors.New("a record of the files index is damaged")
+	errSchema = safe.NewError("the files index has a schema that is not supported")
+	errRecord = safe.NewError("a record of the files index is damaged")
 )
 
 // layout is a schema's fields, up to and including filesystemMetadata.

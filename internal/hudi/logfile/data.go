@@ -2,9 +2,10 @@ package logfile
 
 import (
 	"encoding/binary"
-	"errors"
 	"maps"
 	"slices"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The content of an Avro data block (HoodieAvroDataBlock) and of a CDC block:
@@ -15,8 +16,8 @@ import (
 const contentVersion = 3
 
 var (
-	errBlockType = errors.New("the log block is of another type")
-	errContent   = errors.New("the log block's lengths do not add up")
+	errBlockType = safe.NewError("the log block is of another type")
+	errContent   = safe.NewError("the log block's lengths do not add up")
 )
 
 // Records returns the datums of an AvroData or CDCData block, as parts of its Content.

@@ -1,10 +1,10 @@
 package logfile
 
 import (
-	"errors"
 	"slices"
 
 	"hudidoctor/internal/avro"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The content of a delete block (HoodieDeleteBlock):
@@ -35,9 +35,9 @@ var emptyKryoArrays = []string{
 }
 
 // ErrKryo is for a delete block of Hudi 0.13 or earlier that is not empty. Its encoding depends on the writer's classes.
-var ErrKryo = errors.New("a delete block is in Kryo, the encoding of Hudi 0.13 and earlier")
+var ErrKryo = safe.NewError("a delete block is in Kryo, the encoding of Hudi 0.13 and earlier")
 
-var errDeleteVersion = errors.New("a delete block has an unknown version")
+var errDeleteVersion = safe.NewError("a delete block has an unknown version")
 
 // DeletedKeys returns the record keys of a Delete block.
 func (b Block) DeletedKeys() ([]string, error) {

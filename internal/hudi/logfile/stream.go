@@ -6,10 +6,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // ErrCorrupt is for bytes that are no whole block of Avro records.
-var ErrCorrupt = errors.New("the file has a corrupt block")
+var ErrCorrupt = safe.NewError("the file has a corrupt block")
 
 const maxHeader = 16 << 20
 

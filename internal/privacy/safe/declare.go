@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/human"
+	"hudidoctor/internal/shape"
 )
 
 // Undeclared is a string of which nothing is known. The table's owner sees it, and what is posted has a stand-in.
@@ -52,6 +53,9 @@ func Word(word string) Text { return As(KindWord, word) }
 // Version is that of a library, in which a vendor or a user may have put a name.
 func Version(version string) Text { return As(KindVersion, version) }
 
+// Artifact is the name of a jar, without its version.
+func Artifact(name string) Text { return As(KindArtifact, name) }
+
 // Message is the text of an exception, which may quote anything.
 func Message(text string) Text { return As(KindMessage, text) }
 
@@ -67,16 +71,21 @@ func Frame(frame string) Text { return As(KindFrame, frame) }
 // ShortFrame is Frame, shown without its package.
 func ShortFrame(frame string) Text { return As(KindShortFrame, frame) }
 
-// maxInstant is the length of an instant with two of the metadata table's suffixes, and room for a third.
-const maxInstant = 26
+// CallSite is the name of a Spark stage, as "collect at Job.scala:12".
+func CallSite(name string) Text { return As(KindCallSite, name) }
 
-// Instant is the time of an instant, or empty. Anything but digits is undeclared.
+// Instant is the time of an instant, or empty. One that tells no time may be any number in the name of a stranger's file.
 func Instant(text string) Text {
-	if len(text) > maxInstant || strings.Trim(text, "0123456789") != "" {
-		return Undeclared(text)
+	const seconds, longest = "20060102150405", 26 // with two of the metadata table's suffixes, and room for a third
+	_, err := time.Parse(seconds, text[:min(len(text), len(seconds))])
+	if text == "" || err == nil && len(text) <= longest && strings.HasPrefix(text, "20") && strings.Trim(text, "0123456789") == "" {
+		return Text(text)
 	}
-	return Text(text)
+	return As(KindInstant, text)
 }
+
+// Shape is a value by its shape alone.
+func Shape(value string) Text { return Text(shape.Of(value)) }
 
 // Bytes is human.Bytes.
 func Bytes(n int64) Text { return Text(human.Bytes(n)) }

@@ -45,6 +45,8 @@ func ErrorText(err error) Text {
 	switch own := err.(type) { //nolint:errorlint // only the outermost error makes the text
 	case Error:
 		return own.SafeText()
+	case Value:
+		return Of(own)
 	case syscall.Errno:
 		return Text(own.Error())
 	}

@@ -35,6 +35,9 @@ const (
 	KindWord       Kind = 'w'
 	KindVersion    Kind = 'v'
 	KindMessage    Kind = 'm'
+	KindInstant    Kind = 'I'
+	KindCallSite   Kind = 'a'
+	KindArtifact   Kind = 'j'
 	KindClass      Kind = 'C'
 	KindShortClass Kind = 'S'
 	KindFrame      Kind = 'F'
@@ -79,12 +82,26 @@ func (t Text) Resolve(replace func(Kind, string) string) string {
 // Unmasked returns the text with its unsafe parts as they came.
 func (t Text) Unmasked() string { return t.Resolve(func(_ Kind, part string) string { return part }) }
 
+// Redacted returns the text without its unsafe parts, for where nothing can mask it later.
+func (t Text) Redacted() Text {
+	return Text(t.Resolve(func(Kind, string) string { return "<hidden>" }))
+}
+
 // Sealed returns the text for a field of a raw report, which the public API makes a plain string.
 func (t Text) Sealed() string {
 	if t == "" {
 		return ""
 	}
 	return seal + string(t)
+}
+
+// SealEach returns each text sealed.
+func SealEach(texts []Text) []string {
+	sealed := make([]string, len(texts))
+	for i, text := range texts {
+		sealed[i] = text.Sealed()
+	}
+	return sealed
 }
 
 // Unseal undoes Sealed. It reports false for a string that never was a Text.

@@ -93,7 +93,7 @@ func TestAWSIsLoadedOnlyForS3(t *testing.T) {
 		t.Error(err)
 	}
 	_, err = opener.Store(t.Context(), parse(t, "s3://lake/t"))
-	if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Reason, "profile") {
+	if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Error(), "profile") {
 		t.Errorf("got %v", e)
 	}
 }

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/shell"
 )
 
@@ -33,7 +33,7 @@ func Parse(text string) (Location, error) {
 	scheme, rest := cutScheme(trimmed)
 	switch {
 	case trimmed == "":
-		return Location{}, errors.New("the location is empty")
+		return Location{}, safe.NewError("the location is empty")
 	case scheme == "":
 		return local(text, trimmed)
 	case scheme == "file":
@@ -73,7 +73,7 @@ func local(typed, tidied string) (Location, error) {
 	}
 	absolute, err := filepath.Abs(expanded)
 	if err != nil {
-		return Location{}, errors.New("the location is relative, and the current folder cannot be found")
+		return Location{}, safe.NewError("the location is relative, and the current folder cannot be found")
 	}
 	return Location{path: absolute}, nil
 }
@@ -84,7 +84,7 @@ func parseFile(rest string) (Location, error) {
 	if after, ok := strings.CutPrefix(rest, "//"); ok {
 		host, below, _ := strings.Cut(after, "/")
 		if host != "" && !strings.EqualFold(host, "localhost") {
-			return Location{}, errors.New("a file: URL cannot name a host; write file:///path, with three slashes")
+			return Location{}, safe.NewError("a file: URL cannot name a host; write file:///path, with three slashes")
 		}
 		rest = "/" + below
 	}
@@ -102,7 +102,7 @@ func parseFile(rest string) (Location, error) {
 func parseS3(rest string) (Location, error) {
 	bucket, key, _ := strings.Cut(dropCredentials(strings.TrimPrefix(rest[1:], "/")), "/")
 	if bucket == "" || !isWord(bucket, "._-") {
-		return Location{}, errors.New("the S3 URL names no valid bucket; write s3://bucket/path, and give a host with --s3-endpoint")
+		return Location{}, safe.NewError("the S3 URL names no valid bucket; write s3://bucket/path, and give a host with --s3-endpoint")
 	}
 	return Location{bucket: bucket, path: path.Clean("/" + key)}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/disk"
 )
@@ -98,7 +99,7 @@ func hasPartition(ctx context.Context, store storage.Store) bool {
 			found.Store(true)
 		}
 		if found.Load() || seen.Add(1) >= maxFolders {
-			return errors.New("enough has been seen")
+			return safe.NewError("enough has been seen")
 		}
 		return nil
 	})

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"syscall"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -28,7 +29,7 @@ func describe(op, path string, err error) error {
 	case errors.Is(err, syscall.EROFS):
 		e.Reason, e.Err = "the file system is read-only", errors.Join(storage.ErrDenied, err)
 	case errors.As(err, &errno):
-		e.Reason = errno.Error()
+		e.Reason = safe.ErrorText(errno)
 	}
 	return e
 }

@@ -1,11 +1,11 @@
 package listing
 
 import (
-	"errors"
 	"net/url"
 	"strings"
 
 	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // An S3 Inventory report in CSV has no header, and its keys are encoded as in a query string. The fields after the
@@ -17,8 +17,8 @@ import (
 // In the second, "true" says that it is the latest version, and "false" that it is no delete marker.
 
 var (
-	errInventorySize = errors.New("the S3 Inventory has no sizes: add the Size and Last modified fields to its configuration")
-	errKey           = errors.New("the key is not URL-encoded, as those of an S3 Inventory are")
+	errInventorySize = safe.NewError("the S3 Inventory has no sizes: add the Size and Last modified fields to its configuration")
+	errKey           = safe.NewError("the key is not URL-encoded, as those of an S3 Inventory are")
 
 	bucketName = lazy.Regexp(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
 	encodedKey = lazy.Regexp(`^[\w./*~%+-]+$`)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -24,7 +25,7 @@ type overlay struct {
 }
 
 func failure(op, path string, cause error) error {
-	return &storage.Error{Op: op, Path: path, Reason: cause.Error(), Err: cause}
+	return &storage.Error{Op: op, Path: path, Reason: safe.ErrorText(cause), Err: cause}
 }
 
 func (o *overlay) stat(ctx context.Context, op, path string) (storage.File, error) {

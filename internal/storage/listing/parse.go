@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -25,9 +25,9 @@ const (
 )
 
 var (
-	errFormat = errors.New("not a listing: give the output of `hadoop fs -ls -R`, `gsutil ls -lR` or " +
+	errFormat = safe.NewError("not a listing: give the output of `hadoop fs -ls -R`, `gsutil ls -lR` or " +
 		"`aws s3 ls --recursive`, an S3 Inventory's CSV, or CSV of path, size and time")
-	errGzip = errors.New("the gzip file is cut short or damaged")
+	errGzip = safe.NewError("the gzip file is cut short or damaged")
 )
 
 // Listing is the files of one table, as a user listed them.
@@ -90,18 +90,18 @@ func Parse(r io.Reader) (*Listing, error) {
 			if early, ok := errors.AsType[*preambleError](err); ok {
 				number = early.line
 			}
-			return nil, fmt.Errorf("line %d: %w", number, err)
+			return nil, safe.Errorf("line %d: %w", number, err)
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, fmt.Errorf("line %d: %w", number, errFormat)
+		return nil, safe.Errorf("line %d: %w", number, errFormat)
 	} else if _, fromGzip := r.(*gzip.Reader); err != nil && fromGzip {
 		return nil, errGzip
 	} else if err != nil {
 		return nil, err
 	}
 	if first := slices.IndexFunc(p.preamble, func(line string) bool { return line != "" }); p.format == nil && first >= 0 {
-		return nil, fmt.Errorf("line %d: %w", first+1, errFormat)
+		return nil, safe.Errorf("line %d: %w", first+1, errFormat)
 	}
 	if err := p.clock.settle(&p.tree); err != nil {
 		return nil, err

@@ -1,16 +1,15 @@
 package listing
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 var (
-	errNoFiles      = errors.New("the listing has no files")
-	errNotRecursive = errors.New("the listing has folders without their files: list again with -R or --recursive")
+	errNoFiles      = safe.NewError("the listing has no files")
+	errNotRecursive = safe.NewError("the listing has folders without their files: list again with -R or --recursive")
 )
 
 // tables returns the folders that hold a .hoodie, except those inside another, as a metadata table is.
@@ -87,7 +86,7 @@ func (l *Listing) chooseTable(copied []copiedFile) error {
 		}
 	}
 	if len(best) != 1 {
-		return fmt.Errorf("the listing covers %d tables, and the copy's instants do not show which it is: "+
+		return safe.Errorf("the listing covers %d tables, and the copy's instants do not show which it is: "+
 			"list the folder of one, with a / at its end", len(l.roots))
 	}
 	return l.keepTable(best[0])

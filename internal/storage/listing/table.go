@@ -2,16 +2,17 @@ package listing
 
 import (
 	"encoding/csv"
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
-	errNoSize = errors.New("the header has no column of sizes in bytes: name it \"size\"")
-	errCells  = errors.New("the row does not have a path, a size and a time in the columns of the others")
-	errNoPath = errors.New("the row has no path")
+	errNoSize = safe.NewError("the header has no column of sizes in bytes: name it \"size\"")
+	errCells  = safe.NewError("the row does not have a path, a size and a time in the columns of the others")
+	errNoPath = safe.NewError("the row has no path")
 )
 
 // The names of columns, best first, in lower case and without punctuation.

@@ -1,15 +1,16 @@
 package listing
 
 import (
-	"errors"
 	"strings"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 // The lines of the three tools. They mix with warnings, headings and totals, which are passed over.
 
 var (
-	errIncomplete = errors.New("the tool that made the listing reported an error, so files may be missing: list again")
-	errCutLine    = errors.New("the line is cut short or changed")
+	errIncomplete = safe.NewError("the tool that made the listing reported an error, so files may be missing: list again")
+	errCutLine    = safe.NewError("the line is cut short or changed")
 )
 
 // failures start the lines in which Hadoop, the AWS CLI, and gsutil or gcloud say that they gave up.

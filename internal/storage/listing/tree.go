@@ -3,12 +3,12 @@
 package listing
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -18,7 +18,7 @@ const (
 	noTime        = math.MinInt64
 )
 
-var errPath = errors.New("the path is empty or too long")
+var errPath = safe.NewError("the path is empty or too long")
 
 // Tree is a set of files, at 32 bytes each beyond their names. The zero value is empty. It is not safe for concurrent use.
 type Tree struct {

@@ -1,18 +1,19 @@
 package listing
 
 import (
-	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
-	errSize = errors.New("the size is not a whole number of bytes (list without -h, and keep spreadsheets from rounding it)")
-	errTime = errors.New("the time is not understood: write it as 2024-01-15T10:30:00Z, or in seconds since 1970")
-	errDays = errors.New("the dates do not show whether the day or the month comes first: write them as 2024-01-15")
+	errSize = safe.NewError("the size is not a whole number of bytes (list without -h, and keep spreadsheets from rounding it)")
+	errTime = safe.NewError("the time is not understood: write it as 2024-01-15T10:30:00Z, or in seconds since 1970")
+	errDays = safe.NewError("the dates do not show whether the day or the month comes first: write them as 2024-01-15")
 )
 
 var sizeForms = sync.OnceValue(func() *regexp.Regexp {

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -151,6 +152,6 @@ func filesHaveBOM() bool {
 	return false
 }
 
-func configError(reason, hint string) *storage.Error {
+func configError(reason, hint safe.Text) *storage.Error {
 	return &storage.Error{Op: "open", Reason: reason, Hint: hint}
 }

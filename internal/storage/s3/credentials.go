@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"hudidoctor/internal/privacy/safe"
 )
 
-var errNoCredentials = errors.New("no credentials")
+var errNoCredentials = safe.NewError("no credentials")
 
 // credentials are those of the SDK's chain. The SDK renews the ones whose end it knows, but reads the keys in a file
 // only once. So the chain is loaded anew when it has failed, or when the store refuses what it gave.

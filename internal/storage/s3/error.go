@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"regexp"
@@ -15,14 +14,15 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/s3/keyspace"
 )
 
 var (
-	errBrokenReply = errors.New("the reply broke off")
-	errNotS3       = errors.New("the reply is not one of S3's")
-	errTooDeep     = errors.New("the listing is nested deeper than the limit of 200")
+	errBrokenReply = safe.NewError("the reply broke off")
+	errNotS3       = safe.NewError("the reply is not one of S3's")
+	errTooDeep     = safe.NewError("the listing is nested deeper than the limit of 200")
 )
 
 // reply is what the store said about a failed request. Its status is 0 if it said nothing.
@@ -63,7 +63,7 @@ func (r reply) refusesKeys() bool {
 }
 
 type explanation struct {
-	reason, hint string
+	reason, hint safe.Text
 	cause        error
 }
 
@@ -106,7 +106,7 @@ var explanations = map[string]explanation{
 	"InvalidRegion":                      wrongRegion,
 }
 
-var deniedHints = map[string]string{
+var deniedHints = map[string]safe.Text{
 	"list":   "s3:ListBucket is needed; for a requester-pays bucket, add --s3-requester-pays",
 	"stat":   "check the credentials, which need s3:GetObject and s3:ListBucket; for a requester-pays bucket, add --s3-requester-pays",
 	"read":   "s3:GetObject and s3:ListBucket are needed, and kms:Decrypt with SSE-KMS; for a requester-pays bucket, add --s3-requester-pays",
@@ -116,6 +116,11 @@ var deniedHints = map[string]string{
 
 // plainCode matches an error code that is safe to repeat. The rest of a store's message can hold names.
 var plainCode = regexp.MustCompile(`^[A-Z][A-Za-z.]{2,50}$`)
+
+// errorCode is a code that plainCode matches.
+type errorCode string
+
+func (errorCode) SafeValue() {}
 
 // describe turns a failure of the SDK into an error whose text names no bucket, key, host or user.
 func describe(ctx context.Context, r *request, err error) error {
@@ -147,7 +152,7 @@ func explain(op string, err error) explanation {
 	case errors.Is(err, storage.ErrTooLarge):
 		return explanation{"the store's reply is over the limit of 256 MiB", "", nil}
 	case errors.Is(err, errTooDeep):
-		return explanation{errTooDeep.Error(), checkEndpoint, nil}
+		return explanation{safe.ErrorText(errTooDeep), checkEndpoint, nil}
 	case errors.Is(err, errBrokenReply):
 		return explanation{"the store's reply kept breaking off", "try again", nil}
 	case errors.Is(err, errNotS3) || reply.status/100 == 2:
@@ -167,9 +172,9 @@ func explain(op string, err error) explanation {
 	case reply.status == http.StatusMovedPermanently:
 		return wrongRegion
 	}
-	e := explanation{reason: fmt.Sprintf("the store answered with HTTP status %d", reply.status)}
+	e := explanation{reason: safe.Sprintf("the store answered with HTTP status %d", reply.status)}
 	if plainCode.MatchString(reply.code) {
-		e.reason += " (" + reply.code + ")"
+		e.reason += safe.Sprintf(" (%s)", errorCode(reply.code))
 	}
 	switch {
 	case reply.status == http.StatusBadRequest || reply.status == http.StatusNotImplemented:

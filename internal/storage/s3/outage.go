@@ -2,15 +2,15 @@ package s3
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 // errGivenUp refuses a request to a bucket that has stopped answering.
-var errGivenUp = errors.New("the bucket has been given up")
+var errGivenUp = safe.NewError("the bucket has been given up")
 
 // outage notices that a bucket has stopped answering, so that thousands of requests do not each wait to find that out.
 //

@@ -115,7 +115,7 @@ func must(t testing.TB, err error) {
 func wantReason(t *testing.T, err, cause error, text string) {
 	t.Helper()
 	e := storagetest.WantError(t, err, cause, bucket, storagetest.AccessKey, "127.0.0.1", "localhost")
-	if !strings.Contains(e.Reason+": "+e.Hint, text) {
+	if !strings.Contains((e.Reason + ": " + e.Hint).Unmasked(), text) {
 		t.Errorf("got %q with the hint %q (%v), want %q", e.Reason, e.Hint, e.Err, text)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/s3/keyspace"
 )
@@ -28,7 +29,7 @@ type stream struct {
 	err     error // that ended the stream
 }
 
-var errEmptyReply = errors.New("the store kept answering with no content for a file that has some")
+var errEmptyReply = safe.NewError("the store kept answering with no content for a file that has some")
 
 // open requests what is left, and lowers end to the object's size.
 func (s *stream) open() error {
@@ -40,7 +41,7 @@ func (s *stream) open() error {
 			return err
 		}
 	}
-	return &storage.Error{Op: "read", Path: s.path, Reason: errEmptyReply.Error(), Hint: "try again, and check any proxy on the way"}
+	return &storage.Error{Op: "read", Path: s.path, Reason: safe.ErrorText(errEmptyReply), Hint: "try again, and check any proxy on the way"}
 }
 
 func (s *stream) request() error {

@@ -11,11 +11,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 // errStalled ends an attempt during which nothing has moved for too long.
-var errStalled = errors.New("no data for too long")
+var errStalled = safe.NewError("no data for too long")
 
 // transport sends each attempt of a request: it takes a slot for it, counts it, and ends it if it stalls.
 type transport struct {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
@@ -32,10 +33,10 @@ type Page struct {
 type Fetch func(context.Context, Query) (Page, error)
 
 // ErrRefused is what a Fetch wraps when the store calls a query invalid or not implemented.
-var ErrRefused = errors.New("query refused")
+var ErrRefused = safe.NewError("query refused")
 
 // errNoRanges ends a listing by spans, on a store that turns out to be unordered or to lack StartAfter.
-var errNoRanges = errors.New("the store cannot list ranges of keys")
+var errNoRanges = safe.NewError("the store cannot list ranges of keys")
 
 // The budget that keeps all of a Lister's work within 100 requests, plus 3 for each page of files. The rest of the 100
 // is for the first request of each call, which is free so that small calls cannot starve a large one.
