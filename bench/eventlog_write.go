@@ -162,6 +162,14 @@ func unpackRecording(dir string) (name string, lines []string, err error) {
 	if err := os.CopyFS(filepath.Join(dir, recordedTable), table); err != nil {
 		return "", nil, err
 	}
+	for _, f := range archive.File { // without its times the table would be a copy, and the report incomplete
+		if !strings.HasPrefix(f.Name, recordedTable+"/") {
+			continue
+		}
+		if err := os.Chtimes(filepath.Join(dir, f.Name), f.Modified, f.Modified); err != nil {
+			return "", nil, err
+		}
+	}
 	logs, _ := fs.Glob(archive, "eventlog/*.zstd")
 	if len(logs) != 1 {
 		return "", nil, errors.New(recording + " does not hold one event log")

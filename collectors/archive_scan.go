@@ -52,7 +52,10 @@ type archivedRecord struct {
 	decode func(*facts.Action, *content) error
 }
 
-var errLargeRecord = safe.NewError("a record in it is over the limit of 1 GiB")
+var (
+	errLargeRecord = safe.NewError("a record in it is over the limit of 1 GiB")
+	errLargePage   = safe.NewError("a page of it is over the limit on what is held in memory, which GOMEMLIMIT raises")
+)
 
 // scanner decodes the records of one file on all cores.
 type scanner struct {
@@ -134,6 +137,8 @@ func (s *scanner) scanLog(ctx context.Context, path string, listed int64) error 
 	err = logfile.StreamRecords(body, size, func(schema string, size int, fill func([]byte) error) error {
 		if size > hudi.MaxTimelineFile {
 			return errLargeRecord
+		} else if err := storage.CheckFits(path, int64(size)); err != nil {
+			return err
 		}
 		return s.dispatch(ctx, size, fill, func(record []byte) error {
 			e, err := hudi.ReadArchiveEntry(schema, record)
@@ -207,7 +212,7 @@ func (s *scanner) scanHistory(ctx context.Context, path string, size int64) erro
 func (ar *archiveReader) readHistory(
 	ctx context.Context, path string, size int64, wanted hudi.HistoryColumns, each func(*hudi.HistoryRow),
 ) (damage, err error) {
-	var content io.ReaderAt = storage.ReaderAt(ctx, ar.Store, path)
+	content := storage.ReaderAt(ctx, ar.Store, path)
 	if size <= wholeHistoryBytes || ar.replaying { // a bundle lists the original's size
 		data, err := storage.ReadFile(ctx, ar.Store, path, hudi.MaxTimelineFile)
 		if err != nil {
@@ -218,6 +223,9 @@ func (ar *archiveReader) readHistory(
 		content, size = bytes.NewReader(data), int64(len(data))
 	}
 	damage = hudi.ReadHistory(content, size, wanted, each)
+	if errors.Is(damage, column.ErrTooLarge) {
+		return nil, errLargePage // not as damage, which a cache would keep when there is more memory
+	}
 	if _, failed := errors.AsType[*storage.Error](damage); failed || errors.Is(damage, column.ErrShorter) || damage != nil && ctx.Err() != nil {
 		return nil, readFailure(ctx, path, damage)
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"hudidoctor/internal/inside"
+	"hudidoctor/internal/memory"
 	"hudidoctor/internal/origin"
 	"hudidoctor/reporter/report"
 )
@@ -61,12 +62,13 @@ var errNoReport = errors.New("this is not a JSON report of hudi-doctor")
 // Load reads a saved JSON report.
 func Load(saved io.Reader) (Report, error) {
 	text := transform.NewReader(saved, unicode.BOMOverride(transform.Nop)) // Windows redirects output as UTF-16
-	data, err := io.ReadAll(io.LimitReader(text, maxReportBytes+1))
+	limit := memory.Within(2*maxReportBytes) / 2 // it is copied as it grows
+	data, err := io.ReadAll(io.LimitReader(text, limit+1))
 	if err != nil {
 		return Report{}, err
 	}
-	if len(data) > maxReportBytes {
-		return Report{}, errors.New("the report is larger than the limit of 1GB")
+	if int64(len(data)) > limit {
+		return Report{}, errors.New("the report is larger than the limit of 1GB, or than a cap on memory allows")
 	}
 	var head struct {
 		Version int `json:"report_version"`

@@ -120,3 +120,14 @@ func TestALargeCommitIsStreamed(t *testing.T) {
 		t.Errorf("a large commit that is cut short gives %s", found)
 	}
 }
+
+func TestAHugeReportUnderACapIsRefused(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "report.json")
+	if err := errors.Join(os.WriteFile(saved, []byte("{"), 0o600), os.Truncate(saved, 1<<29)); err != nil {
+		t.Fatal(err)
+	}
+	cmd := capped(t, "main", "diff", saved, saved)
+	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(output), "cap on memory") {
+		t.Errorf("%v: %.500s", cmd.ProcessState, output)
+	}
+}

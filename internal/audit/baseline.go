@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
+	"hudidoctor/internal/memory"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )
@@ -80,9 +81,10 @@ func download(ctx context.Context, url string) ([]byte, error) {
 }
 
 func readAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxBaselineBytes+1))
-	if len(data) > maxBaselineBytes {
-		return nil, errors.New("it is larger than the limit of 256MB")
+	limit := memory.Within(2*maxBaselineBytes) / 2 // it is copied as it grows
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, errors.New("it is larger than the limit of 256MB, or than a cap on memory allows")
 	}
 	return data, cmp.Or(errors.Unwrap(err), err)
 }

@@ -46,7 +46,7 @@ const (
 var (
 	ErrShorter   = safe.NewError("the file is shorter than it was listed")
 	errEncrypted = safe.NewError("the file is encrypted")
-	errTooLarge  = safe.NewError("the footer, a page or a value is too large to sample")
+	ErrTooLarge  = safe.NewError("the footer, a page or a value is too large to sample")
 	errCodec     = safe.NewError("the file's codec is not supported")
 	errEncoding  = safe.NewError("the column's type or encoding is not supported")
 )
@@ -119,7 +119,7 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	case length > size-4:
 		return nil, errFooter
 	case length > maxFooter:
-		return nil, errTooLarge
+		return nil, ErrTooLarge
 	case missing > 0:
 		tail = slices.Concat(make([]byte, missing), tail)
 		if err := readAt(r, tail[:missing], size-length); err != nil {

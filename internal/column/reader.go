@@ -90,7 +90,7 @@ func (r *Reader) Next(dst []byte) (text []byte, null bool, err error) {
 	if !ok {
 		return dst, false, errPage
 	} else if len(value) > r.maxValue {
-		return dst, false, errTooLarge
+		return dst, false, ErrTooLarge
 	}
 	return r.column.appendText(dst, value, r.typeName), false, nil
 }
@@ -181,7 +181,7 @@ func (r *Reader) readPage() (*format.PageHeader, error) {
 		return nil, errPage
 	}
 	if max(length, int(header.UncompressedPageSize)) > r.maxPage {
-		return nil, errTooLarge
+		return nil, ErrTooLarge
 	}
 	r.budget -= int64(n + length)
 	r.raw = slices.Grow(r.raw[:0], length)[:length]
@@ -202,7 +202,7 @@ func (r *Reader) readDictionary(count, length int) error {
 	if err != nil || count > len(data) {
 		return errPage
 	} else if count > maxDictionary {
-		return errTooLarge
+		return ErrTooLarge
 	}
 	next := plainValues(data, r.column.width())
 	for r.dictionary = nil; count > 0; count-- {
