@@ -133,6 +133,29 @@ func TestPluginReportsAFailureWithoutATable(t *testing.T) {
 	}
 }
 
+func TestKeepMessagesOnAFailureThatThePluginSaved(t *testing.T) {
+	const whole, note = "ann.lee@x.io", "only if the plugin had keep.messages=true"
+	failedAt := time.Now().UTC().Add(-time.Minute).Truncate(time.Second)
+	log := write(t, filepath.Join(t.TempDir(), "driver.log"), failedAt.Format("06/01/02 15:04:05")+" ERROR Job: failed\n"+failedTrace+"\n")
+	for _, c := range []struct {
+		plugin string
+		flags  []string
+		shown  bool
+	}{
+		{"true", []string{"--keep-messages"}, true},
+		{"true", nil, false},
+		{"false", []string{"--keep-messages"}, false},
+		{"false", []string{"--keep-messages", "--logs", log}, true},
+	} {
+		table := fixture.Table(t, "unpartitioned_v6")
+		jarRequest{table: table, application: "job", failedAt: failedAt, settings: map[string]string{"keep.messages": c.plugin}}.send(t)
+		got := succeed(t, append([]string{"report", table, "--no-save", "--format", "json"}, c.flags...)...).stdout
+		if strings.Contains(got, whole) != c.shown || strings.Contains(got, note) != (len(c.flags) == 1) {
+			t.Errorf("keep.messages=%s, then %q: the text is whole: %v", c.plugin, c.flags, strings.Contains(got, whole))
+		}
+	}
+}
+
 func TestPluginLeavesADroppedTableAlone(t *testing.T) {
 	table := filepath.Join(t.TempDir(), "trips")
 	jarRequest{table: table}.pipe(t)

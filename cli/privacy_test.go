@@ -184,6 +184,7 @@ func TestNoOutputHoldsAPlantedValue(t *testing.T) {
 					all, posted := everyOutput(t, dir, mode, beside)
 					everything, public := decodeAll(t, all, false), decodeAll(t, posted, false)
 					everything.lacks(c.never...)
+					public.lacks(" text_", `"text_`) // every reason for the damage was declared, and so can be read
 					switch {
 					case mode == nil:
 						public.lacks(names...)

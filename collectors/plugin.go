@@ -37,7 +37,7 @@ func (p *pass) joinFailure(f facts.Failure) {
 	switch {
 	case twin < 0:
 		e.Failures = append(e.Failures, f)
-		if wantsWholeText {
+		if wantsWholeText && p.Settings.Logs == "" {
 			p.note("The plugin saved this failure, so its text is whole only if the plugin had keep.messages=true. " +
 				"--logs reads it from the driver's log.")
 		}

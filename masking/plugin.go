@@ -42,7 +42,7 @@ func unmaskedOptions(r *report.Report) map[string]string {
 	return options
 }
 
-// Classes, frames and kinds are not masked on their way out, so those of a file that anyone may have edited are checked.
+// The owner sees classes, frames and kinds as they are, so those of a file that anyone may have edited are checked.
 var (
 	savedClass = lazy.Regexp(`^[\w$.]{0,300}$`)
 	savedFrame = lazy.Regexp(`^[\w$./<>@-]{1,400}\([\w$.:<> -]{0,100}\)$`)

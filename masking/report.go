@@ -100,6 +100,7 @@ func withoutText(own *report.Report) *report.Report {
 		AsOf: own.AsOf, Status: own.Status, Complete: own.Complete, Anonymized: true, NotChecked: own.NotChecked,
 		Table: report.Table{Name: "table", Type: own.Table.Type, TableVersion: own.Table.TableVersion, HudiVersion: own.Table.HudiVersion},
 	}
+	r.Table.HudiVersion.Value = versionNumber().FindString(own.Table.HudiVersion.Value) // its suffix may be a name
 	r.Collection.Notes = []string{"This was made from a saved report that holds names, so its text is left out."}
 	for _, f := range own.Findings {
 		r.Findings = append(r.Findings, report.Finding{ID: f.ID, Severity: f.Severity, Confidence: f.Confidence, CausedBy: f.CausedBy})

@@ -189,6 +189,7 @@ func exceptionText(x report.Exception) string {
 }
 
 func wholeException(x report.Exception) string {
+	x.Message = strings.ReplaceAll(x.Message, "\t", " ")
 	if x.Class == "" || x.Message == "" {
 		return x.Class + x.Message
 	}

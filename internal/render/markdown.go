@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
+	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/human"
 	"hudidoctor/reporter/report"
 )
@@ -26,6 +29,9 @@ func Markdown(w io.Writer, r *report.Report) error {
 	}
 	if r.EngineInfo != nil {
 		m.engine(r.EngineInfo)
+		if len(r.EngineInfo.Failures) > 0 && r.MetaInfo != nil {
+			m.options(r.MetaInfo.Configs.Hoodie)
+		}
 	}
 	for _, info := range infos {
 		m.printf("- Info %s: %s\n", "`"+info.ID+"`", info.Summary)
@@ -116,8 +122,36 @@ func (m markdown) engine(e *report.EngineInfo) {
 				m.put("\n\n")
 			}
 			m.more(len(failures) - briefItems)
+			m.put("Where a message is masked, `A`, `a` and `9` stand for capitals, small letters and digits.\n\n")
 		})
 	}
+}
+
+// options lists what a trace is read beside. The plugin passes on hundreds of defaults, which would bury the rest.
+func (m markdown) options(config map[string]string) {
+	const most = 80
+	title := "Options of the table and the writer"
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(config)), func(key string) bool { return config[key] == "" })
+	if len(keys) > most {
+		title, keys = title+", less the defaults", slices.DeleteFunc(keys, func(key string) bool { return isDefault(key, config[key]) })
+	}
+	var lines []string
+	for _, key := range keys[:min(len(keys), most)] {
+		lines = append(lines, cut(key+"="+config[key], longestCell))
+	}
+	if len(lines) > 0 {
+		m.folded(title, func() {
+			m.block(strings.Join(lines, "\n"))
+			m.put("\n\n")
+			m.more(len(keys) - most)
+		})
+	}
+}
+
+// isDefault reports whether every release of Hudi that has the key has that default for it.
+func isDefault(key, value string) bool {
+	declared := options.Hudi.Find(key)
+	return declared != nil && !slices.ContainsFunc(declared, func(o options.Option) bool { return !o.HasDefault || o.Default != value })
 }
 
 func (m markdown) more(n int) {

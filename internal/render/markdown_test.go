@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/render/rendertest"
 	"hudidoctor/reporter/report"
 )
@@ -31,6 +32,27 @@ func TestListsThatAreCutSaySo(t *testing.T) {
 			if !strings.Contains(rendered(t, formats[name], r), want) {
 				t.Errorf("%s lacks %q", name, want)
 			}
+		}
+	}
+}
+
+func TestAFailureComesWithAllItsLinesAndTheOptions(t *testing.T) {
+	failure := report.Failure{Chain: []report.Exception{{Class: "Boom", Message: "Config conflict(key\tcurrent value):\nPreCombineKey:\tcol_a col_b"}}}
+	config := map[string]string{"hoodie.table.precombine.field": "col_b", "hoodie.archive.automatic": "false", "hoodie.key_a": "<masked>"}
+	for o := range options.Hudi.All() {
+		if config[o.Key] == "" && o.HasDefault && len(options.Hudi.Find(o.Key)) == 1 {
+			config[o.Key] = o.Default
+		}
+	}
+	got := rendered(t, Markdown, &report.Report{
+		EngineInfo: &report.EngineInfo{Failures: []report.Failure{failure}}, MetaInfo: &report.MetaInfo{Configs: report.Configs{Hoodie: config}},
+	})
+	for _, want := range []string{
+		"Boom: Config conflict(key current value):\nPreCombineKey: col_a col_b\n",
+		"```\nhoodie.archive.automatic=false\nhoodie.key_a=<masked>\nhoodie.table.precombine.field=col_b\n```",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in\n%s", want, got)
 		}
 	}
 }
