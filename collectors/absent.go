@@ -125,7 +125,10 @@ func (p *partitionJoin) judgeAbsent(stored []*hudi.DataFile) {
 // unknown. Its index is far smaller than the archive. One that cannot answer leaves those files not checked.
 func (p *pass) askIndex(ctx context.Context) {
 	history, m := &p.table.Timeline.History, p.table.Metadata
-	if history.Covered && !history.StartLost || p.replaying || p.source != facts.ListedStorage || m == nil || len(m.Unmatched(&p.table.Timeline)) > 0 {
+	if history.Covered && !history.StartLost || p.replaying || p.source != facts.ListedStorage {
+		return
+	}
+	if m == nil || len(m.Unmatched(&p.table.Timeline)) > 0 {
 		return
 	}
 	indexed, err := p.liveInIndex(ctx)

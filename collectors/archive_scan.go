@@ -22,7 +22,7 @@ import (
 
 const (
 	// recordsInFlight bounds the records of one archive file that are in memory at once. A larger one is there alone.
-	recordsInFlight = 8 << 20
+	recordsInFlight = 4 << 20
 	leastRecord     = 64 << 10 // what a record counts as, for the goroutine that decodes it
 
 	// A history file of up to this size takes one request. A larger one is read by ranges.
@@ -94,13 +94,20 @@ func (s *scanner) noteDamage(err error) {
 	}
 }
 
+var recordBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // dispatch has fill provide a record's bytes once there is room for them, and decodes them in the background.
+// decode must keep no part of them.
 func (s *scanner) dispatch(ctx context.Context, size int, fill func([]byte) error, decode func([]byte) error) error {
 	weight := min(max(int64(size), leastRecord), recordsInFlight)
 	if err := s.memory.Acquire(ctx, weight); err != nil {
 		return err
 	}
-	data := make([]byte, size)
+	buffer := recordBuffers.Get().(*[]byte)
+	if cap(*buffer) < size {
+		*buffer = make([]byte, size+size/8) // the next is about as large
+	}
+	data := (*buffer)[:size]
 	if err := fill(data); err != nil {
 		s.memory.Release(weight)
 		return err
@@ -108,6 +115,7 @@ func (s *scanner) dispatch(ctx context.Context, size int, fill func([]byte) erro
 	s.workers.Go(func() {
 		defer s.memory.Release(weight)
 		s.noteDamage(decode(data))
+		recordBuffers.Put(buffer)
 	})
 	return nil
 }
@@ -226,7 +234,8 @@ func (ar *archiveReader) readHistory(
 	if errors.Is(damage, column.ErrTooLarge) {
 		return nil, errLargePage // not as damage, which a cache would keep when there is more memory
 	}
-	if _, failed := errors.AsType[*storage.Error](damage); failed || errors.Is(damage, column.ErrShorter) || damage != nil && ctx.Err() != nil {
+	_, failed := errors.AsType[*storage.Error](damage)
+	if failed || errors.Is(damage, column.ErrShorter) || damage != nil && ctx.Err() != nil {
 		return nil, readFailure(ctx, path, damage)
 	}
 	return damage, nil

@@ -2,8 +2,9 @@
 // which call package reporter.
 //
 // The timeline is listed first, and whatever is listed later is judged against that snapshot. Then the instants that no
-// cached digest has are read while the table is walked. Each partition is joined with the commits as its listing completes, and only its summary is
-// kept. If the table changed in a way that the snapshot cannot explain, the whole pass is made again.
+// cached digest has are read while the table is walked. Each partition is joined with the commits as its listing
+// completes, and only its summary is kept. If the table changed in a way that the snapshot cannot explain, the whole pass
+// is made again.
 package collectors
 
 import (

@@ -188,7 +188,8 @@ func TestGapInTheArchiveGivesNoMissingFiles(t *testing.T) {
 			}
 		}
 		must(t, lose(replacing))
-		if table, alarms := collect(t, open(t, dir)); len(alarms) > 0 || !table.Collection.Failed(facts.SourceArchive) || table.Timeline.History.Complete {
+		table, alarms := collect(t, open(t, dir))
+		if len(alarms) > 0 || !table.Collection.Failed(facts.SourceArchive) || table.Timeline.History.Complete {
 			t.Errorf("without %s: alarms %v, problems %v", filepath.Base(replacing), alarms, table.Collection.Problems)
 		}
 	}

@@ -19,7 +19,8 @@ func TestChecksThatNeedHistorySayWhenTheyLackIt(t *testing.T) {
 		"the metadata table answered": {history: facts.History{Deferred: true, Indexed: true}, notChecked: []string{invalid, orphan, replaced}},
 		"the start was deleted":       {history: facts.History{Covered: true, StartLost: true}, notChecked: []string{missing, replaced}},
 		"files behind a savepoint": {
-			history: facts.History{Covered: true}, files: func(f *facts.Files) { f.MaybeOrphans = 1 }, notChecked: []string{missing, orphan, replaced},
+			history: facts.History{Covered: true}, files: func(f *facts.Files) { f.MaybeOrphans = 1 },
+			notChecked: []string{missing, orphan, replaced},
 		},
 	} {
 		l := newLake()

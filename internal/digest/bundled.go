@@ -163,8 +163,9 @@ func DecodeBundled(data []byte) (*Bundled, error) {
 
 func (b *Bundled) valid() bool {
 	values := func(m map[string]string) []string { return slices.Collect(maps.Values(m)) }
+	unsound := func(g *Group) bool { return g == nil || g.id() == "" }
 	for _, p := range b.Partitions {
-		if p == nil || !instants(values(p.Replaced)...) || slices.ContainsFunc(p.Groups, func(g *Group) bool { return g == nil || g.id() == "" }) {
+		if p == nil || !instants(values(p.Replaced)...) || slices.ContainsFunc(p.Groups, unsound) {
 			return false
 		}
 	}

@@ -191,7 +191,8 @@ func DecodeActive(r io.Reader, identity string) (*Active, error) {
 		return getBatches(in, func(i *storedInstant) error {
 			s, err := i.Record.summary(head.Schemas)
 			d.instants[i.Name] = &activeInstant{s, i.Stamp, i.Partitions, i.Bytes}
-			if len(i.Partitions) != len(i.Bytes) || slices.ContainsFunc(i.Partitions, func(n int32) bool { return n < 0 || int(n) >= len(d.names) }) {
+			unnamed := func(n int32) bool { return n < 0 || int(n) >= len(d.names) }
+			if len(i.Partitions) != len(i.Bytes) || slices.ContainsFunc(i.Partitions, unnamed) {
 				return ErrInvalid
 			}
 			return err

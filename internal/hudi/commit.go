@@ -13,7 +13,7 @@ type Commit struct {
 	ExtraMetadata map[string]string   `avro:"extraMetadata" privacy:"extras"`
 	ReplacedIDs   map[string][]string `avro:"partitionToReplaceFileIds" privacy:"partition,fileid"`
 
-	// Stats is set only inside an archive entry. ReadCommit streams them instead.
+	// ReadCommit streams the write stats, and leaves Stats to whoever keeps some.
 	Stats map[string][]WriteStat `avro:"partitionToWriteStats" privacy:"partition"`
 }
 
@@ -105,14 +105,4 @@ func ReadCommit(data []byte, each func(partition string, s *WriteStat)) (*Commit
 		return nil, err
 	}
 	return walkCommit(&w, root, each)
-}
-
-// Drain calls each for the stats that c holds, and drops them.
-func (c *Commit) Drain(each func(partition string, s *WriteStat)) {
-	for partition, stats := range c.Stats {
-		for i := range stats {
-			each(partition, &stats[i])
-		}
-	}
-	c.Stats = nil
 }
