@@ -103,7 +103,7 @@ func TestAgesSurviveOtherZonesAndCopies(t *testing.T) {
 func TestDemoShowsAChainOfCauses(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	o := succeed(t, "demo")
-	contains(t, "stdout", o.stdout, "CRITICAL", "stale-pending-write", "caused by stale-pending-write", "caused by metadata-compaction-stalled", "rollback_to_instant")
+	contains(t, "stdout", o.stdout, "CRITICAL", "stale-pending-write", "caused by stale-pending-write", "caused by metadata-compaction-stalled", "schedule_in_line => false")
 	if strings.Contains(o.stdout, "\x1b") {
 		t.Error("colour, although stdout is no terminal")
 	}

@@ -7,7 +7,6 @@ import (
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/reporter/report"
 )
 
 const (
@@ -39,8 +38,8 @@ func deadClean(p *patient) {
 }
 
 // cleanBy asks for the remedy under a retention that a table of a few commits, all made within a minute, cannot fall behind.
-func cleanBy(r facts.Retention) func(*patient) []report.Step {
-	return func(p *patient) []report.Step {
+func cleanBy(r facts.Retention) func(*patient) remedy.Steps {
+	return func(p *patient) remedy.Steps {
 		table := p.facts()
 		table.Retention = r
 		return remedy.For(table).Clean()
@@ -99,7 +98,7 @@ var cleanerProofs = []proof{
 	},
 	{
 		name: "slow clean", on: cow, options: "cleaner.policy=KEEP_LATEST_FILE_VERSIONS", answers: keepThree, writes: 5,
-		remedy: func(p *patient) []report.Step { return remedy.For(p.facts()).CleanFaster(true) }, steps: "clean-by-commits clean-less-often",
+		remedy: func(p *patient) remedy.Steps { return remedy.For(p.facts()).CleanFaster(true) }, steps: "clean-by-commits clean-less-often",
 		then: func(r *reader) {
 			if cleans := r.files(r.timeline() + "/*.clean"); len(cleans) != 1 {
 				r.Errorf("the cleans are %v", cleans)

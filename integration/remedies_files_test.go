@@ -109,7 +109,7 @@ var fileProofs = []proof{
 	{
 		name: "replaced files back to life, and updated", on: mor, finding: "replaced-files-not-cleaned", stays: true, skip: "clean-inline",
 		sicken: func(p *patient) { revived(p); p.write(orders(9, 7), "compact.inline=false"); p.remember() },
-		then:   func(r *reader) { r.write(orders(9, 1), "datasource.write.operation=insert_overwrite"); r.remember() },
+		last:   true,
 	},
 	{
 		name: "twin of a base file", on: cow, finding: "invalid-data-file", steps: "move-files-out",

@@ -20,6 +20,7 @@ type reader struct {
 	proof     proof
 	env       []string // of the shell
 	followed  []string // the ids of the steps
+	refused   bool
 	checksums []string
 	printed   map[string]string // by the id of a step
 }
@@ -153,12 +154,19 @@ func (r *reader) runInSpark(step report.Step) {
 			}
 			statement = filled
 		}
-		output := fmt.Sprint(r.do(request{"do": do, "text": statement}))
+		rows, err := r.spark.try(request{"do": do, "text": statement})
+		r.refused = r.refused || err != nil && step.ID == r.proof.refusedBy && strings.Contains(err.Error(), "AssertionError")
+		if r.refused {
+			continue
+		} else if err != nil {
+			r.Fatalf("%s: %v", statement, err)
+		}
+		output := fmt.Sprint(rows)
 		r.printed[step.ID] += output
 		if strings.Contains(statement, " as checksum ") {
 			r.checksums = append(r.checksums, output)
 		}
-		if strings.Contains(statement, "_savepoint(") && !strings.Contains(output, "true") { // these do not throw
+		if strings.Contains(statement, "_savepoint(") && !strings.HasPrefix(statement, "saved =") && !strings.Contains(output, "true") { // these do not throw
 			r.Fatalf("%s gives %s", statement, output)
 		}
 	}

@@ -7,20 +7,19 @@ import (
 	"strings"
 
 	"hudidoctor/internal/checks/remedy"
-	"hudidoctor/reporter/report"
 )
 
 // giving asks for steps directly. Their findings need a cluster under load, or far more data than a proof can write.
-func giving(steps func(remedy.Table) []report.Step) func(*patient) []report.Step {
-	return func(p *patient) []report.Step { return steps(remedy.For(p.facts())) }
+func giving(steps func(remedy.Table) remedy.Steps) func(*patient) remedy.Steps {
+	return func(p *patient) remedy.Steps { return steps(remedy.For(p.facts())) }
 }
 
 // toIndex is the proof that a table keeps its rows when the writer takes another index.
 func toIndex(index, from string) proof {
 	return proof{
 		name: "change to the index " + index, from: from, on: both, writes: 1, alters: true, steps: "change-index",
-		remedy: giving(func(t remedy.Table) []report.Step {
-			return t.ChangeIndex(report.IndexAdvice{Index: index, Settings: t.IndexOptions(index)}, 0)
+		remedy: giving(func(t remedy.Table) remedy.Steps {
+			return t.ChangeIndex(index, "", 0)
 		}),
 	}
 }
@@ -45,14 +44,14 @@ var optionProofs = []proof{
 	{
 		name: "options against memory, throttling and errors", on: both, writes: 1, alters: true, choose: "spill-merges",
 		steps: "spill-merges spill-file-view fewer-requests wait-longer-for-lock",
-		remedy: giving(func(t remedy.Table) []report.Step {
-			return []report.Step{t.SpillView(), t.FewerRequests(), t.WaitForLock(), remedy.Note("The step to replace."), t.SpillMerges()}
+		remedy: giving(func(t remedy.Table) remedy.Steps {
+			return remedy.Steps{t.SpillView(), t.FewerRequests(), t.WaitForLock(), remedy.Note("The step to replace."), t.SpillMerges()}
 		}),
 	},
 	{
 		name: "more tasks", on: cow, writes: 1, steps: "raise-parallelism",
-		remedy: giving(func(t remedy.Table) []report.Step {
-			return []report.Step{
+		remedy: giving(func(t remedy.Table) remedy.Steps {
+			return remedy.Steps{
 				t.RaiseParallelism("UPSERT", "SIMPLE", 3), t.RaiseParallelism("INSERT", "BLOOM", 3),
 				t.RaiseParallelism("BULK_INSERT", "", 3), t.RaiseParallelism("DELETE", "GLOBAL_SIMPLE", 3),
 			}
@@ -60,7 +59,7 @@ var optionProofs = []proof{
 	},
 	{
 		name: "inserts no longer packed", on: cow, steps: "stop-packing",
-		remedy: giving(func(t remedy.Table) []report.Step { return []report.Step{t.StopPacking()} }),
+		remedy: giving(func(t remedy.Table) remedy.Steps { return remedy.Steps{t.StopPacking()} }),
 		then: func(r *reader) {
 			r.upsert(orders(8, 21), "")
 			r.routine(1)
@@ -69,14 +68,14 @@ var optionProofs = []proof{
 	},
 	{
 		name: "Spark's own configuration", on: mor, writes: 1, steps: "spark-conf",
-		remedy: func(p *patient) []report.Step {
-			steps := []report.Step{
+		remedy: func(p *patient) remedy.Steps {
+			steps := remedy.Steps{
 				remedy.StopSpeculation(), remedy.DoubleMemory("More.", remedy.DriverMemory, 1<<30),
 				remedy.DoubleMemory("More.", remedy.ExecutorMemory, 1<<30), remedy.DoubleMemory("More.", remedy.MemoryOverhead, 384<<20),
 			}
 			var conf []string
 			for _, step := range steps {
-				conf = append(conf, step.Command)
+				conf = append(conf, step.Command.Unmasked())
 			}
 			p.spark = startSession(p.T, p.spark.release, conf...)
 			if got := p.do(request{"do": "conf"})[0]; got[remedy.DriverMemory] != "2048m" || got[remedy.MemoryOverhead] != "768m" {
@@ -102,7 +101,7 @@ var optionProofs = []proof{
 	{
 		name: "table version held", from: "1", on: both, options: "write.table.version=6", writes: 1, steps: "hold-table-version",
 		sicken: func(p *patient) { p.set("write.table.version=") },
-		remedy: giving(func(t remedy.Table) []report.Step { return []report.Step{t.HoldVersion()} }),
+		remedy: giving(func(t remedy.Table) remedy.Steps { return remedy.Steps{t.HoldVersion()} }),
 	},
 	{
 		name: "form of keys pinned", on: cow, empty: true, given: true, finding: "key-encoding-drift", settings: sampleKeys, writes: 1,
@@ -120,8 +119,8 @@ var optionProofs = []proof{
 	toIndex("RECORD_LEVEL_INDEX", "1.1"), toIndex("GLOBAL_RECORD_LEVEL_INDEX", "1.1"),
 	{
 		name: "change to the index SIMPLE", on: cow, options: "index.type=BLOOM", writes: 1,
-		remedy: giving(func(t remedy.Table) []report.Step {
-			return t.ChangeIndex(report.IndexAdvice{Index: "SIMPLE", Settings: t.IndexOptions("SIMPLE")}, 0)
+		remedy: giving(func(t remedy.Table) remedy.Steps {
+			return t.ChangeIndex("SIMPLE", "", 0)
 		}),
 	},
 	noRecordIndex("RECORD_INDEX", ""), noRecordIndex("RECORD_LEVEL_INDEX", "1.1"),
@@ -143,7 +142,7 @@ var optionProofs = []proof{
 	},
 	{
 		name: "missing column filled with null", on: both, choose: "fill-missing-columns", skip: "schema-on-read", steps: "fill-missing-columns",
-		options: "avro.schema.validate=true", remedy: giving(func(t remedy.Table) []report.Step { return t.KeepSchema(true) }),
+		options: "avro.schema.validate=true", remedy: giving(func(t remedy.Table) remedy.Steps { return t.KeepSchema(true) }),
 		then: func(r *reader) {
 			r.check(r.writeWithoutNote(orders(50, 0)))
 			r.rows = newestOf(append(r.rows, maps.Clone(with(orders(50, 0), "note", nil)[0])))

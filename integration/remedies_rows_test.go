@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"hudidoctor/internal/checks/remedy"
-	"hudidoctor/reporter/report"
 )
 
 const (
@@ -24,6 +23,18 @@ func doubled(p *patient) {
 // twinBuckets gives a bucket of one partition a second file group, which has one row that the first lacks.
 func twinBuckets(p *patient) {
 	p.write(append(orders(8, 0, 3, 21), orders(2, 6)...), bulkInsert+"write.concurrency.mode=SINGLE_WRITER")
+}
+
+// inHiveStyle writes as a job does that has the other style of partition, and is not held to the table's.
+func inHiveStyle(p *patient, rows []order, more string) {
+	p.sh("cp .hoodie/hoodie.properties ../kept; echo hoodie.datasource.write.hive_style_partitioning=true >>.hoodie/hoodie.properties")
+	p.write(rows, more+" datasource.write.hive_style_partitioning=true")
+	p.sh("cp ../kept .hoodie/hoodie.properties")
+}
+
+// copyAsMergeOnRead asks for the remedy of write-amplification directly.
+func copyAsMergeOnRead(p *patient) remedy.Steps {
+	return remedy.For(p.facts()).CopyTable(remedy.NewTable{Why: "Copy.", MergeOnRead: true})
 }
 
 // toNewTable answers a remedy that copies the table, and makes the writer follow.
@@ -75,9 +86,27 @@ var rowProofs = []proof{
 		finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
 	},
 	{
+		name: "duplicates beside a row that lies in another partition than its own", on: mor, finding: "duplicate-key-risk", settings: sampleKeys,
+		options: "index.type=GLOBAL_SIMPLE simple.index.update.partition.path=false", refusedBy: "set-rows-aside", until: "1",
+		sicken: func(p *patient) {
+			p.write(with(orders(8, 0), "area", "b"), "")
+			p.write(orders(8, 9), bulkInsert)
+		},
+	},
+	{
+		name: "duplicates in a folder of the other style", on: cow, finding: "duplicate-key-risk", settings: sampleKeys, refusedBy: "set-rows-aside",
+		sicken: func(p *patient) { inHiveStyle(p, append(orders(8, 21), orders(9, 21)...), bulkInsert) },
+	},
+	{
+		name: "bucket with two file groups in a table that only takes inserts", on: cow, empty: true, options: buckets + bulkInsert, given: true,
+		finding: "duplicate-bucket-id", steps: "reload-partitions",
+		sicken: func(p *patient) { p.write(orders(5, upTo(12)...), ""); twinBuckets(p) },
+		last:   true,
+	},
+	{
 		name: "duplicates put back", on: both, sicken: func(p *patient) { p.write(orders(8, 0), bulkInsert) }, finding: "duplicate-key-risk",
 		settings: sampleKeys, choose: "go-back", steps: "go-back", stays: true,
-		then: func(r *reader) { r.upsert(orders(50, 0), "datasource.write.operation=insert_overwrite"); r.remember() },
+		last: true,
 	},
 	{
 		name: "a key in two partitions", on: cow, finding: "duplicate-key-risk", settings: sampleKeys, stays: true,
@@ -112,11 +141,7 @@ var rowProofs = []proof{
 	}),
 	toNewTable(proof{
 		name: "two styles of partition", on: cow, finding: "key-encoding-drift", changes: newestOf,
-		sicken: func(p *patient) {
-			p.sh("cp .hoodie/hoodie.properties ../kept; echo hoodie.datasource.write.hive_style_partitioning=true >>.hoodie/hoodie.properties")
-			p.write(orders(8, 0, 1, 21), "datasource.write.hive_style_partitioning=true")
-			p.sh("cp ../kept .hoodie/hoodie.properties")
-		},
+		sicken: func(p *patient) { inHiveStyle(p, orders(8, 0, 1, 21), "") },
 	}),
 	toNewTable(proof{
 		name: "two forms of key", from: "1.1", on: both, finding: "key-encoding-drift", settings: sampleKeys, changes: newestOf, given: true,
@@ -136,12 +161,34 @@ var rowProofs = []proof{
 	}),
 	toNewTable(proof{
 		name: "write amplification", on: cow, options: ownPayload, finding: "write-amplification", sicken: func(p *patient) { p.routine(4); p.remember() },
+		answers:  map[string]func(*patient) string{"payload": answer(`"KeepStoredValues"`)},
 		settings: "threshold.write-amplification.factor=2 threshold.write-amplification.size=1 threshold.write-amplification.busy_share=0%",
 	}),
 	toNewTable(proof{
+		name: "copy of a table with partial updates", on: cow, remedy: copyAsMergeOnRead,
+		options: "datasource.write.payload.class=org.apache.hudi.common.model.PartialUpdateAvroPayload",
+		then: func(r *reader) {
+			r.write(with(orders(50, 0), "note", nil), "")
+			r.rows = newestOf(append(r.rows, orders(50, 0)...))
+			r.expectRows("after a partial update")
+		},
+	}),
+	toNewTable(proof{
+		name: "copy of a table with a timestamp in its key", on: cow, empty: true, options: "datasource.write.recordkey.field=id,at", remedy: copyAsMergeOnRead,
+		sicken: func(p *patient) {
+			p.schema += ", at timestamp"
+			p.write(with(orders(5, upTo(12)...), "at", "2024-01-01 10:00:00"), "")
+		},
+		then: func(r *reader) {
+			r.upsert(with(orders(50, 0), "at", "2024-01-01 10:00:00"), "")
+			r.expectRows("after an upsert")
+		},
+		last: true,
+	}),
+	toNewTable(proof{
 		name: "change to the bucket index", on: mor, then: expectFiles("*/00000001-*", 1),
-		remedy: func(p *patient) []report.Step {
-			return remedy.For(p.facts()).ChangeIndex(report.IndexAdvice{Index: "BUCKET"}, 2)
+		remedy: func(p *patient) remedy.Steps {
+			return remedy.For(p.facts()).ChangeIndex("BUCKET", "", 2)
 		},
 	}),
 }

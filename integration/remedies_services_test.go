@@ -112,6 +112,15 @@ var serviceProofs = []proof{
 		},
 	},
 	{
+		name: "planned compaction of a table that Flink writes", on: mor, finding: "compaction-stuck", skip: "flink-options",
+		sicken: func(p *patient) { plannedCompaction(p); p.sh(asFlinks) },
+	},
+	{
+		name: "planned clustering of a changelog table", on: cow, empty: true, finding: "clustering-stuck", refusedBy: "open-pyspark-session",
+		options: bulkInsert + "datasource.write.row.writer.enable=false allow.operation.metadata.field=true",
+		sicken:  func(p *patient) { p.write(orders(5, upTo(12)...), ""); plannedClustering(p); p.sh(asFlinks) },
+	},
+	{
 		name: "dead log compaction", on: mor, finding: "compaction-stuck", writes: 1, steps: "compact-logs-inline",
 		sicken: func(p *patient) {
 			p.write(orders(8, 0, 1), "")

@@ -27,6 +27,7 @@ type proof struct {
 	quick bool   // CI runs it, on the first and the last release
 	on    []string
 	from  string // the first release that it applies to
+	until string // the first that it does not
 
 	options   string // the writer's, beside ordersOptions
 	plainPath bool
@@ -36,19 +37,22 @@ type proof struct {
 	finding  string
 	settings string                                 // of the report
 	given    bool                                   // the report has the writer's options
-	remedy   func(*patient) []report.Step           // in the place of a finding that no small table can be made to have
+	remedy   func(*patient) remedy.Steps            // in the place of a finding that no small table can be made to have
 	place    func(*reader) (at string, done func()) // puts the table where the report and the shell see it
 
 	choose    string                           // the id of a step that starts with "Or"
 	skip      string                           // ids of steps that the reader does not need
 	answers   map[string]func(*patient) string // to what the steps ask for
 	byHand    map[string]func(*patient)        // what the reader does for a step in words
+	refusedBy string                           // the id of a step that must fail. The reader carries on regardless, and no row may change
+	after     func(*patient)                   // what happens between the report and the remedy
 	needsLock string                           // the id of a step that must fail while another writer holds the lock
 
 	writes  int                   // that the remedy says it needs before it shows
 	changes func([]order) []order // what it announces
 	stays   bool                  // the finding is about what has happened, and goes only when that is archived
 	alters  bool                  // it is meant to change the table's properties
+	last    bool                  // the usual upsert does not suit the table, so the proof ends before it
 	then    func(*reader)         // checks more, after the steps
 }
 
@@ -90,7 +94,7 @@ func TestRemedies(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			spark := startSession(t, release)
 			for _, p := range proofs {
-				if release < p.from || !p.quick && !*everyRemedy {
+				if release < p.from || p.until != "" && release >= p.until || !p.quick && !*everyRemedy {
 					continue
 				}
 				for _, kind := range p.on {
@@ -118,8 +122,19 @@ func (p proof) run(table *patient) {
 		at, done = p.place(r)
 	}
 	sick := p.report(table, at)
-	r.follow(p.stepsFor(table, sick))
+	steps := p.stepsFor(table, sick)
+	if p.after != nil {
+		p.after(table)
+	}
+	r.follow(steps)
 	done()
+	if p.refusedBy != "" {
+		if !r.refused {
+			table.Errorf("%s does not fail", p.refusedBy)
+		}
+		table.expectRows("after the remedy was refused")
+		return
+	}
 	for id := range strings.FieldsSeq(p.steps) {
 		if !slices.Contains(r.followed, id) {
 			table.Errorf("the remedy has no step %s: %v", id, r.followed)
@@ -137,6 +152,9 @@ func (p proof) run(table *patient) {
 		p.then(r)
 	}
 	p.expectCured(table, sick, "after the remedy", !p.stays)
+	if p.last {
+		return
+	}
 
 	table.upsert(orders(100, 1, 5, 9, 99), "datasource.write.operation=upsert table.services.enabled=true "+
 		"compact.inline=true compact.schedule.inline=false compact.inline.max.delta.commits=1")
@@ -156,14 +174,15 @@ func (p proof) report(table *patient, at string) []report.Finding {
 
 func (p proof) stepsFor(table *patient, findings []report.Finding) []report.Step {
 	if p.remedy != nil {
-		steps := p.remedy(table)
-		for i := range steps {
-			steps[i].Command = safe.AlreadyMarked(steps[i].Command).Resolve(func(kind safe.Kind, text string) string {
-				if kind == safe.KindSetting {
-					_, text, _ = strings.Cut(text, "=")
-				}
-				return text
-			})
+		plain := func(kind safe.Kind, text string) string {
+			if kind == safe.KindSetting {
+				_, text, _ = strings.Cut(text, "=")
+			}
+			return text
+		}
+		var steps []report.Step
+		for _, s := range p.remedy(table) {
+			steps = append(steps, report.Step{ID: s.ID, RunIn: s.RunIn, Action: s.Action.Resolve(plain), Command: s.Command.Resolve(plain)})
 		}
 		return steps
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
-	"hudidoctor/reporter/report"
 )
 
 const (
@@ -30,6 +29,18 @@ func twoDeadWrites(p *patient) {
 	p.sh("rm -rf .hoodie/.heartbeat")
 }
 
+// asFlinks is a script that leaves the trace by which a report knows Flink.
+const asFlinks = "mkdir -p .hoodie/.aux/ckp_meta; touch .hoodie/.aux/view_storage_conf.properties .hoodie/.aux/ckp_meta/1.COMPLETED"
+
+// lateDelete leaves a delete pending behind a later write, and completeDelete lets it complete.
+func lateDelete(p *patient) {
+	p.write(orders(50, 0), "datasource.write.operation=delete")
+	p.sh("mkdir ../held; mv " + p.timeline() + "/" + p.newest(".commit") + "*.commit ../held")
+	p.write(orders(8, 1), lazy+" clean.automatic=false")
+}
+
+func completeDelete(p *patient) { p.sh("mv ../held/* " + p.timeline()); p.remember() }
+
 func savepoint(p *patient) { p.call("create_savepoint", "", "") }
 
 func lostFilesIndex(p *patient) { p.remember(); p.sh("rm -r .hoodie/metadata/files") }
@@ -50,6 +61,17 @@ var timelineProofs = []proof{
 		steps: "open-pyspark-session roll-back-by-client",
 	},
 	{
+		name: "dead write that held the metadata table and archival back", on: mor, plainPath: true, finding: "stale-pending-write", writes: 1,
+		options: withMetadata + shortHistory + lazy + " clean.automatic=false metadata.compact.max.delta.commits=3",
+		sicken: func(p *patient) {
+			deadWrite(p)
+			p.set("compact.inline=true compact.inline.max.delta.commits=2")
+			p.routine(4)
+			p.remember()
+		},
+		then: expectFiles(".hoodie/metadata/files/*.hfile", 2),
+	},
+	{
 		name: "dead write beside another table of its name", on: cow, plainPath: true, options: "database.name=raw", finding: "stale-pending-write",
 		sicken: func(p *patient) {
 			deadWrite(p)
@@ -63,18 +85,28 @@ var timelineProofs = []proof{
 	},
 	{
 		name: "dead write in a table held at version 6", from: "1", on: mor, plainPath: true, finding: "stale-pending-write",
-		options: "write.table.version=6 write.auto.upgrade=false", sicken: deadWrite, steps: "roll-back-by-cleaner",
+		options: "write.table.version=6 write.auto.upgrade=false", sicken: deadWrite,
+	},
+	{name: "dead write that completes after the report", on: cow, plainPath: true, sicken: lateDelete, after: completeDelete, finding: "stale-pending-write"},
+	{
+		name: "dead write that completes after the report, at a path that the catalog cannot hold", on: cow, sicken: lateDelete, after: completeDelete,
+		finding: "stale-pending-write", refusedBy: "roll-back-by-client",
 	},
 	{
-		name: "dead write in a table that does not show that it is held", from: "1", on: cow, plainPath: true, finding: "stale-pending-write",
-		options: withMetadata + "write.table.version=6 write.auto.upgrade=false", choose: "roll-back-by-cleaner", steps: "roll-back-by-cleaner",
-		sicken: func(p *patient) { deadWrite(p); p.sh("sed -i /timeline.path/d .hoodie/hoodie.properties") },
+		name: "dead write in a table that Flink writes", on: mor, plainPath: true, finding: "stale-pending-write", steps: "roll-back-by-client",
+		sicken: func(p *patient) { twoDeadWrites(p); p.sh(asFlinks) },
+		then: func(r *reader) { // the newest is for Flink to commit
+			if newest := r.newest(".deltacommit.inflight"); newest == r.newest(".deltacommit") {
+				r.Errorf("the pending write after %s has gone too", newest)
+			}
+		},
 	},
 	{
 		name: "dead first write that readers see", on: cow, plainPath: true, empty: true, finding: "stale-pending-write",
 		sicken: func(p *patient) {
 			p.dyingWrite(anyCommit, orders(50, 20), lazy)
 			p.write(orders(5, 0, 1, 3, 4), lazy)
+			p.sh("touch -d '-1 hour' .hoodie/.heartbeat/*")
 		},
 		changes: func(rows []order) []order {
 			return slices.DeleteFunc(rows, func(row order) bool { return row["id"] == "k20" })
@@ -82,7 +114,7 @@ var timelineProofs = []proof{
 	},
 	{
 		name: "dead write left to the cleaner", on: both, sicken: deadWrite, finding: "stale-pending-write", writes: 1, steps: "roll-back-lazily",
-		remedy: func(p *patient) []report.Step {
+		remedy: func(p *patient) remedy.Steps {
 			old := p.facts()
 			old.Writer.HudiVersion = "0.13.1"
 			return remedy.For(old).RollBack(nil, false)

@@ -24,14 +24,14 @@ type Run struct {
 // Report returns the raw report on a table.
 func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Run) *report.Report {
 	r := outline(t, run)
-	r.Findings, r.NotChecked = withSealedRemedies(verdict.Findings), verdict.NotChecked
+	r.Findings, r.NotChecked = verdict.Findings, verdict.NotChecked
 	for _, p := range verdict.Problems {
 		r.Complete, r.Collection.Problems = false, append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason.Sealed()})
 	}
 	r.Status = status(r)
 	r.Collection.Notes = slices.Concat(r.Collection.Notes, safe.SealEach(clockNotes(t)))
 	if t.Files != nil {
-		r.DataInfo = dataInfo(t, withSealedSettings(verdict.Advice))
+		r.DataInfo = dataInfo(t, verdict.Advice)
 	}
 	if t.Engine != nil {
 		r.EngineInfo = engineInfo(t, r.Findings...)

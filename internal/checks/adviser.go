@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -82,7 +81,7 @@ type indexAdvice struct {
 	index, current       string
 	source               facts.Source // of current
 	rule, reason, caveat safe.Text
-	settings             []string // as package remedy writes them
+	settings             []safe.Text
 }
 
 func indexName(index string) safe.Text { return safe.Setting(facts.IndexType.Key, index) }
@@ -110,7 +109,7 @@ func (t table) adviseFor(w workload, current string) indexAdvice {
 	case !w.changes && (len(t.writes()) >= minWrites || w.bytes >= smallTable): // a table that has hardly begun shows no habit
 		return indexAdvice{
 			index: noIndex, rule: "no-updates", reason: "No commit that was read updates or deletes a row, so no lookup is needed.",
-			caveat: "Without a lookup nothing prevents duplicates.", settings: []string{"hoodie.datasource.write.operation=insert"},
+			caveat: "Without a lookup nothing prevents duplicates.", settings: []safe.Text{"hoodie.datasource.write.operation=insert"},
 		}
 	case w.global && sparse:
 		return t.useGlobalRecordIndex("global-keys", "Keys are unique across partitions. "+sparseReason, "It needs a healthy metadata table.")
@@ -132,7 +131,7 @@ func (t table) adviseFor(w workload, current string) indexAdvice {
 			"Late batches that are out of order defeat the pruning.")
 	case w.even && w.streaming:
 		return t.useIndex("BUCKET", "even-stream", "The table is written by a stream and its partitions are of even size, so hashing replaces the lookup.",
-			"These options are for a new table that the rows are copied to. The count is then fixed, except with consistent hashing on merge-on-read.", fmt.Sprint(facts.BucketCount.Key, "=", suitableBuckets(t.Files.Partitions)))
+			"These options are for a new table that the rows are copied to. The count is then fixed, except with consistent hashing on merge-on-read.", safe.Sprintf("%s=%d", safe.Key(facts.BucketCount.Key), suitableBuckets(t.Files.Partitions)))
 	case sparse && t.atLeast(1, 1):
 		return t.useIndex("RECORD_LEVEL_INDEX", "sparse-updates", sparseReason, "It needs a healthy metadata table.")
 	case sparse:
@@ -146,7 +145,7 @@ func keepIndex(current string, rule, reason, caveat safe.Text) indexAdvice {
 	return indexAdvice{index: current, rule: rule, reason: reason, caveat: caveat}
 }
 
-func (t table) useIndex(index string, rule, reason, caveat safe.Text, more ...string) indexAdvice {
+func (t table) useIndex(index string, rule, reason, caveat safe.Text, more ...safe.Text) indexAdvice {
 	return indexAdvice{index: index, rule: rule, reason: reason, caveat: caveat, settings: append(t.cure().IndexOptions(index), more...)}
 }
 

@@ -12,7 +12,7 @@ import (
 func plain(text string) string {
 	unsealed, sealed := safe.Unseal(text)
 	if !sealed {
-		unsealed = safe.AlreadyMarked(text)
+		return text
 	}
 	return unsealed.Resolve(func(kind safe.Kind, name string) string {
 		if kind == safe.KindSetting {
@@ -76,7 +76,7 @@ func TestAdviser(t *testing.T) {
 			c.more(l)
 		}
 		a := judge(t, l.facts()).Advice
-		if got := a.Rule + " " + plain(a.Index); got != c.want || !strings.Contains(strings.Join(a.Settings, " ")+plain(a.Caveat), c.says) {
+		if got := a.Rule + " " + plain(a.Index); got != c.want || !strings.Contains(plain(strings.Join(a.Settings, " "))+plain(a.Caveat), c.says) {
 			t.Errorf("%d files, spread %v, %s keys: %s %v %s\nwant %s, saying %q", c.groups, c.spread, c.order, got, a.Settings, a.Caveat, c.want, c.says)
 		}
 	}

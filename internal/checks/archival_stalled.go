@@ -124,7 +124,7 @@ func (t table) pins(commits []*facts.Action, keep int) []pin {
 	for _, p := range t.pendingOf() {
 		if p.Action.Action.WritesData() || len(blockers) > 0 {
 			pins = append(pins, pin{p.Time, "cannot pass the pending " + safe.Of(p.Kind) + " " + safe.Instant(p.Time), p.Time,
-				steps{note("Once " + safe.Instant(p.Time) + " has finished or been rolled back, the next write archives.")}, !p.stale()})
+				steps{remedy.Note("Once " + safe.Instant(p.Time) + " has finished or been rolled back, the next write archives.")}, !p.stale()})
 		}
 	}
 	if savepoints := active(t.Timeline.Completed(facts.KindSavepoint)); len(savepoints) > 0 && !t.archivesBeyond(savepoints[0]) {

@@ -65,7 +65,7 @@ func findBucketLayoutMismatch(t table) result {
 		return evidence{"partition": safe.Partition(p.Name), "file_groups": p.Groups, "buckets": p.Buckets, "highest_bucket": p.MaxBucket, "bytes": p.Bytes()}
 	})}
 	f.Remedy = t.cure().CopyTable(remedy.NewTable{
-		Why: "Copy the rows to a new table whose buckets hold about 1GB.", Buckets: suitableBuckets(partitions), Deduplicate: t.takesUpserts(),
+		Why: "Copy the rows to a new table whose buckets hold about 1GB.", Buckets: suitableBuckets(partitions), Deduplicate: true,
 	})
 	f.Remedy = append(f.Remedy, remedy.Note("Every writer needs the same `hoodie.index.type`, `hoodie.bucket.index.num.buckets` and "+
 		"`hoodie.bucket.index.hash.field`. Spark's and Flink's default counts differ."))

@@ -156,7 +156,7 @@ func TestEveryStringOfAFindingIsDeclared(t *testing.T) {
 		for _, f := range v.Findings {
 			fields = append(fields, f.Subject, f.Summary, f.Consequence)
 			for _, step := range f.Remedy {
-				fields = append(fields, safe.AlreadyMarked(step.Action+step.Command+step.Warning).Sealed())
+				fields = append(fields, step.Action, step.Command, step.Warning)
 			}
 			for _, value := range f.Evidence {
 				found = append(found, undeclared(reflect.ValueOf(value))...)

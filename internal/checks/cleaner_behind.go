@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -97,7 +98,7 @@ func (t table) addReclaimable(f *finding) {
 			f.Severity = info // it is alive, and will go by itself
 		}
 		f.Evidence["capped_by"], f.blames = safe.Instant(p.Time), slices.Concat(f.blames, pendingInstants(capping))
-		f.Remedy = steps{note(safe.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, safe.Instant(p.Time)))}
+		f.Remedy = steps{remedy.Note(safe.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, safe.Instant(p.Time)))}
 	}
 	f.alone = len(f.blames) == 0
 }

@@ -41,7 +41,7 @@ func findDuplicateBucketID(t table) result {
 	})}
 	f.Consequence = "Writes to that partition fail with \"Find multiple files at partition path\", and both groups may hold the same keys."
 	partitions := slices.Compact(each(twins.Items, func(b facts.BucketTwins) string { return b.Partition }))
-	f.Remedy = append(t.cure().ReloadPartitions(partitions, later),
+	f.Remedy = append(t.cure().ReloadPartitions(partitions),
 		remedy.Note("Find the cause: a second bulk insert into a filled partition, a second writer, speculation, or a Flink failover."))
 	return found(f).or(t.needFiles())
 }

@@ -20,18 +20,13 @@ var duplicateKeyRisk = Check{
 	run:    findDuplicateKeyRisk,
 }
 
-// takesUpserts reports whether anything that was read relies on keys being unique.
-func (t table) takesUpserts() bool {
-	return slices.ContainsFunc(t.writes(), func(a *facts.Action) bool { return a.Does("UPSERT", "DELETE") || a.Write.Updates > 0 })
-}
-
 func findDuplicateKeyRisk(t table) result {
 	var sampled facts.Duplicates
 	g := t.needKeys()
 	if t.Keys != nil {
 		sampled = t.Keys.Duplicates
 	}
-	if !t.takesUpserts() {
+	if !t.TakesUpserts() {
 		return notChecked(t.needContent(facts.KindWrite))
 	}
 	// A keyless table runs no risk. But an old or damaged hoodie.properties names no key either, so proof still counts.

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
@@ -77,10 +76,10 @@ func findFlinkBackPressure(t table) result {
 }
 
 func backPressureRemedy(v *facts.FlinkVertex) (cure steps) {
-	more := func(key string) string { return fmt.Sprintf("%s=%d", key, 2*max(v.Parallelism, 1)) }
+	more := func(key safe.Text) safe.Text { return safe.Sprintf("%s=%d", key, 2*max(v.Parallelism, 1)) }
 	does := func(role facts.FlinkRole) bool { return slices.Contains(v.Roles, role) }
 	if v.MaxReadRecords > 5*max(v.MedianReadRecords, 1) {
-		cure = steps{advice(safe.Sprintf("One of its tasks took %s rows where the median took %s, so spread the keys first.",
+		cure = steps{remedy.Advice(safe.Sprintf("One of its tasks took %s rows where the median took %s, so spread the keys first.",
 			safe.Count(v.MaxReadRecords), safe.Count(v.MedianReadRecords)))}
 	}
 	switch {

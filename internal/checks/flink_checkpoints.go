@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -75,10 +74,10 @@ func (t table) checkpointRemedy() steps {
 	if job := t.Engine.Flink; job != nil && job.Checkpoints != nil {
 		timeout = max(timeout, 2*min(millis(job.Checkpoints.TimeoutMs), 12*time.Hour))
 	}
-	allow := remedy.FlinkConf("If checkpoints expire, allow them more time.", fmt.Sprintf("execution.checkpointing.timeout=%dmin", timeout/time.Minute))
+	allow := remedy.FlinkConf("If checkpoints expire, allow them more time.", safe.Sprintf("execution.checkpointing.timeout=%dmin", int64(timeout/time.Minute)))
 	return steps{
 		remedy.Note("Find the first failure in the JobManager's log: the later ones follow from it."), allow,
 		remedy.Flink("Let writers wait as long for their instant, and move compaction to a job of its own.",
-			fmt.Sprint("write.commit.ack.timeout=", timeout.Milliseconds()), "compaction.async.enabled=false"),
+			safe.Sprintf("write.commit.ack.timeout=%d", timeout.Milliseconds()), "compaction.async.enabled=false"),
 	}
 }

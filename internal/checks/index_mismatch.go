@@ -7,7 +7,6 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/reporter/report"
 )
 
 var indexMismatch = Check{
@@ -50,7 +49,7 @@ func findIndexMismatch(t table) result {
 	f.Summary = safe.Sprintf("The %s index may suit this table better than %s, which is %s. %s", indexName(a.index), indexName(a.current), a.source, a.reason)
 	f.Evidence = evidence{"advised": indexName(a.index), "current": indexName(a.current), "rule": a.rule}
 	f.Consequence = "Looking keys up may take more of each write than it needs to."
-	f.Remedy = t.cure().ChangeIndex(report.IndexAdvice{Index: a.index, Settings: a.settings, Caveat: string(a.caveat)}, suitableBuckets(t.Files.Partitions))
+	f.Remedy = t.cure().ChangeIndex(a.index, a.caveat, suitableBuckets(t.Files.Partitions))
 	if !slow {
 		return found(f).or(t.needStages())
 	}

@@ -108,7 +108,7 @@ func (t table) mixedPartitionStyles() result {
 	f.Summary = safe.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", safe.Count(hive.Count), safe.Partition(hive.Paths[0]), safe.Count(bare.Count), f.Subject)
 	f.Evidence = evidence{"hive_style_partitions": hive.Count, "bare_partitions": bare.Count, "in_both_styles": twins.Count}
 	f.Consequence = "Where one partition value has two folders, an upsert into one does not see the rows in the other."
-	f.Remedy = t.cure().CopyTable(remedy.NewTable{Why: "Copy the rows to a new table, which then has one style.", Deduplicate: t.takesUpserts()})
+	f.Remedy = t.cure().CopyTable(remedy.NewTable{Why: "Copy the rows to a new table, which then has one style.", Deduplicate: true})
 	f.Remedy = append(f.Remedy, remedy.Note("Every writer needs the table's own `hoodie.datasource.write.hive_style_partitioning`."))
 	return found(f)
 }

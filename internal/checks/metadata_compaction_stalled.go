@@ -62,7 +62,7 @@ func findMetadataCompactionStalled(t table) result {
 		f.Subject, f.since, f.blames = safe.Instant(p.Time), p.Started, pendingInstants(blockers)
 		f.Summary += safe.Sprintf(", held back by the pending %s %s.", p.Kind, safe.Instant(p.Time))
 		f.Evidence["oldest_pending_instant"] = safe.Instant(p.Time)
-		f.Remedy = steps{note(safe.Sprintf("Once %s has finished or been rolled back, the next write compacts the metadata table. "+
+		f.Remedy = steps{remedy.Note(safe.Sprintf("Once %s has finished or been rolled back, the next write compacts the metadata table. "+
 			"Raising `hoodie.metadata.max.deltacommits.when_pending` only buys time.", safe.Instant(p.Time)))}
 		if !slices.ContainsFunc(blockers, pending.stale) && f.Severity != critical {
 			f.Severity = info

@@ -66,7 +66,7 @@ func findOrphanFiles(t table) result {
 func (t table) orphansRemedy(instants []string) steps {
 	var paths facts.Paths
 	var files int64
-	warning := ""
+	var warning safe.Text
 	for _, instant := range instants {
 		left := t.Files.Orphans[instant]
 		if left.Visible && !left.RolledBack {
@@ -81,7 +81,7 @@ func (t table) orphansRemedy(instants []string) steps {
 	if len(paths) == 0 {
 		return steps{remedy.Note("Keep the files: they may be from a commit whose timeline files were deleted. Compare their rows with the source.")}
 	}
-	action := "Move the files out."
+	action := safe.Text("Move the files out.")
 	if files > int64(len(paths)) {
 		action += " These are the first; the next report has more."
 	}

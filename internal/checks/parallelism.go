@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -60,7 +61,7 @@ func findParallelismTooLow(t table) result {
 
 func (t table) parallelismRemedy(s *facts.SparkStage, tasks int64) steps {
 	if s.Phase == facts.PhaseSource && (s.ShuffleReadBytes == 0 || !s.Site.Hudi) {
-		return steps{advice(safe.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
+		return steps{remedy.Advice(safe.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
 			"see `spark.sql.files.maxPartitionBytes` for files, `minPartitions` for Kafka and `spark.sql.shuffle.partitions` for a query.", tasks))}
 	}
 	operation, index := "", ""

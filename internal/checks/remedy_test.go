@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/hudi/options"
 	"hudidoctor/reporter/report"
 )
 
@@ -27,8 +28,8 @@ func TestCommands(t *testing.T) {
 		has, lacks string // lines that the first finding's commands contain, and that they do not
 	}{
 		{"a procedure that needs the catalog", dead,
-			"create table default.NAME using hudi location '/zq-lake/zq_orders';\ncall rollback_to_instant(table => 'default.NAME', instant_time => 'I');",
-			"if not exists"},
+			"create table default.NAME using hudi location '/zq-lake/zq_orders';\ncall run_clean(table => 'default.NAME', schedule_in_line => false);",
+			"if not exists\nrollback_to_instant"},
 		{"the table's own database", func(l *lake) { l.Config["hoodie.database.name"] = "raw"; dead(l) },
 			"create database if not exists raw;\ntable => 'raw.NAME'", ""},
 		{"a path that the catalog cannot hold, and that would end a string", func(l *lake) { l.Location = `/lake/o'b\${x}"`; dead(l) },
@@ -60,9 +61,11 @@ func TestCommands(t *testing.T) {
 				"hoodie.write.lock.custom.password=hunter2")
 			dead(l)
 		}, "set " + zookeeper + ";\nset hoodie.write.lock.zookeeper.url=zk1:2181,zk2:2181;\nset hoodie.cleaner.policy.failed.writes=LAZY;", "hunter2"},
+		{"or a password in its address", func(l *lake) { l.given(zookeeper, "hoodie.write.lock.zookeeper.url=bob:hunter2@zk1"); dead(l) },
+			`"hoodie.write.lock.zookeeper.url": <`, "hunter2"},
 		{"a default provider that nothing was set up for", func(l *lake) {
 			l.given("hoodie.write.concurrency.mode=SINGLE_WRITER", zookeeper)
-			dead(l)
+			compaction(l)
 		}, "set hoodie.cleaner.policy.failed.writes=NEVER;", "Zookeeper"},
 		{"a plan that is only requested is not abandoned", func(l *lake) { l.Writer.HudiVersion = "1.1.1"; l.given("hoodie.write.table.version=6"); clustering(l) },
 			"run_clustering", "run_rollback_inflight_tableservice"},
@@ -162,7 +165,7 @@ func TestWhatChangesATableIsProvenAnnouncedAndChecked(t *testing.T) {
 				if !declared || proof == remedy.Words && step.Command != "" || proof == remedy.NotRun && !step.NotRun {
 					t.Errorf("%s: package remedy did not make %+v", s.name, step)
 				}
-				if !changes.MatchString(step.Command) {
+				if !changes.MatchString(plain(step.Command)) {
 					continue
 				}
 				seen++
@@ -171,7 +174,7 @@ func TestWhatChangesATableIsProvenAnnouncedAndChecked(t *testing.T) {
 				}
 				tidiesUp := step.ID == "drop-own-savepoint" || step.ID == "go-back"
 				checked := tidiesUp || has(f.Remedy[i+1:], results...) || slices.ContainsFunc(f.Remedy[i+1:], func(other report.Step) bool {
-					return strings.HasPrefix(other.Action, "Report again to check")
+					return strings.HasPrefix(plain(other.Action), "Report again to check")
 				})
 				if step.NotRun || step.Warning == "" || !has(f.Remedy[:i], "stop-writers") || !has(f.Remedy[:i], previews...) || !checked {
 					t.Errorf("%s: %s is not proven, or lacks a warning, a stop, a dry run or a check", s.name, step.ID)
@@ -181,5 +184,28 @@ func TestWhatChangesATableIsProvenAnnouncedAndChecked(t *testing.T) {
 	}
 	if seen == 0 {
 		t.Error("no story has such a command")
+	}
+}
+
+// This is all that stands behind the steps that cannot be run: the tables of options come from the jars and Hudi's source.
+func TestEveryAdvisedOptionExists(t *testing.T) {
+	named := regexp.MustCompile("(?m)^([a-z][\\w-]*(?:\\.[\\w-]+)+)=|`((?:hoodie|spark|write)(?:\\.\\w+)+)[`=]")
+	keys := map[string]bool{}
+	for _, s := range stories {
+		for _, f := range judge(t, s.facts()).Findings {
+			for _, step := range f.Remedy {
+				for _, match := range named.FindAllStringSubmatch(plain(step.Action)+"\n"+plain(step.Command), -1) {
+					keys[match[1]+match[2]] = true
+				}
+			}
+		}
+	}
+	if !keys["write.tasks"] || !keys["execution.checkpointing.interval"] {
+		t.Fatalf("the stories advise only %v", keys)
+	}
+	for key := range keys {
+		if len(options.Hudi.Find(key))+len(options.Engines.Find(key)) == 0 {
+			t.Errorf("no release has the option %s", key)
+		}
 	}
 }

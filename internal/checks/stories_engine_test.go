@@ -334,7 +334,7 @@ func TestEngineRemediesFitTheCause(t *testing.T) {
 	} {
 		var remedy string
 		for _, step := range judge(t, story{tell: tell}.facts()).Findings[0].Remedy {
-			remedy += step.Action + "\n" + step.Command + "\n"
+			remedy += plain(step.Action) + "\n" + plain(step.Command) + "\n"
 		}
 		if !strings.Contains(remedy, want) {
 			t.Errorf("no %s in:\n%s", want, remedy)

@@ -140,7 +140,7 @@ func (t table) refusalRemedy(f *facts.Failure) steps {
 // newerReleaseRemedy offers no downgrade of the table: that procedure takes no lock and none of a session's settings, and
 // it compacts the logs by defaults.
 func (t table) newerReleaseRemedy() steps {
-	return steps{advice(safe.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
+	return steps{remedy.Advice(safe.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
 }
 
 func jarName(j facts.HudiJar) safe.Text {

@@ -1,16 +1,8 @@
 package checks
 
 import (
-	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/reporter/report"
 )
-
-// note is remedy.Note.
-func note(text safe.Text) report.Step { return remedy.Note(string(text)) }
-
-// advice is remedy.Advice.
-func advice(text safe.Text) report.Step { return remedy.Advice(string(text)) }
 
 // partitionName names a partition in a sentence.
 func partitionName(name string) safe.Text {

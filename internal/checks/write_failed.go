@@ -123,14 +123,14 @@ func (t table) pendingAdvice(instant string) steps {
 	if !slices.Contains(instants(t.Timeline.Pending()), instant) {
 		return nil
 	}
-	who := "The next write rolls it back."
+	who := safe.Text("The next write rolls it back.")
 	if policy, _ := t.Setting(facts.FailedWrites); strings.EqualFold(policy, "LAZY") {
 		who = "Under the LAZY policy the cleaner rolls it back, once its heartbeat has expired."
 	}
-	return steps{remedy.Note("Leave the pending instant " + instant + " alone. " + who)}
+	return steps{remedy.Note("Leave the pending instant " + safe.Instant(instant) + " alone. " + who)}
 }
 
-var adviceByKind = map[facts.FailureKind]string{
+var adviceByKind = map[facts.FailureKind]safe.Text{
 	facts.FailureConflict: "Another writer changed the same file groups first. Retry the write, and keep writers on different partitions or at different times.",
 	facts.FailureMissingClass: "Put exactly one Hudi bundle on the class path of the driver and the executors, built for this engine and Scala version, " +
 		"with any jar that the missing class belongs to.",

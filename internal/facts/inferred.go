@@ -118,6 +118,13 @@ func (t *Table) Flink() bool {
 		slices.ContainsFunc(t.Timeline.Active, func(a *Action) bool { return a.Write != nil && a.Write.Flink })
 }
 
+// TakesUpserts reports whether any write that was read relies on keys being unique.
+func (t *Table) TakesUpserts() bool {
+	return slices.ContainsFunc(t.Timeline.Completed(KindWrite), func(a *Action) bool {
+		return a.Write != nil && (a.Does("UPSERT", "DELETE") || a.Write.Updates > 0)
+	})
+}
+
 // Does reports whether the action's operation is one of those given, in its plain or its prepared form.
 func (a *Action) Does(operations ...string) bool {
 	return slices.Contains(operations, strings.TrimSuffix(a.Operation, "_PREPPED"))

@@ -1,14 +1,11 @@
 package remedy
 
 import (
-	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
@@ -25,12 +22,12 @@ var (
 
 // retention is how much history a clean keeps.
 type retention struct {
-	policy   string
+	policy   safe.Text
 	option   facts.Option
-	argument string // of run_clean
-	unit     string
+	argument safe.Text // of run_clean
+	unit     safe.Text
 	amount   int64 // 0 if it is not known
-	source   string
+	source   safe.Text
 }
 
 // retention returns what the writer states, or else what its last clean shows. It never falls back on a default: those
@@ -63,8 +60,8 @@ func (t Table) Clean() Steps {
 	}
 	r, settings := t.retention(), t.settings()
 	settings.fixed(t.facts.Key(facts.CleanIncremental), "false")
-	amount := strconv.FormatInt(r.amount, 10)
-	action := fmt.Sprintf("Clean once, over all partitions, keeping %s %s, %s.", amount, r.unit, r.source)
+	amount := plainly(r.amount)
+	action := safe.Sprintf("Clean once, over all partitions, keeping %s %s, %s.", amount, r.unit, r.source)
 	if r.amount <= 0 {
 		amount = ask(r.unit + " to keep")
 		action = "Clean once, over all partitions. Nothing here says how much history the table's readers need, so fill that in."
@@ -97,9 +94,9 @@ func (t Table) FinishClean() Steps {
 }
 
 // CleanInline turns the cleaner on.
-func (t Table) CleanInline() report.Step {
+func (t Table) CleanInline() Step {
 	step := t.options(cleanInline, "Have one writer clean as it goes.", t.pair(facts.CleanAutomatic, true))
-	fallback := "10"
+	fallback := safe.Text("10")
 	if t.facts.Flink() {
 		step, fallback = Flink("Have the job clean as it goes.", "clean.async.enabled=true"), "30"
 	}
@@ -114,22 +111,22 @@ func (t Table) CleanFaster(countsVersions bool) Steps {
 		return Steps{lessOften}
 	}
 	byCommits := t.options(cleanByCommits, "Count commits instead of file versions, so that a clean can pass over the partitions that did not change.",
-		t.pair(facts.CleanPolicy, facts.KeepCommits), t.pair(facts.CommitsRetained, ask("commits to keep")))
+		t.pair(facts.CleanPolicy, safe.Word(facts.KeepCommits)), t.pair(facts.CommitsRetained, ask("commits to keep")))
 	return Steps{warn(byCommits, "This changes which older versions of files are deleted."), lessOften}
 }
 
 // KeepLonger keeps three times the history that readers need, and says what that will store.
-func (t Table) KeepLonger(needed time.Duration) report.Step {
+func (t Table) KeepLonger(needed time.Duration) Step {
 	hours := max(6, int(3*needed.Hours())+1)
-	action := fmt.Sprintf("Keep %d hours of history, a wide margin over the slowest reader.", hours) + t.costOfHistory(time.Duration(hours)*time.Hour)
+	action := safe.Sprintf("Keep %d hours of history, a wide margin over the slowest reader.", hours) + t.costOfHistory(time.Duration(hours)*time.Hour)
 	if t.facts.Flink() {
-		return Flink(action, "clean.policy="+facts.KeepHours, fmt.Sprint("clean.retain_hours=", hours))
+		return Flink(action, "clean.policy="+facts.KeepHours, safe.Sprintf("clean.retain_hours=%v", hours))
 	}
-	return t.options(keepHours, action, t.pair(facts.CleanPolicy, facts.KeepHours), t.pair(facts.HoursRetained, hours))
+	return t.options(keepHours, action, t.pair(facts.CleanPolicy, safe.Word(facts.KeepHours)), t.pair(facts.HoursRetained, hours))
 }
 
 // costOfHistory extends the latest commits over a window. All that they wrote may have been superseded by its end.
-func (t Table) costOfHistory(window time.Duration) string {
+func (t Table) costOfHistory(window time.Duration) safe.Text {
 	commits := t.facts.Timeline.Commits()
 	commits = commits[max(0, len(commits)-30):]
 	if len(commits) < 2 {
@@ -146,12 +143,12 @@ func (t Table) costOfHistory(window time.Duration) string {
 		}
 	}
 	scale := float64(window) / float64(span)
-	return fmt.Sprintf(" At the recent pace that keeps about %s on the active timeline, and up to %s of older files.",
-		human.Plural(int64(scale*float64(len(commits)-1)+0.5), "commit"), human.Bytes(int64(scale*float64(bytes))))
+	return safe.Sprintf(" At the recent pace that keeps about %s on the active timeline, and up to %s of older files.",
+		safe.Plural(int64(scale*float64(len(commits)-1)+0.5), "commit"), safe.Bytes(int64(scale*float64(bytes))))
 }
 
 // ArchiveInline leaves archival to a writer. The procedure for it takes no lock, and none of a session's settings.
-func (t Table) ArchiveInline() report.Step {
+func (t Table) ArchiveInline() Step {
 	const action = "Have one writer archive. Its next write then does so, by its own limits."
 	return t.options(archiveInline, action, "hoodie.archive.automatic=true", "hoodie.table.services.enabled=true")
 }

@@ -6,21 +6,20 @@ import (
 	"strings"
 
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // MovedOut is where a remedy puts the files that it takes out of a table. Hudi does not look there, and the files keep
 // the table's permissions.
-const MovedOut = hudi.MetaFolder + "/moved-out"
+const MovedOut safe.Text = hudi.MetaFolder + "/moved-out"
 
 // shell is the commands that act on the files where a table is.
 type shell struct {
 	Table
-	list, copy, move string
-	makeFolder       string // "" where there are no folders
-	recursive        string // what move needs for a folder
-	checksums        bool   // Hadoop keeps a .crc beside each file, and refuses one that no longer matches
+	list, copy, move safe.Text
+	makeFolder       safe.Text // "" where there are no folders
+	recursive        safe.Text // what move needs for a folder
+	checksums        bool      // Hadoop keeps a .crc beside each file, and refuses one that no longer matches
 }
 
 func (t Table) shell() shell {
@@ -34,15 +33,15 @@ func (t Table) shell() shell {
 }
 
 // path quotes a path inside the table, which lies under a folder of ours if one is given.
-func (s shell) path(under, relative string) string {
-	inside := "/" + under + mark.Path(inShellQuotes.Replace(relative))
+func (s shell) path(under safe.Text, relative string) safe.Text {
+	inside := "/" + under + safe.Path(inShellQuotes.Replace(relative))
 	if s.elsewhere() { // the shell stops at a variable that is not set
 		return `"${TABLE_LOCATION:?}"'` + inside + "'"
 	}
-	return "'" + mark.Location(inShellQuotes.Replace(s.facts.Location)) + inside + "'"
+	return "'" + safe.Location(inShellQuotes.Replace(s.facts.Location)) + inside + "'"
 }
 
-func (s shell) step(k Kind, action string, lines ...string) report.Step {
+func (s shell) step(k Kind, action safe.Text, lines ...safe.Text) Step {
 	if s.elsewhere() {
 		action += " First set TABLE_LOCATION to where the table itself is."
 	}
@@ -59,15 +58,15 @@ var (
 var reportAgain = Note("Report again to check the result, and start the writers.")
 
 // MoveOut takes files out of the table by their names, and deletes none. A path that ends in a slash is a folder.
-func (t Table) MoveOut(action, warning string, paths ...string) Steps {
+func (t Table) MoveOut(action, warning safe.Text, paths ...string) Steps {
 	return append(t.moveOut(action, warning, paths), reportAgain)
 }
 
-func (t Table) moveOut(action, warning string, paths []string) Steps {
+func (t Table) moveOut(action, warning safe.Text, paths []string) Steps {
 	s := t.shell()
-	var lists, folders, moves []string
+	var lists, folders, moves []safe.Text
 	for _, from := range paths {
-		recursive := ""
+		var recursive safe.Text
 		if strings.HasSuffix(from, "/") {
 			from, recursive = strings.TrimSuffix(from, "/"), s.recursive
 		}
@@ -84,28 +83,28 @@ func (t Table) moveOut(action, warning string, paths []string) Steps {
 	move := s.step(moveOut, action, append(slices.Compact(folders), moves...)...)
 	return Steps{
 		t.stop(), s.step(listFiles, "See what will be moved.", lists...),
-		warn(move, strings.TrimSpace(warning+" Nothing is deleted: what is moved stays in "+MovedOut+" until you remove it.")),
+		warn(move, sentences(warning, "Nothing is deleted: what is moved stays in "+MovedOut+" until you remove it.")),
 	}
 }
 
 // MoveOutRevived takes out file groups that an archived commit had replaced. The metadata table lists them, so it goes too.
 func (t Table) MoveOutRevived(paths []string, more bool) Steps {
-	action := "Move the replaced file groups out. None has been written to since."
+	action := safe.Text("Move the replaced file groups out. None has been written to since.")
 	if more {
 		action += " These are the first; the next report has more."
 	}
 	steps := t.moveOut(action, "Their rows, which the commit had replaced, leave the table again.", paths)
 	if len(t.facts.Config.MetadataPartitions()) > 0 {
 		rebuild := t.RebuildMetadata()
-		steps = append(steps, slices.DeleteFunc(rebuild, func(s report.Step) bool { return s.ID == stopWriters.ID })...)
+		steps = append(steps, slices.DeleteFunc(rebuild, func(s Step) bool { return s.ID == stopWriters.ID })...)
 	}
 	return append(steps, reportAgain)
 }
 
 // Copy puts a copy of one file of the table in the place of one that is lost or damaged.
-func (t Table) Copy(action, from, to string) Steps {
+func (t Table) Copy(action safe.Text, from, to string) Steps {
 	s := t.shell()
-	lines := []string{s.copy + " " + s.path("", from) + " " + s.path("", to)}
+	lines := []safe.Text{s.copy + " " + s.path("", from) + " " + s.path("", to)}
 	if folder, name := path.Split(to); s.checksums {
 		lines = append(lines, "rm -f "+s.path("", folder+"."+name+".crc"))
 	}
@@ -116,6 +115,6 @@ func (t Table) Copy(action, from, to string) Steps {
 }
 
 // RestoreFile is for a file that only a backup can bring back.
-func RestoreFile(more string) report.Step {
-	return restoreFile.say(strings.TrimSpace("Restore the file, under the same name, from an earlier object version or a backup. " + more))
+func RestoreFile(more safe.Text) Step {
+	return restoreFile.say(sentences("Restore the file, under the same name, from an earlier object version or a backup.", more))
 }

@@ -2,11 +2,10 @@ package remedy
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
@@ -33,16 +32,16 @@ func (t Table) PreventDuplicates(plainInserts bool) Steps {
 }
 
 // PinKeyEncoding keeps later releases to the stored form of a complex key of one field.
-func (t Table) PinKeyEncoding(action string, bare bool) report.Step {
-	return t.options(pinKeyEncoding, action, ComplexKeyEncoding+"="+strconv.FormatBool(bare), ComplexKeyValidation+"=false")
+func (t Table) PinKeyEncoding(action safe.Text, bare bool) Step {
+	return t.options(pinKeyEncoding, action, ComplexKeyEncoding+"="+plainly(bare), ComplexKeyValidation+"=false")
 }
 
 // globalIndexes take a key to be unique in the whole table, and merge its rows across partitions.
 var globalIndexes = []string{"GLOBAL_SIMPLE", "GLOBAL_BLOOM", "RECORD_INDEX", "GLOBAL_RECORD_LEVEL_INDEX", "HBASE"}
 
 // IndexOptions returns what a writer needs to use an index, but for the number of buckets.
-func (t Table) IndexOptions(index string) []string {
-	pairs := []string{facts.IndexType.Key + "=" + index}
+func (t Table) IndexOptions(index string) []safe.Text {
+	pairs := []safe.Text{t.pair(facts.IndexType, safe.Word(index))}
 	if strings.Contains(index, "RECORD") {
 		pairs = append(pairs, t.recordIndexOptions(index)...)
 	}
@@ -50,25 +49,25 @@ func (t Table) IndexOptions(index string) []string {
 }
 
 // recordIndexOptions build the record index that an index type reads. The older option means the global one.
-func (t Table) recordIndexOptions(index string) []string {
+func (t Table) recordIndexOptions(index string) []safe.Text {
 	if !strings.EqualFold(index, "RECORD_LEVEL_INDEX") {
-		return []string{t.pair(facts.MetadataEnabled, true), "hoodie.metadata.record.index.enable=true"}
+		return []safe.Text{t.pair(facts.MetadataEnabled, true), "hoodie.metadata.record.index.enable=true"}
 	}
-	pairs := []string{t.pair(facts.MetadataEnabled, true), partitionedRecordIndex + "=true"}
+	pairs := []safe.Text{t.pair(facts.MetadataEnabled, true), partitionedRecordIndex + "=true"}
 	if strings.EqualFold(t.given(timelineServer), "false") { // without it, Hudi 1.2.0 fails to update this index
 		pairs = append(pairs, timelineServer+"=true")
 	}
 	return pairs
 }
 
-// ChangeIndex moves the writer to another index, by the adviser's options. The bucket index needs files of its own.
-func (t Table) ChangeIndex(advice report.IndexAdvice, buckets int64) Steps {
-	if advice.Index == "BUCKET" {
+// ChangeIndex moves the writer to another index, which the caveat is about. The bucket index needs files of its own.
+func (t Table) ChangeIndex(index string, caveat safe.Text, buckets int64) Steps {
+	if index == "BUCKET" {
 		return t.CopyTable(NewTable{Why: "The bucket index needs files of its own, so copy the rows to a new table.", Buckets: buckets})
 	}
-	step := t.options(changeIndex, "Change the index in every writer. "+advice.Caveat, advice.Settings...)
+	step := t.options(changeIndex, sentences("Change the index in every writer.", caveat), t.IndexOptions(index)...)
 	current, _ := t.facts.Setting(facts.IndexType)
-	if !slices.Contains(globalIndexes, advice.Index) || slices.Contains(globalIndexes, strings.ToUpper(current)) {
+	if !slices.Contains(globalIndexes, index) || slices.Contains(globalIndexes, strings.ToUpper(current)) {
 		return Steps{step}
 	}
 	return Steps{
@@ -78,7 +77,7 @@ func (t Table) ChangeIndex(advice report.IndexAdvice, buckets int64) Steps {
 }
 
 // BuildRecordIndex is for a writer that asks for a record index which the table lacks.
-func (t Table) BuildRecordIndex(index string) report.Step {
+func (t Table) BuildRecordIndex(index string) Step {
 	return t.options(buildRecordIndex, "Turn the index on in every writer, and clear pending instants, which keep it from being built.",
 		t.recordIndexOptions(index)...)
 }

@@ -2,7 +2,7 @@ package remedy
 
 import (
 	"hudidoctor/internal/facts"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 const zookeeperLock = "org.apache.hudi.client.transaction.lock.ZookeeperBasedLockProvider"
@@ -17,20 +17,20 @@ var (
 // ShareLock gives several writers one lock.
 func (t Table) ShareLock() Steps {
 	const action = "Set these on every writer and standalone service. A lock does not stop two writers from inserting the same new key."
-	k, provider := shareLock, []string{
-		t.pair(facts.LockProvider, zookeeperLock), zookeeperURL + "=" + ask("ZooKeeper's hosts and ports"),
+	k, provider := shareLock, []safe.Text{
+		"hoodie.write.lock.provider=" + zookeeperLock, zookeeperURL + "=" + ask("ZooKeeper's hosts and ports"),
 		lockPrefix + "zookeeper.base_path=/hudi/locks",
 	}
 	switch {
 	case t.onS3() && t.atLeast(1, 1):
-		k, provider = shareCloudLock, []string{t.pair(facts.LockProvider, "org.apache.hudi.client.transaction.lock.StorageBasedLockProvider")}
+		k, provider = shareCloudLock, []safe.Text{"hoodie.write.lock.provider=org.apache.hudi.client.transaction.lock.StorageBasedLockProvider"}
 	case t.onS3():
-		k, provider = shareCloudLock, []string{
-			t.pair(facts.LockProvider, "org.apache.hudi.aws.transaction.lock.DynamoDBBasedLockProvider"),
+		k, provider = shareCloudLock, []safe.Text{
+			"hoodie.write.lock.provider=org.apache.hudi.aws.transaction.lock.DynamoDBBasedLockProvider",
 			lockPrefix + "dynamodb.table=" + ask("DynamoDB table"), lockPrefix + "dynamodb.region=" + ask("its region"),
 		}
 	}
-	pairs := append([]string{concurrencyMode + "=optimistic_concurrency_control", t.pair(facts.FailedWrites, "LAZY")}, provider...)
+	pairs := append([]safe.Text{concurrencyMode + "=optimistic_concurrency_control", t.pair(facts.FailedWrites, lazy)}, provider...)
 	return Steps{
 		t.options(k, action, pairs...),
 		t.options(leaveServices, "Leave table services to one of them, and set this on the others.", "hoodie.table.services.enabled=false"),
@@ -38,7 +38,7 @@ func (t Table) ShareLock() Steps {
 }
 
 // WaitForLock is for a write that gave up on a lock.
-func (t Table) WaitForLock() report.Step {
+func (t Table) WaitForLock() Step {
 	return t.options(waitForLock, "Find who holds the lock. If a live writer holds it for long, wait longer for it.",
 		lockPrefix+"wait_time_ms=300000", lockPrefix+"client.num_retries=100")
 }

@@ -1,16 +1,14 @@
 package remedy
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // options is a step that sets writer options, each given as "key=value". The proofs run them on Spark alone.
-func (t Table) options(k Kind, action string, pairs ...string) report.Step {
+func (t Table) options(k Kind, action safe.Text, pairs ...safe.Text) Step {
 	step := k.run(action, InWriterOptions, pairs...)
 	step.NotRun = step.NotRun || !t.proven() || t.facts.Flink()
 	return step
@@ -24,18 +22,18 @@ var (
 )
 
 // Flink sets options of Hudi's Flink sink.
-func Flink(action string, pairs ...string) report.Step {
+func Flink(action safe.Text, pairs ...safe.Text) Step {
 	return flinkOptions.run(action, InWriterOptions, pairs...)
 }
 
 // FlinkConf sets Flink's own configuration.
-func FlinkConf(action string, pairs ...string) report.Step {
+func FlinkConf(action safe.Text, pairs ...safe.Text) Step {
 	return flinkConf.run(action, InFlinkConf, pairs...)
 }
 
 // FailOnLostOffsets is for Hudi Streamer.
-func (t Table) FailOnLostOffsets() report.Step {
-	prefix := "hoodie.streamer"
+func (t Table) FailOnLostOffsets() Step {
+	prefix := safe.Text("hoodie.streamer")
 	if !t.atLeast(0, 14) {
 		prefix = "hoodie.deltastreamer"
 	}
@@ -51,12 +49,12 @@ const (
 )
 
 // DoubleMemory doubles one of them.
-func DoubleMemory(action, key string, bytes int64) report.Step {
-	return sparkConf.run(action, InSparkConf, fmt.Sprintf("%s=%dm", key, 2*bytes>>20))
+func DoubleMemory(action safe.Text, key string, bytes int64) Step {
+	return sparkConf.run(action, InSparkConf, safe.Sprintf("%s=%dm", safe.Key(key), 2*bytes>>20))
 }
 
 // StopSpeculation turns speculation off.
-func StopSpeculation() report.Step {
+func StopSpeculation() Step {
 	return sparkConf.run("Turn it off.", InSparkConf, "spark.speculation=false")
 }
 
@@ -71,12 +69,12 @@ var (
 )
 
 // SpillMerges trades heap for disk in the executors.
-func (t Table) SpillMerges() report.Step {
+func (t Table) SpillMerges() Step {
 	return t.options(spillMerges, "Or let merges spill to disk sooner.", "hoodie.memory.merge.fraction=0.3", "hoodie.memory.compaction.fraction=0.3")
 }
 
 // SpillView does so in the driver.
-func (t Table) SpillView() report.Step {
+func (t Table) SpillView() Step {
 	return t.options(spillView, "On a large table, let the driver's view of the files spill to disk.", "hoodie.filesystem.view.type=SPILLABLE_DISK")
 }
 
@@ -86,8 +84,8 @@ const MarkersType = "hoodie.write.markers.type"
 const timelineServer = "hoodie.embed.timeline.server"
 
 // FewerRequests spares an object store.
-func (t Table) FewerRequests() report.Step {
-	pairs := []string{t.pair(facts.MetadataEnabled, true)}
+func (t Table) FewerRequests() Step {
+	pairs := []safe.Text{t.pair(facts.MetadataEnabled, true)}
 	if !t.facts.Flink() {
 		pairs = append(pairs, timelineServer+"=true", MarkersType+"=TIMELINE_SERVER_BASED")
 	}
@@ -99,21 +97,21 @@ func (t Table) FewerRequests() report.Step {
 
 // The words by which the options of parallelism name an operation and an index.
 var (
-	shuffleWords = map[string]string{"INSERT": "insert", "BULK_INSERT": "bulkinsert", "DELETE": "delete"}
-	indexWords   = map[string]string{"BLOOM": "bloom", "GLOBAL_BLOOM": "bloom", "SIMPLE": "simple", "GLOBAL_SIMPLE": "global.simple"}
+	shuffleWords = map[string]safe.Text{"INSERT": "insert", "BULK_INSERT": "bulkinsert", "DELETE": "delete"}
+	indexWords   = map[string]safe.Text{"BLOOM": "bloom", "GLOBAL_BLOOM": "bloom", "SIMPLE": "simple", "GLOBAL_SIMPLE": "global.simple"}
 )
 
 // RaiseParallelism gives an operation more tasks, and the lookup of an index too unless that is "".
-func (t Table) RaiseParallelism(operation, index string, tasks int64) report.Step {
+func (t Table) RaiseParallelism(operation, index string, tasks int64) Step {
 	word, known := shuffleWords[strings.TrimSuffix(operation, "_PREPPED")]
 	if !known {
 		word = "upsert"
 	}
-	pairs := []string{fmt.Sprintf("hoodie.%s.shuffle.parallelism=%d", word, tasks)}
+	pairs := []safe.Text{safe.Sprintf("hoodie.%s.shuffle.parallelism=%d", word, tasks)}
 	if word, known := indexWords[index]; known {
-		pairs = append(pairs, fmt.Sprintf("hoodie.%s.index.parallelism=%d", word, tasks))
+		pairs = append(pairs, safe.Sprintf("hoodie.%s.index.parallelism=%d", word, tasks))
 	}
-	action := "Raise the parallelism."
+	action := safe.Text("Raise the parallelism.")
 	if t.atLeast(0, 13) {
 		action += " Or remove a small value that was copied from a quick start: unset, it follows the input."
 	}
@@ -124,7 +122,7 @@ func (t Table) RaiseParallelism(operation, index string, tasks int64) report.Ste
 const IgnoreFailedBatch = "hoodie.datasource.write.streaming.ignore.failed.batch"
 
 // FailOnErrors makes a failed row or batch fail the write.
-func (t Table) FailOnErrors() report.Step {
+func (t Table) FailOnErrors() Step {
 	const action = "Make errors fail the write, and drop Streamer's `--commit-on-errors`. Then replay the affected range of the source."
 	if t.facts.Flink() {
 		return Flink(action, "write.ignore.failed=false")
@@ -133,12 +131,12 @@ func (t Table) FailOnErrors() report.Step {
 }
 
 // RunServices is for a metadata table that nothing compacts.
-func (t Table) RunServices(action string) report.Step {
+func (t Table) RunServices(action safe.Text) Step {
 	return t.options(runServices, action, "hoodie.table.services.enabled=true", t.pair(facts.MetadataCompact, 10))
 }
 
 // HoldVersion keeps a newer release from upgrading the table.
-func (t Table) HoldVersion() report.Step {
+func (t Table) HoldVersion() Step {
 	return t.options(holdVersion, "Until then, hold the version.",
-		"hoodie.write.table.version="+strconv.Itoa(t.facts.Config.Version()), "hoodie.write.auto.upgrade=false")
+		"hoodie.write.table.version="+plainly(t.facts.Config.Version()), "hoodie.write.auto.upgrade=false")
 }

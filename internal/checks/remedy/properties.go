@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var draftProperties = declare("write-table-properties", Proven)
@@ -23,15 +22,16 @@ func (t Table) ReplaceByBackup(backup, file string) Steps {
 func (t Table) RewriteProperties() Steps {
 	c := maps.Clone(t.facts.Config)
 	c["hoodie.table.name"] = t.facts.Name()
-	lines := []string{"hoodie.table.name=" + mark.Name(inProperties.Replace(c.Name()))}
+	lines := []safe.Text{"hoodie.table.name=" + safe.Name(inProperties.Replace(c.Name()))}
 	if c.Database() != "" {
-		lines = append(lines, "hoodie.database.name="+mark.Name(inProperties.Replace(c.Database())))
+		lines = append(lines, "hoodie.database.name="+safe.Name(inProperties.Replace(c.Database())))
 	}
-	lines = append(lines, "hoodie.table.checksum="+mark.Setting("hoodie.table.checksum", c.Checksum()))
+	lines = append(lines, "hoodie.table.checksum="+safe.Setting("hoodie.table.checksum", c.Checksum()))
 
-	action := "Or make sure that these lines are right, set them in the file, and keep its other lines."
+	action := safe.Text("Or make sure that these lines are right, set them in the file, and keep its other lines.")
 	if len(c.RecordKeyFields()) == 0 { // so the rest of the file is lost too
-		action = "Or write it anew from this draft, with the values of the writers' options. Leave out a line for which they have none."
+		action = "Or write it anew from this draft, with the values of the writers' options. Leave out a line for which they have none. " +
+			"A table that was bootstrapped, or has CDC, needs those properties too."
 		lines = append(lines, t.lostProperties(c)...)
 	}
 	draft := draftProperties.run(action, hudi.PropertiesFile, lines...)
@@ -44,28 +44,35 @@ func (t Table) RewriteProperties() Steps {
 }
 
 // lostProperties asks for whatever says how rows are keyed and merged: with a wrong value Hudi reads and compacts them wrongly.
-func (t Table) lostProperties(c hudi.TableConfig) []string {
-	columns := func(what string, keys ...string) string {
-		return cmp.Or(inProperties.Replace(columnList(t.given(keys...))), ask(what))
+func (t Table) lostProperties(c hudi.TableConfig) []safe.Text {
+	columns := func(what safe.Text, keys ...string) safe.Text {
+		return cmp.Or(columnList(t.given(keys...)).Escaped(inProperties), ask(what))
 	}
-	value := func(key, what string) string {
+	value := func(key string, what safe.Text) safe.Text {
 		var s settings
 		s.ask(key, what)
 		s.copy(key, t.given(key), nil)
-		return inProperties.Replace(s[0].value)
+		return s[0].value.Escaped(inProperties)
 	}
 	version := ask("table version: 6 for Hudi 0.14 and 0.15, 8 for 1.0, 9 for 1.1 and 1.2")
 	if !t.facts.Properties.Inferred || t.facts.Metadata != nil { // the metadata table has the same version
-		version = strconv.Itoa(c.Version())
+		version = plainly(c.Version())
 	}
-	lines := []string{
-		"hoodie.table.type=" + c.Type(), "hoodie.table.version=" + version, "hoodie.timeline.layout.version=" + strconv.Itoa(c.Layout()),
+	lines := []safe.Text{
+		"hoodie.table.type=" + safe.Word(c.Type()), "hoodie.table.version=" + version, "hoodie.timeline.layout.version=" + plainly(c.Layout()),
 		"hoodie.table.recordkey.fields=" + columns("record key columns", "hoodie.datasource.write.recordkey.field"),
 		"hoodie.table.partition.fields=" + columns("partition columns", "hoodie.datasource.write.partitionpath.field"),
 		"hoodie.table.precombine.field=" + columns("ordering column", "hoodie.table.ordering.fields", "hoodie.datasource.write.precombine.field"),
 		"hoodie.table.keygenerator.class=" + value("hoodie.datasource.write.keygenerator.class", "key generator class"),
-		"hoodie.datasource.write.hive_style_partitioning=" + strconv.FormatBool(t.hiveStyle()),
+		"hoodie.datasource.write.hive_style_partitioning=" + plainly(t.hiveStyle()),
 		"hoodie.compaction.payload.class=" + value("hoodie.datasource.write.payload.class", "payload class"),
+	}
+	for _, key := range []string{
+		"hoodie.datasource.write.partitionpath.urlencode", "hoodie.populate.meta.fields", "hoodie.table.base.file.format", "hoodie.table.timeline.timezone",
+	} {
+		if t.given(key) != "" || !t.facts.Writer.Known() {
+			lines = append(lines, safe.Key(key)+"="+value(key, "value in the writers' options"))
+		}
 	}
 	if c.Layout() < 2 {
 		return append(lines, "hoodie.archivelog.folder=archived")

@@ -2,13 +2,11 @@ package remedy
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
@@ -22,22 +20,22 @@ var (
 )
 
 // keyColumns are the key's own columns, which also find a key that is stored in two spellings.
-func (t Table) keyColumns() string {
+func (t Table) keyColumns() safe.Text {
 	if fields := t.facts.Config.RecordKeyFields(); len(fields) > 0 {
-		return strings.Join(sqlColumns(fields), ", ")
+		return safe.Join(sqlColumns(fields), ", ")
 	}
 	return "_hoodie_record_key"
 }
 
 // partitionColumns tell one partition from another.
-func (t Table) partitionColumns() []string { return sqlColumns(t.facts.Config.PartitionFields()) }
+func (t Table) partitionColumns() []safe.Text { return sqlColumns(t.facts.Config.PartitionFields()) }
 
 // ListDuplicates finds a key's copies in one partition and in several.
-func (t Table) ListDuplicates(action string) report.Step {
+func (t Table) ListDuplicates(action safe.Text) Step {
 	s := t.open(byPath, nil)
-	partition := "_hoodie_partition_path"
+	partition := safe.Text("_hoodie_partition_path")
 	if !t.facts.Config.StoresKeys() {
-		partition = "struct(" + strings.Join(append(t.partitionColumns(), "0"), ", ") + ")"
+		partition = "struct(" + safe.Join(append(t.partitionColumns(), "0"), ", ") + ")"
 	}
 	return s.step(listDuplicates, action, s.openView(), s.query("select "+t.keyColumns()+", count(*) as copies, count(distinct "+partition+
 		") as partitions from "+s.view()+" group by "+t.keyColumns()+" having count(*) > 1 order by copies - partitions desc"))
@@ -51,37 +49,56 @@ func (t Table) rewritable() bool {
 }
 
 // newestRows is a query for the row of each key that has the greatest ordering value, or else was written last.
-func (t Table) newestRows(partitions []string, where string) string {
-	newest := strings.Join(append(sqlColumns(t.ordering()), "_hoodie_commit_time"), ", ")
+func (t Table) newestRows(partitions []safe.Text, where safe.Text) safe.Text {
+	newest := safe.Join(append(sqlColumns(t.ordering()), "_hoodie_commit_time"), ", ")
 	return "select newest.* from (select max_by(struct(*), struct(" + newest + ")) as newest from " + t.view() + where +
-		" group by " + strings.Join(append(partitions, t.keyColumns()), ", ") + ")"
+		" group by " + safe.Join(append(partitions, t.keyColumns()), ", ") + ")"
 }
 
 // withoutMetaColumns follows a DataFrame in Python.
 const withoutMetaColumns = `.drop("_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", ` +
 	`"_hoodie_file_name", "_hoodie_operation")`
 
-func (s *session) countKeys(action string, k Kind) report.Step {
+func (s *session) countKeys(action safe.Text, k Kind) Step {
 	return s.step(k, action, s.openView(),
 		s.query("select count(*) as row_count, count(distinct _hoodie_partition_path, _hoodie_record_key) as key_count from "+s.view()))
 }
 
-func (s *session) write(rows, operation string) string {
-	return rows + `.write.format("hudi").options(**options).option("hoodie.datasource.write.operation", "` + operation +
-		`").mode("append").save(` + s.pythonPath() + ")"
+// write returns a line of Python that writes a DataFrame with the session's options, and with more as "key", "value".
+func write(rows, operation, mode, location safe.Text, more ...safe.Text) safe.Text {
+	line := rows + `.write.format("hudi").options(**options).option("hoodie.datasource.write.operation", "` + operation + `")`
+	for _, option := range more {
+		line += ".option(" + option + ")"
+	}
+	return line + `.mode("` + mode + `").save(` + location + ")"
 }
 
-const keepsNewest = "Of each key's copies only the one with the greatest ordering value stays, or else the one written last. " +
-	"Incremental readers get all rows of these partitions again."
+// sameAs is a condition in Python: the DataFrame called copy has just the rows of the one called rows, going by some columns.
+func sameAs(columns ...safe.Text) safe.Text {
+	list := `"` + safe.Join(columns, `", "`) + `"`
+	return "copy.count() == rows.count() and rows.select(" + list + ").exceptAll(copy.select(" + list + ")).count() == 0"
+}
 
-// inPlace puts a count and a savepoint before steps that remove duplicates, and a check after them.
-func (s *session) inPlace(change ...report.Step) Steps {
+const keepsNewest = "Of each key's copies only the one with the greatest ordering value stays, or else the one written last."
+
+// inPlace writes the rows of a query back by a step that takes them from the DataFrame called checked.
+//
+// Hudi puts a row where its columns say, which is not always where it lies, and an overwrite would then wipe another partition.
+// So the rows first go to a table of their own, and checked is set only if each has got the key and the partition that it had.
+func (s *session) inPlace(query, expected safe.Text, change Step) Steps {
 	p := s.savepoint()
+	setAside := s.step(setRowsAside, "As a dry run, write the rows that are to stay to a table of their own, which you can delete afterwards. "+
+		"If the last line fails, Hudi would move rows to other keys or partitions: go on to delete the savepoint.",
+		"from uuid import uuid4", "rows = copy = checked = None",
+		"aside = "+s.pythonPath()+` + "/`+MovedOut+`/rows-" + uuid4().hex`,
+		"rows = "+s.sql(query),
+		write("rows"+withoutMetaColumns, "bulk_insert", "errorifexists", "aside", `"hoodie.metadata.enable", "false"`),
+		`copy = session.read.format("hudi").load(aside)`,
+		p.needs()+"assert "+sameAs("_hoodie_partition_path", "_hoodie_record_key")+"; checked = copy"+withoutMetaColumns)
+	change.Warning = sentences(change.Warning, "Incremental readers get all rows of these partitions again.")
 	return s.around(slices.Concat(
-		Steps{s.countKeys("Count the rows and the keys. The difference is what will be removed.", countRows), p.make()},
-		change,
-		Steps{s.countKeys("Check that both figures are now the earlier count of keys.", checkRows)},
-		p.drop(), Steps{p.restore()})...)
+		Steps{s.countKeys("Count the rows and the keys.", countRows), p.make(), setAside, change, s.countKeys(expected, checkRows)},
+		p.drop(), p.restore())...)
 }
 
 // RemoveDuplicates overwrites each partition that holds a key twice. Hudi's repair_deduplicate would not do: it skips log
@@ -90,43 +107,38 @@ func (t Table) RemoveDuplicates() Steps {
 	if !t.rewritable() || t.OneComplexKey() || t.bucketed() {
 		return t.CopyTable(NewTable{Why: "Copy the newest row of each key to a new table.", Deduplicate: true})
 	}
-	s := t.open(asFrames, t.writeSettings())
+	s := t.openToRewrite(asFrames, t.writeSettings())
 	affected := " where _hoodie_partition_path in (select _hoodie_partition_path from " + s.view() +
 		" group by _hoodie_partition_path, _hoodie_record_key having count(*) > 1)"
-	rows := "rows = " + s.sql(t.newestRows([]string{"_hoodie_partition_path"}, affected)) + withoutMetaColumns
-	step := s.step(overwrite, "Overwrite each partition that holds a key twice.", rows, s.write("rows", "insert_overwrite"))
-	return s.inPlace(warn(step, keepsNewest))
+	step := s.step(overwrite, "Overwrite each partition that holds a key twice.", write("checked", "insert_overwrite", "append", s.pythonPath()))
+	return s.inPlace(t.newestRows([]safe.Text{"_hoodie_partition_path"}, affected),
+		"Check that both figures are now the earlier count of keys.", warn(step, keepsNewest))
 }
 
 // ReloadPartitions is for partitions in which a bucket has two file groups, where every write fails, an overwrite too.
-func (t Table) ReloadPartitions(partitions []string, instant string) Steps {
+// Either group may hold rows that the other lacks.
+func (t Table) ReloadPartitions(partitions []string) Steps {
 	unlistable := func(name string) bool { return name == "" || strings.ContainsAny(name, ",*") }
 	if !t.rewritable() || t.OneComplexKey() || slices.ContainsFunc(partitions, unlistable) {
-		return t.CopyTable(NewTable{Why: "Copy the newest row of each key to a new table.", Deduplicate: true})
+		return t.CopyTable(NewTable{Why: "Copy the rows to a new table.", Deduplicate: true})
 	}
-	s := t.open(asFrames, t.writeSettings())
-	quoted := mark.Each(partitions, func(name string) string { return "'" + mark.Partition(inSQLString.Replace(name)) + "'" })
-	aside := s.pythonPath() + ` + "/` + MovedOut + "/rows-" + instant + `"`
-	rows := s.sql(t.newestRows([]string{"_hoodie_partition_path"}, " where _hoodie_partition_path in ("+strings.Join(quoted, ", ")+")"))
-	setAside := s.step(setRowsAside, "Set the newest row of each key of those partitions aside. Either file group may hold rows that the other lacks.",
-		rows+withoutMetaColumns+".write.parquet("+aside+")", "rows = session.read.parquet("+aside+")", "print(rows.count())")
-	drop := "rows.limit(0).write.format(\"hudi\").options(**options).option(\"hoodie.datasource.write.partitions.to.delete\", " +
-		pythonString(strings.Join(mark.Each(partitions, mark.Partition), ",")) +
-		`).option("hoodie.datasource.write.operation", "delete_partition").mode("append").save(` + s.pythonPath() + ")"
-	step := s.step(reload, "Drop the partitions and load them again.", drop, s.write("rows", "upsert"))
-	steps := s.inPlace(setAside, warn(step, keepsNewest+" Queries between the two writes find them empty."))
-	for i := range steps {
-		if steps[i].ID == checkRows.ID {
-			steps[i].Action = "Check that the count of keys is as before."
-		}
+	s := t.openToRewrite(asFrames, t.writeSettings())
+	quoted := safe.Each(partitions, func(name string) safe.Text { return "'" + safe.Partition(inSQLString.Replace(name)) + "'" })
+	where := " where _hoodie_partition_path in (" + safe.Join(quoted, ", ") + ")"
+	var query, expected, warning safe.Text = "select * from " + s.view() + where, "Check that both figures are as before.", ""
+	if t.facts.TakesUpserts() {
+		query, expected, warning = t.newestRows([]safe.Text{"_hoodie_partition_path"}, where), "Check that the count of keys is as before.", keepsNewest
 	}
-	return steps
+	named := `"hoodie.datasource.write.partitions.to.delete", ` + pythonString(safe.Join(safe.Each(partitions, safe.Partition), ","))
+	step := s.step(reload, "Drop the partitions and load them again.",
+		write("checked.limit(0)", "delete_partition", "append", s.pythonPath(), named)+"; "+write("checked", "bulk_insert", "append", s.pythonPath()))
+	return s.inPlace(query, expected, warn(step, sentences(warning, "Queries between the two writes find the partitions empty.")))
 }
 
 // NewTable is how a copy differs from the table.
 type NewTable struct {
-	Why         string
-	Deduplicate bool  // keep only the newest row of each key in a partition
+	Why         safe.Text
+	Deduplicate bool  // keep only the newest row of each key in a partition, if the table takes upserts
 	Buckets     int64 // use the bucket index with this many; -1 asks for the number
 	MergeOnRead bool
 	Repartition bool // ask for another partition column
@@ -138,20 +150,26 @@ func (t Table) CopyTable(n NewTable) Steps {
 	if !t.rewritable() {
 		return Steps{Advice(n.Why + " Use the writers' own job and options, with a new location, and keep this table until the copy has been checked.")}
 	}
-	settings := t.writeSettings()
-	settings.drop("hoodie.metadata.", lockPrefix, concurrencyMode, t.facts.Key(facts.FailedWrites))
-	settings.fixed(facts.MetadataEnabled.Key, "false") // the writers' first commit builds it, with their own indexes
-	var changed []string
+	settings := t.newTableSettings()
+	var changed []safe.Text
 	if n.Buckets != 0 {
-		count := strconv.FormatInt(n.Buckets, 10)
+		count := plainly(n.Buckets)
 		if n.Buckets < 0 {
 			count = ask("number of buckets")
 		}
 		settings.fixed(facts.IndexType.Key, "BUCKET")
 		settings.put(setting{key: facts.BucketCount.Key, value: count, asked: n.Buckets < 0})
-		changed = append(changed, facts.IndexType.Key+"=BUCKET", facts.BucketCount.Key+"="+count)
+		changed = append(changed, t.pair(facts.IndexType, safe.Word("BUCKET")), t.pair(facts.BucketCount, count))
 	}
 	if n.MergeOnRead {
+		// Up to version 6 a copy-on-write table does not record its payload, which the readers of the new one will merge by.
+		if t.facts.Config.Version() <= 6 && t.stored("hoodie.compaction.payload.class") == "" {
+			const payload = "hoodie.datasource.write.payload.class"
+			if !t.facts.Writer.Known() {
+				settings.ask(payload, "payload class of the writers")
+			}
+			settings.copy(payload, t.given(payload), nil)
+		}
 		settings.fixed("hoodie.datasource.write.table.type", hudi.MergeOnRead)
 		changed = append(changed, "hoodie.datasource.write.table.type="+hudi.MergeOnRead, "hoodie.compact.inline=true")
 	}
@@ -163,18 +181,24 @@ func (t Table) CopyTable(n NewTable) Steps {
 		settings.copy(ComplexKeyEncoding, t.given(ComplexKeyEncoding), nil)
 	}
 
-	s := t.open(asFrames, settings)
-	query, counted := "select * from "+s.view(), "rows"
-	if n.Deduplicate {
-		query, counted = t.newestRows(t.partitionColumns(), ""), "rows, one for each key in a partition,"
+	s := t.openToRewrite(asFrames, settings)
+	var query, warning safe.Text = "select * from " + s.view(), ""
+	if n.Deduplicate && t.facts.TakesUpserts() {
+		query, warning = t.newestRows(t.partitionColumns(), ""), keepsNewest
+	}
+	// An upsert finds a row only under the key that its writer would give it. Two forms of key are meant to become one.
+	same := sameAs("_hoodie_record_key")
+	if t.OneComplexKey() {
+		same = "copy.count() == rows.count()"
 	}
 	steps := Steps{
 		t.stop(), s.prepare("Open a new session with the writers' Hudi release and jars, and give it the new table's settings."),
-		s.step(copyTable, n.Why+" This table is not changed.", s.openView(), "rows = "+s.sql(query)+withoutMetaColumns,
+		warn(s.step(copyTable, n.Why+" This table is not changed.", "rows = new_location = None", s.openView(), "rows = "+s.sql(query),
 			"new_location = "+ask("location of the new table"),
-			`rows.write.format("hudi").options(**options).option("hoodie.datasource.write.operation", "bulk_insert").mode("errorifexists").save(new_location)`),
-		s.step(checkCopy, "Check that the new table has as many "+counted+" as this one.",
-			`print(rows.count(), session.read.format("hudi").load(new_location).count())`),
+			write("rows"+withoutMetaColumns, "bulk_insert", "errorifexists", "new_location")), warning),
+		s.step(checkCopy, "Check that every row has arrived under its key, and see how many the two tables have. If this fails, keep to the old table.",
+			`copy = session.read.format("hudi").load(new_location)`,
+			"assert "+same+"; print(session.table("+pythonString(s.view())+").count(), copy.count())"),
 	}
 	const point = "Point the writers and readers at the new table. It starts with no history, so give each stream its place in the source."
 	if len(changed) == 0 {

@@ -2,10 +2,9 @@ package remedy
 
 import (
 	"slices"
-	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
@@ -17,43 +16,45 @@ var (
 )
 
 // view names the table's rows in a session.
-func (t Table) view() string { return t.name() + "_rows" }
+func (t Table) view() safe.Text { return t.name() + "_rows" }
 
 // openView is needed again after each change, since a view keeps the files that it first saw.
-func (s *session) openView() string {
+func (s *session) openView() safe.Text {
 	return s.sql("create or replace temporary view " + s.view() + " using hudi options (path " + s.sqlPath() + ")")
 }
 
 // fingerprint counts the rows, and sums a hash of their keys and ordering values, so that it also changes if an older
 // version of a row takes the place of a newer one.
-func (s *session) fingerprint() []string {
+func (s *session) fingerprint() []safe.Text {
 	columns := sqlColumns(slices.Concat(s.facts.Config.RecordKeyFields(), s.ordering()))
 	if len(columns) == 0 {
-		columns = []string{"_hoodie_record_key"}
+		columns = []safe.Text{"_hoodie_record_key"}
 	}
-	return []string{
+	return []safe.Text{
 		s.openView(),
-		s.query("select count(*) as row_count, sum(hash(" + strings.Join(columns, ", ") + ")) as checksum from " + s.view()),
+		s.query("select count(*) as row_count, sum(hash(" + safe.Join(columns, ", ") + ")) as checksum from " + s.view()),
 	}
 }
 
-func (s *session) count(more ...string) report.Step {
-	action := "Note the number of rows and their checksum."
+func (s *session) count(more ...safe.Text) Step {
+	action := safe.Text("Note the number of rows and their checksum.")
 	if len(more) > 0 {
 		action = "Note the number of rows and their checksum, and see what will be done."
 	}
 	return s.step(countRows, action, append(s.fingerprint(), more...)...)
 }
 
-func (s *session) check() report.Step {
+func (s *session) check() Step {
 	return s.step(checkRows, "Check that both figures are as before.", s.fingerprint()...)
 }
 
-// savepoint is the one that a remedy makes for its own safety.
+// savepoint is the one that a remedy makes for its own safety. Without an instant, Hudi makes it at the newest commit, and
+// takes the newest savepoint to go back to or to delete. If making it fails, that would be one of the owner's. PySpark can
+// make each later step depend on the result. SQL cannot, so there it has an instant if the owner has any savepoint.
 type savepoint struct {
 	*session
-	instant string // "" for the newest commit at the time, which is then the only savepoint
-	exists  bool   // the owner's, which has to stay
+	instant safe.Text
+	exists  bool // it is the owner's, and has to stay
 }
 
 func (s *session) savepoint() savepoint {
@@ -63,7 +64,18 @@ func (s *session) savepoint() savepoint {
 		return savepoint{session: s}
 	}
 	newest := commits[len(commits)-1].Time
-	return savepoint{s, newest, slices.Contains(owned, newest)}
+	if exists := slices.Contains(owned, newest); exists || !s.python {
+		return savepoint{s, safe.Instant(newest), exists}
+	}
+	return savepoint{session: s}
+}
+
+// needs starts a line that must not run unless the savepoint was made.
+func (p savepoint) needs() safe.Text {
+	if p.python && !p.exists {
+		return "assert saved; "
+	}
+	return ""
 }
 
 // savepoints returns the instants of the table's savepoints, oldest first.
@@ -76,23 +88,25 @@ func (t Table) savepoints() (instants []string) {
 	return instants
 }
 
-func (p savepoint) at(argument string) []string {
+func (p savepoint) at(argument safe.Text) []safe.Text {
 	if p.instant == "" {
 		return nil
 	}
-	return []string{argument + " => '" + p.instant + "'"}
+	return []safe.Text{argument + " => '" + p.instant + "'"}
 }
 
-func (p savepoint) make() report.Step {
-	action := "Make a savepoint, which keeps the files of today's rows."
-	if p.instant != "" {
-		action += " If a write has completed since " + p.instant + ", report again first."
-	}
-	if p.exists {
+func (p savepoint) make() Step {
+	action := safe.Text("Make a savepoint, which keeps the files of today's rows.")
+	switch {
+	case p.exists:
 		return p.step(makeSavepoint, "The savepoint "+p.instant+" keeps the files of today's rows. If a write has completed since, report again first.",
 			p.call("show_savepoints"))
+	case p.python:
+		return p.step(makeSavepoint, action, "saved = False", "saved = "+p.sql("call create_savepoint(path => "+p.sqlPath()+")")+".first()[0]; assert saved")
+	case p.instant != "":
+		action += " If a write has completed since " + p.instant + ", report again first."
 	}
-	return p.step(makeSavepoint, action, p.call("create_savepoint", p.at("commit_time")...))
+	return p.step(makeSavepoint, action+" Go on only if this gives true.", p.call("create_savepoint", p.at("commit_time")...))
 }
 
 func (p savepoint) drop() Steps {
@@ -100,20 +114,21 @@ func (p savepoint) drop() Steps {
 		return nil
 	}
 	drop := p.step(dropSavepoint, "If they are, delete the savepoint, which would hold archival back, and start the writers.",
-		p.call("delete_savepoint", p.at("instant_time")...))
+		p.needs()+p.call("delete_savepoint", p.at("instant_time")...))
 	return Steps{warn(drop, "The cleaner may then delete the files from before this remedy.")}
 }
 
-func (p savepoint) restore() report.Step {
-	back := p.step(goBack, "Or, if they are not, go back to the savepoint.", p.call("rollback_to_savepoint", p.at("instant_time")...))
+// restore is not offered for the owner's savepoint, after which the writers may have gone on.
+func (p savepoint) restore() Steps {
 	if p.exists {
-		back.Action = "If they are not, go back to the savepoint."
+		return nil
 	}
-	return warn(back, "This undoes every write since the savepoint.")
+	back := p.step(goBack, "Or, if they are not, go back to the savepoint, and then delete it.", p.needs()+p.call("rollback_to_savepoint"))
+	return Steps{warn(back, "This undoes every write since the savepoint.")}
 }
 
 // guarded puts a savepoint and a count before a step that deletes or rewrites files but changes no row, and a check after it.
-func (s *session) guarded(change report.Step) Steps {
+func (s *session) guarded(change Step) Steps {
 	p := s.savepoint()
 	return s.around(append(Steps{s.count(), p.make(), change, s.check()}, p.drop()...)...)
 }

@@ -1,12 +1,9 @@
 package remedy
 
 import (
-	"fmt"
-	"strconv"
-
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
@@ -39,10 +36,10 @@ func (t Table) RunCompactions(plans []*facts.Action, died bool) Steps {
 	if !t.proven() {
 		return Steps{t.compactInline("Have the writer run pending plans. Never delete a plan's file: newer logs are named after it.")}
 	}
-	s := t.open(byPath, t.settings())
-	var calls []string
+	s := t.openToRewrite(byPath, t.settings())
+	var calls []safe.Text
 	for _, plan := range plans[:min(len(plans), maxInstants)] {
-		calls = append(calls, s.call("run_compaction", "op => 'run'", "timestamp => "+plan.Time))
+		calls = append(calls, s.call("run_compaction", "op => 'run'", "timestamp => "+safe.Instant(plan.Time)))
 	}
 	run := s.step(runCompaction, "Run the plan. Never unschedule it or delete its file: the updates since then would go with it.", calls...)
 	return append(s.around(s.count(s.call("show_compaction")), warn(run, rewrites+t.lateRowsWin()), s.check()), keepUp)
@@ -50,7 +47,7 @@ func (t Table) RunCompactions(plans []*facts.Action, died bool) Steps {
 
 // lateRowsWin announces what running a plan does under the default payload of Hudi 0.x, whoever runs it. That payload
 // compares ordering values among the rows in logs, but not between those and a base file's.
-func (t Table) lateRowsWin() string {
+func (t Table) lateRowsWin() safe.Text {
 	overwrites := t.stored("hoodie.compaction.payload.class") == "org.apache.hudi.common.model.OverwriteWithLatestAvroPayload"
 	if !overwrites || len(t.ordering()) == 0 || t.facts.Config.Version() > 6 {
 		return ""
@@ -73,11 +70,11 @@ func (t Table) Compact() Steps {
 	}
 	settings := t.settings()
 	settings.fixed(facts.CompactionCommits.Key, "1")
-	s := t.open(byPath, settings)
+	s := t.openToRewrite(byPath, settings)
 	return append(s.guarded(warn(s.step(compact, "Compact once.", s.call("run_compaction", "op => 'run'")), rewrites)), keepUp)
 }
 
-func (t Table) compactInline(action string) report.Step {
+func (t Table) compactInline(action safe.Text) Step {
 	if t.facts.Flink() {
 		return Flink("Have the job plan and run compactions. A bounded job needs the offline compactor.",
 			"compaction.schedule.enabled=true", "compaction.async.enabled=true")
@@ -86,7 +83,7 @@ func (t Table) compactInline(action string) report.Step {
 }
 
 // CompactMoreOften is for logs that gather although compactions run.
-func (t Table) CompactMoreOften() report.Step {
+func (t Table) CompactMoreOften() Step {
 	if t.facts.Flink() {
 		return Flink("Compact more often.", "compaction.delta_commits=5")
 	}
@@ -102,18 +99,18 @@ func (t Table) RunClusterings(plans []*facts.Action) Steps {
 	plans = plans[:min(len(plans), maxInstants)]
 	// The procedure that abandons a plan refuses one that is only requested, and fails on a path. Under consistent hashing,
 	// writers rely on a plan to be run.
-	s := t.open(byName, t.settings())
+	s := t.openToRewrite(byName, t.settings())
 	if !s.catalog || len(plans) > 1 || plans[0].State != hudi.Inflight || !t.atLeast(1, 1) || t.bucketed() {
-		s = t.open(byPath, t.settings())
+		s = t.openToRewrite(byPath, t.settings())
 	}
-	var calls []string
+	var calls []safe.Text
 	for _, plan := range plans {
-		calls = append(calls, s.call("run_clustering", "op => 'execute'", "instants => '"+plan.Time+"'"))
+		calls = append(calls, s.call("run_clustering", "op => 'execute'", "instants => '"+safe.Instant(plan.Time)+"'"))
 	}
 	steps := Steps{s.count(s.call("show_clustering")), warn(s.step(runClustering, "Run the plan.", calls...), rewrites)}
 	if s.catalog {
 		abandon := s.step(abandonClustering, "Or abandon it, if it fails again.",
-			s.callByName("run_rollback_inflight_tableservice", "pending_instant => '"+plans[0].Time+"'", "delete_request_instant_file => true"))
+			s.callByName("run_rollback_inflight_tableservice", "pending_instant => '"+safe.Instant(plans[0].Time)+"'", "delete_request_instant_file => true"))
 		steps = append(steps, warn(abandon, "This deletes the plan and the files that it has written so far."))
 	}
 	return s.around(append(steps, s.check())...)
@@ -127,21 +124,21 @@ func (t Table) ClusterSmallFiles() Steps {
 // SplitLargeFiles rewrites the files of up to the largest size as files of the target size.
 func (t Table) SplitLargeFiles(largest, target int64) Steps {
 	var more settings
-	more.fixed("hoodie.clustering.plan.strategy.target.file.max.bytes", strconv.FormatInt(target, 10))
-	more.fixed("hoodie.clustering.plan.strategy.small.file.limit", strconv.FormatInt(2*largest, 10))
+	more.fixed("hoodie.clustering.plan.strategy.target.file.max.bytes", plainly(target))
+	more.fixed("hoodie.clustering.plan.strategy.small.file.limit", plainly(2*largest))
 	more.fixed("hoodie.clustering.plan.strategy.single.group.clustering.enabled", "true")
 	return t.cluster("Cluster them into smaller files.", more)
 }
 
-func (t Table) cluster(action string, more settings) Steps {
+func (t Table) cluster(action safe.Text, more settings) Steps {
 	if !t.proven() || t.bucketed() {
 		return Steps{Advice(action + " Use the clustering job of the writers' Hudi release, with their options.")}
 	}
-	s := t.open(byPath, append(t.settings(), more...))
+	s := t.openToRewrite(byPath, append(t.settings(), more...))
 	return s.guarded(warn(s.step(cluster, action, s.call("run_clustering")), rewrites))
 }
 
-func (t Table) clusterInline(action string) report.Step {
+func (t Table) clusterInline(action safe.Text) Step {
 	if t.facts.Flink() {
 		return Flink(action, "clustering.schedule.enabled=true", "clustering.async.enabled=true")
 	}
@@ -155,21 +152,21 @@ var (
 )
 
 // KeepClustering is for a writer that never packs files.
-func (t Table) KeepClustering(why string) report.Step {
+func (t Table) KeepClustering(why safe.Text) Step {
 	return t.clusterInline(why + " never packs files, so keep clustering.")
 }
 
 // PackFiles lets inserts fill small files.
-func (t Table) PackFiles() report.Step {
-	return t.options(packFiles, "Let inserts and upserts pack small files.", t.pair(facts.SmallFileLimit, facts.SmallFileLimit.Default))
+func (t Table) PackFiles() Step {
+	return t.options(packFiles, "Let inserts and upserts pack small files.", t.pair(facts.SmallFileLimit, safe.Setting(facts.SmallFileLimit.Key, facts.SmallFileLimit.Default)))
 }
 
 // StopPacking is for a table whose writes go mostly into rewriting small files.
-func (t Table) StopPacking() report.Step {
+func (t Table) StopPacking() Step {
 	return t.options(stopPacking, "Write inserts to new files, and cluster them later.", t.pair(facts.SmallFileLimit, 0), "hoodie.clustering.inline=true")
 }
 
 // SizeByRow gives the writer the measured size of a row.
-func (t Table) SizeByRow(bytes int64) report.Step {
-	return t.options(sizeRows, "Size new files by the measured size of a row.", fmt.Sprint("hoodie.copyonwrite.record.size.estimate=", bytes))
+func (t Table) SizeByRow(bytes int64) Step {
+	return t.options(sizeRows, "Size new files by the measured size of a row.", safe.Sprintf("hoodie.copyonwrite.record.size.estimate=%v", bytes))
 }

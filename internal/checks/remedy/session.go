@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/mark"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // session is the Spark session in which a remedy runs. It is in Spark SQL wherever that can do the job.
@@ -17,9 +16,10 @@ import (
 // been filled in, nothing runs, even in a shell that carries on after an error.
 type session struct {
 	Table
-	settings settings
-	python   bool
-	catalog  bool // the table is in the catalog while the remedy runs
+	settings    settings
+	python      bool
+	noChangelog bool // it opens only if the table is not in Flink's changelog mode
+	catalog     bool // the table is in the catalog while the remedy runs
 }
 
 // reach is how a remedy gets at the table.
@@ -42,15 +42,27 @@ func (t Table) open(how reach, s settings) *session {
 	return &session{Table: t, settings: s, python: python, catalog: how == byName && !python}
 }
 
+// openToRewrite is open for a remedy that rewrites data files. Flink's changelog mode marks a deleted row in a column of its
+// own, which Spark's services ignore, so that the row would come back. Only the data files show that mode.
+func (t Table) openToRewrite(how reach, s settings) *session {
+	changelog := t.facts.Flink() || strings.EqualFold(t.given("hoodie.allow.operation.metadata.field", "changelog.enabled"), "true")
+	if changelog {
+		how = asFrames
+	}
+	opened := t.open(how, s)
+	opened.noChangelog = changelog
+	return opened
+}
+
 // name is made from the table's location, so in a catalog it can mean no other table.
-func (t Table) name() string {
-	return mark.Name(fmt.Sprintf("hudi_doctor_%.8x", sha256.Sum256([]byte(t.facts.Location))))
+func (t Table) name() safe.Text {
+	return safe.Name(fmt.Sprintf("hudi_doctor_%.8x", sha256.Sum256([]byte(t.facts.Location))))
 }
 
 // catalogName is in the table's own database, since Hudi 0.x refuses any other.
-func (s *session) catalogName() string {
+func (s *session) catalogName() safe.Text {
 	if database := s.facts.Config.Database(); database != "" {
-		return mark.Name(database) + "." + s.name()
+		return safe.Name(database) + "." + s.name()
 	}
 	return "default." + s.name()
 }
@@ -63,8 +75,8 @@ var (
 )
 
 // stop is the first step of whatever changes the table.
-func (t Table) stop() report.Step {
-	text := "Stop every job that writes the table or runs its services, and wait until they have ended."
+func (t Table) stop() Step {
+	text := safe.Text("Stop every job that writes the table or runs its services, and wait until they have ended.")
 	if t.facts.Flink() {
 		text += " Stop Flink with a savepoint, so that it commits what it has written."
 	}
@@ -73,7 +85,7 @@ func (t Table) stop() report.Step {
 
 // begin returns the steps that come before the remedy's own.
 func (s *session) begin() Steps {
-	action := "Open a new session with the writers' Hudi release and jars, and give it the table's settings."
+	action := safe.Text("Open a new session with the writers' Hudi release and jars, and give it the table's settings.")
 	switch {
 	case s.unknownLockOptions():
 		action += " Add the writers' other lock options, which are not shown since they may be secrets."
@@ -84,9 +96,9 @@ func (s *session) begin() Steps {
 	if !s.catalog {
 		return steps
 	}
-	var statements []string
+	var statements []safe.Text
 	if database := s.facts.Config.Database(); database != "" && database != "default" {
-		statements = append(statements, s.sql("create database if not exists "+mark.Name(database)))
+		statements = append(statements, s.sql("create database if not exists "+safe.Name(database)))
 	}
 	statements = append(statements, s.unlist(), s.sql("create table "+s.catalogName()+" using hudi location "+s.sqlPath()))
 	listing := s.step(addName, "Add the table to the catalog, under a name that is made from its location.", statements...)
@@ -96,34 +108,37 @@ func (s *session) begin() Steps {
 	return append(steps, listing)
 }
 
-func (s *session) prepare(action string) report.Step {
+func (s *session) prepare(action safe.Text) Step {
 	if !s.python {
-		var statements []string
+		var statements []safe.Text
 		for _, one := range s.settings {
-			statements = append(statements, "set "+one.key+"="+one.value+";")
+			statements = append(statements, "set "+safe.Key(one.key)+"="+one.value+";")
 		}
 		return openSQL.run(action, InSQL, statements...)
 	}
-	lines := slices.Concat([]string{"from pyspark import SparkConf"}, pythonOptions(s.settings), []string{
-		"session = spark.builder.config(conf=SparkConf(False).setAll(options.items())).getOrCreate()",
-	})
+	open := safe.Text("session = spark.builder.config(conf=SparkConf(False).setAll(options.items())).getOrCreate()")
+	if s.noChangelog {
+		open = `assert "_hoodie_operation" not in spark.read.format("hudi").load(` + s.pythonPath() +
+			`).columns, "This is a changelog table, which only Flink may rewrite."; ` + open
+	}
+	lines := slices.Concat([]safe.Text{"from pyspark import SparkConf", "session = options = None"}, pythonOptions(s.settings), []safe.Text{open})
 	return openPySpark.run(action, InPySpark, lines...)
 }
 
-func pythonOptions(s settings) []string {
-	lines := []string{"options = {"}
+func pythonOptions(s settings) []safe.Text {
+	lines := []safe.Text{"options = {"}
 	for _, one := range s {
 		value := one.value
 		if !one.asked {
 			value = pythonString(value)
 		}
-		lines = append(lines, `    "`+one.key+`": `+value+",")
+		lines = append(lines, `    "`+safe.Key(one.key)+`": `+value+",")
 	}
 	return append(lines, "}")
 }
 
 // unlist takes the name out of the catalog. The table is external, so its files stay.
-func (s *session) unlist() string { return s.sql("drop table if exists " + s.catalogName()) }
+func (s *session) unlist() safe.Text { return s.sql("drop table if exists " + s.catalogName()) }
 
 var dropName = declare("drop-from-catalog", Proven)
 
@@ -136,9 +151,9 @@ func (s *session) end() Steps {
 }
 
 // around puts a remedy's own steps into the session.
-func (s *session) around(steps ...report.Step) Steps { return slices.Concat(s.begin(), steps, s.end()) }
+func (s *session) around(steps ...Step) Steps { return slices.Concat(s.begin(), steps, s.end()) }
 
-func (s *session) step(k Kind, action string, statements ...string) report.Step {
+func (s *session) step(k Kind, action safe.Text, statements ...safe.Text) Step {
 	if s.python {
 		return k.run(action, InPySpark, statements...)
 	}
@@ -146,7 +161,7 @@ func (s *session) step(k Kind, action string, statements ...string) report.Step 
 }
 
 // sql returns a statement that prints nothing of interest.
-func (s *session) sql(statement string) string {
+func (s *session) sql(statement safe.Text) safe.Text {
 	if s.python {
 		return "session.sql(" + pythonString(statement) + ")"
 	}
@@ -154,7 +169,7 @@ func (s *session) sql(statement string) string {
 }
 
 // query returns a statement whose rows are shown.
-func (s *session) query(statement string) string {
+func (s *session) query(statement safe.Text) safe.Text {
 	if s.python {
 		return s.sql(statement) + ".show(100, False)"
 	}
@@ -162,21 +177,21 @@ func (s *session) query(statement string) string {
 }
 
 // call runs one of Hudi's procedures that take a path. Each argument is "name => value".
-func (s *session) call(procedure string, arguments ...string) string {
-	return s.query("call " + procedure + "(" + strings.Join(append([]string{"path => " + s.sqlPath()}, arguments...), ", ") + ")")
+func (s *session) call(procedure safe.Text, arguments ...safe.Text) safe.Text {
+	return s.query("call " + procedure + "(" + safe.Join(append([]safe.Text{"path => " + s.sqlPath()}, arguments...), ", ") + ")")
 }
 
 // callByName runs one that takes only a name.
-func (s *session) callByName(procedure string, arguments ...string) string {
-	return s.query("call " + procedure + "(" + strings.Join(append([]string{"table => '" + s.catalogName() + "'"}, arguments...), ", ") + ")")
+func (s *session) callByName(procedure safe.Text, arguments ...safe.Text) safe.Text {
+	return s.query("call " + procedure + "(" + safe.Join(append([]safe.Text{"table => '" + s.catalogName() + "'"}, arguments...), ", ") + ")")
 }
 
 // withClient stands in for such a procedure where the catalog cannot hold the table. It opens the write client as the
 // procedures do, and runs the given lines, which call it.
-func (s *session) withClient(lines ...string) []string {
-	return slices.Concat([]string{
+func (s *session) withClient(lines ...safe.Text) []safe.Text {
+	return slices.Concat([]safe.Text{
 		"jvm = session._jvm",
 		"client = jvm.org.apache.hudi.HoodieCLIUtils.createHoodieWriteClient(session._jsparkSession, " + s.pythonPath() +
 			", jvm.PythonUtils.toScalaMap({}), jvm.scala.Option.empty())",
-	}, lines, []string{"client.close()"})
+	}, lines, []safe.Text{"client.close()"})
 }

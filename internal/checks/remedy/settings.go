@@ -5,18 +5,18 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // setting is one option of a session.
 type setting struct {
-	key, value string // the value is marked
-	plain      bool   // SQL's SET takes it without quotes
-	asked      bool   // the value says what to fill in
+	key   string
+	value safe.Text
+	plain bool // SQL's SET takes it without quotes
+	asked bool // the value says what to fill in
 }
 
 // settings are in the order in which they are printed.
@@ -24,38 +24,38 @@ type settings []setting
 
 var (
 	plainValue = regexp.MustCompile(`^[\w.,:/@+=$-]+$`)
-	// The form of a switch, a number, or one of Hudi's constants.
+	// The form of a switch or a number.
 	keyword = regexp.MustCompile(`^(?i:true|false)$|^\d{1,12}$`)
 )
 
 // fixed sets a value that this package chose.
-func (s *settings) fixed(key, value string) { s.put(setting{key: key, value: value, plain: true}) }
+func (s *settings) fixed(key string, value safe.Text) {
+	s.put(setting{key: key, value: value, plain: true})
+}
 
-func (s *settings) ask(key, what string) { s.put(setting{key: key, value: ask(what), asked: true}) }
+func (s *settings) ask(key string, what safe.Text) {
+	s.put(setting{key: key, value: ask(what), asked: true})
+}
 
 // copy sets a value from the table or the writer, unless it is empty. One that a saved report has masked is asked for.
-func (s *settings) copy(key, value string, as func(string) string) {
+func (s *settings) copy(key, value string, as func(string) safe.Text) {
 	switch {
 	case value == "":
 	case value == "<masked>":
 		s.ask(key, "value in the writers' options")
-	case keyword.MatchString(value) && as == nil:
-		s.fixed(key, value)
 	case as != nil:
 		s.put(setting{key: key, value: as(value), plain: plainValue.MatchString(value)})
-	case strings.HasPrefix(value, "org.apache.hudi."):
-		s.copy(key, value, func(string) string { return mark.Setting(key, value) })
-	case strings.Contains(value, "://"):
-		s.copy(key, value, mark.Location)
+	case keyword.MatchString(value), strings.HasPrefix(value, "org.apache.hudi."):
+		s.copy(key, value, func(string) safe.Text { return safe.Setting(key, value) })
 	default:
-		s.copy(key, value, mark.Name)
+		s.copy(key, value, safe.Name)
 	}
 }
 
 // choice sets one of Hudi's constants, if the value is among them.
 func (s *settings) choice(key, value string, choices ...string) {
 	if value = strings.ToUpper(value); slices.Contains(choices, value) {
-		s.fixed(key, value)
+		s.fixed(key, safe.Word(value))
 	}
 }
 
@@ -73,8 +73,8 @@ func (s *settings) drop(prefixes ...string) {
 	})
 }
 
-func columnList(names string) string {
-	return strings.Join(mark.Each(splitList(names), mark.Column), ",")
+func columnList(names string) safe.Text {
+	return safe.Join(safe.Each(splitList(names), safe.Column), ",")
 }
 
 // settings returns what makes a session treat the table as its own writers do. Whatever is left to Hudi's defaults
@@ -84,7 +84,7 @@ func (t Table) settings() settings {
 	t.addMerging(&s)
 	t.addIndex(&s)
 	t.addMetadata(&s)
-	s.fixed("hoodie.write.table.version", strconv.Itoa(t.facts.Config.Version()))
+	s.fixed("hoodie.write.table.version", plainly(t.facts.Config.Version()))
 	s.fixed("hoodie.write.auto.upgrade", "false")
 	s.fixed("hoodie.clean.automatic", "false")
 	s.fixed("hoodie.archive.automatic", "false")
@@ -177,11 +177,11 @@ const partitionedRecordIndex = "hoodie.metadata.record.level.index.enable"
 // addMetadata keeps the metadata table as it is. A writer deletes each index that its options do not ask for.
 func (t Table) addMetadata(s *settings) {
 	indexes := t.facts.Config.MetadataPartitions()
-	s.fixed(facts.MetadataEnabled.Key, strconv.FormatBool(len(indexes) > 0))
+	s.fixed(facts.MetadataEnabled.Key, plainly(len(indexes) > 0))
 	if len(indexes) == 0 {
 		return
 	}
-	has := func(index string) string { return strconv.FormatBool(slices.Contains(indexes, index)) }
+	has := func(index string) safe.Text { return plainly(slices.Contains(indexes, index)) }
 	s.fixed("hoodie.metadata.index.column.stats.enable", has("column_stats"))
 	if slices.Contains(indexes, "column_stats") {
 		s.copy("hoodie.metadata.index.column.stats.column.list", t.given("hoodie.metadata.index.column.stats.column.list"), columnList)
@@ -216,7 +216,10 @@ var lockOptions = strings.Fields(`wait_time_ms wait_time_ms_between_retry max_wa
 	dynamodb.write_capacity dynamodb.table_creation_timeout
 	storage.validity.timeout.secs storage.heartbeat.poll.secs`)
 
-var concurrencyMode = facts.ConcurrencyMode.Key
+// timing matches those of them that are no names.
+var timing = regexp.MustCompile(`(_ms|_retry|retries|expire|port|capacity|timeout|secs)$`)
+
+const concurrencyMode = "hoodie.write.concurrency.mode"
 
 // lockProvider returns the lock that the writers share with other processes, or "".
 func (t Table) lockProvider() string {
@@ -232,9 +235,12 @@ func (t Table) lockProvider() string {
 	return provider
 }
 
-// addLock also keeps the session from rolling back what it was not asked to: NEVER does that where there is no lock,
-// and with one Hudi allows only LAZY, which waits for a heartbeat to expire.
+// addLock also keeps the session from rolling back a live write: NEVER does that where there is no lock, and with one Hudi
+// allows only LAZY, which waits for a heartbeat to expire.
 func (t Table) addLock(s *settings) {
+	for _, key := range []string{"hoodie.client.heartbeat.interval_in_ms", "hoodie.client.heartbeat.tolerable.misses"} {
+		s.copy(key, t.given(key), nil)
+	}
 	provider := t.lockProvider()
 	if provider == "" {
 		s.fixed(t.facts.Key(facts.FailedWrites), "NEVER")
@@ -248,7 +254,16 @@ func (t Table) addLock(s *settings) {
 		s.ask(zookeeperURL, "ZooKeeper's hosts in the writers' options")
 	}
 	for _, option := range lockOptions {
-		s.copy(lockPrefix+option, t.given(lockPrefix+option), nil)
+		switch value := t.given(lockPrefix + option); {
+		case timing.MatchString(option):
+			s.copy(lockPrefix+option, value, nil)
+		case strings.Contains(value, "@") && !strings.HasPrefix(value, "abfs"): // it may have a password
+			s.ask(lockPrefix+option, "value in the writers' options")
+		case strings.Contains(value, "://"):
+			s.copy(lockPrefix+option, value, safe.Location)
+		default:
+			s.copy(lockPrefix+option, value, safe.Name)
+		}
 	}
 }
 
@@ -283,18 +298,15 @@ func (t Table) plainKeyGenerator() string {
 // writeSettings adds what a DataFrame needs to be written as the table's writers would write it.
 func (t Table) writeSettings() settings {
 	c, s := t.facts.Config, t.settings()
-	s.copy("hoodie.table.name", c.Name(), mark.Name)
-	s.fixed("hoodie.datasource.write.table.type", c.Type())
+	s.copy("hoodie.table.name", c.Name(), safe.Name)
+	s.fixed("hoodie.datasource.write.table.type", safe.Word(c.Type()))
 	s.copy("hoodie.datasource.write.recordkey.field", strings.Join(c.RecordKeyFields(), ","), columnList)
 	s.copy("hoodie.datasource.write.partitionpath.field", strings.Join(c.PartitionFields(), ","), columnList)
-	if class := t.plainKeyGenerator(); t.stored("hoodie.table.keygenerator.class") != "" || t.facts.Config.Version() < 8 {
-		s.copy("hoodie.datasource.write.keygenerator.class", cmp.Or(t.stored("hoodie.table.keygenerator.class"), class), nil)
-	} else {
-		s.fixed("hoodie.datasource.write.keygenerator.class", class)
-	}
+	s.copy("hoodie.datasource.write.keygenerator.class", cmp.Or(t.stored("hoodie.table.keygenerator.class"), t.plainKeyGenerator()), nil)
 	for _, key := range []string{"hoodie.datasource.write.hive_style_partitioning", "hoodie.datasource.write.partitionpath.urlencode"} {
 		s.copy(key, t.stored(key), nil)
 	}
+	s.fixed("hoodie.datasource.write.row.writer.enable", "false") // which spells a timestamp in a key unlike an upsert
 	const consistentTimestamps = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
 	s.copy(consistentTimestamps, t.given(consistentTimestamps), nil)
 	s.fixed("hoodie.datasource.meta.sync.enable", "false")
@@ -304,5 +316,24 @@ func (t Table) writeSettings() settings {
 			s.ask(bucketHashField, "fields that the writers hash")
 		}
 	}
+	return s
+}
+
+// newTableSettings are writeSettings for a table that does not exist yet, and so takes its properties from them.
+func (t Table) newTableSettings() settings {
+	s := t.writeSettings()
+	s.drop("hoodie.metadata.", lockPrefix, concurrencyMode, t.facts.Key(facts.FailedWrites))
+	s.fixed(facts.MetadataEnabled.Key, "false") // the writers' first commit builds it, with their own indexes
+	// From table version 9, Hudi turns the payloads that it knows into merge properties, and does so again from this.
+	if payload := t.stored("hoodie.table.legacy.payload.class"); payload != "" {
+		s.drop("hoodie.write.record.merge.mode")
+		s.copy("hoodie.datasource.write.payload.class", payload, nil)
+	}
+	for _, key := range []string{"hoodie.table.cdc.enabled", "hoodie.table.cdc.supplemental.logging.mode"} {
+		s.copy(key, t.stored(key), nil)
+	}
+	s.copy("hoodie.database.name", t.facts.Config.Database(), safe.Name)
+	s.choice("hoodie.table.base.file.format", t.stored("hoodie.table.base.file.format"), "ORC", "HFILE", "LANCE")
+	s.choice("hoodie.table.timeline.timezone", t.stored("hoodie.table.timeline.timezone"), "UTC")
 	return s
 }

@@ -6,13 +6,21 @@
 package remedy
 
 import (
-	"strings"
+	"slices"
 
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
+// Step is report.Step before masking.
+type Step struct {
+	ID                       string
+	Action, Command, Warning safe.Text
+	RunIn                    string
+	NotRun                   bool
+}
+
 // Steps is a remedy.
-type Steps = []report.Step
+type Steps = []Step
 
 // Proof is what stands behind a kind of step.
 type Proof int
@@ -52,18 +60,18 @@ const (
 )
 
 // say is a step with no command.
-func (k Kind) say(action string) report.Step {
-	return report.Step{ID: k.ID, NotRun: k.Proof == NotRun, Action: action}
+func (k Kind) say(action safe.Text) Step {
+	return Step{ID: k.ID, NotRun: k.Proof == NotRun, Action: action}
 }
 
 // run is a step whose command has the given lines.
-func (k Kind) run(action, in string, lines ...string) report.Step {
+func (k Kind) run(action safe.Text, in string, lines ...safe.Text) Step {
 	step := k.say(action)
-	step.Command, step.RunIn = strings.Join(lines, "\n"), in
+	step.Command, step.RunIn = safe.Join(lines, "\n"), in
 	return step
 }
 
-func warn(step report.Step, warning string) report.Step {
+func warn(step Step, warning safe.Text) Step {
 	step.Warning = warning
 	return step
 }
@@ -74,10 +82,18 @@ var (
 )
 
 // Note explains, or says where to look. It asks for no change.
-func Note(text string) report.Step { return note.say(text) }
+func Note(text safe.Text) Step { return note.say(text) }
 
 // Advice asks in words for a change that depends on the reader's job or cluster, and that cannot destroy data.
-func Advice(text string) report.Step { return advice.say(text) }
+func Advice(text safe.Text) Step { return advice.say(text) }
 
 // ask stands for a value that only the reader knows. SQL and Python do not parse with it, and Hudi refuses it as an option.
-func ask(what string) string { return "<" + what + ">" }
+func ask(what safe.Text) safe.Text { return "<" + what + ">" }
+
+// plainly writes a number or a switch.
+func plainly[T int | int64 | bool](value T) safe.Text { return safe.Sprintf("%v", value) }
+
+// sentences joins those that are not empty.
+func sentences(all ...safe.Text) safe.Text {
+	return safe.Join(slices.DeleteFunc(all, func(one safe.Text) bool { return one == "" }), " ")
+}

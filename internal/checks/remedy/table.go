@@ -1,13 +1,12 @@
 package remedy
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/mark"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // Table gives the remedies for one table.
@@ -30,8 +29,8 @@ func (t Table) onS3() bool { return strings.HasPrefix(t.facts.Location, "s3://")
 func (t Table) mergeOnRead() bool { return t.facts.Config.Type() == hudi.MergeOnRead }
 
 // pair returns "key=value" with the key of the writers' release.
-func (t Table) pair(o facts.Option, value any) string {
-	return fmt.Sprintf("%s=%v", t.facts.Key(o), value)
+func (t Table) pair(o facts.Option, value any) safe.Text {
+	return safe.Sprintf("%s=%v", safe.Key(t.facts.Key(o)), value)
 }
 
 // given returns the first of the keys that the writer has.
@@ -72,37 +71,36 @@ var (
 	inSQLString    = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "${", `$\{`)
 	inPythonString = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
 	inShellQuotes  = strings.NewReplacer(`'`, `'\''`)
+	inBackquotes   = strings.NewReplacer("`", "``", "${", "$ {")
 	inProperties   = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`)
 
 	plainIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
-func (t Table) sqlPath() string {
+func (t Table) sqlPath() safe.Text {
 	if t.elsewhere() {
 		return ask("location of the table")
 	}
-	return "'" + mark.Location(inSQLString.Replace(t.sparkLocation())) + "'"
+	return "'" + safe.Location(inSQLString.Replace(t.sparkLocation())) + "'"
 }
 
-func (t Table) pythonPath() string {
+func (t Table) pythonPath() safe.Text {
 	if t.elsewhere() {
 		return ask("location of the table")
 	}
-	return pythonString(mark.Location(t.sparkLocation()))
+	return pythonString(safe.Location(t.sparkLocation()))
 }
 
-func pythonString(marked string) string { return `"` + inPythonString.Replace(marked) + `"` }
+func pythonString(marked safe.Text) safe.Text { return `"` + marked.Escaped(inPythonString) + `"` }
 
 // sqlColumn quotes a column, or each part of the path to a nested one.
-func sqlColumn(name string) string {
-	parts := strings.Split(name, ".")
-	for i, part := range parts {
-		parts[i] = "`" + mark.Column(strings.NewReplacer("`", "``", "${", "$ {").Replace(part)) + "`"
-	}
-	return strings.Join(parts, ".")
+func sqlColumn(name string) safe.Text {
+	return safe.Join(safe.Each(strings.Split(name, "."), func(part string) safe.Text {
+		return "`" + safe.Column(inBackquotes.Replace(part)) + "`"
+	}), ".")
 }
 
-func sqlColumns(names []string) []string { return mark.Each(names, sqlColumn) }
+func sqlColumns(names []string) []safe.Text { return safe.Each(names, sqlColumn) }
 
 func splitList(text string) (items []string) {
 	for item := range strings.SplitSeq(text, ",") {

@@ -1,19 +1,16 @@
 package remedy
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/privacy/safe"
 )
 
 var (
 	previewRollback   = declare("preview-rollback", Proven)
 	rollBack          = declare("roll-back", Proven)
 	rollBackByClient  = declare("roll-back-by-client", Proven)
-	rollBackByCleaner = declare("roll-back-by-cleaner", Proven)
 	rollBackLazily    = declare("roll-back-lazily", Proven)
 	rollBackByListing = declare("roll-back-by-listing", Proven)
 	showSavepoints    = declare("show-savepoints", Proven)
@@ -24,61 +21,58 @@ var (
 	stopAtSavepoints  = declare("archive-up-to-savepoints", Proven)
 )
 
+const lazy safe.Text = "LAZY"
+
 const neverByHand = "Never delete a write's timeline files by hand: its rows then pass as committed."
 
 // RollBack undoes writes that died. If visible, readers take their files for committed, so rows will go.
+//
+// It does not call rollback_to_instant, which as readily undoes a write that has completed since the report. The cleaner
+// takes only what is pending, and has no live heartbeat, at the moment that it runs.
 func (t Table) RollBack(instants []string, visible bool) Steps {
 	if !t.proven() {
 		return Steps{t.options(rollBackLazily, "Have one writer's cleaner roll back writes whose heartbeat has expired. "+neverByHand,
-			t.pair(facts.FailedWrites, "LAZY"), t.pair(facts.CleanAutomatic, true))}
+			t.pair(facts.FailedWrites, lazy), t.pair(facts.CleanAutomatic, true))}
 	}
-	instants = slices.Clone(instants[:min(len(instants), maxInstants)])
-	slices.Reverse(instants)
-	s := t.open(byName, t.settings())
-
-	// Hudi would as readily roll back a write that has completed since the report.
-	theirs := "from " + s.view() + " where _hoodie_commit_time in ('" + strings.Join(instants, "', '") + "')"
-	preview := s.step(previewRollback, "Note the number of rows and their checksum. The last query fails if the write has completed after all: then stop here.",
-		append(s.fingerprint(), s.query("select assert_true(count(*) = 0, 'The write has rows in the table. Report again.') "+theirs))...)
-	check, rowsGo := s.check(), ""
-	if visible {
-		preview = s.step(previewRollback, "See the rows that readers take from the write although it never committed.",
-			append(s.fingerprint(), s.query("select count(*) as uncommitted_rows "+theirs))...)
-		check.Action = "Check that only those rows have changed."
-		rowsGo = " Its rows go, and those that it updated return to their committed values."
+	instants = instants[:min(len(instants), maxInstants)]
+	settings := t.settings()
+	settings.fixed("hoodie.rollback.using.markers", "false") // with its markers gone, the write's files would stay
+	how := byName
+	if t.facts.Flink() { // whose newest pending write is not dead: the job commits it when it starts again
+		how = asFrames
 	}
-	return s.around(slices.Concat(Steps{preview}, s.rollBack(instants, rowsGo), Steps{check})...)
-}
-
-// rollBack has a way round Hudi 1.x's procedure, which looks for a table's timeline only where version 8 keeps it.
-func (s *session) rollBack(instants []string, rowsGo string) Steps {
-	var calls, clientCalls []string
-	for _, instant := range instants {
-		calls = append(calls, s.callByName("rollback_to_instant", "instant_time => '"+instant+"'"))
-		clientCalls = append(clientCalls, `client.rollback("`+instant+`")`)
-	}
-	action, warning := "Roll it back. Later writes stay. "+neverByHand, "This deletes the files of that write, which never committed."+rowsGo
+	s := t.open(how, settings)
+	var step Step
 	if s.python {
-		return Steps{warn(s.step(rollBackByClient, action, s.withClient(clientCalls...)...), warning)}
+		lines := []safe.Text{"table = jvm.org.apache.hudi.table.HoodieSparkTable.create(client.getConfig(), client.getEngineContext())"}
+		for _, instant := range slices.Backward(safe.Each(instants, safe.Instant)) {
+			lines = append(lines, `assert not table.getActiveTimeline().filterCompletedInstants().containsInstant("`+instant+
+				`"), "It has completed. Report again."; client.rollback("`+instant+`")`)
+		}
+		step = warn(s.step(rollBackByClient, "Roll it back. Later writes stay. "+neverByHand, s.withClient(lines...)...),
+			"This deletes the files of that write, which never committed.")
+	} else {
+		s.settings.fixed(t.facts.Key(facts.FailedWrites), "LAZY")
+		step = warn(s.step(rollBack, "Have the cleaner roll it back. It plans no clean, and later writes stay. "+neverByHand,
+			s.callByName("run_clean", "schedule_in_line => false")),
+			"This deletes the files of every write that is pending and has no live heartbeat, and finishes a clean that is pending.")
 	}
-	byProcedure := warn(s.step(rollBack, action, calls...), warning)
-	byCleaner := warn(s.step(rollBackByCleaner, "Have the cleaner roll it back, and clean nothing. "+neverByHand,
-		s.sql("set "+s.pair(facts.FailedWrites, "LAZY")), s.callByName("run_clean", "schedule_in_line => false")),
-		"This deletes the files of every pending write that has no live heartbeat, and finishes a pending clean."+rowsGo)
-	_, source := s.facts.Release()
-	madeBy1x := s.stored("hoodie.timeline.path") != ""
-	switch {
-	case s.facts.Config.Version() > 6 || source == facts.Given && !s.atLeast(1, 0):
-		return Steps{byProcedure}
-	case source == facts.Given || madeBy1x:
-		return Steps{byCleaner}
+
+	preview := s.step(previewRollback, "Note the number of rows and their checksum, and see that none of them is from that write.",
+		append(s.fingerprint(), s.query("select count(*) as rows_of_the_write from "+s.view()+
+			" where _hoodie_commit_time in ('"+safe.Join(safe.Each(instants, safe.Instant), "', '")+"')"))...)
+	check := s.check()
+	check.Action = "Check that both figures are as before, and that a new report no longer has the write."
+	if visible {
+		preview.Action = "Count the rows that readers take from the write although it never committed."
+		check.Action = "Check that only those rows have changed."
+		step.Warning += " Its rows go, and those that it updated return to their committed values."
 	}
-	byCleaner.Action = "Or, under Hudi 1.x, where that fails on this table version, have the cleaner roll it back."
-	return Steps{byProcedure, byCleaner}
+	return s.around(preview, step, check)
 }
 
 // RetryRollback is for a rollback that does not finish although its target has left the timeline.
-func (t Table) RetryRollback() report.Step {
+func (t Table) RetryRollback() Step {
 	return t.options(rollBackByListing, "The next write that cleans tries it again. If it fails on markers, have it list the files instead.",
 		"hoodie.rollback.using.markers=false")
 }
@@ -86,14 +80,14 @@ func (t Table) RetryRollback() report.Step {
 // DeleteSavepoint lets archival pass a savepoint.
 func (t Table) DeleteSavepoint(instant string) Steps {
 	if !t.proven() {
-		return Steps{Note("Archival goes on once the savepoint " + instant + " has been deleted, with the writers' own Hudi release.")}
+		return Steps{Note("Archival goes on once the savepoint " + safe.Instant(instant) + " has been deleted, with the writers' own Hudi release.")}
 	}
 	s := t.open(byPath, t.settings())
 	return s.around(s.deleteSavepoint("Delete the savepoint if it is no longer needed.", instant)...)
 }
 
-func (s *session) deleteSavepoint(action, instant string) Steps {
-	drop := s.step(deleteSavepoint, action, s.call("delete_savepoint", "instant_time => '"+instant+"'"))
+func (s *session) deleteSavepoint(action safe.Text, instant string) Steps {
+	drop := s.step(deleteSavepoint, action, s.call("delete_savepoint", "instant_time => '"+safe.Instant(instant)+"'"))
 	return Steps{
 		s.step(showSavepoints, "See the table's savepoints.", s.call("show_savepoints")),
 		warn(drop, "The table can no longer be restored to this savepoint, and the cleaner will delete the files that it kept."),
@@ -116,27 +110,27 @@ func (t Table) CloseHole(lone string) Steps {
 	// The procedure takes no settings, so it refuses a table that the release would upgrade.
 	if release, _ := t.facts.Release(); !t.proven() || later < 3 || release.TableVersion() != t.facts.Config.Version() {
 		return Steps{off, Note("Keep the files, which are committed data, and pause updates to their partitions. " +
-			"They count again once " + lone + " has no savepoint and has been archived.")}
+			"They count again once " + safe.Instant(lone) + " has no savepoint and has been archived.")}
 	}
 	s := t.open(byPath, t.settings())
 	steps := Steps{s.count()}
 	if slices.Contains(t.savepoints(), lone) {
 		steps = append(steps, s.deleteSavepoint("Delete the savepoint. Keep the files: they are committed data.", lone)[:2]...)
 	}
-	archive := s.step(archivePastHole, "Archive "+lone+", before any update builds on the older versions.", s.call("archive_commits",
-		fmt.Sprint("min_commits => ", later-1), fmt.Sprint("max_commits => ", later), "retain_commits => 1",
-		fmt.Sprint("enable_metadata => ", len(t.facts.Config.MetadataPartitions()) > 0)))
+	archive := s.step(archivePastHole, "Archive "+safe.Instant(lone)+", before any update builds on the older versions.", s.call("archive_commits",
+		safe.Sprintf("min_commits => %v", later-1), safe.Sprintf("max_commits => %v", later), "retain_commits => 1",
+		safe.Sprintf("enable_metadata => %v", len(t.facts.Config.MetadataPartitions()) > 0)))
 	check := s.check()
 	check.Action = "Count again, and report again. The rows of the archived commits should be back."
-	return append(s.around(append(steps, warn(archive, "This moves the two oldest commits to the archive."), check)...), off)
+	return append(s.around(append(steps, warn(archive, safe.Sprintf("This moves all but the newest %d commits to the archive.", later-1)), check)...), off)
 }
 
 // Restore goes back to a savepoint, for the reason given. With no instant it asks for one.
-func (t Table) Restore(why, instant string) Steps {
+func (t Table) Restore(why safe.Text, instant string) Steps {
 	if !t.proven() {
 		return nil
 	}
-	target := "'" + instant + "'"
+	target := "'" + safe.Instant(instant) + "'"
 	if instant == "" {
 		target = ask("instant of the savepoint")
 	}
@@ -190,6 +184,6 @@ func (t Table) RebuildMetadata() Steps {
 }
 
 // UseMetadata turns the metadata table on.
-func (t Table) UseMetadata(action string) report.Step {
+func (t Table) UseMetadata(action safe.Text) Step {
 	return t.options(useMetadata, action, t.pair(facts.MetadataEnabled, true))
 }

@@ -18,7 +18,6 @@ import (
 // may have them.
 var restricted = map[string]*regexp.Regexp{
 	"safe.Text":          regexp.MustCompile(`^$`),
-	"safe.AlreadyMarked": regexp.MustCompile(`^internal/(mark/|checks/remedy/|assemble/remedy\.go)`),
 	"safe.AlreadyMasked": regexp.MustCompile(`^(masking/|internal/bundle/distrust\.go)`),
 }
 
@@ -53,9 +52,6 @@ func TestOnlyConstantsAndConstructorsMakeText(t *testing.T) {
 }
 
 func misuse(file string, node ast.Node) string {
-	if spec, ok := node.(*ast.ImportSpec); ok && spec.Path.Value == `"hudidoctor/internal/mark"` && !strings.HasPrefix(file, "internal/checks/remedy/") {
-		return "package mark is for the remedies alone; use package safe"
-	}
 	call, ok := node.(*ast.CallExpr)
 	if !ok {
 		return ""

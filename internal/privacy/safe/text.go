@@ -113,9 +113,8 @@ func Unseal(field string) (Text, bool) {
 	return Text(text), true
 }
 
-// AlreadyMarked declares finished text whose author has marked every name in it with package mark. All the rest of it is
-// taken to be safe, so only the remedies may use it, which a test holds them to.
-func AlreadyMarked(text string) Text { return Text(text) }
+// Escaped returns the text as a string of another language has to spell it. The marks stay, so escape is for punctuation alone.
+func (t Text) Escaped(escape *strings.Replacer) Text { return Text(escape.Replace(string(t))) }
 
 // AlreadyMasked declares text that masking has made before, such as a reason in a bundle.
 func AlreadyMasked(text string) Text { return Text(defuse.Replace(text)) }
