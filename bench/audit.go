@@ -68,7 +68,7 @@ func measureAudit(ctx context.Context, l *lab, c benchCase) (r row, err error) {
 	}
 	audit := func(root string, tables int) (measurement, error) {
 		samples, history := make([]measurement, min(l.runs, 3)), filepath.Join(l.dir, "history")
-		command := []string{l.binary, "audit", root, "--format", "json", "--history", filepath.Join(history, "h.db"), "--concurrency", strconv.Itoa(requestCap)}
+		command := []string{l.binary, "audit", root, "--no-cache", "--format", "json", "--history", filepath.Join(history, "h.db"), "--concurrency", strconv.Itoa(requestCap)}
 		for i := range samples {
 			if err = os.RemoveAll(history); err == nil {
 				samples[i], err = l.once(ctx, &tool{live: eachAudited(tables, live)}, command, endpoint, totals{})

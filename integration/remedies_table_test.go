@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -319,9 +320,18 @@ func (p *patient) report(table, settings string, writer map[string]string) []rep
 		key, value, _ := strings.Cut(pair, "=")
 		all[key] = value
 	}
-	masked, err := reporter.Generate(p.Context(), reporter.Options{Table: table, Settings: all, WriterConfig: writer})
-	p.check(err)
-	return masked.Data().Findings
+	// The cache has to follow all that a proof does to the timeline: rollbacks, restores and archival.
+	var reports []*report.Report
+	for _, uncached := range []string{"false", "true"} {
+		all["no.cache"] = uncached
+		masked, err := reporter.Generate(p.Context(), reporter.Options{Table: table, Settings: all, WriterConfig: writer})
+		p.check(err)
+		reports = append(reports, masked.Data())
+	}
+	if cached, fresh := reports[0], reports[1]; !reflect.DeepEqual(cached.Findings, fresh.Findings) || !reflect.DeepEqual(cached.DataInfo, fresh.DataInfo) {
+		p.Errorf("with the cache the report has %v, and without it %v", summaries(cached.Findings), summaries(fresh.Findings))
+	}
+	return reports[0].Findings
 }
 
 // zookeeper starts a server, and returns its address.

@@ -85,7 +85,7 @@ func TestEveryProvenStepHasAProof(t *testing.T) {
 
 func TestRemedies(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("HUDI_DOCTOR_CACHE", t.TempDir())
 	releases := []string{"0.15.0", "1.2.0"}
 	if *everyRemedy {
 		releases = []string{"0.15.0", "1.0.2", "1.2.0"}

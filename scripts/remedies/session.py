@@ -122,7 +122,9 @@ class Session:
         """Starts a server on loopback, unless one runs, and gives its port."""
         if not self.server:
             package, folder = self.jvm.org.apache.zookeeper.server, self.jvm.java.io.File(str(self.scratch / "zk"))
-            self.server = package.ServerCnxnFactory.createFactory(self.jvm.java.net.InetSocketAddress("127.0.0.1", 0), 0)
+            self.server = package.ServerCnxnFactory.createFactory(
+                self.jvm.java.net.InetSocketAddress("127.0.0.1", 0), 0
+            )
             self.server.startup(package.ZooKeeperServer(folder, folder, 2000))
         return [{"port": self.server.getLocalPort()}]
 
@@ -131,7 +133,9 @@ class Session:
         hudi, properties = self.jvm.org.apache.hudi, self.jvm.java.util.Properties()
         for key, value in options.items():
             properties.setProperty(key, value)
-        config = hudi.config.HoodieWriteConfig.newBuilder().withPath(str(self.scratch)).withProperties(properties).build()
+        config = (
+            hudi.config.HoodieWriteConfig.newBuilder().withPath(str(self.scratch)).withProperties(properties).build()
+        )
         self.lock = hudi.client.transaction.lock.ZookeeperBasedLockProvider(
             hudi.common.config.LockConfiguration(config.getProps()),
             hudi.storage.hadoop.HadoopStorageConfiguration(self.hadoop_conf()),

@@ -73,7 +73,9 @@ func (t Table) Clean() Steps {
 		s.settings.put(setting{key: t.facts.Key(r.option), value: amount, asked: r.amount <= 0})
 		step = s.step(cleanByClient, action, s.withClient("client.clean()")...)
 	}
-	return s.guarded(warn(step, "This deletes older versions of files for good. Time travel and incremental queries can then go back only that far."))
+	return s.guarded(
+		warn(step, "This deletes older versions of files for good. Time travel and incremental queries can then go back only that far."),
+	)
 }
 
 // FinishClean runs a pending clean by its own plan, and plans no other, so it needs no retention.
@@ -110,15 +112,20 @@ func (t Table) CleanFaster(countsVersions bool) Steps {
 	if !countsVersions {
 		return Steps{lessOften}
 	}
-	byCommits := t.options(cleanByCommits, "Count commits instead of file versions, so that a clean can pass over the partitions that did not change.",
-		t.pair(facts.CleanPolicy, safe.Word(facts.KeepCommits)), t.pair(facts.CommitsRetained, ask("commits to keep")))
+	byCommits := t.options(
+		cleanByCommits,
+		"Count commits instead of file versions, so that a clean can pass over the partitions that did not change.",
+		t.pair(facts.CleanPolicy, safe.Word(facts.KeepCommits)),
+		t.pair(facts.CommitsRetained, ask("commits to keep")),
+	)
 	return Steps{warn(byCommits, "This changes which older versions of files are deleted."), lessOften}
 }
 
 // KeepLonger keeps three times the history that readers need, and says what that will store.
 func (t Table) KeepLonger(needed time.Duration) Step {
 	hours := max(6, int(3*needed.Hours())+1)
-	action := safe.Sprintf("Keep %d hours of history, a wide margin over the slowest reader.", hours) + t.costOfHistory(time.Duration(hours)*time.Hour)
+	action := safe.Sprintf("Keep %d hours of history, a wide margin over the slowest reader.", hours) +
+		t.costOfHistory(time.Duration(hours)*time.Hour)
 	if t.facts.Flink() {
 		return Flink(action, "clean.policy="+facts.KeepHours, safe.Sprintf("clean.retain_hours=%v", hours))
 	}

@@ -1,6 +1,12 @@
 package remedy
 
 import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -41,4 +47,77 @@ func (t Table) ShareLock() Steps {
 func (t Table) WaitForLock() Step {
 	return t.options(waitForLock, "Find who holds the lock. If a live writer holds it for long, wait longer for it.",
 		lockPrefix+"wait_time_ms=300000", lockPrefix+"client.num_retries=100")
+}
+
+const (
+	lockPrefix   = "hoodie.write.lock."
+	zookeeperURL = lockPrefix + "zookeeper.url"
+)
+
+// lockOptions are those of Hudi's own providers that say which lock to take, and how long to wait for it. None is a secret.
+var lockOptions = strings.Fields(`wait_time_ms wait_time_ms_between_retry max_wait_time_ms_between_retry num_retries
+	client.wait_time_ms_between_retry client.num_retries heartbeat_interval_ms filesystem.path filesystem.expire
+	zookeeper.url zookeeper.port zookeeper.base_path zookeeper.lock_key zookeeper.session_timeout_ms zookeeper.connection_timeout_ms
+	hivemetastore.database hivemetastore.table hivemetastore.uris
+	dynamodb.table dynamodb.partition_key dynamodb.region dynamodb.endpoint_url dynamodb.billing_mode dynamodb.read_capacity
+	dynamodb.write_capacity dynamodb.table_creation_timeout
+	storage.validity.timeout.secs storage.heartbeat.poll.secs`)
+
+// timing matches those of them that are no names.
+var timing = regexp.MustCompile(`(_ms|_retry|retries|expire|port|capacity|timeout|secs)$`)
+
+const concurrencyMode = "hoodie.write.concurrency.mode"
+
+// lockProvider returns the lock that the writers share with other processes, or "".
+func (t Table) lockProvider() string {
+	provider, _ := t.facts.Setting(facts.LockProvider)
+	switch provider = cmp.Or(t.given(facts.LockProvider.Key), provider); {
+	case strings.HasSuffix(provider, "InProcessLockProvider"):
+		return ""
+	case strings.HasSuffix(provider, "FileSystemBasedLockProvider") && t.onS3() && t.given(lockPrefix+"filesystem.path") == "":
+		return "" // Hudi refuses it there
+	case provider == zookeeperLock && t.given(zookeeperURL) == "" && !facts.MultiWriter(t.given(concurrencyMode)):
+		return "" // the default of Hudi 0.x, which the plugin passes on
+	}
+	return provider
+}
+
+// addLock also keeps the session from rolling back a live write: NEVER does that where there is no lock, and with one Hudi
+// allows only LAZY, which waits for a heartbeat to expire.
+func (t Table) addLock(s *settings) {
+	for _, key := range []string{"hoodie.client.heartbeat.interval_in_ms", "hoodie.client.heartbeat.tolerable.misses"} {
+		s.copy(key, t.given(key), nil)
+	}
+	provider := t.lockProvider()
+	if provider == "" {
+		s.fixed(t.facts.Key(facts.FailedWrites), "NEVER")
+		return
+	}
+	s.fixed(t.facts.Key(facts.FailedWrites), "LAZY")
+	s.fixed(concurrencyMode, facts.Optimistic)
+	s.choice(concurrencyMode, t.given(concurrencyMode), facts.NonBlocking)
+	s.copy(facts.LockProvider.Key, provider, nil)
+	if provider == zookeeperLock {
+		s.ask(zookeeperURL, "ZooKeeper's hosts in the writers' options")
+	}
+	for _, option := range lockOptions {
+		switch value := t.given(lockPrefix + option); {
+		case timing.MatchString(option):
+			s.copy(lockPrefix+option, value, nil)
+		case strings.Contains(value, "@") && !strings.HasPrefix(value, "abfs"): // it may have a password
+			s.ask(lockPrefix+option, "value in the writers' options")
+		case strings.Contains(value, "://"):
+			s.copy(lockPrefix+option, value, safe.Location)
+		default:
+			s.copy(lockPrefix+option, value, safe.Name)
+		}
+	}
+}
+
+// unknownLockOptions reports whether the writers' lock has options that a session cannot be given, since they may be secrets.
+func (t Table) unknownLockOptions() bool {
+	return t.lockProvider() != "" && slices.ContainsFunc(slices.Collect(maps.Keys(t.facts.Writer.Config)), func(key string) bool {
+		option, ok := strings.CutPrefix(key, lockPrefix)
+		return ok && key != facts.LockProvider.Key && !slices.Contains(lockOptions, option) && option != "conflict.resolution.strategy"
+	})
 }

@@ -70,12 +70,21 @@ var (
 
 // SpillMerges trades heap for disk in the executors.
 func (t Table) SpillMerges() Step {
-	return t.options(spillMerges, "Or let merges spill to disk sooner.", "hoodie.memory.merge.fraction=0.3", "hoodie.memory.compaction.fraction=0.3")
+	return t.options(
+		spillMerges,
+		"Or let merges spill to disk sooner.",
+		"hoodie.memory.merge.fraction=0.3",
+		"hoodie.memory.compaction.fraction=0.3",
+	)
 }
 
 // SpillView does so in the driver.
 func (t Table) SpillView() Step {
-	return t.options(spillView, "On a large table, let the driver's view of the files spill to disk.", "hoodie.filesystem.view.type=SPILLABLE_DISK")
+	return t.options(
+		spillView,
+		"On a large table, let the driver's view of the files spill to disk.",
+		"hoodie.filesystem.view.type=SPILLABLE_DISK",
+	)
 }
 
 // MarkersType is the option that says how markers are written.

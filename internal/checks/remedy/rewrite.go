@@ -4,19 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/facts"
-	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/privacy/safe"
 )
 
 var (
-	listDuplicates   = declare("list-duplicates", Proven)
-	setRowsAside     = declare("set-rows-aside", Proven)
-	overwrite        = declare("overwrite-partitions", Proven)
-	reload           = declare("reload-partitions", Proven)
-	copyTable        = declare("copy-to-new-table", Proven)
-	checkCopy        = declare("check-new-table", Proven)
-	switchToNewTable = declare("switch-to-new-table", Proven)
+	listDuplicates = declare("list-duplicates", Proven)
+	setRowsAside   = declare("set-rows-aside", Proven)
+	overwrite      = declare("overwrite-partitions", Proven)
+	reload         = declare("reload-partitions", Proven)
 )
 
 // keyColumns are the key's own columns, which also find a key that is stored in two spellings.
@@ -127,82 +122,27 @@ func (t Table) ReloadPartitions(partitions []string) Steps {
 	where := " where _hoodie_partition_path in (" + safe.Join(quoted, ", ") + ")"
 	var query, expected, warning safe.Text = "select * from " + s.view() + where, "Check that both figures are as before.", ""
 	if t.facts.TakesUpserts() {
-		query, expected, warning = t.newestRows([]safe.Text{"_hoodie_partition_path"}, where), "Check that the count of keys is as before.", keepsNewest
+		query, expected, warning = t.newestRows(
+			[]safe.Text{"_hoodie_partition_path"},
+			where,
+		), "Check that the count of keys is as before.", keepsNewest
 	}
 	named := `"hoodie.datasource.write.partitions.to.delete", ` + pythonString(safe.Join(safe.Each(partitions, safe.Partition), ","))
-	step := s.step(reload, "Drop the partitions and load them again.",
-		write("checked.limit(0)", "delete_partition", "append", s.pythonPath(), named)+"; "+write("checked", "bulk_insert", "append", s.pythonPath()))
+	step := s.step(
+		reload,
+		"Drop the partitions and load them again.",
+		write(
+			"checked.limit(0)",
+			"delete_partition",
+			"append",
+			s.pythonPath(),
+			named,
+		)+"; "+write(
+			"checked",
+			"bulk_insert",
+			"append",
+			s.pythonPath(),
+		),
+	)
 	return s.inPlace(query, expected, warn(step, sentences(warning, "Queries between the two writes find the partitions empty.")))
-}
-
-// NewTable is how a copy differs from the table.
-type NewTable struct {
-	Why         safe.Text
-	Deduplicate bool  // keep only the newest row of each key in a partition, if the table takes upserts
-	Buckets     int64 // use the bucket index with this many; -1 asks for the number
-	MergeOnRead bool
-	Repartition bool // ask for another partition column
-}
-
-// CopyTable writes the rows to a new table, and leaves the old one as it is. It is a DataFrame write that refuses an
-// existing table: when CREATE TABLE AS SELECT fails, Hudi deletes whatever is at the location.
-func (t Table) CopyTable(n NewTable) Steps {
-	if !t.rewritable() {
-		return Steps{Advice(n.Why + " Use the writers' own job and options, with a new location, and keep this table until the copy has been checked.")}
-	}
-	settings := t.newTableSettings()
-	var changed []safe.Text
-	if n.Buckets != 0 {
-		count := plainly(n.Buckets)
-		if n.Buckets < 0 {
-			count = ask("number of buckets")
-		}
-		settings.fixed(facts.IndexType.Key, "BUCKET")
-		settings.put(setting{key: facts.BucketCount.Key, value: count, asked: n.Buckets < 0})
-		changed = append(changed, t.pair(facts.IndexType, safe.Word("BUCKET")), t.pair(facts.BucketCount, count))
-	}
-	if n.MergeOnRead {
-		// Up to version 6 a copy-on-write table does not record its payload, which the readers of the new one will merge by.
-		if t.facts.Config.Version() <= 6 && t.stored("hoodie.compaction.payload.class") == "" {
-			const payload = "hoodie.datasource.write.payload.class"
-			if !t.facts.Writer.Known() {
-				settings.ask(payload, "payload class of the writers")
-			}
-			settings.copy(payload, t.given(payload), nil)
-		}
-		settings.fixed("hoodie.datasource.write.table.type", hudi.MergeOnRead)
-		changed = append(changed, "hoodie.datasource.write.table.type="+hudi.MergeOnRead, "hoodie.compact.inline=true")
-	}
-	if n.Repartition {
-		settings.ask("hoodie.datasource.write.partitionpath.field", "coarser partition column")
-		changed = append(changed, "hoodie.datasource.write.partitionpath.field="+ask("coarser partition column"))
-	}
-	if t.OneComplexKey() {
-		settings.copy(ComplexKeyEncoding, t.given(ComplexKeyEncoding), nil)
-	}
-
-	s := t.openToRewrite(asFrames, settings)
-	var query, warning safe.Text = "select * from " + s.view(), ""
-	if n.Deduplicate && t.facts.TakesUpserts() {
-		query, warning = t.newestRows(t.partitionColumns(), ""), keepsNewest
-	}
-	// An upsert finds a row only under the key that its writer would give it. Two forms of key are meant to become one.
-	same := sameAs("_hoodie_record_key")
-	if t.OneComplexKey() {
-		same = "copy.count() == rows.count()"
-	}
-	steps := Steps{
-		t.stop(), s.prepare("Open a new session with the writers' Hudi release and jars, and give it the new table's settings."),
-		warn(s.step(copyTable, n.Why+" This table is not changed.", "rows = new_location = None", s.openView(), "rows = "+s.sql(query),
-			"new_location = "+ask("location of the new table"),
-			write("rows"+withoutMetaColumns, "bulk_insert", "errorifexists", "new_location")), warning),
-		s.step(checkCopy, "Check that every row has arrived under its key, and see how many the two tables have. If this fails, keep to the old table.",
-			`copy = session.read.format("hudi").load(new_location)`,
-			"assert "+same+"; print(session.table("+pythonString(s.view())+").count(), copy.count())"),
-	}
-	const point = "Point the writers and readers at the new table. It starts with no history, so give each stream its place in the source."
-	if len(changed) == 0 {
-		return append(steps, switchToNewTable.say(point))
-	}
-	return append(steps, switchToNewTable.run(point, InWriterOptions, changed...))
 }

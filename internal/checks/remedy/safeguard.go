@@ -99,10 +99,18 @@ func (p savepoint) make() Step {
 	action := safe.Text("Make a savepoint, which keeps the files of today's rows.")
 	switch {
 	case p.exists:
-		return p.step(makeSavepoint, "The savepoint "+p.instant+" keeps the files of today's rows. If a write has completed since, report again first.",
-			p.call("show_savepoints"))
+		return p.step(
+			makeSavepoint,
+			"The savepoint "+p.instant+" keeps the files of today's rows. If a write has completed since, report again first.",
+			p.call("show_savepoints"),
+		)
 	case p.python:
-		return p.step(makeSavepoint, action, "saved = False", "saved = "+p.sql("call create_savepoint(path => "+p.sqlPath()+")")+".first()[0]; assert saved")
+		return p.step(
+			makeSavepoint,
+			action,
+			"saved = False",
+			"saved = "+p.sql("call create_savepoint(path => "+p.sqlPath()+")")+".first()[0]; assert saved",
+		)
 	case p.instant != "":
 		action += " If a write has completed since " + p.instant + ", report again first."
 	}

@@ -15,9 +15,16 @@ func (t Table) KeepSchema(refused bool) Steps {
 		"hoodie.avro.schema.validate=true", allowColumnDrop+"=false")}
 	if refused && t.proven() {
 		// Validation would refuse the batch before its columns are filled.
-		fill := t.options(fillWithNull, "Or, only if a column that a batch lacks is meant to be null, have Hudi fill it in. That needs Hudi 0.14.1 or later.",
-			"hoodie.write.set.null.for.missing.columns=true", "hoodie.avro.schema.validate=false")
-		steps = append(steps, warn(fill, "In every row that such a batch updates, the stored value of the missing column is overwritten with null."))
+		fill := t.options(
+			fillWithNull,
+			"Or, only if a column that a batch lacks is meant to be null, have Hudi fill it in. That needs Hudi 0.14.1 or later.",
+			"hoodie.write.set.null.for.missing.columns=true",
+			"hoodie.avro.schema.validate=false",
+		)
+		steps = append(
+			steps,
+			warn(fill, "In every row that such a batch updates, the stored value of the missing column is overwritten with null."),
+		)
 	}
 	return append(steps, t.options(schemaOnRead, "To rename or drop a column on purpose, turn on schema-on-read in every writer and reader, "+
 		"for good. Then use ALTER TABLE, in a session that also has `"+allowColumnDrop+"=true`.", "hoodie.schema.on.read.enable=true"))

@@ -3,79 +3,12 @@ package remedy
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
-
-// setting is one option of a session.
-type setting struct {
-	key   string
-	value safe.Text
-	plain bool // SQL's SET takes it without quotes
-	asked bool // the value says what to fill in
-}
-
-// settings are in the order in which they are printed.
-type settings []setting
-
-var (
-	plainValue = regexp.MustCompile(`^[\w.,:/@+=$-]+$`)
-	// The form of a switch or a number.
-	keyword = regexp.MustCompile(`^(?i:true|false)$|^\d{1,12}$`)
-)
-
-// fixed sets a value that this package chose.
-func (s *settings) fixed(key string, value safe.Text) {
-	s.put(setting{key: key, value: value, plain: true})
-}
-
-func (s *settings) ask(key string, what safe.Text) {
-	s.put(setting{key: key, value: ask(what), asked: true})
-}
-
-// copy sets a value from the table or the writer, unless it is empty. One that a saved report has masked is asked for.
-func (s *settings) copy(key, value string, as func(string) safe.Text) {
-	switch {
-	case value == "":
-	case value == "<masked>":
-		s.ask(key, "value in the writers' options")
-	case as != nil:
-		s.put(setting{key: key, value: as(value), plain: plainValue.MatchString(value)})
-	case keyword.MatchString(value), strings.HasPrefix(value, "org.apache.hudi."):
-		s.copy(key, value, func(string) safe.Text { return safe.Setting(key, value) })
-	default:
-		s.copy(key, value, safe.Name)
-	}
-}
-
-// choice sets one of Hudi's constants, if the value is among them.
-func (s *settings) choice(key, value string, choices ...string) {
-	if value = strings.ToUpper(value); slices.Contains(choices, value) {
-		s.fixed(key, safe.Word(value))
-	}
-}
-
-func (s *settings) put(next setting) {
-	if at := slices.IndexFunc(*s, func(other setting) bool { return other.key == next.key }); at >= 0 {
-		(*s)[at] = next
-	} else {
-		*s = append(*s, next)
-	}
-}
-
-func (s *settings) drop(prefixes ...string) {
-	*s = slices.DeleteFunc(*s, func(one setting) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(one.key, prefix) })
-	})
-}
-
-func columnList(names string) safe.Text {
-	return safe.Join(safe.Each(splitList(names), safe.Column), ",")
-}
 
 // settings returns what makes a session treat the table as its own writers do. Whatever is left to Hudi's defaults
 // could merge rows in another order, drop an index, upgrade the table, or clean and archive by another retention.
@@ -115,7 +48,13 @@ func (t Table) addMerging(s *settings) {
 
 	strategyKey, classesKey := "hoodie.datasource.write.record.merger.strategy", "hoodie.datasource.write.record.merger.impls"
 	classes := t.given("hoodie.write.record.merge.custom.implementation.classes", classesKey)
-	if strategy := t.stored("hoodie.record.merge.strategy.id", "hoodie.compaction.record.merger.strategy"); !slices.Contains(builtInStrategies, strategy) {
+	if strategy := t.stored(
+		"hoodie.record.merge.strategy.id",
+		"hoodie.compaction.record.merger.strategy",
+	); !slices.Contains(
+		builtInStrategies,
+		strategy,
+	) {
 		s.copy(strategyKey, strategy, nil)
 		s.ask(classesKey, "class of the writers' record merger")
 		s.copy(classesKey, classes, nil)
@@ -200,79 +139,6 @@ func (t Table) addMetadata(s *settings) {
 	default:
 		s.fixed("hoodie.metadata.record.index.enable", "true")
 	}
-}
-
-const (
-	lockPrefix   = "hoodie.write.lock."
-	zookeeperURL = lockPrefix + "zookeeper.url"
-)
-
-// lockOptions are those of Hudi's own providers that say which lock to take, and how long to wait for it. None is a secret.
-var lockOptions = strings.Fields(`wait_time_ms wait_time_ms_between_retry max_wait_time_ms_between_retry num_retries
-	client.wait_time_ms_between_retry client.num_retries heartbeat_interval_ms filesystem.path filesystem.expire
-	zookeeper.url zookeeper.port zookeeper.base_path zookeeper.lock_key zookeeper.session_timeout_ms zookeeper.connection_timeout_ms
-	hivemetastore.database hivemetastore.table hivemetastore.uris
-	dynamodb.table dynamodb.partition_key dynamodb.region dynamodb.endpoint_url dynamodb.billing_mode dynamodb.read_capacity
-	dynamodb.write_capacity dynamodb.table_creation_timeout
-	storage.validity.timeout.secs storage.heartbeat.poll.secs`)
-
-// timing matches those of them that are no names.
-var timing = regexp.MustCompile(`(_ms|_retry|retries|expire|port|capacity|timeout|secs)$`)
-
-const concurrencyMode = "hoodie.write.concurrency.mode"
-
-// lockProvider returns the lock that the writers share with other processes, or "".
-func (t Table) lockProvider() string {
-	provider, _ := t.facts.Setting(facts.LockProvider)
-	switch provider = cmp.Or(t.given(facts.LockProvider.Key), provider); {
-	case strings.HasSuffix(provider, "InProcessLockProvider"):
-		return ""
-	case strings.HasSuffix(provider, "FileSystemBasedLockProvider") && t.onS3() && t.given(lockPrefix+"filesystem.path") == "":
-		return "" // Hudi refuses it there
-	case provider == zookeeperLock && t.given(zookeeperURL) == "" && !facts.MultiWriter(t.given(concurrencyMode)):
-		return "" // the default of Hudi 0.x, which the plugin passes on
-	}
-	return provider
-}
-
-// addLock also keeps the session from rolling back a live write: NEVER does that where there is no lock, and with one Hudi
-// allows only LAZY, which waits for a heartbeat to expire.
-func (t Table) addLock(s *settings) {
-	for _, key := range []string{"hoodie.client.heartbeat.interval_in_ms", "hoodie.client.heartbeat.tolerable.misses"} {
-		s.copy(key, t.given(key), nil)
-	}
-	provider := t.lockProvider()
-	if provider == "" {
-		s.fixed(t.facts.Key(facts.FailedWrites), "NEVER")
-		return
-	}
-	s.fixed(t.facts.Key(facts.FailedWrites), "LAZY")
-	s.fixed(concurrencyMode, facts.Optimistic)
-	s.choice(concurrencyMode, t.given(concurrencyMode), facts.NonBlocking)
-	s.copy(facts.LockProvider.Key, provider, nil)
-	if provider == zookeeperLock {
-		s.ask(zookeeperURL, "ZooKeeper's hosts in the writers' options")
-	}
-	for _, option := range lockOptions {
-		switch value := t.given(lockPrefix + option); {
-		case timing.MatchString(option):
-			s.copy(lockPrefix+option, value, nil)
-		case strings.Contains(value, "@") && !strings.HasPrefix(value, "abfs"): // it may have a password
-			s.ask(lockPrefix+option, "value in the writers' options")
-		case strings.Contains(value, "://"):
-			s.copy(lockPrefix+option, value, safe.Location)
-		default:
-			s.copy(lockPrefix+option, value, safe.Name)
-		}
-	}
-}
-
-// unknownLockOptions reports whether the writers' lock has options that a session cannot be given, since they may be secrets.
-func (t Table) unknownLockOptions() bool {
-	return t.lockProvider() != "" && slices.ContainsFunc(slices.Collect(maps.Keys(t.facts.Writer.Config)), func(key string) bool {
-		option, ok := strings.CutPrefix(key, lockPrefix)
-		return ok && key != facts.LockProvider.Key && !slices.Contains(lockOptions, option) && option != "conflict.resolution.strategy"
-	})
 }
 
 // keyGenerators are those whose partition path is the plain values of the partition columns, by class and by type. With
