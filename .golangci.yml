@@ -54,7 +54,7 @@ linters:
     govet:
       settings:
         printf:
-          funcs: [hudidoctor/internal/privacy/safe.Sprintf, hudidoctor/internal/privacy/safe.Errorf]
+          funcs: [hudidoctor/internal/privacy/safe.Sprintf]
     nolintlint:
       require-explanation: true
       require-specific: true

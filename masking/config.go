@@ -61,7 +61,8 @@ func (m *masker) configValue(key, value string) string {
 		return keepIf(m.names == nil || takesQuantity(key, declared), value)
 	}
 	for _, o := range declared {
-		if o.HasDefault && o.Default == value || slices.ContainsFunc(o.Choices, func(c string) bool { return strings.EqualFold(c, value) }) {
+		isChoice := slices.ContainsFunc(o.Choices, func(c string) bool { return strings.EqualFold(c, value) })
+		if isChoice || o.HasDefault && o.Default == value {
 			return value
 		}
 	}

@@ -11,13 +11,15 @@ import (
 
 // namedKeys match the keys that have a name inside them, which is their second group.
 var namedKeys = []*regexp.Regexp{
-	regexp.MustCompile(`^(fs\.s3a?\.bucket\.)(.+?)(\.(?:access|secret|session|endpoint|aws|assumed|path|committer|encryption|server|connection).*|\.[^.]+)$`),
+	regexp.MustCompile(`^(fs\.s3a?\.bucket\.)(.+?)` +
+		`(\.(?:access|secret|session|endpoint|aws|assumed|path|committer|encryption|server|connection).*|\.[^.]+)$`),
 	regexp.MustCompile(`^(fs\.azure\.(?:account\.(?:key|auth\.type)|sas)\.)(.+)()$`),
 	regexp.MustCompile(`^(dfs\.(?:ha\.namenodes|client\.failover\.proxy\.provider|namenode\.(?:rpc|https?)-address)\.)(.+)()$`),
 	regexp.MustCompile(`^(hadoop\.proxyuser\.)(.+)(\.[^.]+)$`),
 	regexp.MustCompile(`^(hoodie\.(?:deltastreamer|streamer)\.ingestion\.)(.+)(\.configFile)$`),
 	regexp.MustCompile(`^(spark\.sql\.catalog\.)([^.]+)(.*)$`),
-	regexp.MustCompile(`^(spark\.kubernetes\.(?:(?:driver|executor|node)\.){1,2}(?:label|annotation|secrets|secretKeyRef|selector)\.)(.+)()$`),
+	regexp.MustCompile(`^(spark\.kubernetes\.(?:(?:driver|executor|node)\.){1,2}` +
+		`(?:label|annotation|secrets|secretKeyRef|selector)\.)(.+)()$`),
 	regexp.MustCompile(`^(spark\.kubernetes\.(?:driver|executor)\.volumes\.(?:hostPath|emptyDir|nfs|persistentVolumeClaim)\.)([^.]+)(.*)$`),
 	regexp.MustCompile(`^(spark\.(?:executorEnv|yarn\.appMasterEnv|kubernetes\.driverEnv)\.)(.+)()$`),
 }

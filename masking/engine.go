@@ -183,7 +183,8 @@ func (b *Bundler) Engine(raw *facts.Engine) *facts.Engine {
 }
 
 // madeUpID matches the ids that Spark, its cluster managers and Flink make up. A job can also choose its own.
-var madeUpID = lazy.Regexp(`^(|driver|\d{1,6}|local-\d{13}|app-\d{14}-\d{4,6}|application_\d{13}_\d{4,9}|spark-application-\d{13}|(spark-)?[0-9a-f]{32})$`)
+var madeUpID = lazy.Regexp(`^(|driver|\d{1,6}|local-\d{13}|app-\d{14}-\d{4,6}|` +
+	`application_\d{13}_\d{4,9}|spark-application-\d{13}|(spark-)?[0-9a-f]{32})$`)
 
 // id masks the id of an application, an attempt or an executor.
 func (m *masker) id(id string) string {

@@ -67,7 +67,8 @@ func (p *Policy) apply(m *masker, raw *report.Report) *report.Report {
 	}
 	if m.names != nil {
 		if err := p.Used(); err != nil {
-			r.Collection.Notes = append(r.Collection.Notes, "The stand-ins cannot be looked up, and may differ in the next run: "+m.text(safe.ErrorText(err))+".")
+			note := safe.Sprintf("The stand-ins cannot be looked up, and may differ in the next run: %v.", err)
+			r.Collection.Notes = append(r.Collection.Notes, m.text(note))
 		}
 	}
 	return r

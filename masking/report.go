@@ -62,7 +62,7 @@ var errNoReport = errors.New("this is not a JSON report of hudi-doctor")
 // Load reads a saved JSON report.
 func Load(saved io.Reader) (Report, error) {
 	text := transform.NewReader(saved, unicode.BOMOverride(transform.Nop)) // Windows redirects output as UTF-16
-	limit := memory.Within(2*maxReportBytes) / 2 // it is copied as it grows
+	limit := memory.Within(2*maxReportBytes) / 2                           // it is copied as it grows
 	data, err := io.ReadAll(io.LimitReader(text, limit+1))
 	if err != nil {
 		return Report{}, err

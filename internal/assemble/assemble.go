@@ -26,7 +26,8 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 	r := outline(t, run)
 	r.Findings, r.NotChecked = verdict.Findings, verdict.NotChecked
 	for _, p := range verdict.Problems {
-		r.Complete, r.Collection.Problems = false, append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason.Sealed()})
+		r.Complete = false
+		r.Collection.Problems = append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason.Sealed()})
 	}
 	r.Status = status(r)
 	r.Collection.Notes = slices.Concat(r.Collection.Notes, safe.SealEach(clockNotes(t)))
@@ -82,7 +83,8 @@ func name(r *report.Report) string {
 	head := safe.Name(r.Table.Name) + "_" + version
 	if e := r.EngineInfo; e != nil && e.Engine != "" {
 		a := e.Application
-		return safe.Sprintf("%s_%s_%s_%s_%t", head, safe.Title(a.Name), safe.ID(a.ID), safe.ID(cmp.Or(a.AttemptID, "0")), a.IsLocal).Sealed()
+		attempt := safe.ID(cmp.Or(a.AttemptID, "0"))
+		return safe.Sprintf("%s_%s_%s_%s_%t", head, safe.Title(a.Name), safe.ID(a.ID), attempt, a.IsLocal).Sealed()
 	}
 	year, month, day := r.GeneratedAt.Date()
 	hour, minute, second := r.GeneratedAt.Clock()

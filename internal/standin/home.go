@@ -247,7 +247,8 @@ func All(ctx context.Context, p Places) (Map, error) {
 	return known, nil
 }
 
-var standInText = regexp.MustCompile(`part_[a-z](?:[a-z2-7]{11})+(?:-(?:year|month|day|hour))?|(?:user\.code\.)?(?i:[a-z]+[_-][a-z2-7]{12})`)
+var standInText = regexp.MustCompile(`part_[a-z](?:[a-z2-7]{11})+(?:-(?:year|month|day|hour))?|` +
+	`(?:user\.code\.)?(?i:[a-z]+[_-][a-z2-7]{12})`)
 
 // Reveal puts the names back into a text, and reports whether it held any known stand-in.
 func (m Map) Reveal(text string) (string, bool) {

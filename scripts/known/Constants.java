@@ -88,7 +88,8 @@ final class Constants {
       return Class.forName(name);
     } catch (ClassNotFoundException | LinkageError e) {
       int dot = name.lastIndexOf('.');
-      return dot > 0 && type(name.substring(0, dot)) instanceof Class<?> outer ? type(outer.getName() + "$" + name.substring(dot + 1)) : null;
+      Object outer = dot > 0 ? type(name.substring(0, dot)) : null;
+      return outer instanceof Class<?> loaded ? type(loaded.getName() + "$" + name.substring(dot + 1)) : null;
     }
   }
 

@@ -40,7 +40,8 @@ var (
 	configured = regexp.MustCompile(`^org\.apache\.(hudi\.|spark\.(internal|deploy|sql\.internal|io|scheduler|storage|shuffle)|` +
 		`flink\.(configuration|core|runtime\.state|streaming\.api|table\.api\.config)|parquet\.(hadoop|schema)|hadoop\.fs\.s3a)`)
 	// printedEnums matches the classes whose enums are states and types. Others have countries, currencies and SQL's words.
-	printedEnums = regexp.MustCompile(`^org\.apache\.(hudi\.(avro|client|common|config|exception|index|internal|io|keygen|metadata|sink|table|Main)|` +
+	printedEnums = regexp.MustCompile(`^org\.apache\.(hudi\.(avro|client|common|config|exception|` +
+		`index|internal|io|keygen|metadata|sink|table|Main)|` +
 		`avro\.Schema|parquet\.(schema|column|hadoop)|flink\.(runtime\.(checkpoint|execution)|api\.common\.JobStatus))`)
 	word = regexp.MustCompile(`^[\w-]{1,40}$`)
 	key  = regexp.MustCompile(`^[a-z][a-z0-9_-]*(\.[a-zA-Z][\w-]*)+\.?$`)

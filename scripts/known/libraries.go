@@ -17,11 +17,13 @@ import (
 
 var (
 	// unusedJars are those of Spark's that no write or query of a table passes through.
-	unusedJars = regexp.MustCompile(`^(algebra|arpack|blas|breeze|cats|commons-math|datasketches|hive-(beeline|cli|llap)|ivy|jaxb|jline|JLarge|` +
+	unusedJars = regexp.MustCompile(`^(algebra|arpack|blas|breeze|cats|commons-math|datasketches|` +
+		`hive-(beeline|cli|llap)|ivy|jaxb|jline|JLarge|` +
 		`JTransforms|kubernetes-model|lapack|mesos|scala-compiler|spark-(graphx|mesos|mllib)|spire|tink)`)
 	// unusedClasses are the services in AWS's bundle that Hudi does not call, and names of places and languages.
 	unusedClasses = regexp.MustCompile(`^com/amazonaws/services/|^classes/sun/(util|text)/(resources|cldr)/`)
-	usedServices  = regexp.MustCompile(`^com/amazonaws/services/((s3|securitytoken)/|(glue|dynamodbv2|kms|sqs)/([^/]*|model/\w*Exception\.class)$)`)
+	usedServices  = regexp.MustCompile(`^com/amazonaws/services/((s3|securitytoken)/|` +
+		`(glue|dynamodbv2|kms|sqs)/([^/]*|model/\w*Exception\.class)$)`)
 )
 
 // madeClasses are in no jar here: they are generated at run time, or belong to another release of the JDK.

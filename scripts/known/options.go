@@ -127,10 +127,12 @@ func hudiOptions(in inputs, text entries) []byte {
 	slices.SortStableFunc(all, func(a, b stretch) int { return strings.Compare(a.key, b.key) })
 	out := bytes.NewBufferString(generated)
 	fmt.Fprintf(out, "# releases %s\n# source %s\n", strings.Join(in.releases, " "), in.sourceRelease)
-	out.WriteString("# key, engine, type, older spellings, choices, =default, first release, last release, since, deprecated after, class\n")
+	out.WriteString("# key, engine, type, older spellings, choices, =default, " +
+		"first release, last release, since, deprecated after, class\n")
 	for _, s := range all {
 		class := strings.TrimSuffix(path.Ext(s.owner)[1:], "$")
-		writeRow(out, s.key, string(engineOf(s.owner)), s.kind, s.older, s.choices, s.fallback, s.first, s.last, s.since, s.deprecated, class)
+		writeRow(out, s.key, string(engineOf(s.owner)), s.kind, s.older, s.choices, s.fallback,
+			s.first, s.last, s.since, s.deprecated, class)
 	}
 	return out.Bytes()
 }

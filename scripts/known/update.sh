@@ -26,14 +26,16 @@ javac -d "$work" scripts/known/*.java
 for release in "${releases[@]}"; do
 	facts "$(bundle "$release"):$spark" JarOptions hudi "$(bundle "$release")" >"$work/hudi-$release.tsv"
 done
-facts "$spark" JarOptions spark "$tools"/spark/jars/spark-{core,catalyst,sql,sql-api,hive,yarn,kubernetes,streaming}_*.jar >"$work/spark.tsv"
+facts "$spark" JarOptions spark "$tools"/spark/jars/spark-{core,catalyst,sql,sql-api,hive,yarn,kubernetes,streaming}_*.jar \
+	>"$work/spark.tsv"
 facts "$spark" JarOptions hadoop >"$work/hadoop.tsv"
 facts "$tools/flink/lib/*" JarOptions flink "$tools"/flink/lib/flink-{dist,table-api}*.jar >"$work/flink.tsv"
 facts "$(bundle "${releases[-1]}"):$spark" SourceFacts \
 	"$source"/hudi-{flink-datasource,client/hudi-flink-client,utilities,aws,gcp,kafka-connect,sync,cli} >"$work/source.tsv"
 "$tools/python/bin/python" -c 'import builtins
-print(*(f"class\t{name}" for name, value in vars(builtins).items() if isinstance(value, type) and issubclass(value, BaseException)), sep="\n")' \
-	>"$work/python.tsv"
+for name, value in vars(builtins).items():
+    if isinstance(value, type) and issubclass(value, BaseException):
+        print("class", name, sep="\t")' >"$work/python.tsv"
 java -XX:+UnlockDiagnosticVMOptions -XX:+UnlockExperimentalVMOptions -XX:+PrintFlagsFinal -version 2>/dev/null |
 	awk '$3 == "=" { print "flag\t" $2 }' >"$work/jvm.tsv"
 

@@ -110,6 +110,9 @@ func TestMask(t *testing.T) {
 			"[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column or function parameter with name `amont` cannot be resolved. Did you mean one of the following? [`amount`].",
 			"[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column or function parameter with name `<amont>` cannot be resolved. Did you mean one of the following? [`col1`].",
 		},
+		{"The value of hoodie.index.type should be one of BLOOM,SIMPLE, but was Ann", "The value of hoodie.index.type should be one of BLOOM,SIMPLE, but was Aaa"},
+		{"No enum constant org.apache.hudi.index.HoodieIndex.IndexType.BLOM", "No enum constant <org.apache.hudi.index.HoodieIndex.IndexType.BLOM>"},
+		{`Not in union ["null","string"]: string (field=amount)`, `Not in union ["null","string"]: aaaaaa (field=col1)`},
 		{"[NO_SUCH_ERROR] `ann`", "[AA_AAAA_AAAAA] `aaa`"},
 		{
 			`Ordering value is null for record: {"amount": null, "ann": "amount", "name": 20260102030405678}`,
@@ -140,7 +143,7 @@ func TestNoPhraseLetsAValueThrough(t *testing.T) {
 			continue
 		}
 		fill := func(value string) string {
-			return strings.NewReplacer("%n", "7", "%u", "GB", "%c", value, "%l", value, "%w", value, "%v", value).Replace(line)
+			return strings.NewReplacer("%n", "7", "%u", "GB", "%a", value, "%c", value, "%l", value, "%w", value, "%v", value).Replace(line)
 		}
 		if text := fill("a"); strings.ReplaceAll(Mask(text, table{}), "<a>", "a") != text {
 			t.Errorf("%q does not survive: %q", text, Mask(text, table{}))

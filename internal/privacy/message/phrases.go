@@ -25,6 +25,7 @@ var slotPatterns = map[byte]string{
 	'n': `(-?\d{1,19}(?:\.\d{1,3})?)`,
 	'u': `([KMGT]i?B|B|ms|milliseconds|seconds|minutes|bytes)`,
 	'w': `([^\s'"` + "`" + `]*?)`,
+	'a': `(.*?)`,
 	'c': `([\pL\pN_.$-]+)`,
 	'l': `([\pL\pN_.$, \t-]+)`,
 	'v': `((?s:.*))`,

@@ -13,11 +13,14 @@ var (
 	// nulls are how Java and Hudi print the lack of a value, which is often the whole diagnosis.
 	nulls = []string{"null", "__null__", "__empty__"}
 
-	typeName = lazy.Regexp(`^(?i:(tiny|small|big)?int(eger|32|64|96)?|long|short|bytes?|char|varchar|float|double|string|boolean|binary|date|` +
+	typeName = lazy.Regexp(`^(?i:(tiny|small|big)?int(eger|32|64|96)?|long|short|bytes?|char|varchar|float|double|` +
+		`string|boolean|binary|date|` +
 		`(local-)?time(stamp)?(_ntz|[-_](millis|micros|nanos))?|decimal|uuid|null|void|array|map|struct|record|union|enum|fixed|utf8)$`)
 	sizedType = lazy.Regexp(`^(?i:decimal)(Type)?\(\d\d?, ?\d\d?\)`)
 	// javaName matches a class with its package, which may be in a method's descriptor and have a member after it.
 	javaName = lazy.Regexp(`^([BCDFIJSZ]{0,8}L)?((?:[a-z][a-z0-9_]*[./])+[A-Z][\w$]*)(\.[a-z<][\w$>]*)?$`)
+	// enumConstant matches how Java names one that an option's value should have been, as a.b.Outer.Enum.VALUE.
+	enumConstant = lazy.Regexp(`^((?:[a-z][a-z0-9_]*\.)+[A-Z]\w*)((?:\.[A-Z]\w*)*\.\w+)$`)
 	// domainFirst matches the packages that no host, file or address has the form of.
 	domainFirst = lazy.Regexp(`^(com|org|io|net|edu|gov|ai|co|cn|de|fr|jp|nl|uk|software|user\.code)[./][a-z]?`)
 	optionKey   = lazy.Regexp(`^(hoodie|spark)(\.[\w-]+){2,}$`)
@@ -88,7 +91,11 @@ func (m *masker) column(path string) string {
 
 // javaName masks a class or a method. One that is not known could be a value, so its form or its place must rule that out.
 func (m *masker) javaName(at known.Span, inQuotes bool) (string, bool) {
-	match := javaName().FindStringSubmatch(m.text[at.Start:at.End])
+	word := m.text[at.Start:at.End]
+	if match := enumConstant().FindStringSubmatch(word); match != nil && strings.HasSuffix(m.text[:at.Start], "No enum constant ") {
+		return strings.ReplaceAll(m.names.Class(match[1]+strings.ReplaceAll(match[2], ".", "$")), "$", "."), true
+	}
+	match := javaName().FindStringSubmatch(word)
 	if match == nil {
 		return "", false
 	}
@@ -96,7 +103,7 @@ func (m *masker) javaName(at known.Span, inQuotes bool) (string, bool) {
 	class := strings.ReplaceAll(written, "/", ".")
 	outer, _, _ := strings.Cut(class, "$")
 	isCalled := member != "" && strings.HasPrefix(m.text[at.End:], "(")
-	isWholeMessage := at.Start == 0 && at.End == len(m.text) && strings.Count(class, ".") > 1 && isCamelCase(class[strings.LastIndexByte(class, '.')+1:])
+	isWholeMessage := word == m.text && strings.Count(class, ".") > 1 && isCamelCase(class[strings.LastIndexByte(class, '.')+1:])
 	if !known.Class.Has(outer) && !isCalled && !isWholeMessage && (inQuotes || !domainFirst().MatchString(class)) {
 		return "", false
 	}
