@@ -197,8 +197,7 @@ func (p planter) knownOptions() map[string]string {
 			}
 			if strings.HasPrefix(key, "hoodie.") || strings.HasPrefix(key, "spark.") {
 				config[key] = p.word(key)
-				// A remedy copies a number under a lock's option as it is, taking it for a time or a port.
-				if o.Type == options.Text && namesSomething.MatchString(key) && !strings.HasPrefix(key, "hoodie.write.lock.") {
+				if o.Type == options.Text && namesSomething.MatchString(key) {
 					config[key] = p.value(key)
 				}
 			}
