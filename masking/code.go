@@ -46,7 +46,7 @@ func startsUpper(name string) bool {
 }
 
 // libraryClass returns where in a name that of a library's class starts. A vendor may have moved the library under a
-// package of its own, as EMR does with AWS's.
+// package of its own, as EMR does with AWS's. It takes two levels of package to tell that from chance, as in com.acme.scala.App.
 func libraryClass(name string) (start int, ok bool) {
 	outer, _, _ := strings.Cut(name, "$")
 	for {
@@ -55,7 +55,7 @@ func libraryClass(name string) (start int, ok bool) {
 		}
 		dot := strings.IndexByte(outer[start:], '.')
 		start += dot + 1
-		if dot < 0 || !strings.Contains(outer[start:], ".") {
+		if dot < 0 || strings.Count(outer[start:], ".") < 2 {
 			return 0, false
 		}
 	}
@@ -99,7 +99,7 @@ func (m *masker) method(class, name string) string {
 			return m.identifiers("method", part)
 		})
 	}
-	if _, inLibrary := libraryClass(class); inLibrary {
+	if _, inLibrary := libraryClass(class); inLibrary && !strings.Contains(class, ".$Proxy") { // a proxy has the methods of any interface
 		return shown + "." + m.identifiers("method", name)
 	}
 	if slices.Contains(javaMethods, name) {
@@ -153,7 +153,7 @@ var javaPackage = lazy.Regexp(`^(?:[a-z_]\w*\.)+([A-Z$])`)
 func withoutPackage(name string) string { return javaPackage().ReplaceAllString(name, "$1") }
 
 var (
-	versionNumber = lazy.Regexp(`^\d{1,4}(\.(\d{1,4}|x)){0,3}\b`)
+	versionNumber = lazy.Regexp(`^\d{1,2}(\.(\d{1,3}|x)){0,3}\b`)
 	versionSuffix = lazy.Regexp(`^([-.+_](?i:snapshot|incubating|rc|beta|alpha|preview|amzn|aws|emr|cdh|hdp|dbr)?\d{0,3})*$`)
 )
 

@@ -46,7 +46,7 @@ func (m *masker) config(values map[string]string) map[string]string {
 func (m *masker) configValue(key, value string) string {
 	value = strings.TrimSpace(value)
 	_, key = passedOn(key)
-	key = bucketInKey().ReplaceAllString(key, "fs.s3a.")
+	_, key = cutBucket(key)
 	declared := declarations(key)
 	switch rule := ruleFor(key, declared); {
 	case value == "":
@@ -71,9 +71,6 @@ func (m *masker) configValue(key, value string) string {
 	}
 	return m.classes(value)
 }
-
-// bucketInKey matches what makes a key of S3A's one bucket's own.
-var bucketInKey = lazy.Regexp(`^fs\.s3a\.bucket\.[^.]+\.`)
 
 // ruleFor returns the rule of a key, under any of its spellings, or nil.
 func ruleFor(key string, declared []options.Option) rule {

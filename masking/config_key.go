@@ -70,6 +70,9 @@ func (m *masker) configKey(key string) string {
 	if m.names == nil || known.Key.Has(key) || knownKeys[key] != nil {
 		return prefix + key
 	}
+	if bucket, option := cutBucket(key); bucket != "" {
+		return prefix + bucketKeys + m.name(bucket) + option[len("fs.s3a"):]
+	}
 	for _, pattern := range namedKeys {
 		if parts := pattern.FindStringSubmatch(key); parts != nil {
 			return prefix + parts[1] + m.nameInKey(parts[2]) + m.keyTail(parts[3])
@@ -83,6 +86,21 @@ func (m *masker) configKey(key string) string {
 		}
 	}
 	return prefix + m.standIn("key", key)
+}
+
+const bucketKeys = "fs.s3a.bucket."
+
+// cutBucket splits a key for one bucket, whose name may have dots, into that name and the option of S3A's that it sets.
+// Any other key comes back whole.
+func cutBucket(key string) (bucket, option string) {
+	if rest, ok := strings.CutPrefix(key, bucketKeys); ok {
+		for i := 1; i < len(rest); i++ {
+			if rest[i] == '.' && known.Key.Has("fs.s3a"+rest[i:]) {
+				return rest[:i], "fs.s3a" + rest[i:]
+			}
+		}
+	}
+	return "", key
 }
 
 func (m *masker) nameInKey(name string) string {

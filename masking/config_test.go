@@ -190,3 +190,13 @@ func TestExtraMetadata(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAKeyForOneBucketKeepsItsOptionWhole(t *testing.T) {
+	m := posting()
+	for _, bucket := range []string{"payroll", "acme.history"} {
+		got := m.config(map[string]string{"spark.hadoop.fs.s3a.bucket." + bucket + ".block.size": "128M"})
+		if got["spark.hadoop.fs.s3a.bucket."+m.name(bucket)+".block.size"] != "128M" {
+			t.Errorf("%s is posted as %v", bucket, got)
+		}
+	}
+}

@@ -194,9 +194,13 @@ func (m *masker) id(id string) string {
 	return m.name(id)
 }
 
-var callSite = lazy.Regexp(`^([\w$]{1,60}) at (\S+)(:\d{1,5})$`)
+var (
+	callSite     = lazy.Regexp(`^([\w$]{1,60}) at (\S+)(:\d{1,5})$`)
+	severalWords = lazy.Regexp(`[a-z\d][A-Z]`)
+)
 
-// callSite masks the name of a stage. One in the job's own code names its file, and a job can set any text.
+// callSite masks the name of a stage. One in the job's own code names its file, and a job can set any text. No class says
+// whose the file is, and some library has one for most plain words, as Job.java and Client.scala.
 func (m *masker) callSite(name string) string {
 	parts := callSite().FindStringSubmatch(name)
 	if parts == nil {
@@ -206,7 +210,8 @@ func (m *masker) callSite(name string) string {
 	if m.names != nil {
 		method = m.identifiers("method", method)
 	}
-	if !known.SourceFile.Has(file) && !slices.Contains(noFiles, file) {
+	inLibrary := known.SourceFile.Has(file) && severalWords().MatchString(file)
+	if !inLibrary && !slices.Contains(noFiles, file) {
 		file = m.location(file)
 	}
 	return method + " at " + file + parts[3]

@@ -124,8 +124,8 @@ func ownMetaFile(folder, name string) bool {
 // reservedInstant starts the instants of a bootstrap and of the metadata table's first commits.
 const reservedInstant = "00000000000"
 
-// dataFileName keeps a write token and an instant only beside an id or a time of Hudi's, since a stranger's file can
-// look like a data file, as export_123-45-6789_5550123.parquet does.
+// dataFileName keeps a write token only beside an id of Hudi's, and an instant only there or if it tells a time, since a
+// stranger's file can look like a data file, as export_123-45-6789_5550123.parquet does.
 func (m *masker) dataFileName(name string, f hudi.DataFile) string {
 	id := m.fileID(f.FileID)
 	if hudi.IsExternal(name) {
@@ -137,16 +137,16 @@ func (m *masker) dataFileName(name string, f hudi.DataFile) string {
 	}
 	dot := name[:len(name)-len(strings.TrimPrefix(name, "."))]
 	rest := name[len(dot)+len(f.FileID):]
-	if _, dated := hudi.WallClock(f.Instant); ownToken && (dated || strings.HasPrefix(f.Instant, reservedInstant)) {
-		return dot + id + rest
-	}
 	sum := m.names.Sum("token", f.Token)
 	token := fmt.Sprintf("_%d-%d-0", binary.BigEndian.Uint16(sum), binary.BigEndian.Uint16(sum[2:]))
 	if dot == "" {
 		return id + token + "_" + m.foreignInstant(f.Instant) + rest[len("__")+len(f.Token)+len(f.Instant):]
 	}
 	rest = rest[len("_")+len(f.Instant):]
-	return dot + id + "_" + m.foreignInstant(f.Instant) + strings.Replace(rest, "_"+f.Token, token, 1)
+	if f.Token != "" {
+		rest = strings.Replace(rest, "_"+f.Token, token, 1)
+	}
+	return dot + id + "_" + m.foreignInstant(f.Instant) + rest
 }
 
 // instant masks what stands where an instant should, as the name of a file does.
@@ -162,7 +162,9 @@ func (m *masker) instant(text string) string {
 
 // foreignInstant hides a number that stands where an instant should. It still sorts before or after the table's own.
 func (m *masker) foreignInstant(digits string) string {
-	if _, dated := hudi.WallClock(digits); dated || len(strings.TrimLeft(digits, "0")) <= 3 {
+	_, dated := hudi.WallClock(digits)
+	dated = dated && strings.HasPrefix(digits, "20") // the number of a card can read as a time of the year 4111
+	if dated || strings.HasPrefix(digits, reservedInstant) || len(strings.TrimLeft(digits, "0")) <= 3 {
 		return digits
 	}
 	lead := "1"

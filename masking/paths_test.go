@@ -3,6 +3,7 @@ package masking
 import (
 	"errors"
 	"flag"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ const (
 )
 
 func TestPathsKeepTheirForm(t *testing.T) {
+	token := regexp.MustCompile(`id#_\d+-\d+-0`)
 	for path, want := range map[string]string{
 		"Oslo/" + baseFile:                                                      "part#/" + baseFile,
 		"city=Oslo/day=2026-11-05/" + baseFile:                                  "col#=part#/col#=part#-day/" + baseFile,
@@ -26,7 +28,7 @@ func TestPathsKeepTheirForm(t *testing.T) {
 		"born=1984-03-07/customer=20110412/at=2026-11-05T08/_SUCCESS":           "col#=part#-day/col#=part#-day/col#=part#-hour/_SUCCESS",
 		"zip=2000/age=42/_SUCCESS":                                              "col#=part#/col#=part#/_SUCCESS",
 		"__HIVE_DEFAULT_PARTITION__/." + uuid + "_" + when + ".log.1_0-1-2.cdc": "",
-		"00000007-oslo-0_1-0-1_" + when + ".parquet":                            "00000007-id#_1-0-1_" + when + ".parquet",
+		"00000007-oslo-0_1-0-1_" + when + ".parquet":                            "00000007-id#_token#_" + when + ".parquet",
 		"part-0.parquet_" + when + "_hudiext":                                   "id#_" + when + "_hudiext",
 		".ann.csv.crc":                                                          ".file#.csv.crc",
 		"exports/manifest_4711":                                                 "part#/file#",
@@ -36,14 +38,15 @@ func TestPathsKeepTheirForm(t *testing.T) {
 		".hoodie/.heartbeat/" + when:                                            "",
 		".hoodie/.temp/" + when + "/files/" + baseFile + ".marker.CREATE":       ".hoodie/.temp/" + when + "/part#/" + baseFile + ".marker.CREATE",
 		".hoodie/metadata/files/.files-0000-0_" + when + ".log.1_0-0-0":         "",
-		".hoodie/metadata/expr_index_ssn/ssn-0000-0_0-0-0_" + when + ".hfile":   ".hoodie/metadata/expr_index_index#/id#_0-0-0_" + when + ".hfile",
+		".hoodie/metadata/expr_index_ssn/ssn-0000-0_0-0-0_" + when + ".hfile":   ".hoodie/metadata/expr_index_index#/id#_token#_" + when + ".hfile",
 		".hoodie/.aux/ckp_meta_payroll/x":                                       ".hoodie/.aux/ckp_meta_folder#/file#",
 		".hoodie/report/trips_0.14.x.json":                                      ".hoodie/report/file#.json",
 	} {
 		if want == "" {
 			want = path
 		}
-		if got := outline(posting().path(path)); got != want || owners().path(path) != path {
+		got := token.ReplaceAllString(outline(posting().path(path)), "id#_token#")
+		if got != want || owners().path(path) != path {
 			t.Errorf("%s is posted as %s", path, got)
 		}
 	}
@@ -75,7 +78,11 @@ func TestPartitionsKeepTheirOrderAndTheirDates(t *testing.T) {
 }
 
 func TestAStrangersFileKeepsNoneOfItsNumbers(t *testing.T) {
-	for _, name := range []string{"ann_123-45-6789_1.parquet", "ann_2026-11-05_6789.parquet", ".ann_6789.log.1", ".ann_1.log.1_123-45-6789"} {
+	for _, name := range []string{
+		"ann_123-45-6789_1.parquet", "ann_2026-11-05_6789.parquet", ".ann_6789.log.1", ".ann_1.log.1_123-45-6789",
+		"ann_123-45-6789_" + when + ".parquet", ".ann_" + when + ".log.1_123-45-6789", "ann_1-0-1_4111111111116789.parquet",
+		"ann_1-0-1_41111111111111116789.parquet",
+	} {
 		if got := posting().path(name); strings.Contains(got, "6789") {
 			t.Errorf("%s is posted as %s", name, got)
 		}

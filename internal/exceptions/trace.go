@@ -7,6 +7,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/privacy/known"
 )
 
 // What is kept of one exception. Its kind is decided before any of it is dropped.
@@ -43,7 +44,8 @@ var (
 	lostTask     = lazy.Regexp(`Lost task [\d.]+ in stage [\d.]+ \(TID \d+.*?\): (` + classPattern + `)(?:: ?|$)`)
 	frameLine    = lazy.Regexp(`^(?:[\w.@$-]*/){0,2}((?:[\w$]+\.)+[\w$<>]+\((?:[\w$<> -]+(?:\.\w+)?(?::-?\d+)?)?\))(?: ~?\[.*\])?$`)
 	omitted      = lazy.Regexp(`\.\.\. \d+ (?:more|common frames omitted)$`)
-	pythonFrame  = lazy.Regexp(`^\s*File "(?:.*[/\\])?([\w.<>-]+)", line (\d+), in ([\w<>]+)$`)
+	pythonFrame  = lazy.Regexp(`^\s*File "(.*[/\\])?([\w.<>-]+)", line (\d+), in ([\w<>]+)$`)
+	pySparkPath  = lazy.Regexp(`(^|[/\\])(pyspark|py4j)[/\\]`)
 	pythonError  = lazy.Regexp(`^((?:\w+\.)*[A-Z]\w*(?:Error|Exception)|Exception)(?:: ?|$)`)
 
 	// queryText starts the part of a message in which Spark quotes SQL or a plan.
@@ -254,7 +256,11 @@ type python struct{ frames []string }
 
 func (p *python) add(line string) *link {
 	if m := pythonFrame().FindStringSubmatch(line); m != nil {
-		p.frames = append([]string{m[3] + "(" + m[1] + ":" + m[2] + ")"}, p.frames[:min(len(p.frames), maxFrames-1)]...)
+		folder, file, line, function := m[1], m[2], m[3], m[4]
+		if known.PythonFrame.Has(file+" "+function) && !pySparkPath().MatchString(folder) {
+			file = "./" + file // or the job's own worker.py would be posted as PySpark's
+		}
+		p.frames = append([]string{function + "(" + file + ":" + line + ")"}, p.frames[:min(len(p.frames), maxFrames-1)]...)
 	} else if m := pythonError().FindStringSubmatch(line); m != nil {
 		l := &link{class: m[1], frames: p.frames, ownCode: !hasPrefix(m[1], []string{"pyspark.", "py4j."})}
 		l.message.WriteString(line[len(m[0]):])

@@ -153,3 +153,14 @@ func TestAMetastoreExceptionIsACause(t *testing.T) {
 		t.Errorf("the chain is %+v", f.Chain)
 	}
 }
+
+func TestAJobsScriptIsToldFromPySparksOfTheSameName(t *testing.T) {
+	var p python
+	for _, path := range []string{"/opt/spark/python/lib/pyspark.zip/pyspark/worker.py", "/app/worker.py", "worker.py", "/app/job.py"} {
+		p.add(`  File "` + path + `", line 7, in process`)
+	}
+	const want = "process(job.py:7) process(./worker.py:7) process(./worker.py:7) process(worker.py:7)"
+	if got := strings.Join(p.frames, " "); got != want {
+		t.Errorf("the frames are %s", got)
+	}
+}
