@@ -299,10 +299,13 @@ func TestTheMetadataTableAnswersForCommitsThatAreUnknown(t *testing.T) {
 		for _, path := range bases {
 			o.remove(path)
 		}
-		if alarms(reportOn(t, o.dir))["missing-data-file"].ID == "" {
-			t.Errorf("%s: nothing is missing without %q", name, bases)
+		var want []string
+		if name == "mor_v6" { // the other's old files have all been replaced
+			want = []string{"missing-data-file"}
 		}
-		expectAlarms(t, reportOn(t, bundleOf(t, o.dir)), []string{"missing-data-file"}, slices.Collect(maps.Keys(alarms(whole))))
+		for _, source := range []string{o.dir, bundleOf(t, o.dir)} {
+			expectAlarms(t, reportOn(t, source), want, slices.Collect(maps.Keys(alarms(whole))))
+		}
 	}
 }
 

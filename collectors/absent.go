@@ -125,10 +125,10 @@ func (p *partitionJoin) judgeAbsent(stored []*hudi.DataFile) {
 // unknown. Its index is far smaller than the archive. One that cannot answer leaves those files not checked.
 func (p *pass) askIndex(ctx context.Context) {
 	history, m := &p.table.Timeline.History, p.table.Metadata
-	if history.Covered && !history.StartLost || p.replaying || p.source != facts.ListedStorage {
+	if m == nil || p.replaying || p.source != facts.ListedStorage {
 		return
 	}
-	if m == nil || len(m.Unmatched(&p.table.Timeline)) > 0 {
+	if history.Covered && !history.StartLost && !p.indexedEarlier() || len(m.Unmatched(&p.table.Timeline)) > 0 {
 		return
 	}
 	indexed, err := p.liveInIndex(ctx)
@@ -144,6 +144,19 @@ func (p *pass) askIndex(ctx context.Context) {
 		}
 	}
 	history.Indexed = true
+}
+
+// indexedEarlier reports whether the metadata table has recorded an action from before all that the table's own timeline
+// has. Where commits only add file groups, nothing else shows that the archive was deleted.
+func (p *pass) indexedEarlier() bool {
+	timeline := &p.table.Timeline
+	if len(timeline.Archived) > 0 || len(timeline.Active) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(p.table.Metadata.Actions, func(a *facts.Action) bool {
+		_, dated := hudi.WallClock(a.Time)
+		return dated && a.Action == hudi.ActionDeltaCommit && !a.Pending() && a.Time < timeline.Active[0].Time
+	})
 }
 
 // judgeHistory says what the listing has shown of commits that are on no timeline.

@@ -76,7 +76,13 @@ func (r *timelineReader) readArchive(ctx context.Context) {
 func (ar *archiveReader) digestOf(ctx context.Context, files []storage.File) *digest.Archive {
 	ar.until = time.Now().Add(archiveTime)
 	if deadline, limited := ctx.Deadline(); limited { // the listing waits for the archive
-		ar.until = time.Now().Add(min(archiveTime, time.Until(deadline)/2))
+		left := time.Until(deadline)
+		ar.until = time.Now().Add(min(archiveTime, left/2))
+		if ar.needsHistory() && !ar.Settings.Archive && !ar.replaying {
+			var stop context.CancelFunc
+			ctx, stop = context.WithTimeout(ctx, left*3/4)
+			defer stop()
+		}
 	}
 	d := ar.loadArchive(ctx, files)
 	ar.readPending(ctx, d, files)
@@ -97,7 +103,7 @@ func pendingFiles(d *digest.Archive, files []storage.File) []storage.File {
 	return slices.DeleteFunc(slices.Clone(files), func(file storage.File) bool { return file.Size == 0 || d.Done(file.Name) != nil })
 }
 
-// readPending reads the files that the digest lacks, newest first. A file that is begun is read to its end.
+// readPending reads the files that the digest lacks, newest first. A file that is begun is read until ctx ends.
 func (ar *archiveReader) readPending(ctx context.Context, d *digest.Archive, files []storage.File) {
 	var readers errgroup.Group
 	readers.SetLimit(ar.Settings.Concurrency)
@@ -179,8 +185,8 @@ func (ar *archiveReader) reportDeferred() {
 		return
 	}
 	next := safe.Text("the next report goes on from here, and --archive reads it all now")
-	if ar.Cache == nil {
-		next = "--archive reads it all"
+	if ar.Cache == nil || !ar.Cache.Lasts() {
+		next = "no cache is kept, so only --archive reads it all"
 	}
 	ar.problems.add(facts.SourceArchive, "", safe.Errorf("%s (%s) did not fit this report's budget; %s",
 		safe.Plural(ar.deferred.Files, "archive file"), safe.Bytes(ar.deferred.Bytes), next))

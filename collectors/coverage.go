@@ -31,12 +31,23 @@ func (ar *archiveReader) cover(d *digest.Archive, files []storage.File) {
 		h.KnownFrom = max(h.KnownFrom, newest+"0") // just after it
 	}
 	if h.Covered && !ar.lsm && len(files) > 0 {
-		// A merge takes the next number, and holds at least an instant for each file that it took the place of.
-		oldest := files[len(files)-1]
-		source := d.Done(oldest.Name)
-		h.StartLost = h.StartLost || archiveNumber(oldest) > 1 && (source == nil || source.Instants < archiveNumber(oldest)-1)
+		h.NumbersSkipped = archiveNumber(files[len(files)-1]) > 1
+		h.StartLost = h.StartLost || h.NumbersSkipped && !startsWithMerge(d, files)
 	}
 	ar.oldestPrevious = d.OldestPrevious
+}
+
+// startsWithMerge reports whether the oldest file can hold those with lower numbers. A merge takes the next number, and has
+// at least an instant for each file that it took the place of. If it was the only one, it is larger than the later files.
+func startsWithMerge(d *digest.Archive, files []storage.File) bool {
+	oldest, later := files[len(files)-1], files[:len(files)-1]
+	source := d.Done(oldest.Name)
+	if source == nil || source.Instants < archiveNumber(oldest)-1 {
+		return false
+	}
+	mergedSince := archiveNumber(files[0])-archiveNumber(oldest) > len(later)
+	counts := instantCounts(d, later)
+	return mergedSince || len(counts) == 0 || 2*source.Instants >= 3*counts[(len(counts)-1)/2]
 }
 
 // firstUnsaved returns the oldest completed commit that archival cannot have passed, or else the newest instant.
@@ -112,14 +123,19 @@ func between(from, to string) time.Duration {
 
 // usualInstants returns the lower quartile of the instants in a file, since some of the files are merged ones.
 func usualInstants(d *digest.Archive, files []storage.File) int {
-	var counts []int
+	counts := instantCounts(d, files)
+	return counts[(len(counts)-1)/4]
+}
+
+// instantCounts returns how many instants each of the files that were read has, fewest first.
+func instantCounts(d *digest.Archive, files []storage.File) (counts []int) {
 	for _, file := range files {
 		if source := d.Done(file.Name); source != nil {
 			counts = append(counts, source.Instants)
 		}
 	}
 	slices.Sort(counts)
-	return counts[(len(counts)-1)/4]
+	return counts
 }
 
 // findLostStart notes whether a commit continued a file from before the oldest commit that is known.

@@ -179,7 +179,7 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 	all.Reclaimable.Add(p.reclaimable)
 	all.Named, all.MostSlices = all.Named+p.named, max(all.MostSlices, p.mostSlices)
 	all.MaybeMissing, all.MaybeOrphans = all.MaybeMissing+p.unsure, all.MaybeOrphans+p.maybeOrphans
-	all.OfUnknownCommits += p.ofUnknownCommits
+	all.OfUnknownCommits, all.AfterArchive = all.OfUnknownCommits+p.ofUnknownCommits, all.AfterArchive+p.afterArchive
 	j.dataFiles += int64(len(files))
 	j.validation.Compared += p.compared
 	for _, size := range buffer.sizes {

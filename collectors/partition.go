@@ -28,6 +28,7 @@ type partitionJoin struct {
 	absent                                 []absentFile
 	newestUnknown                          string // instant of a file that counts as committed, and is on no timeline
 	unsure, maybeOrphans, ofUnknownCommits int64
+	afterArchive                           int64
 
 	bundled   digest.BundledPartition
 	standsOut bool // what the timeline says of the group at hand makes a difference
@@ -134,6 +135,9 @@ func (p *partitionJoin) noteInstant(f *hudi.DataFile, g *hudi.FileGroup, entry *
 	case f.Class != hudi.Uncommitted:
 		if !p.committed(f.Instant) {
 			p.ofUnknownCommits, p.newestUnknown = p.ofUnknownCommits+1, max(p.newestUnknown, f.Instant)
+			if rules.lastArchived != "" && f.Instant > rules.lastArchived {
+				p.afterArchive++
+			}
 		}
 	case f.Instant < p.view.Start(): // a twin
 	case p.committed(f.Instant) || f.Instant < rules.unread:

@@ -19,7 +19,7 @@ func (r *run) collectWithCache(ctx context.Context, copied *collectors.Copy) (*f
 		return r.collect(ctx, copied.Collect)
 	}
 	kept := cache.Open(r.origin.Opener, r.location, r.origin.Folder)
-	r.request.Cache = kept
+	r.request.Cache, kept.Saving = kept, r.places().Saving
 	table, err := r.collect(ctx, func(reading context.Context, req *collectors.Request) (*facts.Table, error) {
 		table, err := copied.Collect(reading, req)
 		if req.Cache = nil; err != nil || ctx.Err() != nil { // the next report goes on from here all the same
@@ -32,7 +32,7 @@ func (r *run) collectWithCache(ctx context.Context, copied *collectors.Copy) (*f
 	}
 	saving, stop := r.withOvertime(ctx)
 	defer stop()
-	inFolder := r.places().Saving && !copied.IsCopy(table)
+	inFolder := kept.Saving && !copied.IsCopy(table)
 	_, _ = storage.UnlessStuck(saving, func() (struct{}, error) {
 		if kept.SaveForUser(); inFolder {
 			kept.SaveInFolder(saving)

@@ -16,6 +16,9 @@ const folderPrefix = ".digest."
 
 // Table is the cache of one table, for one report. Its methods may be called concurrently for different digests.
 type Table struct {
+	// Saving is set if the report goes to the report folder.
+	Saving bool
+
 	opener *backend.Opener
 	table  backend.Location
 	folder *backend.Location // nil unless the table has a report folder inside it
@@ -80,6 +83,9 @@ func (t *Table) FromFolder(ctx context.Context, kind Kind, take func(io.Reader) 
 		t.digests[kind].fromUser, t.digests[kind].fromFolder = false, true
 	}
 }
+
+// Lasts reports whether the next report can expect to find the digests.
+func (t *Table) Lasts() bool { return t.Saving && t.folder != nil || t.user.writable() }
 
 // Keep notes what is to be saved.
 func (t *Table) Keep(kind Kind, u Update) { t.digests[kind].Update = u }

@@ -61,12 +61,21 @@ func (u userFolder) read(kind Kind, take func(io.Reader) bool) bool {
 	return take(file)
 }
 
+func (u userFolder) createTemp(kind Kind) (*os.File, error) {
+	if err := os.MkdirAll(u.dir, 0o700); err != nil { // as it is for ""
+		return nil, err
+	}
+	return os.CreateTemp(u.dir, u.name(kind)+".*.tmp")
+}
+
+func (u userFolder) writable() bool {
+	file, err := u.createTemp(Archive)
+	return err == nil && errors.Join(file.Close(), os.Remove(file.Name())) == nil
+}
+
 // write does not sync: what a crash leaves fails its checksums.
 func (u userFolder) write(kind Kind, encode func(io.Writer) error) {
-	if u.dir == "" || os.MkdirAll(u.dir, 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(u.dir, u.name(kind)+".*.tmp")
+	file, err := u.createTemp(kind)
 	if err != nil {
 		return
 	}

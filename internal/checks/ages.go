@@ -2,11 +2,7 @@ package checks
 
 import (
 	"cmp"
-	"strings"
 	"time"
-
-	"hudidoctor/internal/facts"
-	"hudidoctor/internal/privacy/safe"
 )
 
 // The gaps of the checks that rest on file times.
@@ -17,34 +13,6 @@ var (
 	outrun  = &gap{"needs a time that is not before the table's instants", "--as-of"}
 	untimed = &gap{"needs to know how long writes took, which their file times do not show", ""}
 )
-
-// timeProblems are the gaps that leave a report incomplete, since nobody chose to do without these checks. An early
-// --as-of is such a choice.
-var timeProblems = [...]struct {
-	*gap
-	what, next safe.Text
-}{
-	{copied, "the files have lost their times, as in a copy", "Report on the table itself, keep the times, or add --listing-file"},
-	{undated, "this copy does not show when it was made", "Give that time with --as-of"},
-	{lagging, "the listing is older than the copy, or its times are rough or in an unknown zone", "List again, with times in UTC"},
-	{untimed, "the file times do not show how long writes took", "Report on the table itself, once it has been written to"},
-}
-
-// checkIDs are the ids of checks.
-type checkIDs string
-
-func (checkIDs) SafeValue() {}
-
-// problemsOfTime returns a problem for each of those gaps that checks had.
-func problemsOfTime(checksByGap map[*gap][]string) (problems []facts.Problem) {
-	for _, p := range timeProblems {
-		if ids := checksByGap[p.gap]; len(ids) > 0 {
-			reason := p.what + ", so " + safe.Of(checkIDs(strings.Join(ids, ", "))) + " could not be checked. " + p.next
-			problems = append(problems, facts.Problem{Source: facts.SourceTimes, Reason: reason})
-		}
-	}
-	return problems
-}
 
 // maxLag allows for a listing's times that may be an hour off, across a change of summer time.
 const maxLag = 2 * time.Hour

@@ -20,7 +20,11 @@ func TestChecksThatNeedHistorySayWhenTheyLackIt(t *testing.T) {
 		"the start was deleted":       {history: facts.History{Covered: true, StartLost: true}, notChecked: []string{missing, replaced}},
 		"files behind a savepoint": {
 			history: facts.History{Covered: true}, files: func(f *facts.Files) { f.MaybeOrphans = 1 },
-			notChecked: []string{missing, orphan, replaced},
+			notChecked: []string{invalid, missing, orphan, replaced},
+		},
+		"files that have outlived their commits": {
+			history: facts.History{Covered: true, Indexed: true}, files: func(f *facts.Files) { f.OfUnknownCommits = 1 },
+			notChecked: []string{invalid, orphan, replaced},
 		},
 	} {
 		l := newLake()

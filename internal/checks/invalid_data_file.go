@@ -24,7 +24,7 @@ var invalidDataFile = Check{
 }
 
 func findInvalidDataFile(t table) result {
-	g := cmp.Or(t.needStorage(), t.needContent(facts.KindCompaction), t.needArchive(), t.needKeys())
+	g := cmp.Or(t.needStorage(), t.needContent(facts.KindCompaction), t.needCommitsOfFiles(), t.needKeys())
 	invalid := t.invalidFiles()
 	if invalid.Count == 0 {
 		return t.corruptLogBlocks().or(g)

@@ -111,7 +111,7 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 			checksByGap[r.gap] = append(checksByGap[r.gap], c.ID)
 		}
 	}
-	v.Problems = problemsOfTime(checksByGap)
+	v.Problems = problemsOf(checksByGap)
 	if v.Findings = chain(findings); t.Files != nil {
 		v.Advice = advise(t).sealed()
 	}

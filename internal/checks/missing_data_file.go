@@ -26,10 +26,7 @@ var missingDataFile = Check{
 }
 
 func findMissingDataFile(t table) result {
-	g := cmp.Or(t.needStorage(), t.needContent(facts.KindWrite, facts.KindCompaction, facts.KindClustering))
-	if !t.Timeline.History.Indexed {
-		g = cmp.Or(g, t.needHistory())
-	}
+	g := cmp.Or(t.needStorage(), t.needContent(facts.KindWrite, facts.KindCompaction, facts.KindClustering), t.needLiveFiles())
 	if t.Files == nil || t.Files.Missing.Count == 0 {
 		return notChecked(g)
 	}

@@ -27,10 +27,7 @@ var orphanFiles = Check{
 }
 
 func findOrphanFiles(t table) result {
-	g := cmp.Or(t.needStorage(), t.needArchive())
-	if g == nil && t.Files.MaybeOrphans > 0 {
-		g = lostCommits
-	}
+	g := cmp.Or(t.needStorage(), t.needCommitsOfFiles())
 	if t.Files != nil && len(t.Files.Hidden) > 0 {
 		return t.hiddenFiles().or(g)
 	}

@@ -118,7 +118,7 @@ func (d *Archive) Finish(s *Source, damage safe.Text) {
 	s.Done, s.Damage = true, damage.Redacted()
 }
 
-// Knows notes that a file holds an instant whose bytes have the given sum, and reports whether it has been added before.
+// Knows notes that a file holds an instant whose bytes have the given sum, and reports whether it has been decoded before.
 func (d *Archive) Knows(s *Source, instant string, action hudi.Action, sum uint32) bool {
 	key := keyOf(instant, action)
 	d.mu.Lock()
@@ -131,7 +131,7 @@ func (d *Archive) Knows(s *Source, instant string, action hudi.Action, sum uint3
 		i.source = s.Number
 		d.instants[key] = i
 	}
-	return known
+	return known && !i.unread
 }
 
 // Add takes an action of a file, with the files that it wrote. One that it has already is ignored.
@@ -142,7 +142,7 @@ func (d *Archive) Add(s *Source, sum uint32, a *facts.Action, files *Files) {
 	if _, known := d.instants[key]; known {
 		return
 	}
-	d.instants[key] = archivedInstant{pack(a.Completion), s.Number, sum, a.Kind == facts.KindWrite}
+	d.instants[key] = archivedInstant{pack(a.Completion), s.Number, sum, a.Kind == facts.KindWrite, a.Unread}
 	d.Groups.add(a.Time, files)
 	for _, target := range a.Undoes {
 		again, known := d.Undone[target]

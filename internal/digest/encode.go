@@ -21,7 +21,7 @@ import (
 //
 // Raise format whenever the same timeline would give another digest.
 const (
-	format    = "hudi-doctor digest 1 "
+	format    = "hudi-doctor digest 2 "
 	batchSize = 4096
 )
 
@@ -210,8 +210,13 @@ type archiveHead struct {
 	OlderFirst, OldestPrevious string
 }
 
-// instantBytes is the size of an archived instant: its key, its completion, its source, its sum and whether it ingests.
+// instantBytes is the size of an archived instant: its key, its completion, its source, its sum and its flags.
 const instantBytes = 12 + 1 + 12 + 4 + 4 + 1
+
+const (
+	flagIngestion = 1 << iota
+	flagUnread
+)
 
 // Encode writes the digest for a cache. Only the same identity decodes it.
 func (d *Archive) Encode(w io.Writer, identity string) error {
@@ -224,7 +229,10 @@ func (d *Archive) Encode(w io.Writer, identity string) error {
 			b := append(append(append(make([]byte, 0, instantBytes), key.time[:]...), key.service), i.completion[:]...)
 			b = append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(b, i.source), i.sum), 0)
 			if i.ingestion {
-				b[instantBytes-1] = 1
+				b[instantBytes-1] |= flagIngestion
+			}
+			if i.unread {
+				b[instantBytes-1] |= flagUnread
 			}
 			out.add(b, 1)
 		}
@@ -248,7 +256,9 @@ func DecodeArchive(r io.Reader, identity string) (*Archive, error) {
 			if len(b) != instantBytes {
 				return ErrInvalid
 			}
-			d.instants[instantKey{packed(b), b[12]}] = archivedInstant{packed(b[13:]), be.Uint32(b[25:]), be.Uint32(b[29:]), b[33] != 0}
+			d.instants[instantKey{packed(b), b[12]}] = archivedInstant{
+				packed(b[13:]), be.Uint32(b[25:]), be.Uint32(b[29:]), b[33]&flagIngestion != 0, b[33]&flagUnread != 0,
+			}
 			return nil
 		})
 	})

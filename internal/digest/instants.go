@@ -48,6 +48,7 @@ type archivedInstant struct {
 	source     uint32 // the number of the file that it was found in
 	sum        uint32 // of its bytes, by which it is known again in a merged file
 	ingestion  bool
+	unread     bool // it does not decode, which is damage to each file that has it
 }
 
 // Sum is a checksum of an archived record that does not depend on the order of its bytes. A merge of archive files

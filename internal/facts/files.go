@@ -46,6 +46,7 @@ type Files struct {
 
 	// Data files that cannot be judged, because commits are unknown.
 	OfUnknownCommits int64 // Hudi takes them for committed, since they are older than the active timeline
+	AfterArchive     int64 // those of them that are newer than all that the archive has
 	MaybeOrphans     int64 // Hudi does not, but their commits may have been in archive files that were deleted
 	MaybeMissing     int64 // they are absent, but an unknown commit may have replaced them
 

@@ -13,6 +13,8 @@ type History struct {
 	Covered bool `json:"covered"`
 	// StartLost is set if the timeline itself shows that its first commits were deleted.
 	StartLost bool `json:"start_lost,omitempty"`
+	// NumbersSkipped is set if the archive's oldest file is not number 1, as after a merge or an expiry rule.
+	NumbersSkipped bool `json:"numbers_skipped,omitempty"`
 	// Complete is set if every commit since the table's first is known: the archive is covered, its start is not lost,
 	// and a whole listing shows no file of a commit that is on no timeline.
 	Complete bool `json:"-"`
