@@ -237,6 +237,7 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 	}
 	p.askIndex(ctx)
 	p.limits = p.Limits(p.table.Writer)
+	join.files.Partitions = slices.Grow(join.files.Partitions, p.ledger.countDigested())
 	join.begin()
 	return nil
 }

@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -16,7 +17,9 @@ import (
 type ledger struct {
 	mu         sync.Mutex
 	digests    []digest.Groups
-	partitions map[string]*partitionEntry
+	written    []facts.PartitionBytes     // by the active timeline, sorted by name
+	partitions map[string]*partitionEntry // only those of which there is more to say than the digests do
+	unmarked   []string                   // listed folders that a digest has, and that are no partitions
 	schemas    map[string]string
 	external   bool // the data files are another format's
 
@@ -31,7 +34,6 @@ type ledger struct {
 }
 
 type partitionEntry struct {
-	written int64
 	plans   map[string][]plannedSlice // by file id
 	indexed map[string]bool           // live files by the metadata table, where it was asked in place of commits
 	joined  bool
@@ -57,20 +59,74 @@ func (l *ledger) partition(name string) *partitionEntry {
 	return p
 }
 
+// take adds a digest. Only that of the active timeline has written, which is nil otherwise.
 func (l *ledger) take(groups digest.Groups, written iter.Seq2[string, int64]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.digests = append(l.digests, groups)
-	for name := range groups {
-		l.partition(name)
+	if written == nil {
+		return
 	}
+	l.written = make([]facts.PartitionBytes, 0, len(groups))
 	for name, bytes := range written {
-		l.partition(name).written += bytes
+		l.written = append(l.written, facts.PartitionBytes{Name: name, Bytes: bytes})
+	}
+	slices.SortFunc(l.written, func(a, b facts.PartitionBytes) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (l *ledger) writtenTo(partition string) int64 {
+	byName := func(p facts.PartitionBytes, name string) int { return strings.Compare(p.Name, name) }
+	if at, found := slices.BinarySearchFunc(l.written, partition, byName); found {
+		return l.written[at].Bytes
+	}
+	return 0
+}
+
+func inAny(digests []digest.Groups, partition string) bool {
+	return slices.ContainsFunc(digests, func(groups digest.Groups) bool { return groups[partition] != nil })
+}
+
+// digested yields each partition that a digest has, once.
+func (l *ledger) digested(yield func(string) bool) {
+	for i, groups := range l.digests {
+		for name := range groups {
+			if !inAny(l.digests[:i], name) && !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+func (l *ledger) countDigested() (count int) {
+	for range l.digested {
+		count++
+	}
+	return count
+}
+
+// noteUnmarked notes a listed folder that is no partition.
+func (l *ledger) noteUnmarked(folder string) {
+	if inAny(l.digests, folder) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.unmarked = append(l.unmarked, strings.Clone(folder))
+	}
+}
+
+// addUnlisted ends the listing. The entries that are not joined are then all the partitions that it did not show.
+func (l *ledger) addUnlisted(sortedPartitions []string) {
+	for _, name := range l.unmarked {
+		l.partition(name).joined = true
+	}
+	for name := range l.digested {
+		if _, listed := slices.BinarySearch(sortedPartitions, name); !listed {
+			l.partition(name)
+		}
 	}
 }
 
 func (l *ledger) takeArchive(d *digest.Archive) {
-	l.take(d.Groups, func(func(string, int64) bool) {})
+	l.take(d.Groups, nil)
 	l.archived, l.undone = d.Commit, d.Undone
 }
 
@@ -149,19 +205,24 @@ func (l *ledger) countSharedGroups() {
 type namedGroups struct {
 	*partitionEntry
 	*digest.Partition
-	view *hudi.View
+	view    *hudi.View
+	written int64
 }
 
 // noGroups is for files that no commit in the ledger names.
 var noGroups = namedGroups{partitionEntry: &partitionEntry{}, Partition: &digest.Partition{}}
 
-// groupsOf has nothing more to say of a partition that has been joined. It does not change the ledger.
+// groupsOf has nothing more to say of a partition whose entry has been joined. It does not change the ledger.
 func (l *ledger) groupsOf(partition string, view *hudi.View) namedGroups {
 	entry := l.partitions[partition]
-	if entry == nil || entry.joined {
-		return namedGroups{&partitionEntry{}, noGroups.Partition, view}
+	if entry != nil && entry.joined {
+		return namedGroups{&partitionEntry{}, noGroups.Partition, view, 0}
 	}
-	return namedGroups{entry, digest.Merged(partition, l.digests...), view}
+	groups := noGroups.Partition
+	if inAny(l.digests, partition) {
+		groups = digest.Merged(partition, l.digests...)
+	}
+	return namedGroups{cmp.Or(entry, &partitionEntry{}), groups, view, l.writtenTo(partition)}
 }
 
 // Replaced implements hudi.Commits. Like Hudi, it does not count replace commits that have been archived.

@@ -51,6 +51,9 @@ func (p *pass) take(join *joiner, folder storage.Folder, partition bool) error {
 	if p.Spool != nil {
 		p.Spool.Add(folder)
 	}
+	if !partition {
+		p.ledger.noteUnmarked(folder.Path)
+	}
 	join.add(folder, partition)
 	return nil
 }
@@ -78,10 +81,12 @@ func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error
 	if err != nil {
 		p.problems.add(facts.SourceListing, "", err)
 	}
+	slices.Sort(join.partitions)
 	if nested := nestedPartitions(join.partitions); len(nested) > 0 && p.source == facts.ListedStorage && p.nested == nil && ctx.Err() == nil {
 		p.nested = nested
 		return errAgain
 	}
+	p.ledger.addUnlisted(join.partitions)
 	files := join.finish(err == nil)
 	files.Source = cmp.Or(p.Listed, p.source)
 	if join.dataFiles == 0 && (files.Partial || files.Missing.Count > 0) {
@@ -109,11 +114,10 @@ func (p *pass) withoutFiles(files *facts.Files) error {
 	return nil
 }
 
-// nestedPartitions returns those of the marked folders that lie inside another. Hudi lists the table's own folder in
-// any case, so a marker there hides nothing.
+// nestedPartitions returns those of the sorted, marked folders that lie inside another. Hudi lists the table's own folder
+// in any case, so a marker there hides nothing.
 func nestedPartitions(marked []string) map[string]bool {
 	nested := map[string]bool{}
-	slices.Sort(marked)
 	for _, path := range marked {
 		for end := strings.LastIndexByte(path, '/'); end > 0; end = strings.LastIndexByte(path[:end], '/') {
 			if _, found := slices.BinarySearch(marked, path[:end]); found {

@@ -22,6 +22,9 @@ type Bundler struct {
 func (p *Policy) Bundler(location string) *Bundler {
 	b := &Bundler{m: p.forPosting()}
 	b.m.bulk = true
+	if b.m.names != nil {
+		b.m.names.Recall() // before the table's digest is in memory too
+	}
 	_, b.base = cutScheme(location)
 	b.base = "/" + strings.Trim(b.base, "/")
 	rewriter := func(partition func(string) string) *avro.Rewriter {

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-const memoBytes = 16 << 20
+const memoBytes = 8 << 20
 
 // memo remembers what a rule made of the texts that a table repeats, in bounded memory. The zero value is empty.
 type memo struct {

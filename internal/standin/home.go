@@ -147,7 +147,7 @@ func loadMap(ctx context.Context, h home, file string) (map[string]string, error
 func (n *Names) Save(ctx context.Context, p Places) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if len(n.unsaved) == 0 {
+	if !n.anyUnsaved() {
 		return nil
 	}
 	limited, stop := p.Limit(ctx)
@@ -190,12 +190,12 @@ func (n *Names) addTo(ctx context.Context, h home, file string) error {
 		return err
 	}
 	known := len(names)
-	if maps.Copy(names, n.unsaved); len(names) > known {
+	if maps.Insert(names, n.allUnsaved); len(names) > known {
 		if _, err := h.Put(ctx, file, func(w io.Writer) error { return json.NewEncoder(w).Encode(names) }); err != nil {
 			return err
 		}
 	}
-	clear(n.unsaved)
+	n.markSaved()
 	return nil
 }
 
@@ -218,7 +218,11 @@ func Known(ctx context.Context, p Places) (Map, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the map of stand-ins: %w", err)
 		}
-		maps.Copy(known, names)
+		if len(known) == 0 {
+			known = names
+		} else {
+			maps.Copy(known, names)
+		}
 	}
 	return known, nil
 }

@@ -26,7 +26,7 @@ func (l *Loan) Names() *Names {
 func (n *Names) Unsaved() Map {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	return maps.Clone(n.unsaved)
+	return maps.Collect(n.allUnsaved)
 }
 
 // Add takes stand-ins that a borrower made, for the next Save.

@@ -96,7 +96,7 @@ func TestARunGoesOnFromTheLast(t *testing.T) {
 			for _, value := range values[:i] {
 				n.InOrder(0, value)
 			}
-			maps.Copy(kept, n.unsaved)
+			maps.Copy(kept, n.Unsaved())
 		}
 		if longest := inOrder(t, n, values); longest > usual || len(kept) != len(values) {
 			t.Errorf("%s: %d values have %d stand-ins, of up to %d letters", name, len(values), len(kept), longest)
@@ -112,14 +112,14 @@ func TestMapsThatDisagreeStillGiveOneOrder(t *testing.T) {
 			n.InOrder(0, value)
 			n.Of("part", value) // as release 0.1.0 did
 		}
-		maps.Copy(kept, n.unsaved)
+		maps.Copy(kept, n.Unsaved())
 	}
 	var runs []string
 	for range 2 {
 		n := New([]byte("key"))
 		n.kept = func() Map { return kept }
 		inOrder(t, n, values)
-		maps.Copy(kept, n.unsaved)
+		maps.Copy(kept, n.Unsaved())
 		runs = append(runs, n.InOrder(0, values[7])+n.InOrder(0, values[40]))
 	}
 	if runs[0] != runs[1] || strings.Contains(runs[0], "!") {

@@ -30,9 +30,9 @@ type Names struct {
 	key     []byte
 	mu      sync.RWMutex
 	byName  map[[2]string]string
-	unsaved map[string]string // names by stand-in
+	unsaved map[string]string // names by stand-in, apart from those in levels
 
-	// kept returns the stand-ins of earlier runs. It is called once, when the first value is put in order.
+	// kept returns the stand-ins of earlier runs. Recall calls it once.
 	kept   func() Map
 	recall sync.Once
 	levels []*level
@@ -41,6 +41,39 @@ type Names struct {
 // New returns stand-ins under the given key.
 func New(key []byte) *Names {
 	return &Names{key: key, byName: map[[2]string]string{}, unsaved: map[string]string{}, kept: func() Map { return nil }}
+}
+
+// allUnsaved yields the stand-ins that the map back may lack, with their names. The caller holds the lock.
+func (n *Names) allUnsaved(yield func(standIn, name string) bool) {
+	for standIn, name := range n.unsaved {
+		if !yield(standIn, name) {
+			return
+		}
+	}
+	for _, l := range n.levels {
+		more := true
+		l.values.Ascend(func(p *placed) bool {
+			more = !p.unsaved || yield(l.prefix+p.fraction(), p.value())
+			return more
+		})
+		if !more {
+			return
+		}
+	}
+}
+
+func (n *Names) anyUnsaved() bool {
+	for range n.allUnsaved {
+		return true
+	}
+	return false
+}
+
+func (n *Names) markSaved() {
+	clear(n.unsaved)
+	for _, l := range n.levels {
+		l.values.Ascend(func(p *placed) bool { p.unsaved = false; return true })
+	}
 }
 
 // Sum returns the keyed hash of a text, for stand-ins of other forms.

@@ -98,3 +98,24 @@ func TestADamagedKeyIsNeitherUsedNorReplaced(t *testing.T) {
 		t.Errorf("the key is %q, and the state folder does not take its place", left)
 	}
 }
+
+func TestOrderedStandInsAreSavedOnce(t *testing.T) {
+	p := newPlaces(t, true)
+	var text string
+	for _, days := range [][]string{{"01", "03"}, {"01", "02"}} {
+		n := Open(t.Context(), p)
+		for _, day := range days {
+			text += n.InOrder(0, "2026") + "/" + n.InOrder(1, day) + " "
+		}
+		if unsaved := n.Unsaved(); len(unsaved) != 3 {
+			t.Errorf("before saving, %v are unsaved", unsaved)
+		}
+		if err := n.Save(t.Context(), p); err != nil || len(n.Unsaved()) > 0 {
+			t.Fatalf("after saving, %v are unsaved: %v", n.Unsaved(), err)
+		}
+	}
+	known, err := Known(t.Context(), p)
+	if got, _ := known.Reveal(text); err != nil || len(known) != 4 || got != "2026/01 2026/03 2026/01 2026/02 " {
+		t.Errorf("%q by %v: %v", got, known, err)
+	}
+}

@@ -12,6 +12,9 @@ import (
 	"hudidoctor/internal/storage"
 )
 
+// manyFolders is how many sub-folders are too many to keep the room for, to the end of a walk.
+const manyFolders = 10_000
+
 // Walk implements storage.Store.
 func (s *Store) Walk(ctx context.Context, dir string, skip []string, visit func(storage.Folder) error) error {
 	if storage.Skipped(dir, skip) {
@@ -31,6 +34,9 @@ func (s *Store) Walk(ctx context.Context, dir string, skip []string, visit func(
 					return stopped
 				}
 				queue.finish(s.below(path, c.folders, skip))
+				if len(c.folders) > manyFolders {
+					c.folders = nil
+				}
 				folder := storage.Folder{Path: path, Files: c.files}
 				if err != nil && !absent(err) {
 					folder.Err = describe("list", path, err)
