@@ -1,6 +1,9 @@
 package masking
 
 import (
+	"io"
+	"slices"
+
 	"hudidoctor/internal/digest"
 	"hudidoctor/internal/inside"
 )
@@ -8,8 +11,21 @@ import (
 // digestMasker applies a masker's rules to the texts in a digest.
 type digestMasker struct{ m *masker }
 
-// Digests returns the masker of the bundle's digest.
-func (b *Bundler) Digests() digest.Masker { return digestMasker{b.m} }
+// Digest writes the bundle's digest, masked.
+func (b *Bundler) Digest(w io.Writer, raw *digest.Bundled) error {
+	d := *raw
+	d.Active, d.Archived = withKnownOperations(d.Active), withKnownOperations(d.Archived)
+	return d.Encode(w, digestMasker{b.m})
+}
+
+// withKnownOperations gives each summary the operation that its timeline file has in a bundle.
+func withKnownOperations(summaries []digest.Summary) []digest.Summary {
+	summaries = slices.Clone(summaries)
+	for i := range summaries {
+		summaries[i].Operation = constant(summaries[i].Operation)
+	}
+	return summaries
+}
 
 // Harmless returns the masker of what a cache holds, and is not meant for outside programs. It keeps names, and takes out
 // what even the owner's report may not show.

@@ -110,7 +110,7 @@ func (s *selection) assemble(c Contents, own []*entry, count int) []*entry {
 
 func (s *selection) digestEntry() *entry {
 	if s.digested == nil {
-		s.digested = s.mustPut(digestName, func(w io.Writer) error { return s.digest.Encode(w, s.masker().Digests()) })
+		s.digested = s.mustPut(digestName, func(w io.Writer) error { return s.masker().Digest(w, s.digest) })
 	}
 	return s.digested
 }
