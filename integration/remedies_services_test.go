@@ -83,7 +83,7 @@ var serviceProofs = []proof{
 	},
 	{
 		name: "dead compaction with no ordering field", on: mor, sicken: deadCompaction, finding: "compaction-stuck",
-		options: "datasource.write.precombine.field= payload.ordering.field=none", // or the writer itself would compact by ts
+		options: "datasource.write.precombine.field=", last: true, // on Hudi 0.x the writer's own compaction would go by ts
 	},
 	{
 		name: "planned compaction of two writers with a lock", on: mor, given: true, finding: "compaction-stuck",
