@@ -46,14 +46,8 @@ func lakeOf(tables int, each *table) *table {
 
 // measureAudit records each audit in a new history, as part of its time.
 func measureAudit(ctx context.Context, l *lab, c benchCase) (r row, err error) {
-	if err := doctor.prepare(ctx, l); err != nil {
-		return r, err
-	}
-	root, live, err := l.ensure(c.table)
+	root, live, err := l.ready(ctx, c, &r)
 	if err != nil {
-		return r, err
-	}
-	if r.files, err = countFiles(root); err != nil {
 		return r, err
 	}
 	tables, _ := filepath.Glob(filepath.Join(root, "db*", "*"))

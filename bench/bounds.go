@@ -63,14 +63,8 @@ func measureIncomplete(setUp string) func(context.Context, *lab, benchCase) (row
 		return totals{}, nil
 	}}
 	return func(ctx context.Context, l *lab, c benchCase) (r row, err error) {
-		if err := doctor.prepare(ctx, l); err != nil {
-			return r, err
-		}
-		location, _, err := l.ensure(c.table)
+		location, _, err := l.ready(ctx, c, &r)
 		if err != nil {
-			return r, err
-		}
-		if r.files, err = countFiles(location); err != nil {
 			return r, err
 		}
 		endpoint := ""

@@ -224,3 +224,14 @@ func setUp(cmd *exec.Cmd) error {
 	}
 	return nil
 }
+
+// ready builds hudi-doctor and a case's table, and counts the table's files into its row.
+func (l *lab) ready(ctx context.Context, c benchCase, r *row) (location string, live totals, err error) {
+	if err = doctor.prepare(ctx, l); err != nil {
+		return "", totals{}, err
+	}
+	if location, live, err = l.ensure(c.table); err == nil {
+		r.files, err = countFiles(location)
+	}
+	return location, live, err
+}

@@ -32,7 +32,7 @@ func findKeyEncodingDrift(t table) result {
 }
 
 func (t table) mixedKeyForms() result {
-	if !t.Config.ComplexKeys() || len(t.Config.RecordKeyFields()) != 1 || !t.Config.StoresKeys() {
+	if !t.cure().OneComplexKey() || !t.Config.StoresKeys() {
 		return result{}
 	}
 	var k facts.Keys

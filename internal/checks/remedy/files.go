@@ -9,9 +9,9 @@ import (
 	"hudidoctor/internal/privacy/safe"
 )
 
-// MovedOut is where a remedy puts the files that it takes out of a table. Hudi does not look there, and the files keep
+// movedOut is where a remedy puts the files that it takes out of a table. Hudi does not look there, and the files keep
 // the table's permissions.
-const MovedOut safe.Text = hudi.MetaFolder + "/moved-out"
+const movedOut safe.Text = hudi.MetaFolder + "/moved-out"
 
 // shell is the commands that act on the files where a table is.
 type shell struct {
@@ -70,9 +70,9 @@ func (t Table) moveOut(action, warning safe.Text, paths []string) Steps {
 		if strings.HasSuffix(from, "/") {
 			from, recursive = strings.TrimSuffix(from, "/"), s.recursive
 		}
-		under, to := MovedOut+"/", from
+		under, to := movedOut+"/", from
 		if inside, ok := strings.CutPrefix(from, hudi.MetaFolder+"/"); ok {
-			under, to = MovedOut+"/hoodie/", inside
+			under, to = movedOut+"/hoodie/", inside
 		}
 		if folder, _ := path.Split(to); s.makeFolder != "" {
 			folders = append(folders, s.makeFolder+" "+s.path(under, strings.TrimSuffix(folder, "/")))
@@ -83,7 +83,7 @@ func (t Table) moveOut(action, warning safe.Text, paths []string) Steps {
 	move := s.step(moveOut, action, append(slices.Compact(folders), moves...)...)
 	return Steps{
 		t.stop(), s.step(listFiles, "See what will be moved.", lists...),
-		warn(move, sentences(warning, "Nothing is deleted: what is moved stays in "+MovedOut+" until you remove it.")),
+		warn(move, sentences(warning, "Nothing is deleted: what is moved stays in "+movedOut+" until you remove it.")),
 	}
 }
 

@@ -85,7 +85,7 @@ func (s *session) inPlace(query, expected safe.Text, change Step) Steps {
 	setAside := s.step(setRowsAside, "As a dry run, write the rows that are to stay to a table of their own, which you can delete afterwards. "+
 		"If the last line fails, Hudi would move rows to other keys or partitions: go on to delete the savepoint.",
 		"from uuid import uuid4", "rows = copy = checked = None",
-		"aside = "+s.pythonPath()+` + "/`+MovedOut+`/rows-" + uuid4().hex`,
+		"aside = "+s.pythonPath()+` + "/`+movedOut+`/rows-" + uuid4().hex`,
 		"rows = "+s.sql(query),
 		write("rows"+withoutMetaColumns, "bulk_insert", "errorifexists", "aside", `"hoodie.metadata.enable", "false"`),
 		`copy = session.read.format("hudi").load(aside)`,
