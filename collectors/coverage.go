@@ -34,6 +34,9 @@ func (ar *archiveReader) cover(d *digest.Archive, files []storage.File) {
 		h.NumbersSkipped = archiveNumber(files[len(files)-1]) > 1
 		h.StartLost = h.StartLost || h.NumbersSkipped && !startsWithMerge(d, files)
 	}
+	if len(files) > 0 && files[0].Size == 0 && (!h.Covered || h.StartLost) {
+		ar.damaged(files[0]) // an archival may have just created it
+	}
 	ar.oldestPrevious = d.OldestPrevious
 }
 
