@@ -76,7 +76,8 @@ func measureAudit(ctx context.Context, l *lab, c benchCase) (r row, err error) {
 
 	log.Print("measuring ", c.name)
 	r.tools = map[*tool]measurement{}
-	if r.tools[doctor], err = audit(root, len(tables)); err != nil || c.onS3 {
+	r.tools[doctor], err = audit(root, len(tables))
+	if err != nil || c.onS3 {
 		return r, err
 	}
 	if r.tools[tenthAudit], err = audit(filepath.Join(root, "db0"), tablesPerDatabase); err != nil {

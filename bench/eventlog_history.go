@@ -66,7 +66,8 @@ func (l *lab) replay(ctx context.Context, events string, tasks int64) (m measure
 	}
 	start := time.Now()
 	executors, err := getJSON(ctx, applications+"/"+id+"/allexecutors")
-	if m.seconds = time.Since(start).Seconds(); err != nil {
+	m.seconds = time.Since(start).Seconds()
+	if err != nil {
 		return m, err
 	}
 	return m, sameTasks(executors.Get("#.completedTasks"), tasks)

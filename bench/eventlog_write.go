@@ -120,7 +120,8 @@ func (e eventLog) repeat(w *bufio.Writer, lines []string) (tasks int64) {
 	emit := func(event []piece, twin int64) {
 		text = text[:0]
 		for _, p := range event {
-			switch text = append(text, p.text...); p.counter {
+			text = append(text, p.text...)
+			switch p.counter {
 			case fixed:
 			case taskID:
 				text = strconv.AppendInt(text, (p.value+round*step[taskID])*e.spread+twin, 10)
@@ -138,7 +139,8 @@ func (e eventLog) repeat(w *bufio.Writer, lines []string) (tasks int64) {
 		for i, event := range events[:end] {
 			twins := int64(1)
 			if strings.HasPrefix(lines[i], `{"Event":"SparkListenerTask`) {
-				if twins = e.spread; strings.Contains(lines[i], `{"Reason":"Success"}`) {
+				twins = e.spread
+				if strings.Contains(lines[i], `{"Reason":"Success"}`) {
 					tasks += twins
 				}
 			}

@@ -100,7 +100,8 @@ func (l *lab) once(ctx context.Context, t *tool, command []string, endpoint stri
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Env = l.environment(endpoint)
 	var stdout, stderr bytes.Buffer
-	if cmd.Stderr = &stderr; t.live != nil {
+	cmd.Stderr = &stderr
+	if t.live != nil {
 		cmd.Stdout = &stdout
 	}
 	forgetPeak()

@@ -53,7 +53,8 @@ func init() {
 	millisecondsOf := func(t *tool) figure { return func(r row, _ results) float64 { return 1000 * r.seconds(t) } }
 	c := benchCase{name: "service-10000-tables", measure: measureService}
 	for i, r := range slices.Concat(serviceRequests[1:], bulkRequests) {
-		if c.peers = append(c.peers, r.tool); i < len(serviceRequests)-1 {
+		c.peers = append(c.peers, r.tool)
+		if i < len(serviceRequests)-1 {
 			c.targets = append(c.targets, target{r.name + ", ms", millisecondsOf(r.tool), atMost(200)})
 		}
 	}
@@ -84,7 +85,8 @@ func measureService(ctx context.Context, l *lab, c benchCase) (r row, err error)
 			if n := strings.Count(body, q.text); err == nil && n != q.times {
 				err = fmt.Errorf("%s has %q %d times, and should have it %d times", q.path, q.text, n, q.times)
 			}
-			if samples[i].seconds = took; err != nil {
+			samples[i].seconds = took
+			if err != nil {
 				return r, err
 			}
 		}

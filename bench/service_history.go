@@ -57,7 +57,8 @@ func (l *lab) buildService(ctx context.Context, home string) error {
 	if _, _, err = s.ask(ctx, http.MethodPost, "/jobs/lake/run", "", ""); err == nil {
 		err = s.await(ctx, "/jobs", "jobs.1.last_run.state", "COMMITTED")
 	}
-	if s.stop(); err != nil {
+	s.stop()
+	if err != nil {
 		return err
 	}
 	return addYear(ctx, filepath.Join(home, "history.db"))

@@ -95,7 +95,8 @@ func (w *tableWriter) file(path string, modified time.Time, fill func(*os.File) 
 		return
 	}
 	var f *os.File
-	if f, w.err = os.Create(filepath.Join(w.root, path)); w.err == nil {
+	f, w.err = os.Create(filepath.Join(w.root, path))
+	if w.err == nil {
 		w.err = errors.Join(fill(f), f.Close())
 	}
 	if w.err == nil && !modified.IsZero() {

@@ -226,7 +226,8 @@ func runJobs(cmd *cobra.Command, auditor *audit.Auditor, plans []*audit.Plan) ([
 	defer bar.clear()
 	var results []*audit.Result
 	for _, plan := range plans {
-		if ranked.Interrupted = cmd.Context().Err() != nil; ranked.Interrupted {
+		ranked.Interrupted = cmd.Context().Err() != nil
+		if ranked.Interrupted {
 			break
 		}
 		result := auditor.Run(cmd.Context(), plan)

@@ -48,7 +48,8 @@ func TestAuditTellsOnceOfATableThatIsGone(t *testing.T) {
 	posts := make(chan string, 3)
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if posts <- string(body); r.URL.Path == "/refuses" {
+		posts <- string(body)
+		if r.URL.Path == "/refuses" {
 			w.WriteHeader(http.StatusForbidden)
 		}
 	}))
@@ -94,7 +95,8 @@ func TestAuditKnowsAnUnreadableTableFromAFolder(t *testing.T) {
 				args = append(args, "--baseline", last)
 			}
 			text := run(t, args...).stdout
-			if write(t, last, text); json.Unmarshal([]byte(text), &out) != nil {
+			write(t, last, text)
+			if json.Unmarshal([]byte(text), &out) != nil {
 				t.Fatal(text)
 			}
 			return out

@@ -89,7 +89,8 @@ func openToRead(cmd *cobra.Command, url, jobs string) (*history.Store, error) {
 
 func listRuns(cmd *cobra.Command, runs []execution.Job, q history.Query, format string) error {
 	if len(runs) == 0 {
-		if tell(cmd, "The history has no such run."); format == "text" {
+		tell(cmd, "The history has no such run.")
+		if format == "text" {
 			return nil
 		}
 	}

@@ -37,7 +37,8 @@ func (b *auditBar) update(p audit.Progress) {
 	if p.Searching {
 		text = human.Plural(p.Tables, "table") + " found"
 	}
-	if b.text.Store(text); !b.onTerminal && time.Since(b.logged) >= logEvery {
+	b.text.Store(text)
+	if !b.onTerminal && time.Since(b.logged) >= logEvery {
 		b.logged = time.Now()
 		b.tell("Auditing: " + text)
 	}

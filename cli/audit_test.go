@@ -223,7 +223,8 @@ func TestAuditTellsAChangeUntilTheWebhookHasIt(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		body, _ := io.ReadAll(r.Body)
-		if posts = append(posts, string(body)); len(posts) == 1 {
+		posts = append(posts, string(body))
+		if len(posts) == 1 {
 			w.WriteHeader(http.StatusForbidden)
 		}
 	}))
@@ -233,7 +234,8 @@ func TestAuditTellsAChangeUntilTheWebhookHasIt(t *testing.T) {
 	expectAudit(t, 0, "a warning new:stale-pending-write, b healthy", append(flags, onceStale)...)
 	expectAudit(t, 0, "a warning same:stale-pending-write, b healthy", append(flags, onceStale)...)
 	expectAudit(t, 0, "a healthy resolved:stale-pending-write, b healthy", append(flags, whileRunning)...)
-	if server.Close(); len(posts) != 3 || len(parseAudit(t, posts[1])) != 1 {
+	server.Close()
+	if len(posts) != 3 || len(parseAudit(t, posts[1])) != 1 {
 		t.Fatalf("%q", posts)
 	}
 	contains(t, "the posts", posts[1]+posts[2], `"text":"hudi-doctor`, "new stale-pending-write (warning)", "resolved stale-pending-write")
@@ -245,14 +247,17 @@ func TestAuditSavesOnlyWhenAsked(t *testing.T) {
 	props := write(t, filepath.Join(t.TempDir(), "writer.properties"), "hoodie.write.diagnostic.reporter.save=true")
 	succeed(t, "audit", lake, "--props", props)
 	succeed(t, "audit", lake, "--out", out, "--no-save")
-	if succeed(t, "audit", lake, "--out", out); len(visibleFiles(out)) != 4 || len(visibleFiles(folder)) != 0 {
+	succeed(t, "audit", lake, "--out", out)
+	if len(visibleFiles(out)) != 4 || len(visibleFiles(folder)) != 0 {
 		t.Errorf("%q, %q", visibleFiles(out), visibleFiles(folder))
 	}
-	if succeed(t, "audit", lake, "--save"); len(visibleFiles(folder)) != 2 {
+	succeed(t, "audit", lake, "--save")
+	if len(visibleFiles(folder)) != 2 {
 		t.Errorf("%q", visibleFiles(folder))
 	}
 	o := run(t, "audit", lake, "--out", filepath.Join(props, "below"))
-	if contains(t, "the error", o.err, "2 reports could not be saved"); o.code != 1 || !strings.Contains(o.stdout, "2 tables") {
+	contains(t, "the error", o.err, "2 reports could not be saved")
+	if o.code != 1 || !strings.Contains(o.stdout, "2 tables") {
 		t.Errorf("%+v", o)
 	}
 }

@@ -132,7 +132,8 @@ func TestOnlyHoodieAsPeopleSendIt(t *testing.T) {
 func TestAZipOfAWholeTable(t *testing.T) {
 	eachCopiedTable(t, func(t *testing.T, c copiedTable) {
 		r := c.report(t, fixture.Root("testdata", "tables", filepath.Base(c.dir)+".zip"), "--sample-keys", "--validate-metadata")
-		if expectAlarms(t, r, c.label.Must, slices.Concat(c.label.May, c.label.WithKeys)); !r.Complete || r.DataInfo.Live != c.whole.DataInfo.Live {
+		expectAlarms(t, r, c.label.Must, slices.Concat(c.label.May, c.label.WithKeys))
+		if !r.Complete || r.DataInfo.Live != c.whole.DataInfo.Live {
 			t.Errorf("%+v, with %+v", r.DataInfo.Live, r.Collection.Problems)
 		}
 	})

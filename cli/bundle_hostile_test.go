@@ -35,7 +35,8 @@ func newSentBundle(t *testing.T) sentBundle {
 // with replaces an entry, or with nil removes it.
 func (b sentBundle) with(name string, data []byte) string {
 	changed := maps.Clone(b.entries)
-	if changed[name] = data; data == nil {
+	changed[name] = data
+	if data == nil {
 		delete(changed, name)
 	}
 	return zipOf(b.t, changed)
@@ -158,7 +159,8 @@ func TestADamagedPartOfABundleLeavesTheRest(t *testing.T) {
 		{b.with("engine/application.json", []byte("[")), "engine/application.json cannot be used"},
 	} {
 		r := reportOn(t, c.sent)
-		if contains(t, "the problems", asJSON(t, r.Collection.Problems), c.want); r.Complete || r.Status == report.StatusHealthy || len(r.MetaInfo.Actions) == 0 {
+		contains(t, "the problems", asJSON(t, r.Collection.Problems), c.want)
+		if r.Complete || r.Status == report.StatusHealthy || len(r.MetaInfo.Actions) == 0 {
 			t.Errorf("%s: the report is %s, with %d actions", c.want, r.Status, len(r.MetaInfo.Actions))
 		}
 	}

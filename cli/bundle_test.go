@@ -256,7 +256,8 @@ func TestTheManifestAccountsForEveryFile(t *testing.T) {
 		m, byRule := manifestOf(t, saved)
 		var files, size, copied int64
 		for _, rule := range m.Rules {
-			if files, size = files+rule.Files, size+rule.Bytes; rule.Treatment != "left out" {
+			files, size = files+rule.Files, size+rule.Bytes
+			if rule.Treatment != "left out" {
 				copied += rule.Files
 			}
 		}
@@ -296,10 +297,12 @@ func archiveEntries(t *testing.T, path string) (names []string) {
 func expectSameVerdict(t *testing.T, table, sent, note string) {
 	t.Helper()
 	whole, got := reportOn(t, table, "--archive"), reportOn(t, sent, "--archive")
-	if expectAlarms(t, got, slices.Collect(maps.Keys(alarms(whole))), nil); got.Status != whole.Status {
+	expectAlarms(t, got, slices.Collect(maps.Keys(alarms(whole))), nil)
+	if got.Status != whole.Status {
 		t.Errorf("the status is %s, and the table's %s", got.Status, whole.Status)
 	}
-	if contains(t, "the notes", strings.Join(got.Collection.Notes, " "), note); got.DataInfo.Live != whole.DataInfo.Live {
+	contains(t, "the notes", strings.Join(got.Collection.Notes, " "), note)
+	if got.DataInfo.Live != whole.DataInfo.Live {
 		t.Errorf("the live files are %+v, and in the table %+v", got.DataInfo.Live, whole.DataInfo.Live)
 	}
 	if diff := cmp.Diff(whole.MetaInfo.Totals, got.MetaInfo.Totals); diff != "" {

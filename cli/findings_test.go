@@ -89,7 +89,8 @@ func TestAgesSurviveOtherZonesAndCopies(t *testing.T) {
 
 			copied := c.Want.AsOf.Add(40 * 24 * time.Hour)
 			touchAll(t, table, func(time.Time) time.Time { return copied })
-			if r = reportOn(t, table, "--as-of", copied.Format(time.RFC3339)); !r.Collection.Clock.Copy {
+			r = reportOn(t, table, "--as-of", copied.Format(time.RFC3339))
+			if !r.Collection.Clock.Copy {
 				t.Error("the copy was taken for a live table")
 			}
 			if len(root) == 0 { // a copy cannot tell a running write from a dead one

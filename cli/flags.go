@@ -100,7 +100,8 @@ func addFormat(cmd *cobra.Command, formats ...string) *string {
 }
 
 func (f *choiceFlag) Set(text string) error {
-	if f.value = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(f.choices, f.value) {
+	f.value = strings.ToLower(strings.TrimSpace(text))
+	if !slices.Contains(f.choices, f.value) {
 		return fmt.Errorf("it is not one of %s", strings.Join(f.choices, ", "))
 	}
 	return nil

@@ -33,7 +33,8 @@ func TestAnExpiryRuleThatTakesTheArchiveWithTheDataIsNotHealthy(t *testing.T) {
 			o.remove("*/*_2025010103[01]*.parquet")
 		}
 		r := o.report()
-		if expectAlarms(t, r, nil, nil); r.Status != report.StatusIncomplete || !notChecked(r, "missing-data-file") {
+		expectAlarms(t, r, nil, nil)
+		if r.Status != report.StatusIncomplete || !notChecked(r, "missing-data-file") {
 			t.Errorf("with %d updates to a commit: %s, with %v", stats, r.Status, r.NotChecked)
 		}
 		if r := o.report("--skip=missing-data-file"); r.Status != report.StatusHealthy {

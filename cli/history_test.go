@@ -138,7 +138,8 @@ func TestFilesBehindASavepointAreNoOrphansWhenTheArchiveIsDeleted(t *testing.T) 
 	for name, archive := range archives {
 		for _, savepoint := range []string{"kept", "deleted"} {
 			o := &oldTable{t: t, dir: fixture.Table(t, name)}
-			if o.remove(archive); savepoint == "deleted" {
+			o.remove(archive)
+			if savepoint == "deleted" {
 				o.remove(filepath.Join(filepath.Dir(archive), "*savepoint*"))
 			}
 			if r := reportOn(t, o.dir); alarms(r)["orphan-files"].ID != "" || !notChecked(r, "orphan-files") || r.Complete {
@@ -206,7 +207,8 @@ func TestACacheForgetsArchiveFilesThatAreDeleted(t *testing.T) {
 		o.remove(map[int]string{6: ".hoodie/archived/*.13_*", 9: ".hoodie/timeline/history/" + longtable.Instant(120) + "*"}[o.Version])
 		o.expectAsUncached("without the file of the replace commit")
 		r := o.report()
-		if expectAlarms(t, r, nil, nil); r.Status != report.StatusIncomplete || !notChecked(r, "missing-data-file") {
+		expectAlarms(t, r, nil, nil)
+		if r.Status != report.StatusIncomplete || !notChecked(r, "missing-data-file") {
 			t.Errorf("%s, with %v", r.Status, r.NotChecked)
 		}
 	})
@@ -317,7 +319,8 @@ func TestADriverWithNoCacheFolderProfitsFromTheReportFolder(t *testing.T) {
 			return paths
 		}
 		for _, flags := range [][]string{{"--no-save"}, {"--out", t.TempDir()}, {"--no-cache"}} {
-			if succeed(t, append([]string{"report", o.dir, "--zip=false"}, flags...)...); len(digests()) > 0 {
+			succeed(t, append([]string{"report", o.dir, "--zip=false"}, flags...)...)
+			if len(digests()) > 0 {
 				t.Errorf("%v leaves %q", flags, digests())
 			}
 		}
@@ -327,7 +330,8 @@ func TestADriverWithNoCacheFolderProfitsFromTheReportFolder(t *testing.T) {
 			t.Errorf("%d reads with %q", reads, digests())
 		}
 		o.forget()
-		if o.report("--no-cache"); len(stored(t, filepath.Dir(o.cache))) > 0 {
+		o.report("--no-cache")
+		if len(stored(t, filepath.Dir(o.cache))) > 0 {
 			t.Error("--no-cache wrote a cache")
 		}
 	})

@@ -100,7 +100,8 @@ func TestAListingStillShowsLostFiles(t *testing.T) {
 		data := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return name[0] == '.' || path.Ext(name) != ".parquet" })
 		c.names = slices.DeleteFunc(c.names, func(name string) bool { return path.Dir(name) == path.Dir(data[0]) && slices.Contains(data, name) })
 		r := c.reportOnListing(t, c.fetched(t), c.listed("", lists.line))
-		if expectAlarms(t, r, []string{"missing-data-file"}, nil); !r.Complete {
+		expectAlarms(t, r, []string{"missing-data-file"}, nil)
+		if !r.Complete {
 			t.Errorf("%s: %+v", tool, r.Collection.Problems)
 		}
 	}

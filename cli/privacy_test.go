@@ -131,20 +131,24 @@ func everyOutput(t *testing.T, table string, mode, beside []string) (all, posted
 			t.Fatalf("%q: %s", command, o.err)
 		}
 		place := command[0] + " as " + command[2]
-		if all[place] = []byte(o.stdout + strings.ReplaceAll(o.stderr, out, "") + o.err); command[2] == "markdown" {
+		all[place] = []byte(o.stdout + strings.ReplaceAll(o.stderr, out, "") + o.err)
+		if command[2] == "markdown" {
 			posted[place] = all[place]
 		}
 	}
 	for name, data := range rawFiles(t, out) {
-		if all["the name of a saved "+filepath.Ext(name)] = []byte(name); strings.HasSuffix(name, "_logs.zip") {
+		all["the name of a saved "+filepath.Ext(name)] = []byte(name)
+		if strings.HasSuffix(name, "_logs.zip") {
 			continue // free text, of which less is promised
 		}
-		if all[filepath.Ext(name)] = data; filepath.Ext(name) == ".zip" {
+		all[filepath.Ext(name)] = data
+		if filepath.Ext(name) == ".zip" {
 			posted[".zip"] = data
 			posted["report on the bundle"] = []byte(succeed(t, "report", filepath.Join(out, name), "--no-save", "--format", "json").stdout)
 		}
 	}
-	if maps.Copy(all, posted); all[".json"] == nil || all[".html"] == nil || all[".zip"] == nil {
+	maps.Copy(all, posted)
+	if all[".json"] == nil || all[".html"] == nil || all[".zip"] == nil {
 		t.Fatalf("the outputs are %q", slices.Collect(maps.Keys(all)))
 	}
 	return all, posted

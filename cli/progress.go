@@ -36,7 +36,8 @@ func showProgress(cmd *cobra.Command, o *reporter.Options) *progressBar {
 }
 
 func (b *progressBar) update(p reporter.Progress) {
-	if b.now.Store(&p); time.Since(b.started) < quietFor {
+	b.now.Store(&p)
+	if time.Since(b.started) < quietFor {
 		return
 	}
 	if b.bar == nil {

@@ -60,12 +60,14 @@ func newReportRun(cmd *cobra.Command, takes func(settings.Definition) bool) *rep
 }
 
 func (r *reportRun) run(cmd *cobra.Command, table string) error {
-	if r.options.Table = table; *r.noSave {
+	r.options.Table = table
+	if *r.noSave {
 		r.options.Settings["save"] = "false"
 	}
 	bar := showProgress(cmd, r.options)
 	masked, err := reporter.Generate(cmd.Context(), *r.options)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	chosen := masked.Origin(inside.Only{}).Settings

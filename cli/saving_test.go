@@ -66,7 +66,8 @@ func TestThePluginReplacesOnlyItsOwnReport(t *testing.T) {
 			reported = append(reported, r.Table.BasePath)
 		}
 	}
-	if slices.Sort(reported); !slices.Equal(reported, tables) {
+	slices.Sort(reported)
+	if !slices.Equal(reported, tables) {
 		t.Errorf("there are reports on %q", reported)
 	}
 }
@@ -84,7 +85,8 @@ func TestAReportByHandKeepsWhatAnotherWasToldToKeep(t *testing.T) {
 		flag string
 		want int
 	}{{"--zip=false", 2 + 22}, {"--keep=21", 2 + 21}, {"--zip=false", 2 + 21}, {"--keep=1", 2 + 1}, {"--zip=false", 2 + 2}} {
-		if succeed(t, "report", table, step.flag); len(savedReports(folder)) != step.want {
+		succeed(t, "report", table, step.flag)
+		if len(savedReports(folder)) != step.want {
 			t.Errorf("%s leaves %d reports, want %d", step.flag, len(savedReports(folder)), step.want)
 		}
 	}
@@ -181,7 +183,8 @@ func TestTheFolderOfACopyIsNoTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(here)
-	if succeed(t, "report", "."); len(savedReports(here)) != 1 {
+	succeed(t, "report", ".")
+	if len(savedReports(here)) != 1 {
 		t.Errorf("it has %q", visibleFiles(here))
 	}
 }

@@ -35,7 +35,8 @@ func TestServeRefusesToStart(t *testing.T) {
 		{[]string{"--listen", taken.Addr().String()}, 1, taken.Addr().String()},
 	} {
 		o := run(t, append([]string{"serve", "--jobs", jobs, "--listen", "127.0.0.1:0"}, c.flags...)...)
-		if contains(t, "the error", o.err, c.want); o.code != c.code {
+		contains(t, "the error", o.err, c.want)
+		if o.code != c.code {
 			t.Errorf("%v exits with %d, want %d", c.flags, o.code, c.code)
 		}
 	}

@@ -29,14 +29,16 @@ func timelineCommand() *cobra.Command {
 	limit := cmd.Flags().Uint("limit", 0, "show only the newest `N` actions")
 	cmd.Flags().BoolVar(&query.MetadataTable, "metadata-table", false, "show the timeline of the table's metadata table")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if options.Table, query.Limit = args[0], int(*limit); *since != "" {
+		options.Table, query.Limit = args[0], int(*limit)
+		if *since != "" {
 			if err := query.SetSince(strings.TrimSpace(*since)); err != nil {
 				return err
 			}
 		}
 		bar := showProgress(cmd, options)
 		masked, err := reporter.Timeline(cmd.Context(), *options, query)
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 		for _, p := range masked.Data().Collection.Problems {

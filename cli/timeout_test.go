@@ -77,7 +77,8 @@ func TestTimeoutPrintsAndSavesWhatADyingStoreGave(t *testing.T) {
 func TestTimeoutBoundsSaving(t *testing.T) {
 	dyingStore(t, func(r *http.Request) bool { return r.Method == http.MethodPut }, "t")
 	o := run(t, "report", fixture.Table(t, "mor_v9"), "--out", "s3://lake/reports", "--timeout", "500ms", "--format", "json")
-	if parseReport(t, o.stdout); o.code != 1 {
+	parseReport(t, o.stdout)
+	if o.code != 1 {
 		t.Errorf("exit %d", o.code)
 	}
 	contains(t, "the error", o.err, "cannot save the report")

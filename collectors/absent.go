@@ -29,7 +29,8 @@ func (p *partitionJoin) findAbsent(g *hudi.FileGroup, entry *groupEntry) {
 		}
 	}
 	look := func(name, by string, kind facts.FaultKind) {
-		if p.named++; settled[name] || slices.ContainsFunc(g.Files, func(f *hudi.DataFile) bool { return f.Name == name }) {
+		p.named++
+		if settled[name] || slices.ContainsFunc(g.Files, func(f *hudi.DataFile) bool { return f.Name == name }) {
 			return
 		}
 		if settled == nil {

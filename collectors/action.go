@@ -118,7 +118,8 @@ func (r *timelineReader) decodePlan(a *facts.Action, data []byte) error {
 		return decodeInto(data, func(p *hudi.CompactionPlan) { r.setPlan(a, p.Slices) })
 	}
 	return decodeInto(data, func(request *hudi.ReplaceRequest) {
-		if a.Operation = operationName(request.Operation); request.Clustering == nil {
+		a.Operation = operationName(request.Operation)
+		if request.Clustering == nil {
 			return
 		}
 		var planned []hudi.PlannedSlice

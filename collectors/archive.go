@@ -224,7 +224,8 @@ func (ar *archiveReader) findMissed(ctx context.Context, files []storage.File) {
 	var size int64
 	missed := map[string][]string{} // by clean
 	for _, file := range files[:min(len(files), newestFiles)] {
-		if size += file.Size; size > newestBytes {
+		size += file.Size
+		if size > newestBytes {
 			break
 		}
 		_, _ = ar.scan(ctx, file, func(record *archivedRecord) error { // the digest's own reading tells of failures

@@ -68,7 +68,8 @@ func (p *pass) finishBundling() {
 	for _, a := range t.Timeline.Archived {
 		b.Archived = append(b.Archived, digest.Summarise(a))
 	}
-	if b.History = t.Timeline.History; t.Files != nil {
+	b.History = t.Timeline.History
+	if t.Files != nil {
 		b.LookedFor = t.Files.Named
 		for _, shown := range facts.NotablePartitions(t.Files.Partitions) { // the others' figure is in no report
 			if shown.Written > 0 {

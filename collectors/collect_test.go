@@ -314,7 +314,8 @@ func TestAnotherFormatsFilesComeFromTheIndex(t *testing.T) {
 	}
 
 	must(t, os.RemoveAll(filepath.Join(dir, hudi.MetadataTable)))
-	if table, _ = collect(t, open(t, dir)); table.Files != nil || len(table.Collection.Problems) == 0 {
+	table, _ = collect(t, open(t, dir))
+	if table.Files != nil || len(table.Collection.Problems) == 0 {
 		t.Errorf("without the index: files %+v, problems %v", table.Files, table.Collection.Problems)
 	}
 }
@@ -327,10 +328,12 @@ func TestDataFilesAreOpenedOnlyToSampleKeys(t *testing.T) {
 		}
 		return nil
 	}}
-	if collect(t, store, "validate.metadata=true", "include.archive=true"); opened.Load() > 0 {
+	collect(t, store, "validate.metadata=true", "include.archive=true")
+	if opened.Load() > 0 {
 		t.Errorf("%d calls on data files and partitions", opened.Load())
 	}
-	if collect(t, store, "include.sample.keys=true"); opened.Load() == 0 {
+	collect(t, store, "include.sample.keys=true")
+	if opened.Load() == 0 {
 		t.Error("keys were sampled without opening a file")
 	}
 }

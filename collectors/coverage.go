@@ -60,7 +60,8 @@ func firstUnsaved(instants []hudi.Instant) (instant string) {
 		saved[i.Time] = saved[i.Time] || i.Action == hudi.ActionSavepoint
 	}
 	for _, i := range instants {
-		if instant = i.Time; i.Action.WritesData() && !i.Pending() && !saved[i.Time] {
+		instant = i.Time
+		if i.Action.WritesData() && !i.Pending() && !saved[i.Time] {
 			break
 		}
 	}

@@ -52,7 +52,8 @@ func load[D any](
 		return true
 	}
 	if p.Cache != nil && lacking.Files > 0 {
-		if p.Cache.FromUser(kind, func(r io.Reader) bool { return take(meteredDigest{ctx, r}) }); heavy(lacking) {
+		p.Cache.FromUser(kind, func(r io.Reader) bool { return take(meteredDigest{ctx, r}) })
+		if heavy(lacking) {
 			p.Cache.FromFolder(ctx, kind, take)
 		}
 	}
@@ -68,7 +69,8 @@ type meteredDigest struct {
 func (m meteredDigest) Read(p []byte) (int, error) {
 	const growth = 4 // in memory
 	n, err := m.Reader.Read(p)
-	if storage.Meter(m.ctx)(growth * int64(n)); errors.Is(m.ctx.Err(), context.Canceled) {
+	storage.Meter(m.ctx)(growth * int64(n))
+	if errors.Is(m.ctx.Err(), context.Canceled) {
 		return 0, context.Canceled
 	}
 	return n, err
@@ -97,7 +99,8 @@ func (r *timelineReader) keepActive(d *digest.Active, spared []*facts.Action) {
 	for _, a := range spared {
 		usage.Count(a.Files[hudi.Completed].Size)
 	}
-	if r.active = d; r.Cache != nil && usage.Files > 0 {
+	r.active = d
+	if r.Cache != nil && usage.Files > 0 {
 		identity := r.madeFor
 		r.Cache.Keep(cache.Active, cache.Update{
 			Encode: func(w io.Writer) error { return d.Encode(w, identity) }, Changed: d.Changed, Heavy: heavy(usage),
@@ -133,7 +136,8 @@ func (ar *archiveReader) keepArchive(d *digest.Archive, files []storage.File) {
 	for _, file := range files {
 		usage.Count(file.Size)
 	}
-	if ar.archive = d; ar.Cache != nil && usage.Files > 0 {
+	ar.archive = d
+	if ar.Cache != nil && usage.Files > 0 {
 		identity := ar.madeFor
 		ar.Cache.Keep(cache.Archive, cache.Update{
 			Encode: func(w io.Writer) error { return d.Encode(w, identity) }, Changed: d.Changed, Heavy: heavy(usage) || ar.deferred.Files > 0,

@@ -49,7 +49,8 @@ func startEngine(ctx context.Context, sources EngineSources) (r *engineReading, 
 	r = &engineReading{EngineSources: sources, done: make(chan struct{})}
 	go func() {
 		defer close(r.done)
-		if r.engine = r.Joined; r.engine == nil {
+		r.engine = r.Joined
+		if r.engine == nil {
 			r.read(ctx)
 		}
 		r.missed = missedFiles(r.engine)
@@ -88,7 +89,8 @@ func (r *engineReading) read(ctx context.Context) {
 			noteGaps(facts.SourceEngine, engine.Gaps)
 		}
 	}
-	if reading.Wait(); logsErr != nil {
+	reading.Wait()
+	if logsErr != nil {
 		problems.add(facts.SourceLogs, "", logsErr)
 	} else if r.Logs != nil {
 		if r.engine == nil {

@@ -37,7 +37,8 @@ func windows(t *facts.Table, e *facts.Engine) []spark.Window {
 		switch {
 		case a.Pending():
 		case a.Ended.IsZero(): // a copy has lost when that was
-			if w.End = latest; latest.IsZero() {
+			w.End = latest
+			if latest.IsZero() {
 				w.End = w.Start.Add(time.Millisecond)
 			}
 		default:

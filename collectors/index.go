@@ -69,7 +69,8 @@ func (p *pass) readIndex(ctx context.Context, visit func(partition string, files
 func (p *pass) validInstants() func(string) bool {
 	valid, start := map[string]bool{}, ""
 	for _, i := range p.metadata.instants {
-		if valid[i.Time] = !i.Pending(); start == "" && i.Action.WritesData() {
+		valid[i.Time] = !i.Pending()
+		if start == "" && i.Action.WritesData() {
 			start = i.Time
 		}
 	}

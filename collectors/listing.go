@@ -45,7 +45,8 @@ func (p *pass) walkIndex(ctx context.Context, join *joiner) error {
 }
 
 func (p *pass) take(join *joiner, folder storage.Folder, partition bool) error {
-	if p.Progress.AddFiles(len(folder.Files)); join.seen.Add(int64(len(folder.Files))) > maxFiles {
+	p.Progress.AddFiles(len(folder.Files))
+	if join.seen.Add(int64(len(folder.Files))) > maxFiles {
 		return errTooManyFiles
 	}
 	if p.Spool != nil {
@@ -93,7 +94,8 @@ func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error
 		return p.withoutFiles(files)
 	}
 	p.judgeHistory(files)
-	if p.table.Files = files; join.inner {
+	p.table.Files = files
+	if join.inner {
 		p.note("Commits wrote to a partition that lies inside another. Like Hudi's listing of storage, the figures leave it out; --listing metadata counts it.")
 	}
 	if join.indexed != nil && !files.Partial {

@@ -27,7 +27,8 @@ func (c *Copy) merge(ctx context.Context, req *Request) error {
 			return err
 		}
 		req.Excuses = c.excuses
-		if req.Listed = facts.ListedFile; l.Precision > 0 && !l.RootGuessed {
+		req.Listed = facts.ListedFile
+		if l.Precision > 0 && !l.RootGuessed {
 			c.LocalTimes, c.slack, req.CoarseTimes = !l.ZoneKnown, l.Precision, l.Precision >= time.Minute
 		}
 		if req.CoarseTimes {
@@ -105,7 +106,8 @@ func (c *Copy) addListed(ctx context.Context, merged storage.Store, drift listin
 		for _, f := range folder.Files {
 			file := storage.Join(folder.Path, f.Name)
 			if _, unlisted := slices.BinarySearch(drift.Unlisted, file); meta && isInstant(file) {
-				if later = later || unlisted && ofDataTable(file); unlisted {
+				later = later || unlisted && ofDataTable(file)
+				if unlisted {
 					continue
 				}
 				timelines[folder.Path] = true

@@ -48,7 +48,8 @@ func TestLossOfAnyLiveFileIsFound(t *testing.T) {
 			if table.Files == nil || table.Files.Live == whole.Files.Live {
 				return nil
 			}
-			if live++; !slices.Contains(alarms, "missing-data-file") {
+			live++
+			if !slices.Contains(alarms, "missing-data-file") {
 				t.Errorf("%s without %s: %v", c.Name, entry.Name(), alarms)
 			}
 			return nil

@@ -125,7 +125,8 @@ func (p *partitionJoin) noteInstant(f *hudi.DataFile, g *hudi.FileGroup, entry *
 	switch rules := &p.rules; {
 	case rules.pending[f.Instant]:
 		p.record(func(all *facts.Files) {
-			if addActivity(all.Pending, f.Instant, p.activity(f)); f.Class.Live() {
+			addActivity(all.Pending, f.Instant, p.activity(f))
+			if f.Class.Live() {
 				addActivity(all.Visible, f.Instant, p.activity(f))
 			}
 		})
@@ -231,7 +232,8 @@ func (p *partitionJoin) addLive(g *hudi.FileGroup, entry *groupEntry) {
 			slice.Logs.Count(f.Size)
 		}
 	}
-	if s.Groups++; s.Groups == 1 || g.Slices[0] < s.Oldest {
+	s.Groups++
+	if s.Groups == 1 || g.Slices[0] < s.Oldest {
 		s.Oldest = g.Slices[0]
 	}
 	s.Logs.Add(slice.Logs)

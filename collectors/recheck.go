@@ -62,7 +62,8 @@ func (p *pass) recheck(ctx context.Context, listing time.Duration) error {
 	}
 	// A disagreement that two passes show is the table's, however busy its writer is.
 	passing := slices.ContainsFunc(suspects, func(path string) bool { return !slices.Contains(p.suspects, path) })
-	if changed = changed || len(before) > 0; !lostFiles && (!changed || !passing) {
+	changed = changed || len(before) > 0
+	if !lostFiles && (!changed || !passing) {
 		return nil
 	}
 	p.suspects = suspects

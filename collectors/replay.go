@@ -73,14 +73,16 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 	t.Collection.Problems, t.Collection.Notes = slices.Concat(c.Problems, found), slices.Clone(c.Notes)
 	t.Collection.FilesAsked, t.Collection.MetadataUncopied = asked.DataInfo, c.MetadataUncopied
 	restore(t, c)
-	if t.Clock.Undated = c.Undated && asked.AsOf.IsZero(); !t.Clock.Copy {
+	t.Clock.Undated = c.Undated && asked.AsOf.IsZero()
+	if !t.Clock.Copy {
 		t.Clock.Now = t.Clock.AsOf.Add(-c.Lag)
 	}
 	return t, nil
 }
 
 func restore(t *facts.Table, c *facts.Carried) {
-	if t.Keys = c.Keys; c.PropertiesFault != "" {
+	t.Keys = c.Keys
+	if c.PropertiesFault != "" {
 		t.Properties.Fault = c.PropertiesFault
 	}
 	for _, a := range t.Timeline.Active {

@@ -88,7 +88,8 @@ func trySnapshot(ctx context.Context, store storage.Store) (*snapshot, error) {
 		s.folder, err = store.List(ctx, folder)
 		s.instants = hudi.Timeline(s.folder.Files)
 	}
-	if s.folder.Path = s.config.TimelineFolder(); errors.Is(err, storage.ErrNotFound) {
+	s.folder.Path = s.config.TimelineFolder()
+	if errors.Is(err, storage.ErrNotFound) {
 		err = nil
 	}
 	return s, err

@@ -76,7 +76,8 @@ func (r *timelineReader) readActive(ctx context.Context) {
 		known := !a.Pending() && d.Fill(&fresh)
 		// The newest write may say how its writer is set up, and a clean whether it took a file from a reader.
 		again := fresh.Kind == facts.KindWrite && !sawWrite || fresh.Kind == facts.KindClean && len(r.engine.missed) > 0
-		if sawWrite = sawWrite || known && fresh.Kind == facts.KindWrite; !known || again || shown[a] {
+		sawWrite = sawWrite || known && fresh.Kind == facts.KindWrite
+		if !known || again || shown[a] {
 			wanted = append(wanted, a)
 		} else {
 			*a = fresh
@@ -84,7 +85,8 @@ func (r *timelineReader) readActive(ctx context.Context) {
 	}
 	r.readEach(wanted, func(a *facts.Action) {
 		c := &content{names: !r.onlyTimeline, detail: shown[a]}
-		if r.readAction(ctx, a, c); wasRead(a) {
+		r.readAction(ctx, a, c)
+		if wasRead(a) {
 			d.Add(a, c.files, c.written)
 		}
 	})

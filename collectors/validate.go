@@ -50,7 +50,8 @@ func (p *partitionJoin) compareWithIndex(g *hudi.FileGroup, entry *groupEntry, i
 	lostBase := entry.Base.Name != "" && (g.Base == nil || g.Base.Instant < entry.Base.By)
 	for _, f := range g.Files {
 		size, known := indexed[f.Name]
-		if delete(indexed, f.Name); !f.Class.Live() {
+		delete(indexed, f.Name)
+		if !f.Class.Live() {
 			continue
 		}
 		p.compared++

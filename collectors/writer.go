@@ -15,7 +15,8 @@ func (p *pass) joinWriterSide() {
 	p.joinEngine()
 	p.joinWriter()
 	if f := p.engine.witness.Failure; f != nil {
-		if p.joinFailure(*f); !p.AfterWrite {
+		p.joinFailure(*f)
+		if !p.AfterWrite {
 			p.note(safe.Sprintf("The last failed write is from the plugin's report on it. It failed %s.", p.ago(f.Last)))
 		}
 	}

@@ -194,7 +194,8 @@ func TestRankingInABrowser(t *testing.T) {
 	}
 	for name, width := range map[string]int64{"phone": 375, "laptop": 1200} {
 		p.view(width, "screen", "light")
-		if p.screenshot(name); evaluate[int64](p, "document.documentElement.scrollWidth") > width {
+		p.screenshot(name)
+		if evaluate[int64](p, "document.documentElement.scrollWidth") > width {
 			t.Errorf("the page is too wide for a %s", name)
 		}
 	}

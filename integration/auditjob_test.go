@@ -195,7 +195,8 @@ func startSparkProcess(t *testing.T, program string, args ...string) *sparkProce
 		"SPARK_DAEMON_JAVA_OPTS="+quickJVM, "JAVA_TOOL_OPTIONS=-Djava.io.tmpdir="+dir)
 	p.exited = launch(t, p.cmd)
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
+		p.kill()
+		if t.Failed() {
 			log := p.log()
 			t.Logf("the end of the log of %s %s:\n%s", program, args[0], log[max(len(log)-8000, 0):])
 		}

@@ -212,7 +212,8 @@ func TestABundleStreamsToS3(t *testing.T) {
 	parts, stderr, err = save(t.Context(), "denied", func(w http.ResponseWriter) {
 		http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
 	})
-	if expectAborted(parts); err != nil || !strings.Contains(stderr, "The bundle could not be saved") || !strings.Contains(stderr, ".json") {
+	expectAborted(parts)
+	if err != nil || !strings.Contains(stderr, "The bundle could not be saved") || !strings.Contains(stderr, ".json") {
 		t.Errorf("%v\n%s", err, stderr)
 	}
 
@@ -222,7 +223,8 @@ func TestABundleStreamsToS3(t *testing.T) {
 		interrupt()
 		w.WriteHeader(http.StatusForbidden)
 	})
-	if expectAborted(parts); err == nil {
+	expectAborted(parts)
+	if err == nil {
 		t.Error("an interrupted report succeeded")
 	}
 }

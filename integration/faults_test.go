@@ -57,7 +57,8 @@ var s3Faults = []s3Fault{
 	{"short read", true, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		r.Body = io.NopCloser(io.LimitReader(r.Body, r.ContentLength/2))
 		reply := httptest.NewRecorder()
-		if server.ServeHTTP(reply, r); r.Method == http.MethodGet {
+		server.ServeHTTP(reply, r)
+		if r.Method == http.MethodGet {
 			maps.Copy(w.Header(), reply.Header())
 			w.WriteHeader(reply.Code)
 			_, _ = w.Write(reply.Body.Bytes()[:reply.Body.Len()/2])
@@ -197,7 +198,8 @@ func expectWholeFiles(t *testing.T, server *s3Server, bucket, prefix string) (co
 			data, _ := io.ReadAll(object.Body)
 			_ = object.Body.Close()
 			_, zipErr := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-			if count++; zipErr != nil && !json.Valid(data) && !bytes.Contains(data, []byte("</html>")) {
+			count++
+			if zipErr != nil && !json.Valid(data) && !bytes.Contains(data, []byte("</html>")) {
 				t.Errorf("%s is not whole", aws.ToString(listed.Key))
 			}
 		}

@@ -147,7 +147,8 @@ func TestFullDiskLosesNoFinishedRun(t *testing.T) {
 	ranked := 0
 	for blocks, finished := 0, false; !finished; blocks += 32 {
 		stdout, stderr, code := n.audit(t, fmt.Sprint(blocks), time.Hour)
-		if finished = code == 0; !finished && (code != 1 || !strings.Contains(stderr, "the history") || !strings.Contains(stderr, "full")) || blocks > 10_000 {
+		finished = code == 0
+		if !finished && (code != 1 || !strings.Contains(stderr, "the history") || !strings.Contains(stderr, "full")) || blocks > 10_000 {
 			t.Fatalf("%d blocks: exit %d: %s", blocks, code, stderr)
 		}
 		if !finished && stdout != "" && len(rankedTables(t, stdout)) == nightlyTables {

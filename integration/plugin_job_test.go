@@ -131,7 +131,8 @@ func (j *pluginJob) saved(t *testing.T, table string, suffixes ...string) {
 	for _, suffix := range suffixes {
 		want = append(want, j.name(table)+suffix)
 	}
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Fatalf("%s has %q, want %q", table, got, want)
 	}
 }

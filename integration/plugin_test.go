@@ -115,7 +115,8 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 	t.Run("a table that is overwritten gets its report again", func(t *testing.T) {
 		j.saved(t, "replaced", afterCommit...)
 		r := j.report(t, "replaced", ".json")
-		if checkCommitReport(t, r, release); j.result("replaced") != "3" || len(r.MetaInfo.Actions) != 1 {
+		checkCommitReport(t, r, release)
+		if j.result("replaced") != "3" || len(r.MetaInfo.Actions) != 1 {
 			t.Errorf("%s rows, after %+v", j.result("replaced"), r.MetaInfo.Actions)
 		}
 	})

@@ -26,7 +26,8 @@ func revived(p *patient) {
 	p.write(orders(8, 1, 4), "datasource.write.operation=insert_overwrite")
 	overwrite := p.newest(".replacecommit")
 	for range 12 {
-		if p.routine(1); len(p.files(p.timeline()+"/"+overwrite+"*")) == 0 {
+		p.routine(1)
+		if len(p.files(p.timeline()+"/"+overwrite+"*")) == 0 {
 			break
 		}
 	}

@@ -38,7 +38,8 @@ func startServe(t *testing.T, jobs string, flags ...string) *serveProcess {
 	p.cmd.Stderr, p.cmd.Env = log, append(os.Environ(), "XDG_STATE_HOME="+dir, "AWS_EC2_METADATA_DISABLED=true")
 	p.exited = launch(t, p.cmd)
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
+		p.kill()
+		if t.Failed() {
 			text := p.log()
 			t.Logf("the end of the log of serve, process %d:\n%s", p.cmd.Process.Pid, text[max(len(text)-4000, 0):])
 		}

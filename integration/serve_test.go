@@ -142,7 +142,8 @@ func testLeaders(t *testing.T, source history.Source) {
 	second.signal(t, syscall.SIGTERM)
 	second.await(t, "waiting for runs to finish")
 	spark.on.Store(false)
-	if <-second.exited; !second.cmd.ProcessState.Success() {
+	<-second.exited
+	if !second.cmd.ProcessState.Success() {
 		t.Errorf("a stop ended with %v", second.cmd.ProcessState)
 	}
 	expect(third, execution.Committed)
@@ -177,7 +178,8 @@ func testLeaders(t *testing.T, source history.Source) {
 			NumTables int `json:"num_tables"`
 		}
 	}
-	if fourth.get(t, "/catalog", &catalog); len(catalog.Databases) != 1 || catalog.Databases[0].NumTables != 1 {
+	fourth.get(t, "/catalog", &catalog)
+	if len(catalog.Databases) != 1 || catalog.Databases[0].NumTables != 1 {
 		t.Errorf("the catalog is %+v", catalog)
 	}
 	if source.Password != "" && strings.Contains(first.log()+fourth.log(), source.Password) {

@@ -36,7 +36,8 @@ func startJVM(t *testing.T, ready *regexp.Regexp, env []string, args ...string) 
 		t.Fatal(err)
 	}
 	out, err := cmd.StdoutPipe()
-	if cmd.Stderr = cmd.Stdout; err == nil {
+	cmd.Stderr = cmd.Stdout
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -46,7 +47,8 @@ func startJVM(t *testing.T, ready *regexp.Regexp, env []string, args ...string) 
 	stop = func(kill bool) {
 		once.Do(func() {
 			defer cancel()
-			if _ = in.Close(); kill {
+			_ = in.Close()
+			if kill {
 				cancel()
 			}
 			if err := cmd.Wait(); err != nil && !kill {

@@ -81,7 +81,8 @@ func (b *Bundler) History(w io.Writer, path string, data []byte) error {
 			Metadata: b.payload(path, row.Metadata), Plan: b.payload(path, row.Plan), Version: int32(row.Version),
 		}
 		_, writeErr = out.Write([]historyRow{kept})
-		if pending += len(kept.Metadata) + len(kept.Plan); pending > rowGroupBytes && writeErr == nil {
+		pending += len(kept.Metadata) + len(kept.Plan)
+		if pending > rowGroupBytes && writeErr == nil {
 			pending, writeErr = 0, out.Flush()
 		}
 	})

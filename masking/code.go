@@ -178,7 +178,8 @@ var artifactNumber = lazy.Regexp(`\d{1,2}(\.(\d{1,2}|x)){0,2}$`)
 
 func (m *masker) artifact(name string) string {
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '-' || r == '_' }) {
-		if word = artifactNumber().ReplaceAllString(word, ""); word != "" && !slices.Contains(artifactWords, word) {
+		word = artifactNumber().ReplaceAllString(word, "")
+		if word != "" && !slices.Contains(artifactWords, word) {
 			return m.name(name)
 		}
 	}

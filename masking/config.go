@@ -101,7 +101,8 @@ func takesQuantity(key string, declared []options.Option) bool {
 func (m *masker) classes(value string) string {
 	names := strings.Split(value, ",")
 	for i, name := range names {
-		if name = strings.TrimSpace(name); !className.MatchString(name) {
+		name = strings.TrimSpace(name)
+		if !className.MatchString(name) {
 			return masked
 		}
 		names[i] = m.class(name)

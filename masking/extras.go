@@ -37,7 +37,8 @@ func (m *masker) extraMetadata(extras map[string]string) map[string]string {
 		case slices.Contains(hudi.StreamerCheckpointKeys, key), slices.Contains(hudi.StreamerResetKeys, key):
 			kept[key] = m.checkpoint(value)
 		case slices.Contains(opaqueExtras, key):
-			if kept[key] = ""; value != "" {
+			kept[key] = ""
+			if value != "" {
 				kept[key] = masked
 			}
 		case key == "flink_checkpoint_id":

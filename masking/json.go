@@ -115,7 +115,8 @@ func (j *jsonRewriter) entries(v gjson.Result, rule *avro.Rule) {
 	for key, item := range v.ForEach {
 		entries[key.Str] = item.String()
 	}
-	if entries = rule.Entries(entries); len(entries) == 0 {
+	entries = rule.Entries(entries)
+	if len(entries) == 0 {
 		j.out = append(j.out, "{}"...)
 		return
 	}

@@ -35,7 +35,8 @@ func (m *masker) name(name string) string {
 // title masks an application's name, which a client may have made of its SQL or of what it connects to.
 func (m *masker) title(text string) string {
 	text, isSQL := shape.BeforeSQL(text)
-	if text = scrub(anyURL().ReplaceAllStringFunc(text, withoutCredentials)); isSQL {
+	text = scrub(anyURL().ReplaceAllStringFunc(text, withoutCredentials))
+	if isSQL {
 		text += masked
 	}
 	return m.name(text)
@@ -99,7 +100,8 @@ func (m *masker) partitionLevels(path string) string {
 
 // checkpoint keeps what orders two checkpoints of one source. Each number is moved by a secret distance.
 func (m *masker) checkpoint(value string) string {
-	if value = withoutCredentials(value); m.names == nil {
+	value = withoutCredentials(value)
+	if m.names == nil {
 		return value
 	}
 	c, ordered := hudi.ParseCheckpoint(value)

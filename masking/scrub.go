@@ -58,7 +58,8 @@ func (r scrubRule) apply(line string) string {
 		if kept < 0 {
 			kept = match[5]
 		}
-		if out.WriteString(line[:kept] + masked); line[end-1] == '@' {
+		out.WriteString(line[:kept] + masked)
+		if line[end-1] == '@' {
 			out.WriteByte('@')
 		}
 		line = line[end:]
@@ -112,13 +113,16 @@ func (s *Scrubber) Copy(w io.Writer, r io.Reader) error {
 			return cmp.Or(out.Flush(), err)
 		}
 		line, rest := string(raw), cut
-		if cut = errors.Is(err, bufio.ErrBufferFull); cut {
+		cut = errors.Is(err, bufio.ErrBufferFull)
+		if cut {
 			line = line[:bytes.LastIndexAny(raw, " \t")+1] + "<cut>\n"
 		}
-		if inKey = inKey && keyLine.MatchString(line); !rest && !inKey {
+		inKey = inKey && keyLine.MatchString(line)
+		if !rest && !inKey {
 			if strings.Contains(line, "PRIVATE KEY") && keyBlock.MatchString(line) {
 				inKey = !strings.Contains(line, "-----END")
-				if line = keyBlock.ReplaceAllString(line, masked); inKey {
+				line = keyBlock.ReplaceAllString(line, masked)
+				if inKey {
 					line += "\n"
 				}
 			}

@@ -57,7 +57,8 @@ func (r *run) finishBundle(ctx context.Context, table *facts.Table, report maski
 // close frees what the run holds, but not a finished bundle.
 func (r *run) close() {
 	r.endSource()
-	if r.source.Close(); r.bundle != nil {
+	r.source.Close()
+	if r.bundle != nil {
 		r.bundle.Discard()
 	}
 }

@@ -22,7 +22,8 @@ func (r *run) collectWithCache(ctx context.Context, copied *collectors.Copy) (*f
 	r.request.Cache, kept.Saving = kept, r.places().Saving
 	table, err := r.collect(ctx, func(reading context.Context, req *collectors.Request) (*facts.Table, error) {
 		table, err := copied.Collect(reading, req)
-		if req.Cache = nil; err != nil || ctx.Err() != nil { // the next report goes on from here all the same
+		req.Cache = nil
+		if err != nil || ctx.Err() != nil { // the next report goes on from here all the same
 			kept.SaveForUser()
 		}
 		return table, err
@@ -34,7 +35,8 @@ func (r *run) collectWithCache(ctx context.Context, copied *collectors.Copy) (*f
 	defer stop()
 	inFolder := kept.Saving && !copied.IsCopy(table)
 	_, _ = storage.UnlessStuck(saving, func() (struct{}, error) {
-		if kept.SaveForUser(); inFolder {
+		kept.SaveForUser()
+		if inFolder {
 			kept.SaveInFolder(saving)
 		}
 		return struct{}{}, nil

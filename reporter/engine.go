@@ -20,7 +20,8 @@ import (
 // of their Application.
 func (r *run) engineSources(ctx context.Context) (sources collectors.EngineSources, err error) {
 	s := r.settings
-	if sources.Table = r.tableLocation(); !s.EngineInfo {
+	sources.Table = r.tableLocation()
+	if !s.EngineInfo {
 		return sources, nil
 	}
 	switch named := s.SparkURL+s.FlinkURL+s.EventLog+s.Logs != ""; {

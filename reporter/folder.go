@@ -33,7 +33,8 @@ func (r *run) checkFolder(ctx context.Context) error {
 	if !taken {
 		return nil
 	}
-	if o.Folder = nil; r.settings.Save && o.Out == nil {
+	o.Folder = nil
+	if r.settings.Save && o.Out == nil {
 		return settings.Errorf("base_path is inside a partition, one of Hudi's own folders or another table, which are never written")
 	}
 	return nil

@@ -35,7 +35,8 @@ func (r *run) openSource(ctx context.Context) (err error) {
 	if r.source == nil {
 		return nil
 	}
-	if r.request.Store = r.source.Store; r.source.Manifest != nil {
+	r.request.Store = r.source.Store
+	if r.source.Manifest != nil {
 		r.request.InBundle, r.request.Bundled = true, r.source.Digest
 		err = r.adoptBundle(r.source.Manifest, r.source.Carried)
 	}
@@ -63,7 +64,8 @@ func (r *run) adoptBundle(manifest *bundle.Manifest, carried *facts.Carried) err
 	r.request.AsOf, r.request.CoarseTimes = cmp.Or(r.settings.AsOf, carried.AsOf), carried.CoarseTimes
 
 	given := r.request.Writer.Config
-	if r.policy.StandIns = manifest.StandIns; manifest.StandIns {
+	r.policy.StandIns = manifest.StandIns
+	if manifest.StandIns {
 		given = r.policy.ForBundleWithStandIns(given)
 	}
 	r.request.Writer = facts.Writer{Config: facts.Layered(carried.Writer.Config, given), HudiVersion: carried.Writer.HudiVersion}

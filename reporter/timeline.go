@@ -44,7 +44,8 @@ func readTimeline(ctx context.Context, req *collectors.Request, q settings.Timel
 	table, err := collectors.Timeline(ctx, req)
 	if err == nil && q.MetadataTable {
 		req.Store, req.Bundled, req.Settings.Archive = storage.Sub(req.Store, hudi.MetadataTable), nil, q.Unbounded()
-		if table, err = collectors.Timeline(ctx, req); errors.Is(err, facts.ErrNoTable) {
+		table, err = collectors.Timeline(ctx, req)
+		if errors.Is(err, facts.ErrNoTable) {
 			err = errNoMetadataTable
 		}
 	}

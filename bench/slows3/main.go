@@ -153,7 +153,8 @@ type reply struct {
 }
 
 func (r *reply) Write(p []byte) (int, error) {
-	if r.written += len(p); strconv.Itoa(r.written) == r.Header().Get("Content-Length") {
+	r.written += len(p)
+	if strconv.Itoa(r.written) == r.Header().Get("Content-Length") {
 		r.leave()
 	}
 	return r.ResponseWriter.Write(p)

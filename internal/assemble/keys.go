@@ -47,7 +47,8 @@ func keyTypes(t *facts.Table) []string {
 	var types []string
 	for _, field := range t.Config.RecordKeyFields() {
 		at := slices.IndexFunc(columns, func(c hudi.Column) bool { return strings.EqualFold(strings.Join(c.Path, "."), field) })
-		if types = append(types, "unknown"); at >= 0 {
+		types = append(types, "unknown")
+		if at >= 0 {
 			types[len(types)-1] = columns[at].Type
 		}
 	}

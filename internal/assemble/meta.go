@@ -37,7 +37,8 @@ func metaInfo(t *facts.Table, lifetime bool) *report.MetaInfo {
 		}
 	}
 	history := &t.Timeline.History
-	if m.Totals = totals(t.Timeline.Active); lifetime {
+	m.Totals = totals(t.Timeline.Active)
+	if lifetime {
 		m.Totals = totals(slices.Collect(t.Timeline.All()))
 		addOlder(&m.Totals, history)
 	}

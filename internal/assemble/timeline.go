@@ -46,7 +46,8 @@ func counts(w *facts.Write) report.Counts {
 func totals(timeline []*facts.Action) report.Totals {
 	t := report.Totals{ByAction: map[string]report.ActionTotals{}}
 	for _, a := range timeline {
-		if t.LastInstant = max(t.LastInstant, a.Time); t.FirstInstant == "" || a.Time < t.FirstInstant {
+		t.LastInstant = max(t.LastInstant, a.Time)
+		if t.FirstInstant == "" || a.Time < t.FirstInstant {
 			t.FirstInstant = a.Time
 		}
 		sum, c := t.ByAction[string(a.Action)], counts(a.Write)

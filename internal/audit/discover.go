@@ -98,7 +98,8 @@ func (f *finder) search(ctx context.Context, top target) (met int) {
 		_ = probes.Wait() // each folder has its own error
 		var next []target
 		for i, t := range level {
-			if t.err = folders[i].err; folders[i].isTable || t.err != nil {
+			t.err = folders[i].err
+			if folders[i].isTable || t.err != nil {
 				met++
 				f.add(t)
 			}

@@ -107,7 +107,8 @@ func (e examiner) report(ctx context.Context, t target) (o outcome, err error) {
 	if e.save {
 		saved, err := sinks.Save(ctx, masked, "")
 		masked = masked.Named(inside.Only{}, saved.Name)
-		if o.Saved, o.Warnings = saved.Paths[:min(len(saved.Paths), 1)], saved.Warnings; err != nil {
+		o.Saved, o.Warnings = saved.Paths[:min(len(saved.Paths), 1)], saved.Warnings
+		if err != nil {
 			o.SaveError = strings.TrimSuffix(err.Error(), ", or use --no-save")
 		}
 	}

@@ -20,11 +20,13 @@ var ErrNoStateFolder = errors.New("the state folder cannot be made: set XDG_STAT
 
 // HistorySource returns the history at url, or else the one that the job folder names, or else the user's own.
 func HistorySource(url string, root jobfile.Values) (history.Source, error) {
-	if url = strings.TrimSpace(url); url != "" {
+	url = strings.TrimSpace(url)
+	if url != "" {
 		return history.Source{URL: url}, nil // the job folder's password is not for another server
 	}
 	if named := root[jobfile.KeyHistoryURL]; named.Text != "" {
-		if url = named.Text; !strings.EqualFold(url, NoHistory) && !strings.Contains(url, "sqlite:") {
+		url = named.Text
+		if !strings.EqualFold(url, NoHistory) && !strings.Contains(url, "sqlite:") {
 			url = named.Place()
 		}
 		return history.Source{URL: url, User: root[jobfile.KeyHistoryUser].Text, Password: root[jobfile.KeyHistoryPassword].Text}, nil

@@ -43,7 +43,8 @@ func readMutes(file string) ([]mute, error) {
 func parseMutes(data []byte) (mutes []mute, err error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "", "\u200B", "", "\x1a", "", "\u00A0", " ").Replace(properties.Decode(data))
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		m, err := parseMute(line)
@@ -109,7 +110,8 @@ func (p *Plan) applyMutes(t *ranking.Table, at target, now time.Time) {
 		}
 		for i, f := range t.Findings {
 			if m.id == "*" || m.id == f.ID {
-				if t.Findings[i].Muted = true; !p.settings.Anonymize {
+				t.Findings[i].Muted = true
+				if !p.settings.Anonymize {
 					t.Findings[i].MuteReason = m.reason
 				}
 			}

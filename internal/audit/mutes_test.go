@@ -86,7 +86,8 @@ func FuzzMutes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		mutes, _ := parseMutes(data)
 		for _, m := range mutes {
-			if m.table.covers(location(t, "s3://lake/a b/c"), 2); m.reason == "" {
+			m.table.covers(location(t, "s3://lake/a b/c"), 2)
+			if m.reason == "" {
 				t.Errorf("%+v", m)
 			}
 		}

@@ -69,7 +69,8 @@ func (f *finder) descend(ctx context.Context, root, table backend.Location, prob
 			here = probe(ctx, f.opener, t.location)
 			probed[t.location] = here
 		}
-		if t.err = here.err; t.err != nil || here.isTable && len(names) == 0 {
+		t.err = here.err
+		if t.err != nil || here.isTable && len(names) == 0 {
 			f.add(t)
 		}
 		if len(names) == 0 || !slices.Contains(here.children, names[0]) {

@@ -38,7 +38,8 @@ func NewPlan(job *jobfile.Job) (p *Plan, err error) {
 	p.given["zip.meta"] = cmp.Or(p.given["zip.meta"], "false")
 	// A writer's properties may say "save". Only the audit's own word lets it write to a table.
 	p.given["save"] = strconv.FormatBool(job.Save || strings.TrimSpace(p.given["output"]) != "")
-	if p.settings, err = settings.Parse(p.given); err != nil && job.File != "" {
+	p.settings, err = settings.Parse(p.given)
+	if err != nil && job.File != "" {
 		return nil, settings.Errorf("%s: %w", job.File, err) // settings that clash, since each was checked by itself
 	} else if err != nil {
 		return nil, err

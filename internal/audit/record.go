@@ -36,15 +36,18 @@ type recorder struct {
 func (a *Auditor) begin(ctx context.Context, p *Plan) *recorder {
 	r := &recorder{Result: &Result{Job: p.job.Name, plan: p}, auditor: a, started: time.Now(), inputs: p.inputs()}
 	job := execution.Job{JobName: r.Job, StartTime: r.started.UnixMilli(), LauncherType: execution.Local}
-	if r.JobID = history.JobID(r.Job, job.StartTime); a.History == nil {
+	r.JobID = history.JobID(r.Job, job.StartTime)
+	if a.History == nil {
 		return r
 	}
-	if job.Properties = p.properties(); a.Cluster != nil {
+	job.Properties = p.properties()
+	if a.Cluster != nil {
 		job.LauncherType = execution.Cluster
 	}
 	series := a.series(p)
 	r.series = series.Key()
-	if r.run, r.historyErr = a.History.Begin(ctx, series, job); r.run != nil {
+	r.run, r.historyErr = a.History.Begin(ctx, series, job)
+	if r.run != nil {
 		r.JobID, r.run.Answer = r.run.ID, p.occasion.Answer
 	}
 	return r
@@ -118,7 +121,8 @@ func newTask(t ranking.Table, o outcome, lastWatermark int64) history.Task {
 	}
 	var all, news []string
 	for _, f := range t.Findings {
-		if all = append(all, f.ID); f.News() {
+		all = append(all, f.ID)
+		if f.News() {
 			news = append(news, f.ID)
 		}
 		task.Metrics.Add(execution.GroupFindings, string(f.Severity), 1)
@@ -154,11 +158,13 @@ func (r *recorder) finish(ctx context.Context) *Result {
 		} else if r.Interrupted {
 			state = execution.Cancelled
 		}
-		if r.historyErr = cmp.Or(r.historyErr, r.run.Finish(ctx, state, r.metrics)); r.historyErr != nil {
+		r.historyErr = cmp.Or(r.historyErr, r.run.Finish(ctx, state, r.metrics))
+		if r.historyErr != nil {
 			r.run = nil
 		}
 	}
-	if r.Err = r.historyErr; r.Err == nil && r.unsaved > 0 {
+	r.Err = r.historyErr
+	if r.Err == nil && r.unsaved > 0 {
 		r.Err = errors.New(human.Plural(r.unsaved, "report") + " could not be saved, as said above")
 	}
 	return r.Result

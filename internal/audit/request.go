@@ -124,7 +124,8 @@ func (r Request) apply(job, props jobfile.Job) *jobfile.Job {
 	}
 	job.Mutes, job.Webhook = cmp.Or(r.Mutes, job.Mutes), cmp.Or(r.Webhook, job.Webhook)
 	if r.Save != nil {
-		if job.Save = *r.Save; !job.Save {
+		job.Save = *r.Save
+		if !job.Save {
 			delete(job.Settings, "output")
 		}
 	}

@@ -27,7 +27,8 @@ func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 		generate := func(ctx context.Context) (masking.Report, error) {
 			note(0, 0, 1)
 			for range 10 {
-				if storage.Meter(ctx)(size / 10); ctx.Err() != nil {
+				storage.Meter(ctx)(size / 10)
+				if ctx.Err() != nil {
 					return masking.Report{}, ctx.Err()
 				}
 				note(size/10, 0, 0)
@@ -50,7 +51,8 @@ func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 				}
 			})
 		}
-		if tables.Wait(); r.shared.Load() != 0 || len(r.heavy) != 0 {
+		tables.Wait()
+		if r.shared.Load() != 0 || len(r.heavy) != 0 {
 			t.Errorf("%d bytes and %d places were not given back", r.shared.Load(), len(r.heavy))
 		}
 	})

@@ -153,12 +153,14 @@ func (n *node) spell(names map[*node]string, keep func(string) bool) any {
 		if name, defined := names[n]; defined {
 			return name
 		}
-		if out.Name = n.name; !keep(n.name) {
+		out.Name = n.name
+		if !keep(n.name) {
 			out.Name = "withheld.Record" + strconv.Itoa(len(names))
 		}
 		names[n], out.Fields = out.Name, make([]schemaJSON, len(n.fields))
 		for i, f := range n.fields {
-			if out.Fields[i] = (schemaJSON{Name: "withheld" + strconv.Itoa(i), Type: "null"}); f.rule != nil {
+			out.Fields[i] = (schemaJSON{Name: "withheld" + strconv.Itoa(i), Type: "null"})
+			if f.rule != nil {
 				out.Fields[i] = schemaJSON{Name: f.name, Type: f.node.spell(names, keep)}
 			}
 			if f.optional {
@@ -170,7 +172,8 @@ func (n *node) spell(names map[*node]string, keep func(string) bool) any {
 			return kindNames[n.kind]
 		}
 	}
-	if out.Type = kindNames[n.kind]; n.javaString {
+	out.Type = kindNames[n.kind]
+	if n.javaString {
 		out.JavaString = "String"
 	}
 	return out

@@ -104,7 +104,8 @@ const (
 // Datum rewrites the datum that data starts with.
 func (p *Plan) Datum(data []byte) ([]byte, error) {
 	t := transcoder{cursor: cursor{rest: data}, out: make([]byte, 0, len(data)), budget: valuesPerByte*len(data) + 1024}
-	if t.copy(p.root, &Rule{}, 0); t.deep {
+	t.copy(p.root, &Rule{}, 0)
+	if t.deep {
 		return nil, errTooDeep
 	} else if t.short {
 		return nil, errUndecoded
@@ -123,7 +124,8 @@ func (t *transcoder) fail() { t.rest, t.short = nil, true }
 
 func (t *transcoder) enter(depth int) bool {
 	t.deep = t.deep || depth > maxDepth
-	if t.budget--; t.budget < 0 || t.deep {
+	t.budget--
+	if t.budget < 0 || t.deep {
 		t.fail()
 	}
 	return !t.short
@@ -198,7 +200,8 @@ func (t *transcoder) copyItems(n *node, rule *Rule, depth int) {
 				entries[key] = t.text()
 			}
 		}
-		if entries = rule.Entries(entries); len(entries) > 0 {
+		entries = rule.Entries(entries)
+		if len(entries) > 0 {
 			t.number(int64(len(entries)))
 		}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {

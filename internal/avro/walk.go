@@ -83,7 +83,8 @@ func (w *Walker) branch(t *Type) *Type {
 			return t.inner[b>>1]
 		}
 	}
-	if w.budget--; w.budget < 0 {
+	w.budget--
+	if w.budget < 0 {
 		w.fail()
 	}
 	for t.kind == kindUnion && !w.short {
@@ -104,7 +105,8 @@ func (w *Walker) number() int64 {
 	var v uint64
 	for at, shift := w.at, 0; at < len(w.data) && shift < 64; at, shift = at+1, shift+7 {
 		b := w.data[at]
-		if v |= uint64(b&0x7f) << shift; b < 0x80 {
+		v |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			w.at = at + 1
 			return int64(v>>1) ^ -int64(v&1)
 		}
@@ -138,7 +140,8 @@ func (w *Walker) text() string {
 
 // Text reads a string.
 func (w *Walker) Text(t *Type) string {
-	if t = w.branch(t); t.kind == kindString {
+	t = w.branch(t)
+	if t.kind == kindString {
 		return w.text()
 	}
 	w.skip(t)
@@ -147,7 +150,8 @@ func (w *Walker) Text(t *Type) string {
 
 // Number reads an int or a long, or a boolean as 0 or 1.
 func (w *Walker) Number(t *Type) int64 {
-	switch t = w.branch(t); t.kind {
+	t = w.branch(t)
+	switch t.kind {
 	case kindInt, kindLong:
 		return w.number()
 	case kindBoolean:
@@ -162,7 +166,8 @@ func (w *Walker) Number(t *Type) int64 {
 
 // Record calls read for each field of a record, and reports whether there was one. read must move past the field.
 func (w *Walker) Record(t *Type, read func(name string, t *Type)) bool {
-	if t = w.branch(t); t.kind != kindRecord {
+	t = w.branch(t)
+	if t.kind != kindRecord {
 		w.skip(t)
 		return false
 	}
@@ -174,7 +179,8 @@ func (w *Walker) Record(t *Type, read func(name string, t *Type)) bool {
 
 // Each calls read for each entry of a map, or with no key for each item of an array. read must move past the value.
 func (w *Walker) Each(t *Type, read func(key string, t *Type)) {
-	if t = w.branch(t); t.kind != kindMap && t.kind != kindArray {
+	t = w.branch(t)
+	if t.kind != kindMap && t.kind != kindArray {
 		w.skip(t)
 		return
 	}
@@ -217,7 +223,8 @@ func (w *Walker) skip(t *Type) {
 }
 
 func (w *Walker) skipInside(t *Type) {
-	if w.depth++; w.depth > maxDepth {
+	w.depth++
+	if w.depth > maxDepth {
 		w.fail()
 		return
 	}

@@ -98,7 +98,8 @@ func (r *arrowReader) message() (kind int64, header flat, body []byte, err error
 		return 0, header, nil, err
 	}
 	message := flat{data: bytes.Clone(data)}.follow()
-	if length = message.field(3).number(8); length < 0 || length > maxBatchBytes {
+	length = message.field(3).number(8)
+	if length < 0 || length > maxBatchBytes {
 		return 0, header, nil, errArrowBatch
 	}
 	body, err = r.take(length)

@@ -69,11 +69,13 @@ func (l *listingWriter) add(folder string, files []storage.File) {
 		b, l.idle = l.idle[last], l.idle[:last]
 	}
 	l.idleMu.Unlock()
-	if folder = validUTF8(folder); folder != "" {
+	folder = validUTF8(folder)
+	if folder != "" {
 		folder += "/"
 	}
 	for _, f := range files {
-		if b.add(folder, f); len(b.sizes) == batchRows {
+		b.add(folder, f)
+		if len(b.sizes) == batchRows {
 			l.write(b)
 		}
 	}

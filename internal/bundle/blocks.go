@@ -38,7 +38,8 @@ func (r *blockReader) block(index int64) ([]byte, error) {
 			}
 			return data, err
 		})
-		if r.blocks[index], r.order = load, append(r.order, index); len(r.order) > maxBlocks {
+		r.blocks[index], r.order = load, append(r.order, index)
+		if len(r.order) > maxBlocks {
 			delete(r.blocks, r.order[0])
 			r.order = r.order[1:]
 		}

@@ -64,7 +64,8 @@ func (b *Builder) Restart() {
 	b.copied, b.engine, b.digest = facts.Usage{}, nil, nil
 	entries, entriesErr := scratchFile()
 	listed, listedErr := scratchFile()
-	if b.err = cmp.Or(entriesErr, listedErr); b.err == nil {
+	b.err = cmp.Or(entriesErr, listedErr)
+	if b.err == nil {
 		b.spool = &spool{file: entries}
 		b.listing, b.err = newListingWriter(listed)
 	}
@@ -151,13 +152,15 @@ func (b *Builder) copy(file string, data []byte, readErr error) {
 		names, err = hudi.ReadManifest(data)
 		o.damaged = err != nil
 	default:
-		if o.entry = b.put(m.Path(file), func(w io.Writer) error { return kind.mask(m, w, file, data) }); o.entry == nil {
+		o.entry = b.put(m.Path(file), func(w io.Writer) error { return kind.mask(m, w, file, data) })
+		if o.entry == nil {
 			o.damaged, o.reason = kind.archive(), "it cannot be decoded, and so not masked"
 		}
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.copies[file] = o; kind == historyManifest {
+	b.copies[file] = o
+	if kind == historyManifest {
 		b.histories[file] = names
 	} else if o.entry != nil {
 		b.copied.Count(o.size)

@@ -190,7 +190,8 @@ func FuzzListing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		rows := 0
 		_ = readListing(bytes.NewReader(data), func([]byte, int64, time.Time) error {
-			if rows++; rows > len(data) {
+			rows++
+			if rows > len(data) {
 				t.Fatal("there are more rows than bytes")
 			}
 			return nil

@@ -105,7 +105,8 @@ func (s *selection) chooseTable(ctx context.Context, root string, config hudi.Ta
 		case kind == propertiesFile && folder == meta:
 			s.rules[file] = ruleProperties
 		case kind == instantFile && folder == active:
-			if s.rules[file] = timeline; timeline != ruleCommitsOnly {
+			s.rules[file] = timeline
+			if timeline != ruleCommitsOnly {
 				h.active = append(h.active, file)
 			}
 		case kind == schemaFile, kind == indexDefinitions:
@@ -125,7 +126,8 @@ func (s *selection) chooseTable(ctx context.Context, root string, config hudi.Ta
 		logs = s.chooseHistory(ctx, archived, history)
 	}
 	for _, file := range logs {
-		if s.rules[file] = ruleCommitsOnly; !s.settings.ZipCommitsOnly {
+		s.rules[file] = ruleCommitsOnly
+		if !s.settings.ZipCommitsOnly {
 			s.rules[file], h.archive = ruleArchive, append(h.archive, file)
 		}
 	}

@@ -69,7 +69,8 @@ func distrust(c *facts.Carried) error {
 	}
 	if v := c.Validation; v != nil {
 		for _, e := range []*facts.Examples{&v.OnlyIndexed, &v.OnlyStored, &v.OtherSize} {
-			if e.Paths = first(e.Paths); len(e.Paths) == 0 || e.Count < int64(len(e.Paths)) {
+			e.Paths = first(e.Paths)
+			if len(e.Paths) == 0 || e.Count < int64(len(e.Paths)) {
 				e.Count = int64(len(e.Paths))
 			}
 		}
@@ -89,7 +90,8 @@ func distrustKeys(k *facts.Keys) {
 	for i := range k.Samples {
 		reshape(&k.Samples[i])
 	}
-	if k.Duplicates.Examples = first(k.Duplicates.Examples); len(k.Duplicates.Examples) == 0 {
+	k.Duplicates.Examples = first(k.Duplicates.Examples)
+	if len(k.Duplicates.Examples) == 0 {
 		k.Duplicates.Proven = 0
 	}
 	for i := range k.Duplicates.Examples {

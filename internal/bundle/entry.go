@@ -138,7 +138,8 @@ func (e *entry) header() *zip.FileHeader {
 	if e.deflated != nil {
 		h.Method, h.CompressedSize64 = zip.Deflate, uint64(e.deflated.Size())
 	}
-	if h.SetMode(0o644); e.name[len(e.name)-1] == '/' {
+	h.SetMode(0o644)
+	if e.name[len(e.name)-1] == '/' {
 		h.SetMode(fs.ModeDir | 0o755)
 	}
 	t := e.modified.UTC()

@@ -36,7 +36,8 @@ func kindOf(folder, name string) fileKind {
 	_, archive := hudi.ArchiveNumber(name)
 	_, _, history := hudi.HistoryRange(name)
 	_, manifest := hudi.ManifestNumber(name)
-	switch folder = strings.TrimSuffix(folder, "/"); {
+	folder = strings.TrimSuffix(folder, "/")
+	switch {
 	case name == hudi.PropertiesFile, name == hudi.BackupFile:
 		return propertiesFile
 	case archive:

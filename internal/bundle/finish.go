@@ -55,7 +55,8 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (origin.Attachment, er
 	entries := s.assemble(c, own, count)
 	if len(s.optional) > 0 {
 		for count = s.fill(ctx, zipBytes(entries)); ; count-- {
-			if entries = s.assemble(c, own, count); count == 0 || !b.over(zipBytes(entries)) {
+			entries = s.assemble(c, own, count)
+			if count == 0 || !b.over(zipBytes(entries)) {
 				break
 			}
 		}
@@ -85,7 +86,8 @@ func (s *selection) assemble(c Contents, own []*entry, count int) []*entry {
 	for i, file := range s.optional {
 		s.rules[file] = ruleFor(file, i < count)
 	}
-	if a.manifest.Digest = s.needsDigest(); a.manifest.Digest {
+	a.manifest.Digest = s.needsDigest()
+	if a.manifest.Digest {
 		own = append(slices.Clip(own), s.digestEntry())
 	}
 	for _, manifest := range s.manifests {
@@ -130,7 +132,8 @@ func (a *assembly) place(file string) Rule {
 		}
 		return ruleMissing
 	}
-	if e.modified, a.entries = a.candidates[file].ModTime, append(a.entries, e); a.copies[file].damaged {
+	e.modified, a.entries = a.candidates[file].ModTime, append(a.entries, e)
+	if a.copies[file].damaged {
 		return ruleDamaged
 	}
 	return rule

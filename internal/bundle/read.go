@@ -89,7 +89,8 @@ func partError(path string, err error) error {
 // readJSON keeps the library's words out of its errors, since they quote the input.
 func readJSON(ctx context.Context, content storage.Store, name string, limit int64, into any) error {
 	data, err := storage.ReadFile(ctx, content, name, limit)
-	if data = bytes.TrimPrefix(data, []byte("\uFEFF")); err == nil {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if err == nil {
 		err = hudi.CheckJSON(data)
 	}
 	if err == nil && json.Unmarshal(data, into) != nil {
@@ -136,7 +137,8 @@ func readTree(ctx context.Context, content storage.Store, limit int64) (*listing
 		if size < 0 || size > maxTableBytes-total.Bytes {
 			return errFileSize
 		}
-		if total.Count(size); total.Files > limit {
+		total.Count(size)
+		if total.Files > limit {
 			return errManyFiles
 		}
 		return nil

@@ -100,7 +100,8 @@ func checkSizes(files []*zip.File, size int64) error {
 	var inflated, compressed uint64
 	lying := false
 	for _, f := range files {
-		if inflated += min(f.UncompressedSize64, maxInflatedBytes+1); inflated > maxInflatedBytes {
+		inflated += min(f.UncompressedSize64, maxInflatedBytes+1)
+		if inflated > maxInflatedBytes {
 			return errInflated
 		}
 		compressed += min(f.CompressedSize64, uint64(size)+1)
@@ -192,7 +193,8 @@ func findTable(files map[string]*zip.File) (map[string]*zip.File, error) {
 		return cmp.Or(cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")), strings.Compare(a, b))
 	})
 	root, named := strings.CutSuffix(folders[0], meta)
-	if named = named && (root == "" || strings.HasSuffix(root, "/")); !named {
+	named = named && (root == "" || strings.HasSuffix(root, "/"))
+	if !named {
 		root = folders[0]
 	}
 	if others := slices.DeleteFunc(folders, func(folder string) bool { return strings.HasPrefix(folder, root) }); len(others) > 0 {

@@ -84,7 +84,8 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := r.ReadCloser.Read(p)
-	if r.left -= int64(n); r.left == 0 && err == nil {
+	r.left -= int64(n)
+	if r.left == 0 && err == nil {
 		_, err = io.ReadFull(r.ReadCloser, make([]byte, 1))
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

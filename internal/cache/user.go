@@ -97,7 +97,8 @@ var room = struct {
 func (u userFolder) grew(bytes int64) {
 	room.Lock()
 	defer room.Unlock()
-	if room.byDir[u.dir] -= blocks(bytes); room.byDir[u.dir] < 0 {
+	room.byDir[u.dir] -= blocks(bytes)
+	if room.byDir[u.dir] < 0 {
 		room.byDir[u.dir] = min(maxBytes-prune(u.dir), maxBytes/16) // other processes write too
 	}
 }

@@ -59,8 +59,10 @@ func (e *edit) release(old *Entry, leaves func(job string) bool, vanished bool) 
 	}
 	var s step
 	next := new(*old)
-	if next.Jobs = slices.DeleteFunc(slices.Clone(old.Jobs), leaves); len(next.Jobs) == 0 {
-		if next = tombstone(old); vanished {
+	next.Jobs = slices.DeleteFunc(slices.Clone(old.Jobs), leaves)
+	if len(next.Jobs) == 0 {
+		next = tombstone(old)
+		if vanished {
 			s.gone = []string{old.Latest.Path}
 		}
 	}

@@ -159,7 +159,8 @@ func (t table) useGlobalRecordIndex(rule, reason, caveat safe.Text) indexAdvice 
 
 // indexFamily gives the record index's several names as one.
 func indexFamily(index string) string {
-	if index = strings.ToUpper(index); strings.Contains(index, "RECORD") {
+	index = strings.ToUpper(index)
+	if strings.Contains(index, "RECORD") {
 		return "RECORD"
 	}
 	return index

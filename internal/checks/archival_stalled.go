@@ -75,7 +75,8 @@ func findArchivalStalled(t table) result {
 		p := pins[0]
 		f.Subject, f.alone, f.blames = safe.Instant(p.instant), false, each(pins, func(p pin) string { return p.blames })
 		f.Summary += safe.Sprintf(", because archival %s.", p.what)
-		if f.Evidence["pinned_by"], f.Remedy = safe.Instant(p.instant), p.remedy; p.harmless && f.Severity != critical {
+		f.Evidence["pinned_by"], f.Remedy = safe.Instant(p.instant), p.remedy
+		if p.harmless && f.Severity != critical {
 			f.Severity = info
 		}
 	case t.retentionExplains(commits, int(keep)):

@@ -101,11 +101,13 @@ func (l *lake) action(kind facts.Kind, state hudi.State) *facts.Action {
 	a := &facts.Action{Kind: kind, Started: l.now}
 	a.Time, a.State, a.Began = l.now.Format("20060102150405")+"000", state, hudi.Action(kind)
 	if kind == facts.KindWrite {
-		if a.Began = hudi.ActionCommit; l.Config.Type() == hudi.MergeOnRead {
+		a.Began = hudi.ActionCommit
+		if l.Config.Type() == hudi.MergeOnRead {
 			a.Began = hudi.ActionDeltaCommit
 		}
 	}
-	if a.Action = a.Began; state == hudi.Completed {
+	a.Action = a.Began
+	if state == hudi.Completed {
 		a.Action, a.Ended = a.Began.Completed(), l.now.Add(time.Second)
 	}
 	a.Files[state] = storage.File{Name: a.Time, ModTime: l.now}

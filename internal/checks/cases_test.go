@@ -172,7 +172,8 @@ func TestEveryStringOfAFindingIsDeclared(t *testing.T) {
 			}
 			found, names = append(found, undeclaredParts(text)...), names+strings.Count(field, secret)
 		}
-		if found = slices.DeleteFunc(found, func(text string) bool { return text == "" }); len(found) > 0 {
+		found = slices.DeleteFunc(found, func(text string) bool { return text == "" })
+		if len(found) > 0 {
 			t.Errorf("%s: declare %q with package safe", s.name, found)
 		}
 	}
@@ -191,7 +192,8 @@ func TestAMissingInputIsNeverHealthy(t *testing.T) {
 		"the keys":            func(t *facts.Table) { t.Keys = nil },
 		"the file times":      func(t *facts.Table) { t.Clock.Copy = true },
 		"the time of the copy": func(t *facts.Table) {
-			if t.Clock.Undated = true; len(t.Timeline.Active) > 0 {
+			t.Clock.Undated = true
+			if len(t.Timeline.Active) > 0 {
 				t.Clock.Now = t.Timeline.Active[len(t.Timeline.Active)-1].Last()
 				t.Clock.AsOf = t.Clock.Now
 			}

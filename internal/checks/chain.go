@@ -15,7 +15,8 @@ func chain(findings []*finding) []report.Finding {
 	}
 	for _, f := range findings {
 		if cause := causeOf(f, byID); cause != nil {
-			if f.CausedBy = &cause.ID; cause.criticalIfBlocking && f.Severity != info {
+			f.CausedBy = &cause.ID
+			if cause.criticalIfBlocking && f.Severity != info {
 				cause.Severity = critical
 			}
 		}

@@ -72,13 +72,15 @@ func findExecutorMemoryPressure(t table) result {
 	if loss.phase != "" {
 		f.Evidence["phase"] = loss.phase
 	}
-	switch f.Summary = "The writer ran out of heap"; loss.kind {
+	f.Summary = "The writer ran out of heap"
+	switch loss.kind {
 	case facts.FailureContainer:
 		f.Summary = "A container was killed for passing its memory limit"
 	case facts.FailureKilled:
 		f.Summary, f.Confidence = "An executor was killed, probably for its memory (exit code 137)", likely
 	}
-	if f.Summary += inPhase(loss.phase) + "."; executors+tasks > 0 {
+	f.Summary += inPhase(loss.phase) + "."
+	if executors+tasks > 0 {
 		f.Summary += safe.Sprintf(" That cost %s and %s.", safe.Plural(executors, "executor"), safe.Plural(tasks, "task"))
 	}
 	f.Consequence = "What was lost is done again, and a task that fails too often fails the write."
@@ -145,7 +147,8 @@ func (t table) sparkMemory(key string) (int64, bool) {
 
 // heap returns the key that sizes the heap in which tasks run, and that size, which is Spark's default if it is not set.
 func (t table) heap(driver bool) (key string, size int64) {
-	if key = remedy.ExecutorMemory; driver || t.Engine.Application.IsLocal {
+	key = remedy.ExecutorMemory
+	if driver || t.Engine.Application.IsLocal {
 		key = remedy.DriverMemory
 	}
 	if size, given := t.sparkMemory(key); given {

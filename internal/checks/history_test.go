@@ -29,7 +29,8 @@ func TestChecksThatNeedHistorySayWhenTheyLackIt(t *testing.T) {
 	} {
 		l := newLake()
 		l.writes(12)
-		if l.Keys, l.Timeline.History = (&facts.Keys{}), c.history; c.files != nil {
+		l.Keys, l.Timeline.History = (&facts.Keys{}), c.history
+		if c.files != nil {
 			c.files(l.Files)
 		}
 		var got []string
@@ -38,7 +39,8 @@ func TestChecksThatNeedHistorySayWhenTheyLackIt(t *testing.T) {
 				got = append(got, gap.ID)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, c.notChecked) {
+		slices.Sort(got)
+		if !slices.Equal(got, c.notChecked) {
 			t.Errorf("%s: %v are not checked", name, got)
 		}
 	}

@@ -112,7 +112,8 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 		}
 	}
 	v.Problems = problemsOf(checksByGap)
-	if v.Findings = chain(findings); t.Files != nil {
+	v.Findings = chain(findings)
+	if t.Files != nil {
 		v.Advice = advise(t).sealed()
 	}
 	return v

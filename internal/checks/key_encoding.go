@@ -102,7 +102,8 @@ func (t table) mixedPartitionStyles() result {
 	}
 	var f finding
 	f.Subject = safe.Partition(slices.Concat(twins.Paths, bare.Paths)[0])
-	if f.Severity = criticalIf(twins.Count > 0); twins.Count == 0 && min(hive.Count, bare.Count) == 1 {
+	f.Severity = criticalIf(twins.Count > 0)
+	if twins.Count == 0 && min(hive.Count, bare.Count) == 1 {
 		f.Severity = info // one folder that was named by hand shows no second style of writer
 	}
 	f.Summary = safe.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", safe.Count(hive.Count), safe.Partition(hive.Paths[0]), safe.Count(bare.Count), f.Subject)

@@ -96,12 +96,14 @@ func TestCommands(t *testing.T) {
 		}
 		got := strings.Join(commands, "\n")
 		for line := range strings.Lines(c.has) {
-			if line = strings.TrimSpace(line); !strings.Contains(got, line) {
+			line = strings.TrimSpace(line)
+			if !strings.Contains(got, line) {
 				t.Errorf("%s: no %s in:\n%s", c.name, line, got)
 			}
 		}
 		for line := range strings.Lines(c.lacks) {
-			if line = strings.TrimSpace(line); strings.Contains(got, line) {
+			line = strings.TrimSpace(line)
+			if strings.Contains(got, line) {
 				t.Errorf("%s: %s in:\n%s", c.name, line, got)
 			}
 		}

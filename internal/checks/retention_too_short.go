@@ -85,7 +85,8 @@ func findRetentionTooShort(t table) result {
 	case r.single:
 		f.Summary = safe.Sprintf("Clean %s left only the newest version of each file", safe.Instant(r.clean.Time))
 	}
-	if f.Summary += "."; c.Retain != "" {
+	f.Summary += "."
+	if c.Retain != "" {
 		f.Evidence["earliest_incremental_start"] = safe.Instant(c.Retain)
 	}
 	if read > r.window {

@@ -78,7 +78,8 @@ func findRollbackLoop(t table) result {
 	case inARow > 0 && inARow >= t.int("in_a_row"):
 		f.Severity, f.Summary = critical, safe.Sprintf("The last %s all failed and were rolled back.", safe.Plural(inARow, "write"))
 		f.Consequence = "No data has arrived since they began."
-		if f.Subject = safe.Instant(newestAttempt); len(writes) > 0 {
+		f.Subject = safe.Instant(newestAttempt)
+		if len(writes) > 0 {
 			f.since, f.Evidence["last_success"] = last(writes).Last(), safe.Instant(last(writes).Time)
 		}
 	case len(stale) > 0:

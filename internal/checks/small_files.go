@@ -107,7 +107,8 @@ func (t table) fileMakers() (operation string, rowBytes int64) {
 			continue
 		}
 		rows, bytes = rows+a.Write.Rows, bytes+a.Write.Bytes
-		if made[a.Operation] += a.Write.NewGroups; made[a.Operation] >= made[operation] {
+		made[a.Operation] += a.Write.NewGroups
+		if made[a.Operation] >= made[operation] {
 			operation = a.Operation
 		}
 	}

@@ -34,7 +34,8 @@ func findSpeculationEnabled(t table) result {
 		for _, s := range stages {
 			copies += s.NumSpeculativeTasks
 		}
-		if f.Evidence["speculative_write_tasks"] = copies; copies > 0 {
+		f.Evidence["speculative_write_tasks"] = copies
+		if copies > 0 {
 			f.Summary += " Spark ran second copies of " + safe.Plural(copies, "write task") + "."
 		}
 	}

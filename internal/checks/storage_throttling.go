@@ -41,7 +41,8 @@ func findStorageThrottling(t table) result {
 	if pool {
 		f.Summary = "The writer ran out of connections to storage"
 	}
-	if f.Summary += inPhase(worst.Phase); times > 1 {
+	f.Summary += inPhase(worst.Phase)
+	if times > 1 {
 		f.Summary += safe.Sprintf(", %s times", safe.Count(times))
 	}
 	if len(failed) > 0 {

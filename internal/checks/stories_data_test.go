@@ -35,7 +35,8 @@ func schemas(l *lake, lists ...string) (a *facts.Action) {
 		for field := range strings.FieldsSeq(list) {
 			name, kind, _ := strings.Cut(field, ":")
 			plain, nullable := strings.CutSuffix(kind, "?")
-			if kind = `"` + plain + `"`; nullable {
+			kind = `"` + plain + `"`
+			if nullable {
 				kind = `["null",` + kind + `]`
 			}
 			fields = append(fields, fmt.Sprintf(`{"name":"zq_%s","type":%s}`, name, kind))

@@ -64,7 +64,8 @@ func findTableVersionMismatch(t table) result {
 	case source != facts.Given:
 		return notChecked(cmp.Or(t.needEngine(), &gap{"neither the class path nor the logs name the job's Hudi release", ""}))
 	case release.TableVersion() > version && held != strconv.Itoa(version) && !t.confIs("false", "hoodie.write.auto.upgrade") && !t.engineCommitted():
-		if f.Confidence = likely; !pinned && !t.Writer.Known() {
+		f.Confidence = likely
+		if !pinned && !t.Writer.Known() {
 			f.Confidence = possible
 		}
 		f.Summary = safe.Sprintf("The job runs Hudi %s, whose next write upgrades this table from version %d to %d.", safe.Version(t.Writer.HudiVersion), version, release.TableVersion())

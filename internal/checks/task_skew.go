@@ -105,7 +105,8 @@ func (t table) skewInCommits() result {
 	w := latest.Write
 	what, bytes := partitionName(w.Largest.Name), w.Largest.Bytes
 	var f finding
-	if f.Confidence = possible; byFile(latest) {
+	f.Confidence = possible
+	if byFile(latest) {
 		what, bytes, f.Confidence = "one file", w.LargestFile, likely
 	}
 	f.Subject = safe.Partition(w.Largest.Name)

@@ -41,7 +41,8 @@ func findTooManyPartitions(t table) result {
 	case len(partitions) > t.int("any_size"):
 		f.Summary += "."
 	case len(partitions) > t.int("partitions") && usual < t.int64("median_size"):
-		if f.Summary += "."; len(t.Config.MetadataPartitions()) > 0 && onePerDay(partitions) {
+		f.Summary += "."
+		if len(t.Config.MetadataPartitions()) > 0 && onePerDay(partitions) {
 			f.Severity = info
 		}
 	default:

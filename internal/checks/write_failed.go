@@ -74,7 +74,8 @@ func findWriteFailed(t table) result {
 	if len(ended) > 1 {
 		f.Summary += safe.Sprintf(" There were %s in all.", safe.Plural(len(ended), "failure"))
 	}
-	if f.Evidence["failures"] = len(ended); !failure.Last.IsZero() && !failure.Unzoned {
+	f.Evidence["failures"] = len(ended)
+	if !failure.Last.IsZero() && !failure.Unzoned {
 		f.Evidence["failed_at"] = safe.Time(failure.Last)
 	}
 	f.Consequence = "Its rows are not in the table, and no write has succeeded since."

@@ -157,7 +157,8 @@ func TestNoDamagedByteCausesALargeAllocation(t *testing.T) {
 		for _, name := range []string{"dict", "delta"} {
 			_, _ = readAll(bytes.NewReader(data), len(data), name, 1<<30)
 		}
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 4<<20 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 4<<20 {
 			t.Fatalf("damage at %d: allocated %d bytes", i, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

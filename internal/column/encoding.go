@@ -101,7 +101,8 @@ func (d *deltas) next() (int64, bool) {
 	if d.left == 0 || d.short {
 		return 0, false
 	}
-	if d.left--; d.started {
+	d.left--
+	if d.started {
 		d.value += d.least + int64(unpack(d.data, d.used, d.width))
 		d.used++
 	}

@@ -134,7 +134,8 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 		return nil, errFooter
 	}
 	for _, group := range f.footer.Groups {
-		if f.Rows += group.Rows; group.Rows < 0 || f.Rows < 0 {
+		f.Rows += group.Rows
+		if group.Rows < 0 || f.Rows < 0 {
 			return nil, errFooter
 		}
 	}
@@ -238,7 +239,8 @@ func (f *File) column(leaf element, depth, index int) *Column {
 			part = group.Chunks[index]
 		}
 		low, high := string(part.Meta.Stats.Min), string(part.Meta.Stats.Max)
-		if bounded = bounded && high != ""; len(c.chunks) == 0 || low < c.Min {
+		bounded = bounded && high != ""
+		if len(c.chunks) == 0 || low < c.Min {
 			c.Min = low
 		}
 		c.Max = max(c.Max, high)

@@ -177,7 +177,8 @@ func (r *Reader) readPage() (*format.PageHeader, error) {
 	var header format.PageHeader
 	n := decodeThrift(start, &header)
 	length := int(header.CompressedPageSize)
-	if r.chunkLen -= int64(n) + int64(length); n == 0 || length < 0 || r.chunkLen < 0 {
+	r.chunkLen -= int64(n) + int64(length)
+	if n == 0 || length < 0 || r.chunkLen < 0 {
 		return nil, errPage
 	}
 	if max(length, int(header.UncompressedPageSize)) > r.maxPage {
@@ -219,7 +220,8 @@ func (r *Reader) startPage(rows int32, encoding format.Encoding, levels, data []
 	if rows < 0 || int64(rows) > r.chunkRows {
 		return errPage
 	}
-	if r.values = newValues(encoding, data, r.column.width(), r.dictionary); r.values == nil {
+	r.values = newValues(encoding, data, r.column.width(), r.dictionary)
+	if r.values == nil {
 		return errEncoding
 	}
 	r.levels = runs{cursor: cursor{rest: levels}, width: uint64(bits.Len(uint(r.column.depth)))}

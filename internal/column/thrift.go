@@ -28,7 +28,8 @@ const (
 // all that they claim.
 func decodeThrift(data []byte, v any) (length int) {
 	w := walker{cursor: cursor{rest: data}}
-	if w.skip(thriftStruct, 0); w.short {
+	w.skip(thriftStruct, 0)
+	if w.short {
 		return 0
 	}
 	length = len(data) - len(w.rest)

@@ -88,7 +88,8 @@ func (l *apiLister) typeSpec(spec *ast.TypeSpec) {
 func (l *apiLister) add(owner, name string, kind ast.Expr) bool {
 	line := l.pkg
 	for _, part := range strings.Fields(owner + " " + name) {
-		if line += "." + part; !ast.IsExported(part) || slices.Contains(sealed, line) {
+		line += "." + part
+		if !ast.IsExported(part) || slices.Contains(sealed, line) {
 			return false
 		}
 	}

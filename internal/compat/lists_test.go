@@ -74,7 +74,8 @@ func TestCommandsFlagsAndExitCodes(t *testing.T) {
 			if m[3] != "" {
 				value = " VALUE"
 			}
-			if now = append(now, command[1]+" "+m[2]+value); m[1] != "" {
+			now = append(now, command[1]+" "+m[2]+value)
+			if m[1] != "" {
 				now = append(now, command[1]+" "+m[1]+value)
 			}
 		}

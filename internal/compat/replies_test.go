@@ -79,7 +79,8 @@ func TestRoutes(t *testing.T) {
 		if reply.status >= 300 && !refusals[m[1]] || strings.Contains(string(body), "no such route") || reply.status == http.StatusMethodNotAllowed {
 			t.Errorf("%s: %d: %.200s", m[1], reply.status, body)
 		}
-		if routes = append(routes, m[1]); strings.HasPrefix(reply.contentType, "application/json") {
+		routes = append(routes, m[1])
+		if strings.HasPrefix(reply.contentType, "application/json") {
 			keys = append(keys, keysOf(t, m[1], body, ".report")...)
 		}
 		for _, metric := range regexp.MustCompile(`(?m)^# TYPE (hudi_doctor_.*)`).FindAllSubmatch(body, -1) {

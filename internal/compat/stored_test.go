@@ -54,7 +54,8 @@ func expectWhole(t *testing.T, what string, stored, now []byte, under ...string)
 		if len(under) > 0 && !slices.ContainsFunc(under, func(start string) bool { return strings.HasPrefix(path, start) }) {
 			continue
 		}
-		if compared++; got[path] != want[path] {
+		compared++
+		if got[path] != want[path] {
 			t.Errorf("%s: %s was %v, and is %v", what, path, want[path], got[path])
 		}
 	}

@@ -24,7 +24,8 @@ func Parse(text string) (*Schedule, error) {
 	if meant, ok := nicknames[line]; ok {
 		line = meant
 	}
-	switch fields = strings.Fields(line); len(fields) {
+	fields = strings.Fields(line)
+	switch len(fields) {
 	case 5:
 		return parse(append([]string{"0"}, fields...), crontabDays)
 	case 6, 7:
@@ -108,7 +109,8 @@ func (f field) values(text string) (values []int, err error) {
 // term reads *, A or A-B, each with or without /STEP. A range may wrap round.
 func (f field) term(text string) (first, last, step int, err error) {
 	span, stepText, stepped := strings.Cut(text, "/")
-	if step = 1; stepped {
+	step = 1
+	if stepped {
 		if step, err = (field{"step of the " + f.name, 0, f.most, nil}).value(stepText); err != nil {
 			return 0, 0, 0, err
 		}

@@ -54,7 +54,8 @@ func openUnlessZip(path string, regular bool) (io.ReadCloser, bool, error) {
 	}
 	content := bufio.NewReader(file)
 	if magic, _ := content.Peek(2); string(magic) == "PK" {
-		if err = file.Close(); !regular {
+		err = file.Close()
+		if !regular {
 			err = errors.New("a bundle cannot be read from a pipe: save it to a file first")
 		}
 		return nil, false, err

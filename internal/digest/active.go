@@ -126,7 +126,8 @@ func (d *Active) Fit(timeline []*facts.Action) *Active {
 	kept, oldestKept := map[string]*activeInstant{}, "~"
 	for _, a := range timeline {
 		if i := d.find(a); i != nil {
-			if kept[a.Files[hudi.Completed].Name] = i; i.Write != nil {
+			kept[a.Files[hudi.Completed].Name] = i
+			if i.Write != nil {
 				oldestKept = min(oldestKept, i.Time)
 			}
 		}

@@ -123,7 +123,8 @@ func (d *Archive) Knows(s *Source, instant string, action hudi.Action, sum uint3
 	key := keyOf(instant, action)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if s.Instants++; action.WritesData() {
+	s.Instants++
+	if action.WritesData() {
 		s.Commits, s.Oldest, s.Newest = s.Commits+1, min(cmp.Or(s.Oldest, instant), instant), max(s.Newest, instant)
 	}
 	i, known := d.instants[key]
@@ -151,7 +152,8 @@ func (d *Archive) Add(s *Source, sum uint32, a *facts.Action, files *Files) {
 	if w := a.Write; w != nil && w.OldestPrevious != "" {
 		d.OldestPrevious = min(cmp.Or(d.OldestPrevious, w.OldestPrevious), w.OldestPrevious)
 	}
-	if d.recent = append(d.recent, summary); len(d.recent)/2 > d.keep {
+	d.recent = append(d.recent, summary)
+	if len(d.recent)/2 > d.keep {
 		d.trim()
 	}
 }
@@ -187,7 +189,8 @@ const pauseSpan = 35 * 24 * time.Hour
 
 // Describe fills in what the digest alone can say of a history.
 func (d *Archive) Describe(h *facts.History) {
-	if d.trim(); len(d.older) > 0 {
+	d.trim()
+	if len(d.older) > 0 {
 		h.Older, h.OlderFirst = maps.Clone(d.older), d.olderFirst
 	}
 	for _, s := range d.sources {

@@ -108,7 +108,8 @@ func (r *record) mask(m Masker) {
 			w.Checkpoint = new(m.Checkpoint(*w.Checkpoint))
 		}
 	}
-	if r.Clean = clone(r.Clean); r.Clean != nil {
+	r.Clean = clone(r.Clean)
+	if r.Clean != nil {
 		r.Clean.Missed = each(r.Clean.Missed, func(name string) string { return m.FileName("", name) })
 	}
 }

@@ -69,7 +69,8 @@ type batches[T any] struct {
 }
 
 func (b *batches[T]) add(item T, weight int) {
-	if b.items, b.weight = append(b.items, item), b.weight+weight; b.weight >= batchSize {
+	b.items, b.weight = append(b.items, item), b.weight+weight
+	if b.weight >= batchSize {
 		b.put(b.items)
 		b.items, b.weight = nil, 0
 	}

@@ -145,7 +145,8 @@ func (p *Partition) addBase(id string, base Base, own func(string) string) {
 		g.Base.Size = max(g.Base.Size, base.Size)
 	case g != nil && g.Base.By >= base.By, base.By < p.Replacer(id):
 	default:
-		if base.Name = own(base.Name); g == nil {
+		base.Name = own(base.Name)
+		if g == nil {
 			g = p.newGroup(base.Name)
 		}
 		g.Base = base
@@ -167,7 +168,8 @@ func (p *Partition) addLog(id string, log Log, own func(string) string) {
 	if g != nil && g.tookIn(log) || log.By < p.Replacer(id) {
 		return
 	}
-	if log.Name = own(log.Name); g == nil {
+	log.Name = own(log.Name)
+	if g == nil {
 		g = p.newGroup(log.Name)
 	}
 	g.Logs = append(g.Logs, log)

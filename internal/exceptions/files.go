@@ -42,7 +42,8 @@ func FindLogs(ctx context.Context, store storage.Store, root string) ([]LogFile,
 	var mu sync.Mutex
 	var files []LogFile
 	add := func(f LogFile) {
-		if f.Name = strings.TrimPrefix(f.Path[len(root):], "/"); !strings.Contains("/"+f.Name, "/.") {
+		f.Name = strings.TrimPrefix(f.Path[len(root):], "/")
+		if !strings.Contains("/"+f.Name, "/.") {
 			files = append(files, f)
 		}
 	}

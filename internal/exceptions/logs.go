@@ -58,7 +58,8 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 			for _, f := range scans[i].found.List() {
 				all.Add(f)
 			}
-			if all.dropped += scans[i].found.dropped; errs[i] != nil {
+			all.dropped += scans[i].found.dropped
+			if errs[i] != nil {
 				problems = append(problems, errs[i])
 			} else {
 				read++
@@ -113,7 +114,8 @@ func scanLog(ctx context.Context, file io.Reader, s *scanner) error {
 		if !rest && len(line) > 0 {
 			s.raw(string(line))
 		}
-		switch rest = errors.Is(err, bufio.ErrBufferFull); {
+		rest = errors.Is(err, bufio.ErrBufferFull)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil && !rest:

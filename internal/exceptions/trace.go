@@ -168,7 +168,8 @@ func (t *trace) add(line string) bool {
 	case strings.Contains(line, "\tSuppressed: "), strings.HasPrefix(strings.TrimSpace(line), "Suppressed: "):
 		t.suppressed = true
 	case strings.HasSuffix(line, "Driver stacktrace:"):
-		if t.suppressed = false; t.host > 0 {
+		t.suppressed = false
+		if t.host > 0 {
 			t.current, t.repeats = t.links[t.host-1], true
 		}
 	case strings.Contains(line, "... ") && omitted().MatchString(line):

@@ -66,14 +66,16 @@ func (c Clock) Time(instant string) time.Time {
 func (c Clock) Span(i *hudi.Instant) (started, ended time.Time) {
 	written := i.Files[hudi.Completed].ModTime
 	if i.Action == hudi.ActionSavepoint {
-		if ended = c.Time(i.Completion); ended.IsZero() && !c.Copy && !written.IsZero() {
+		ended = c.Time(i.Completion)
+		if ended.IsZero() && !c.Copy && !written.IsZero() {
 			ended = written.Add(-c.Skew)
 		}
 		return ended, ended
 	}
 	first, own := requestSample(i)
 	end, timed := completionSample(i)
-	if own = own && c.Zoned() && (!timed || !first.rewrittenWith(end)); own {
+	own = own && c.Zoned() && (!timed || !first.rewrittenWith(end))
+	if own {
 		c.Zone, own = first.zoneNear(offset{c.Zone, c.Skew})
 	}
 	started, ended = c.Time(i.Time), c.Time(i.Completion)

@@ -80,7 +80,8 @@ func TestClock(t *testing.T) {
 			want = Clock{AsOf: asOf, Now: newest, Copy: true}
 		}
 		got := NewClock(c.timeline, time.Time{}, asOf)
-		if want.Skew = got.Skew; got != want {
+		want.Skew = got.Skew
+		if got != want {
 			t.Errorf("%s: %+v, want %+v", c.name, got, want)
 		}
 	}
@@ -148,7 +149,8 @@ func upgraded(since int, zone time.Duration) (timeline []hudi.Instant, saved tim
 	timeline = commits(12+since, time.Hour, later(zone))
 	for i := range timeline {
 		began, _ := hudi.WallClock(timeline[i].Time)
-		if timeline[i].Completion = instantAt(began.Add(20 * time.Second)); i < 12 {
+		timeline[i].Completion = instantAt(began.Add(20 * time.Second))
+		if i < 12 {
 			timeline[i].Files[hudi.Requested].ModTime, timeline[i].Files[hudi.Completed].ModTime = saved, saved
 		}
 	}

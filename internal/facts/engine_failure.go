@@ -47,7 +47,8 @@ func (f *Failure) MissedFiles() (names []string) {
 	}
 	for _, e := range f.Chain {
 		for _, word := range fileWord.FindAllString(e.Message, -1) {
-			if word = strings.TrimRight(word, "."); IsDataFileName(word) {
+			word = strings.TrimRight(word, ".")
+			if IsDataFileName(word) {
 				names = append(names, word)
 			}
 		}

@@ -45,7 +45,8 @@ type Totals struct {
 
 // Add counts an action, whose write may be nil.
 func (t *Totals) Add(w *Write) {
-	if t.Count++; w != nil {
+	t.Count++
+	if w != nil {
 		t.Inserts, t.Updates, t.Deletes = t.Inserts+w.Inserts, t.Updates+w.Updates, t.Deletes+w.Deletes
 		t.Errors, t.Bytes = t.Errors+w.Errors, t.Bytes+w.Bytes
 	}

@@ -54,7 +54,8 @@ func NewRetention(t *Timeline, w Writer) Retention {
 		}
 	case KeepVersions:
 		// No commit bounds what this policy keeps, so only what came after a clean long ago can be called overdue.
-		if kept = assumedCommits; len(cleans) > 0 && countBetween(commits, cleans[len(cleans)-1].Time, endOfTime) <= kept+lag {
+		kept = assumedCommits
+		if len(cleans) > 0 && countBetween(commits, cleans[len(cleans)-1].Time, endOfTime) <= kept+lag {
 			return r
 		}
 	}
@@ -73,7 +74,8 @@ func givenRetention(w Writer) (Retention, bool) {
 	hours, hoursGiven := w.Int(HoursRetained)
 	_, versionsGiven := w.Int(VersionsRetained)
 	r, numberGiven := Retention{Policy: KeepCommits, Commits: int(commits), Source: Given}, commitsGiven
-	switch policy = strings.ToUpper(policy); {
+	policy = strings.ToUpper(policy)
+	switch {
 	case policy == KeepHours || !policyGiven && !commitsGiven && hoursGiven:
 		r, numberGiven = Retention{Policy: KeepHours, Window: time.Duration(hours) * time.Hour, Source: Given}, hoursGiven
 	case policy == KeepVersions || !policyGiven && !commitsGiven && versionsGiven:
@@ -82,7 +84,8 @@ func givenRetention(w Writer) (Retention, bool) {
 	if policyGiven && numberGiven || !w.Partial && (policyGiven || numberGiven) {
 		return r, true
 	}
-	if r.Source = Assumed; r.Policy == KeepCommits {
+	r.Source = Assumed
+	if r.Policy == KeepCommits {
 		r.Commits = max(r.Commits, assumedCommits)
 	}
 	return r, false
@@ -96,7 +99,8 @@ func measureRetention(clean *Action, commits []*Action) Retention {
 	dropped := countBetween(commits, "", clean.Clean.Retain)
 	if r.Policy == KeepHours {
 		// The window ends somewhere between the oldest retained commit and the one before it. Take the longer.
-		if r.Window = 24 * time.Hour; dropped > 0 {
+		r.Window = 24 * time.Hour
+		if dropped > 0 {
 			r.Window = clean.Started.Sub(commits[dropped-1].Started)
 		} else if len(commits) > 0 {
 			r.Window = max(r.Window, clean.Started.Sub(commits[0].Started))

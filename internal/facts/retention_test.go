@@ -13,7 +13,8 @@ func hourly(hours int) string { return instantAt(midnight.Add(time.Duration(hour
 
 func completedAt(hours int, action hudi.Action) *Action {
 	a := &Action{Instant: hudi.Instant{Time: hourly(hours), Action: action, State: hudi.Completed}, Kind: Kind(action)}
-	if a.Started = midnight.Add(time.Duration(hours) * time.Hour); action.WritesData() {
+	a.Started = midnight.Add(time.Duration(hours) * time.Hour)
+	if action.WritesData() {
 		a.Kind, a.Write = KindWrite, &Write{Files: 1}
 	}
 	return a

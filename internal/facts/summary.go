@@ -62,7 +62,8 @@ func (h *Histogram) Add(size int64) {
 	b := &h.octaves[octave][size>>max(0, octave-1-histogramBits)%histogramSteps]
 	b.Count(size)
 	b.largest = max(b.largest, size)
-	if h.Count(size); h.Files == 1 || size < h.Min {
+	h.Count(size)
+	if h.Files == 1 || size < h.Min {
 		h.Min = size
 	}
 }
@@ -85,7 +86,8 @@ func (h *Histogram) Buckets(yield func(largest int64, held Usage) bool) {
 func (h *Histogram) Percentile(percent int64) int64 {
 	rank := (h.Files*percent + 99) / 100
 	for largest, held := range h.Buckets {
-		if rank -= held.Files; rank <= 0 {
+		rank -= held.Files
+		if rank <= 0 {
 			return largest
 		}
 	}

@@ -199,7 +199,8 @@ func (r *reader) readFailures(ctx context.Context) {
 	// Every failure in the history restarted the job, except a last one that ended it. The metric counts beyond the
 	// history's 16, but is there only while the job runs.
 	job := r.engine.Flink
-	if job.Restarts = int64(len(entries)); job.State == "FAILED" || job.State == "FAILING" {
+	job.Restarts = int64(len(entries))
+	if job.State == "FAILED" || job.State == "FAILING" {
 		job.Restarts = max(job.Restarts-1, 0)
 	}
 	job.Restarts = max(job.Restarts, whole(r.optional(ctx, "the restart count", r.job+"/metrics?get=numRestarts").Get("0.value")))

@@ -158,7 +158,8 @@ func TestNames(t *testing.T) {
 		"my_stream_write_step":                                                         "my_stream_write_step [] []",
 	} {
 		var v facts.FlinkVertex
-		if readName(&v, name); fmt.Sprint(v.Name, " ", v.Roles, v.Tables) != want {
+		readName(&v, name)
+		if fmt.Sprint(v.Name, " ", v.Roles, v.Tables) != want {
 			t.Errorf("%q gave %q, %v, %v", name, v.Name, v.Roles, v.Tables)
 		}
 	}
@@ -168,7 +169,8 @@ func FuzzName(f *testing.F) {
 	f.Add("Calc(select=['a']) -> (stream_write: db.t, Sink: x)")
 	f.Fuzz(func(t *testing.T, name string) {
 		var v facts.FlinkVertex
-		if readName(&v, name); strings.ContainsAny(v.Name, "([") {
+		readName(&v, name)
+		if strings.ContainsAny(v.Name, "([") {
 			t.Errorf("%q keeps an expression", v.Name)
 		}
 	})

@@ -115,7 +115,8 @@ func Attribute(e *facts.Engine, table string) *facts.Engine {
 	others := false
 	for i := range vertices {
 		v := &vertices[i]
-		if v.Owner = ""; !slices.Contains(v.Roles, facts.RoleWrite) {
+		v.Owner = ""
+		if !slices.Contains(v.Roles, facts.RoleWrite) {
 			continue
 		}
 		out.Table.WritesHudi = true

@@ -93,12 +93,14 @@ func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (m
 		group.Go(func() (err error) {
 			path := r.job + "/vertices/" + v.Get("id").Str
 			if v.Get("status").Str == "RUNNING" {
-				if pressures[i], err = r.readPressure(ctx, path, giveUp); pressures[i] == nil && err == nil {
+				pressures[i], err = r.readPressure(ctx, path, giveUp)
+				if pressures[i] == nil && err == nil {
 					unmeasured.Store(true)
 				}
 			}
 			var vertex facts.FlinkVertex
-			if readName(&vertex, v.Get("name").Str); err == nil && len(vertex.Roles) > 0 {
+			readName(&vertex, v.Get("name").Str)
+			if err == nil && len(vertex.Roles) > 0 {
 				var reply gjson.Result
 				reply, err = r.client.Get(ctx, path)
 				for _, subtask := range reply.Get("subtasks").Array() {
@@ -118,7 +120,8 @@ func (r *reader) sampleVertices(ctx context.Context, vertices []gjson.Result) (m
 	}
 	pressure, skew := map[string]*facts.FlinkPressure{}, map[string][]int64{}
 	for i, v := range vertices {
-		if skew[v.Get("id").Str] = records[i]; pressures[i] != nil {
+		skew[v.Get("id").Str] = records[i]
+		if pressures[i] != nil {
 			pressure[v.Get("id").Str] = pressures[i]
 		}
 	}

@@ -59,7 +59,8 @@ func TestALateAnswerIsNotTakenForTheNext(t *testing.T) {
 func TestALineOfTheLogStaysOneLine(t *testing.T) {
 	var out strings.Builder
 	s, _ := Open(strings.NewReader(opening), &out)
-	if s.Warn("table\nget environment"); strings.Count(out.String(), "\n") != 1 {
+	s.Warn("table\nget environment")
+	if strings.Count(out.String(), "\n") != 1 {
 		t.Errorf("%q", out.String())
 	}
 }
@@ -93,7 +94,8 @@ func TestS3ASettings(t *testing.T) {
 		{m{"encryption.algorithm": "SSE-C", "encryption.key": "secret"}, m{}},
 	} {
 		got := S3A(c.s3a).settings()
-		if maps.DeleteFunc(got, func(_, value string) bool { return value == "" }); !maps.Equal(got, c.want) {
+		maps.DeleteFunc(got, func(_, value string) bool { return value == "" })
+		if !maps.Equal(got, c.want) {
 			t.Errorf("%v gives %v", c.s3a, got)
 		}
 	}

@@ -66,7 +66,8 @@ func (s *Store) ReadCatalog(ctx context.Context, after CatalogHead) (head Catalo
 	if err != nil || head == after {
 		return head, nil, false, s.failure("read", err)
 	}
-	if all = head.ID != after.ID || head.Revision < after.Revision; all {
+	all = head.ID != after.ID || head.Revision < after.Revision
+	if all {
 		after.Revision = 0
 	}
 	// One statement sees one moment, which may be later than that of the head.

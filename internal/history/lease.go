@@ -87,7 +87,8 @@ func (c *Candidate) take(ctx context.Context, from leaseRow) (*Lease, error) {
 	if err == nil {
 		return &Lease{&fenced, unlock}, nil
 	}
-	if unlock(); errors.Is(err, ErrDeposed) {
+	unlock()
+	if errors.Is(err, ErrDeposed) {
 		return nil, nil // the holder has woken up, or another candidate came first
 	}
 	return nil, err

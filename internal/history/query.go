@@ -62,7 +62,8 @@ func (s *Store) jobs(ctx context.Context, q Query) ([]execution.Job, error) {
 	if q.JobID != "" {
 		query, args = query+` AND job_id = ?`, append(args, q.JobID)
 	}
-	if query += ` ORDER BY start_time DESC, job_id DESC`; q.Limit > 0 {
+	query += ` ORDER BY start_time DESC, job_id DESC`
+	if q.Limit > 0 {
 		query += ` LIMIT ` + strconv.Itoa(q.Limit)
 	}
 	jobs := []execution.Job{}

@@ -94,7 +94,8 @@ func marks(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }
 
 // clip makes a text fit a column of so many characters.
 func clip(text string, limit int) string {
-	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) <= limit {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
 		return text
 	}
 	runes := []rune(text)

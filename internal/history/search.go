@@ -101,7 +101,8 @@ func (s *Store) searchByTable(ctx context.Context, q Search, most int) ([]Match,
 		id := JobID(t.job, t.at)
 		if q.After != 0 || q.Before != 0 {
 			query, args := Search{Query: Query{JobID: id}, After: q.After, Before: q.Before}.sql()
-			if ids, err = column(ctx, s.db, query, args...); len(ids) == 0 {
+			ids, err = column(ctx, s.db, query, args...)
+			if len(ids) == 0 {
 				continue
 			}
 		}

@@ -86,7 +86,8 @@ func (e sqliteEngine) tryLock(ctx context.Context, name string) (func(), error) 
 	}
 	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
-		if _ = db.Close(); e.transient(err) {
+		_ = db.Close()
+		if e.transient(err) {
 			return nil, nil
 		}
 		return nil, err

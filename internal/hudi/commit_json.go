@@ -40,7 +40,8 @@ func tooDeep(text string, depth int) bool {
 				}
 			}
 		case '{', '[':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return true
 			}
 		case '}', ']':

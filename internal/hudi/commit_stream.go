@@ -32,7 +32,8 @@ func StreamCommit(r io.Reader, limit int64, each func(partition string, s *Write
 		}
 		s.rest(s.token(), func(partition string) {
 			s.rest(s.token(), func(string) {
-				if stat.readJSON(s.value(3)); s.err == nil {
+				stat.readJSON(s.value(3))
+				if s.err == nil {
 					each(partition, &stat)
 				}
 			})
@@ -64,7 +65,8 @@ func (s *jsonStream) check(err error) {
 }
 
 func (s *jsonStream) token() json.Token {
-	if s.check(nil); s.err != nil {
+	s.check(nil)
+	if s.err != nil {
 		return nil
 	}
 	token, err := s.decoder.Token()

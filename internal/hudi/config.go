@@ -35,7 +35,8 @@ func (c TableConfig) get(key string) string { return strings.TrimSpace(c["hoodie
 func (c TableConfig) list(key string) []string {
 	var items []string
 	for item := range strings.SplitSeq(c.get(key), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -77,7 +77,8 @@ func ParseDataFile(name string) (DataFile, bool) {
 		default:
 			return DataFile{}, false
 		}
-		if f.Instant = instant; !f.setVersion(version) {
+		f.Instant = instant
+		if !f.setVersion(version) {
 			return DataFile{}, false
 		}
 	}

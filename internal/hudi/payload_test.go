@@ -36,7 +36,8 @@ func TestReadCommitInBothEncodings(t *testing.T) {
 	for _, data := range realCommits(t) {
 		var stats []WriteStat
 		c, err := ReadCommit(data, func(partition string, s *WriteStat) {
-			if stats = append(stats, *s); !strings.HasPrefix(s.Path, partition+"/"+s.FileID) {
+			stats = append(stats, *s)
+			if !strings.HasPrefix(s.Path, partition+"/"+s.FileID) {
 				t.Errorf("%s is not in %s", s.Path, partition)
 			}
 		})

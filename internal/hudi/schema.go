@@ -107,7 +107,8 @@ func (f *flattener) describeFields(record map[string]any, namespace string, path
 	}
 	fields, _ := record["fields"].([]any)
 	for _, field := range fields {
-		if f.steps++; f.steps > maxSchemaSteps || len(f.columns) >= maxColumns {
+		f.steps++
+		if f.steps > maxSchemaSteps || len(f.columns) >= maxColumns {
 			return
 		}
 		field, _ := field.(map[string]any)

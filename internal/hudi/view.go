@@ -148,7 +148,8 @@ func (v *View) slice(g *FileGroup) {
 		if f.Kind == CDCFile {
 			continue
 		}
-		if f.Slice = f.Instant; f.Kind == LogFile && v.sliceByCompletion {
+		f.Slice = f.Instant
+		if f.Kind == LogFile && v.sliceByCompletion {
 			f.Slice = v.sliceOfLog(f.Instant, g.keys)
 		}
 		if at, found := slices.BinarySearch(g.keys, f.Slice); !found {

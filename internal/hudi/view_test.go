@@ -39,7 +39,8 @@ func classify(t rapid.TB, v *View, said commits, names []string) map[string]stri
 	classes := map[string]string{}
 	for g := range v.Groups(files, said) {
 		for _, f := range g.Files {
-			if classes[f.Name] = classNames[f.Class]; f.Class.Live() != (f == g.Base || slices.Contains(g.Logs, f)) {
+			classes[f.Name] = classNames[f.Class]
+			if f.Class.Live() != (f == g.Base || slices.Contains(g.Logs, f)) {
 				t.Errorf("%s is %s, but its group says otherwise", f.Name, classes[f.Name])
 			}
 		}

@@ -52,7 +52,8 @@ const day = 24 * time.Hour
 // Duration writes a length of time in at most two units, as "250ms", "4.2s", "5m30s" or "3d4h".
 func Duration(d time.Duration) string {
 	two := func(large, small time.Duration, largeUnit, smallUnit string) string {
-		if d = d.Round(small); d%large == 0 {
+		d = d.Round(small)
+		if d%large == 0 {
 			return fmt.Sprintf("%d%s", d/large, largeUnit)
 		}
 		return fmt.Sprintf("%d%s%d%s", d/large, largeUnit, d%large/small, smallUnit)
@@ -81,7 +82,8 @@ func splitNumber(text string) (float64, string, bool) {
 // ParseBytes reads a size such as "1048576", "24MB", "1.5 GiB" or "64k". Units are powers of 1024.
 func ParseBytes(text string) (int64, error) {
 	n, unit, ok := splitNumber(text)
-	if unit = strings.TrimSuffix(strings.TrimSuffix(unit, "B"), "I"); unit != "" {
+	unit = strings.TrimSuffix(strings.TrimSuffix(unit, "B"), "I")
+	if unit != "" {
 		power := strings.Index(units, unit)
 		n, ok = n*math.Pow(1024, float64(power+1)), ok && power >= 0 && len(unit) == 1
 	}

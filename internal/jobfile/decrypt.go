@@ -18,7 +18,8 @@ var encrypted = lazy.Regexp(`(?:^(?i:enc)\s*|\bENC)\([^)]*\)?|(?i:enc)\s*\([A-Za
 func (s *scope) decrypt(v Value) (Value, error) {
 	var failure error
 	text := encrypted().ReplaceAllStringFunc(v.Text, func(match string) (plain string) {
-		if v.Secret = true; failure == nil {
+		v.Secret = true
+		if failure == nil {
 			plain, failure = s.open(match)
 		}
 		return plain

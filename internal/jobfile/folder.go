@@ -63,7 +63,8 @@ func Load(dir string) (*Folder, error) {
 			l.Broken = append(l.Broken, Broken{file, job.Name, err})
 			continue
 		}
-		if l.Jobs = append(l.Jobs, job); !job.Disabled {
+		l.Jobs = append(l.Jobs, job)
+		if !job.Disabled {
 			files[job.Name] = file
 		}
 	}

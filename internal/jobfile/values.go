@@ -77,7 +77,8 @@ func (v Value) boolean() (bool, error) {
 // List returns the items of a comma list.
 func (v Value) List() (items []string) {
 	for item := range strings.SplitSeq(v.Text, ",") {
-		if item = trim(item); item != "" {
+		item = trim(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

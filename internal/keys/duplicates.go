@@ -115,7 +115,8 @@ func (t *tally) add(copies []row) {
 	partitions := 0
 	for live := range runs(copies, func(a, b row) bool { return t.files.at(a.position).partition == t.files.at(b.position).partition }) {
 		doubtful = doubtful || len(live) > 1
-		if live = slices.DeleteFunc(live, func(r row) bool { return t.files.at(r.position).logsUnknown }); len(live) > 0 {
+		live = slices.DeleteFunc(live, func(r row) bool { return t.files.at(r.position).logsUnknown })
+		if len(live) > 0 {
 			partitions++
 		}
 		for i := 1; i < len(live); i++ {
@@ -189,7 +190,8 @@ func describe(ctx context.Context, files sampledFiles, pairs []pair) []facts.Dup
 		}
 		lastRow, lastKey := int64(-1), int64(-1)
 		for _, w := range byFile[f] {
-			if lastRow = max(lastRow, w.row); w.side == 0 {
+			lastRow = max(lastRow, w.row)
+			if w.side == 0 {
 				lastKey = max(lastKey, w.row)
 			}
 		}

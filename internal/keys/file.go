@@ -130,7 +130,8 @@ func (r *keyReader) next() (_ []byte, err error) {
 		key = append(append(key, r.fields[i]...), ':')
 		var null bool
 		start := len(key)
-		switch key, null, err = c.Next(key); {
+		key, null, err = c.Next(key)
+		switch {
 		case err != nil:
 			return nil, err
 		case null:
@@ -142,7 +143,8 @@ func (r *keyReader) next() (_ []byte, err error) {
 		}
 		key = append(key, ',')
 	}
-	if r.key = key; !hasValue {
+	r.key = key
+	if !hasValue {
 		return nil, nil
 	}
 	return key[:len(key)-1], nil
@@ -164,7 +166,8 @@ func (f *sampledFile) read(ctx context.Context) error {
 		if n%4096 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if text += len(key); len(key) == 0 {
+		text += len(key)
+		if len(key) == 0 {
 			continue
 		}
 		f.rows[n] = row{digestOf(key), f.first + uint32(n)}
@@ -183,7 +186,8 @@ func (f *sampledFile) read(ctx context.Context) error {
 	if n > 0 && len(f.lengths) == 0 {
 		return errNoKeys
 	}
-	if f.whole = int64(n) == f.stored; f.whole {
+	f.whole = int64(n) == f.stored
+	if f.whole {
 		f.low, f.high = string(low), string(high)
 	} else if f.high != "" { // the bounds are keys too, and may be in rows that were not read
 		f.countForm([]byte(f.low))

@@ -96,7 +96,8 @@ func sample(ctx context.Context, store storage.Store, request Request, keyBudget
 		if len(read) == 0 || read[len(read)-1].partition != f.partition {
 			result.Partitions++
 		}
-		if read = append(read, f); f.whole {
+		read = append(read, f)
+		if f.whole {
 			whole++
 		}
 	}

@@ -44,7 +44,8 @@ func (t *Table) split(key string) ([]string, bool) {
 func (t *Table) mask(key string) facts.MaskedKey {
 	values, named := t.split(key)
 	for i, value := range values {
-		if values[i] = shape.Of(value); len(values[i]) > maxSampleRunes {
+		values[i] = shape.Of(value)
+		if len(values[i]) > maxSampleRunes {
 			values[i] = values[i][:maxSampleRunes] + "..."
 		}
 	}
@@ -106,7 +107,8 @@ func order(result *facts.Keys, files []*sampledFile) {
 		peers, overlapping := 0, 0
 		for _, other := range ranged {
 			if other != f && other.partition == f.partition {
-				if peers++; other.low <= f.high && f.low <= other.high {
+				peers++
+				if other.low <= f.high && f.low <= other.high {
 					overlapping++
 				}
 			}
@@ -116,11 +118,13 @@ func order(result *facts.Keys, files []*sampledFile) {
 			result.RangeFiles++
 		}
 	}
-	if result.Order = facts.OrderUnknown; result.RangeFiles < minRangeFiles {
+	result.Order = facts.OrderUnknown
+	if result.RangeFiles < minRangeFiles {
 		return
 	}
 	overlap := sum / float64(result.RangeFiles)
-	switch result.RangeOverlap = &overlap; {
+	result.RangeOverlap = &overlap
+	switch {
 	case overlap < orderedBelow:
 		result.Order = facts.OrderOrdered
 	case overlap > randomOver:

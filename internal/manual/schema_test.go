@@ -123,7 +123,8 @@ func (w *schemaWriter) record(t reflect.Type) object {
 			if doc := w.docs[t.Name()+"."+field.Name]; doc != "" {
 				property["description"] = doc
 			}
-			if properties[name] = property; option == "" && !optional {
+			properties[name] = property
+			if option == "" && !optional {
 				required = append(required, name)
 			}
 		}

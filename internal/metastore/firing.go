@@ -25,7 +25,8 @@ type arrival struct {
 
 // match returns whether a notification counts for the rule, and a partition of it that fits no format.
 func (r *Rule) match(n notification) (a arrival, counts bool, misfit partition) {
-	if a.dataset = slices.Index(r.datasets, n.dataset); a.dataset < 0 {
+	a.dataset = slices.Index(r.datasets, n.dataset)
+	if a.dataset < 0 {
 		// Hudi syncs a merge-on-read table as these two.
 		a.dataset = slices.IndexFunc(r.datasets, func(name string) bool {
 			suffix, found := strings.CutPrefix(n.dataset, name)
@@ -164,7 +165,8 @@ func (r *Rule) windows(s span) iter.Seq[span] {
 		}
 		for ok && start < s.End {
 			var end int64
-			if end, ok = r.next(start); ok && end > s.Start && !yield(span{start, end}) {
+			end, ok = r.next(start)
+			if ok && end > s.Start && !yield(span{start, end}) {
 				return
 			}
 			start = end

@@ -65,7 +65,8 @@ func TestEachWindowFiresOnceWhenItIsComplete(t *testing.T) {
 				}
 			}
 			slices.Sort(want)
-			if state, got = rule.advance(state, arrivals); !slices.Equal(got, want) {
+			state, got = rule.advance(state, arrivals)
+			if !slices.Equal(got, want) {
 				t.Fatalf("seed %d, %v: %v fires %q, want %q", seed, change, batch, got, want)
 			}
 			total += len(got)

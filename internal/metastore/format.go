@@ -57,7 +57,8 @@ func parseFormat(text string) (f format, err error) {
 		case key != "" && i > 0 && f.keys == nil:
 			return f, errors.New("name every partition key in it, as in dt=yyyy-MM-dd/hr=HH, or none")
 		case key != "":
-			if f.keys = append(f.keys, key); i > 0 {
+			f.keys = append(f.keys, key)
+			if i > 0 {
 				pattern.WriteString("/")
 			}
 		case field:

@@ -44,7 +44,8 @@ func ParseRule(job *jobfile.Job, zone *time.Location) (*Rule, error) {
 	values := job.Values
 	r := &Rule{job: job.Name, zone: zone}
 	for _, name := range values[keyDatasets].List() {
-		if name = strings.ToLower(strings.ReplaceAll(name, "`", "")); !datasetName.MatchString(name) {
+		name = strings.ToLower(strings.ReplaceAll(name, "`", ""))
+		if !datasetName.MatchString(name) {
 			return nil, values[keyDatasets].Error(fmt.Errorf("%q is not a comma list of database.table", values[keyDatasets].Text))
 		}
 		if !slices.Contains(r.datasets, name) {
@@ -55,7 +56,8 @@ func ParseRule(job *jobfile.Job, zone *time.Location) (*Rule, error) {
 		return nil, nil
 	}
 	mode := strings.ToLower(cmp.Or(values[keyMode].Text, "any"))
-	if r.all = mode == "all"; !r.all && mode != "any" {
+	r.all = mode == "all"
+	if !r.all && mode != "any" {
 		return nil, values[keyMode].Error(fmt.Errorf("it is any or all, not %q", values[keyMode].Text))
 	}
 	if err := r.readFormats(values[keyFormat], values[keyLength]); err != nil {
@@ -114,7 +116,8 @@ func (r *Rule) readInterval(interval, formats jobfile.Value) (err error) {
 	for _, f := range r.formats {
 		count := 0
 		for range r.windows(f.from(wall(first))) {
-			if count++; count > maxWindowsPerPartition {
+			count++
+			if count > maxWindowsPerPartition {
 				return interval.Error(fmt.Errorf("one partition would fill more than %d windows: make them longer", maxWindowsPerPartition))
 			}
 		}

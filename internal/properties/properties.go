@@ -144,7 +144,8 @@ func unescape(s string) (string, bool) {
 	var units []uint16 // a character beyond U+FFFF is written as two escapes
 	for s != "" {
 		r, n := utf8.DecodeRuneInString(s)
-		if s = s[n:]; r != '\\' {
+		s = s[n:]
+		if r != '\\' {
 			units = utf16.AppendRune(units, r)
 			continue
 		}

@@ -153,7 +153,8 @@ func sinceLastRun(tables []ranking.Table, gone []string) string {
 				counts[e.State]++
 			}
 		}
-		if known = known || t.PreviousStatus != ""; t.Lost() {
+		known = known || t.PreviousStatus != ""
+		if t.Lost() {
 			counts["newly unreadable"]++
 		}
 	}
@@ -223,13 +224,15 @@ func auditText(w io.Writer, r *ranking.Ranking, style Style) error {
 		}
 		t.paint(colour, status)
 		fmt.Fprint(t, spaces(hang-len(status)))
-		if t.paint(bold, Safe(table.Label())); table.Name != "" {
+		t.paint(bold, Safe(table.Label()))
+		if table.Name != "" {
 			t.paint(faint, "  "+Safe(table.Path))
 		}
 		if showJob {
 			t.paint(faint, "  (job "+Safe(table.Job)+")")
 		}
-		if t.blank(); !table.Complete {
+		t.blank()
+		if !table.Complete {
 			t.paragraph(hang, span{plain, tableNote(table)})
 		}
 		for _, e := range shown {

@@ -68,7 +68,8 @@ func auditHTML(w io.Writer, r *ranking.Ranking) error {
 			row.FileCount, row.Size = Cell{human.Count(*t.Files), *t.Files}, Cell{human.Bytes(*t.Bytes), *t.Bytes}
 		}
 		if group := &v.Groups[1]; len(row.Entries) > 0 || row.Note != "" {
-			if row.Anchor = fmt.Sprint("table-", row.Rank); t.Changed() {
+			row.Anchor = fmt.Sprint("table-", row.Rank)
+			if t.Changed() {
 				group = &v.Groups[0]
 			}
 			group.Rows = append(group.Rows, row)

@@ -142,7 +142,8 @@ func (t *terminal) measures(title string, measures []diff.Measure) {
 		changed = changed || m.Old != m.New
 		g.Rows = append(g.Rows, []string{keyLabel(m.Name), measureText(m.Unit, m.Old), measureText(m.Unit, m.New), changeText(m)})
 	}
-	if t.heading(title, !changed, "no change"); changed {
+	t.heading(title, !changed, "no change")
+	if changed {
 		t.grid(2, g, inks)
 	}
 }

@@ -114,7 +114,8 @@ func vertices(e *report.EngineInfo) []report.RuntimeInfo {
 func verticesText(e *report.EngineInfo) string {
 	all := vertices(e)
 	text := human.Count(len(all))
-	if all = slices.DeleteFunc(all, func(v report.RuntimeInfo) bool { return v.Pressure == nil }); len(all) == 0 {
+	all = slices.DeleteFunc(all, func(v report.RuntimeInfo) bool { return v.Pressure == nil })
+	if len(all) == 0 {
 		return text
 	}
 	busiest := slices.MaxFunc(all, func(a, b report.RuntimeInfo) int { return cmp.Compare(a.Pressure.Busy, b.Pressure.Busy) })
@@ -161,7 +162,8 @@ func failureTitle(f report.Failure) string {
 			text += ", " + human.Count(f.Count) + " times"
 		}
 	}
-	if text = parenthesized(text, f.Phase); f.Owner != thisTable && f.Owner != "" {
+	text = parenthesized(text, f.Phase)
+	if f.Owner != thisTable && f.Owner != "" {
 		text += "; work of: " + f.Owner
 	}
 	if f.EndedWrite && f.Instant == "" {

@@ -109,7 +109,8 @@ func (c cause) briefEvidence() evidence {
 func inPairs(lines []line) []string {
 	parts := make([]string, len(lines))
 	for i, l := range lines {
-		if parts[i] = l.Label + ": " + l.Value; i < len(lines)-1 {
+		parts[i] = l.Label + ": " + l.Value
+		if i < len(lines)-1 {
 			parts[i] += ";"
 		}
 	}

@@ -148,7 +148,8 @@ func gapsInBrief(skipped []report.NotChecked) []string {
 			others = append(others, g.Flag+" for "+human.Count(len(g.IDs)))
 		}
 	}
-	if texts = append(texts, best...); others != nil {
+	texts = append(texts, best...)
+	if others != nil {
 		texts = append(texts, "Add "+strings.Join(others, "; ")+".")
 	}
 	return texts

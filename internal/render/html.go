@@ -86,7 +86,8 @@ func drawn(figures ...figure) []figure {
 }
 
 func (v *reportView) add(id, title string, rows ...[]figure) {
-	if rows = slices.DeleteFunc(rows, func(row []figure) bool { return len(row) == 0 }); len(rows) > 0 {
+	rows = slices.DeleteFunc(rows, func(row []figure) bool { return len(row) == 0 })
+	if len(rows) > 0 {
 		v.Sections = append(v.Sections, section{id, title, rows})
 	}
 }

@@ -16,7 +16,8 @@ import (
 func TestHugeTableGivesASmallPage(t *testing.T) {
 	r := rendertest.Huge()
 	page := rendered(t, HTML, r)
-	if t.Logf("%d bytes", len(page)); len(page) >= 2_000_000 {
+	t.Logf("%d bytes", len(page))
+	if len(page) >= 2_000_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
 	if pending := r.MetaInfo.Actions[2500].Instant; !strings.Contains(page, `<tr class="marked"><td>`+pending) {

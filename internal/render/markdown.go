@@ -83,7 +83,8 @@ func (m markdown) table(rows [][]string) {
 			// In a table, a bar ends the cell even inside a code span.
 			m.put("| " + strings.ReplaceAll(inline(cell), "|", "¦") + " ")
 		}
-		if m.put("|\n"); i == 0 {
+		m.put("|\n")
+		if i == 0 {
 			m.put(strings.Repeat("|:--", len(row)) + "|\n")
 		}
 	}
@@ -176,7 +177,8 @@ func (m markdown) finding(root cause) {
 			m.put("\n")
 		}
 	}
-	if m.put("\n"); len(root.Remedy) > 0 {
+	m.put("\n")
+	if len(root.Remedy) > 0 {
 		m.folded("Remedy", func() { m.remedy(root.Remedy) })
 	}
 }

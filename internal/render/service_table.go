@@ -42,7 +42,8 @@ func TablePage(w io.Writer, site Site, t Listed, r *report.Report, trend []ranki
 	}
 	v.Name, v.Status = t.FQTN, t.Status
 	if t.Status == ranking.StatusError {
-		if v.Verdict = besidePath(t.Error, t.Path); r != nil {
+		v.Verdict = besidePath(t.Error, t.Path)
+		if r != nil {
 			v.Kind = "This is the last report that could be made: " + v.Kind
 		}
 	}

@@ -76,7 +76,8 @@ func TablesPage(w io.Writer, site Site, tables []Listed, f TableFilter) error {
 			continue
 		}
 		counts[t.Status]++
-		if found++; f.Status == "" || t.Status == f.Status {
+		found++
+		if f.Status == "" || t.Status == f.Status {
 			chosen = append(chosen, t)
 		}
 	}

@@ -94,7 +94,8 @@ func sizesText(d *report.DataInfo) string {
 	}
 	p := d.FileSizes.Percentiles
 	text := fmt.Sprintf("median file %s, largest %s", human.Bytes(p.P50), human.Bytes(p.Max))
-	if p = d.PartitionSizes.Percentiles; d.PartitionSizes.Count > 1 {
+	p = d.PartitionSizes.Percentiles
+	if d.PartitionSizes.Count > 1 {
 		text += fmt.Sprintf("; median partition %s, largest %s", human.Bytes(p.P50), human.Bytes(p.Max))
 	}
 	return text
@@ -156,7 +157,8 @@ func timelineText(m *report.MetaInfo) string {
 	counts := map[string]int{}
 	var kinds []string
 	for _, a := range m.Actions {
-		if counts[kindOf(a)]++; counts[kindOf(a)] == 1 {
+		counts[kindOf(a)]++
+		if counts[kindOf(a)] == 1 {
 			kinds = append(kinds, kindOf(a))
 		}
 	}
@@ -260,7 +262,8 @@ func metadataText(m *report.MetadataTable) string {
 	var names []string
 	var size int64
 	for _, p := range m.Partitions {
-		if size += p.Bytes; p.State != "ready" {
+		size += p.Bytes
+		if p.State != "ready" {
 			p.Name += " (" + p.State + ")"
 		}
 		names = append(names, p.Name)

@@ -103,7 +103,8 @@ func appendWords(words []span, s span) []span {
 func (t *terminal) pairs(indent int, label span, hang int, lines []line) {
 	var words []span
 	for _, pair := range inPairs(lines) {
-		if pair = Safe(pair); indent+hang+cells(pair) <= t.width {
+		pair = Safe(pair)
+		if indent+hang+cells(pair) <= t.width {
 			words = append(words, span{plain, pair})
 		} else {
 			words = appendWords(words, span{plain, pair})

@@ -85,7 +85,8 @@ func (t *terminal) finding(indent int, c cause) {
 	}
 	for _, g := range e.Grids {
 		t.wrap(indent, label, hang, span{plain, g.Title + ":"})
-		if label = (span{}); indent+hang+2+g.width() <= t.width {
+		label = (span{})
+		if indent+hang+2+g.width() <= t.width {
 			t.grid(indent+hang+2, g, nil)
 			continue
 		}

@@ -132,7 +132,8 @@ func TestUnlistedMetadataTableIsNotCalledAbsent(t *testing.T) {
 
 func TestWriteAfterTheReportsTimeHasNoAge(t *testing.T) {
 	r := rendertest.Sick(40)
-	if r.AsOf = r.AsOf.AddDate(-1, 0, 0); !strings.HasPrefix(lastWriteText(r), "upsert at 2026-03-14") {
+	r.AsOf = r.AsOf.AddDate(-1, 0, 0)
+	if !strings.HasPrefix(lastWriteText(r), "upsert at 2026-03-14") {
 		t.Error(lastWriteText(r))
 	}
 }

@@ -122,7 +122,8 @@ func (b *board) finish(job string, last LastRun) {
 	defer b.mu.Unlock()
 	a := b.jobs[job]
 	a.answering, a.last = 0, &last
-	if a.stats.Seconds += last.Seconds; last.Error == "" {
+	a.stats.Seconds += last.Seconds
+	if last.Error == "" {
 		a.stats.Succeeded, a.stats.LastSuccess = a.stats.Succeeded+1, last.Start
 	} else {
 		a.stats.Failed++

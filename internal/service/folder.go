@@ -62,7 +62,8 @@ func (f *Folder) reload(log *slog.Logger) bool {
 	old := f.current.Load()
 	stamp := jobfile.Stamp(f.dir, old.mutes()...)
 	steady := stamp == f.seen
-	if f.seen = stamp; !steady || stamp == f.read && time.Since(f.readAt) < rereadInterval {
+	f.seen = stamp
+	if !steady || stamp == f.read && time.Since(f.readAt) < rereadInterval {
 		return false
 	}
 	set, err := f.load(old)
@@ -182,7 +183,8 @@ func (set *jobSet) problems() map[string]bool {
 
 func (f *Folder) logChanges(log *slog.Logger) {
 	old, set := f.logged, f.current.Load()
-	if f.logged = set; set == old {
+	f.logged = set
+	if set == old {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(set.jobs)) {

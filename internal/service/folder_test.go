@@ -82,7 +82,8 @@ func TestTheLastGoodVersionRuns(t *testing.T) {
 				same(t, "the catalog", p.tables(), []string{"orders"})
 				same(t, "the complaints", p.logged("job file is broken"), 1)
 
-				if r.write("jobs/"+c.file, string(before)); absent != nil {
+				r.write("jobs/"+c.file, string(before))
+				if absent != nil {
 					must(t, os.Remove(r.path("jobs/"+c.file)))
 				}
 				time.Sleep(settle)

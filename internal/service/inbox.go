@@ -81,7 +81,8 @@ func (s *Service) queueCallbacks(ctx context.Context) (err error) {
 		triggers[i] = history.Trigger{Job: h.job, Kind: history.ByCallback, Table: h.table}
 	}
 	regardless(ctx, func(ctx context.Context) { err = s.options.History.Enqueue(ctx, triggers...) })
-	if s.board.report("callbacks", err); err != nil {
+	s.board.report("callbacks", err)
+	if err != nil {
 		_, _ = s.heard.add(heard) // if the inbox has filled up meanwhile, there is no other place
 	}
 	return err

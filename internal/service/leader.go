@@ -24,7 +24,8 @@ func (s *Service) lead(ctx context.Context, lease *history.Lease) {
 	if err == nil {
 		err = errors.Join(lease.Store.FailCrashed(ctx), s.options.Catalog.Refresh(ctx))
 	}
-	if s.board.report("lease", err); err != nil {
+	s.board.report("lease", err)
+	if err != nil {
 		return
 	}
 	s.board.setRole(true, s.options.Name)

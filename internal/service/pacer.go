@@ -42,7 +42,8 @@ func (p pacer) observe(queue []history.Trigger, now time.Time) {
 			p[s] = &pace{}
 		}
 		if state := p[s]; id != state.newest {
-			if state.newest, state.last = id, now; state.first.IsZero() {
+			state.newest, state.last = id, now
+			if state.first.IsZero() {
 				state.first = now
 			}
 		}

@@ -25,7 +25,8 @@ func TestAnAnonymizedJobNamesNothing(t *testing.T) {
 		p.stop()
 		must(t, errors.Join(p.options.History.Close(), r.store.Close()))
 		file, err := os.ReadFile(r.path("history.db"))
-		if must(t, err); !strings.Contains(string(file), "name_") || strings.Contains(string(file), "CNRY") {
+		must(t, err)
+		if !strings.Contains(string(file), "name_") || strings.Contains(string(file), "CNRY") {
 			t.Error("the history's file lacks the table's stand-in, or still has the path that waited in its queue")
 		}
 	})

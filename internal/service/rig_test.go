@@ -106,7 +106,8 @@ func (r *rig) expect(job string, want ...string) {
 				words = append(words, task.Table.Name)
 			}
 		}
-		if slices.Sort(words); run.State != execution.Committed {
+		slices.Sort(words)
+		if run.State != execution.Committed {
 			words = append(words, string(run.State))
 		}
 		got = append(got, strings.Join(append([]string{time.UnixMilli(run.StartTime).UTC().Format(time.TimeOnly), kinds}, words...), " "))
@@ -148,7 +149,8 @@ func (r *rig) start(changes ...func(*Options)) *process {
 // states returns each job's name and state, with a ! if its file is broken.
 func (p *process) states() (states []string) {
 	for _, j := range p.Jobs() {
-		if states = append(states, j.Name+" "+string(j.State)); j.Error != "" {
+		states = append(states, j.Name+" "+string(j.State))
+		if j.Error != "" {
 			states[len(states)-1] += "!"
 		}
 	}

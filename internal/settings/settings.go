@@ -88,7 +88,8 @@ func Parse(values map[string]string) (*Settings, error) {
 		}
 	}
 	s.KeepGiven = strings.TrimSpace(values["keep"]) != ""
-	if s.S3.Concurrency = s.Concurrency; s.Anonymize && s.KeepNames {
+	s.S3.Concurrency = s.Concurrency
+	if s.Anonymize && s.KeepNames {
 		return nil, &Error{errors.New("--anonymize and --keep-names ask for opposite things: give one of them")}
 	}
 	if err := s.validate(); err != nil {
@@ -108,7 +109,8 @@ func (s *Settings) set(name, value string) error {
 	}
 	var names []string
 	for _, d := range Definitions {
-		if names = append(names, d.Name); d.Name != name {
+		names = append(names, d.Name)
+		if d.Name != name {
 			continue
 		}
 		if value == "" { // as in "key=" in a file

@@ -181,7 +181,8 @@ func normalPath(p string) string {
 		if unescaped, err := url.PathUnescape(rest); err == nil {
 			rest = unescaped
 		}
-		if scheme = strings.ToLower(scheme); scheme == "file" {
+		scheme = strings.ToLower(scheme)
+		if scheme == "file" {
 			return path.Clean("/" + rest)
 		} else if strings.HasPrefix(scheme, "s3") {
 			scheme = "s3"
@@ -217,7 +218,8 @@ func (a *attribution) ownerOf(name, place string) facts.WorkOwner {
 func (a *attribution) assignOwners() {
 	for i := range a.Executions {
 		x := &a.Executions[i]
-		if x.Owner = facts.OwnerApplication; isWrite(x) {
+		x.Owner = facts.OwnerApplication
+		if isWrite(x) {
 			x.Owner = cmp.Or(a.ownerOf(x.Table, x.Path), facts.OwnerUnknownTable)
 		}
 		if x.Owner == facts.OwnerThisTable {
@@ -239,7 +241,8 @@ func (a *attribution) assignOwners() {
 		case w.write != nil && w.write.Owner != facts.OwnerUnknownTable:
 			w.owner = w.write.Owner
 		case labelIsCurrent(w.result):
-			if w.owner = a.ownerOf(w.result.LabelTable, w.result.LabelPath); w.owner != "" && w.job.ExecutionID >= 0 {
+			w.owner = a.ownerOf(w.result.LabelTable, w.result.LabelPath)
+			if w.owner != "" && w.job.ExecutionID >= 0 {
 				ofExecution[w.job.ExecutionID] = w.owner
 			}
 		}
@@ -261,7 +264,8 @@ func (a *attribution) assignOwners() {
 func (a *attribution) fillFromNeighbours(ofExecution map[int]facts.WorkOwner) {
 	next := make([]facts.WorkOwner, len(a.work)+1)
 	for i, w := range slices.Backward(a.work) {
-		if next[i] = next[i+1]; w.hudi && w.owner != "" {
+		next[i] = next[i+1]
+		if w.hudi && w.owner != "" {
 			next[i] = w.owner
 		}
 	}

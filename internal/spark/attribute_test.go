@@ -247,7 +247,8 @@ func TestLabels(t *testing.T) {
 		"Taggings":                                                    {}, ":": {},
 	} {
 		var s facts.SparkStage
-		if readLabel(&s, description); [3]string{s.Activity, s.LabelTable, s.LabelPath} != want {
+		readLabel(&s, description)
+		if [3]string{s.Activity, s.LabelTable, s.LabelPath} != want {
 			t.Errorf("%q gave %q, %q, %q", description, s.Activity, s.LabelTable, s.LabelPath)
 		}
 	}
@@ -283,7 +284,8 @@ func FuzzPlanAndLabel(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		x, _ := readPlan(text)
 		var s facts.SparkStage
-		if readLabel(&s, text); s.Activity != "" && phaseOfActivity[s.Activity] == "" || !strings.Contains(text, x.Path) {
+		readLabel(&s, text)
+		if s.Activity != "" && phaseOfActivity[s.Activity] == "" || !strings.Contains(text, x.Path) {
 			t.Errorf("activity %q, path %q", s.Activity, x.Path)
 		}
 	})

@@ -36,7 +36,8 @@ func newBuilder() *builder {
 func (b *builder) callSite(stack string) facts.CallSite {
 	site, known := b.sites[stack]
 	if !known {
-		if site = readCallSite(stack); len(b.sites) < 1000 && len(stack) < 8<<10 {
+		site = readCallSite(stack)
+		if len(b.sites) < 1000 && len(stack) < 8<<10 {
 			b.sites[strings.Clone(stack)] = site
 		}
 	}
@@ -60,7 +61,8 @@ func (b *builder) fail(origin facts.FailureOrigin, where stageKey, at time.Time,
 }
 
 func (b *builder) failTask(stage stageKey, executor string, at time.Time, trace string) {
-	if b.fail(facts.OriginTask, stage, at, trace); b.lastFailure.Kind == facts.FailureHeap {
+	b.fail(facts.OriginTask, stage, at, trace)
+	if b.lastFailure.Kind == facts.FailureHeap {
 		b.outOfHeap[executor] = true
 	}
 }
@@ -85,7 +87,8 @@ func (b *builder) build() {
 	})
 	for i := range e.Executors {
 		x := &e.Executors[i]
-		if x.IsDriver = strings.Trim(x.ID, "<>") == "driver"; x.ExitCode == uncaughtException && b.outOfHeap[x.ID] {
+		x.IsDriver = strings.Trim(x.ID, "<>") == "driver"
+		if x.ExitCode == uncaughtException && b.outOfHeap[x.ID] {
 			x.Removal = facts.FailureHeap
 		}
 	}

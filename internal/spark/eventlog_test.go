@@ -182,7 +182,8 @@ func TestRollingPartsSortAsNumbers(t *testing.T) {
 		files[fmt.Sprintf("eventlog_v2_a/events_%d_a", n)] = started(fmt.Sprint("part", n), "")
 	}
 	e := readLog(t, folderOf(t, files), "")
-	if wantGaps(t, e, facts.GapInProgress); e.Application.ID != "part11" {
+	wantGaps(t, e, facts.GapInProgress)
+	if e.Application.ID != "part11" {
 		t.Errorf("read %s last", e.Application.ID)
 	}
 }
@@ -203,7 +204,8 @@ func TestCutOffAndDamaged(t *testing.T) {
 		}{{"a.inprogress", cut, facts.GapInProgress}, {"a", cut, facts.GapDamaged}, {"a", damaged, facts.GapDamaged}} {
 			t.Run(codec+"/"+c.name, func(t *testing.T) {
 				e := readLog(t, folderOf(t, map[string]string{c.name: c.content}), c.name)
-				if wantGaps(t, e, c.want); len(e.Stages) == 0 {
+				wantGaps(t, e, c.want)
+				if len(e.Stages) == 0 {
 					t.Error("the stages before the damage were lost")
 				}
 			})

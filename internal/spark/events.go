@@ -255,7 +255,8 @@ func decodeBlockManagerAdded(line string) event {
 	at, memory := millis(e.Get("Timestamp")), e.Get("Maximum Memory").Int()
 	return func(r *replay) {
 		x := r.executor(id)
-		if x.Host, x.MaxMemory = host, memory; x.AddTime.IsZero() {
+		x.Host, x.MaxMemory = host, memory
+		if x.AddTime.IsZero() {
 			x.AddTime = at
 		}
 	}

@@ -17,7 +17,8 @@ var (
 func (a *attribution) assignFailures() {
 	workOf, failedIn, reported := map[int]*work{}, map[*facts.SQLExecution]*work{}, map[*facts.SQLExecution]bool{}
 	for _, w := range a.work[len(a.stagesOf[-1]):] {
-		if workOf[w.job.JobID] = w; w.job.Status == facts.SparkFailed && failedIn[w.write] == nil {
+		workOf[w.job.JobID] = w
+		if w.job.Status == facts.SparkFailed && failedIn[w.write] == nil {
 			failedIn[w.write] = w
 		}
 	}

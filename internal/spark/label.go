@@ -110,7 +110,8 @@ func readSubject(stage *facts.SparkStage, subject string, afterColon bool) {
 	word, _, _ := strings.Cut(strings.TrimSpace(subject), " ")
 	switch base, inside, found := strings.Cut(subject, "/.hoodie/"); {
 	case found && !strings.Contains(base, ","):
-		if stage.LabelPath = strings.Clone(base); strings.HasPrefix(inside, "metadata") {
+		stage.LabelPath = strings.Clone(base)
+		if strings.HasPrefix(inside, "metadata") {
 			stage.LabelPath += metadataFolder
 		}
 	case strings.Contains(word, "/"):

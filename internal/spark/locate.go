@@ -99,7 +99,8 @@ func (l *eventLog) arrange() {
 	}
 	if last := l.files[len(l.files)-1]; last.index > 0 {
 		l.files = slices.DeleteFunc(l.files, func(f logFile) bool { return f.index <= 0 })
-		if l.missing = last.index - len(l.files); l.compacted {
+		l.missing = last.index - len(l.files)
+		if l.compacted {
 			l.missing -= l.files[0].index - 1
 		}
 	} else {
@@ -115,7 +116,8 @@ func locate(ctx context.Context, store storage.Store, where, app string) (*event
 	file, err := store.Stat(ctx, where)
 	switch {
 	case errors.Is(err, storage.ErrNotFound):
-		if err = logs.addFolder(ctx, store, where, app); errors.Is(err, storage.ErrNotFound) {
+		err = logs.addFolder(ctx, store, where, app)
+		if errors.Is(err, storage.ErrNotFound) {
 			err = errNoLog
 		}
 	case err != nil:

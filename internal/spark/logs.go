@@ -12,7 +12,8 @@ import (
 // AddLogs adds an application's own logs to what its engine said, if anything. The engine's class path beats theirs.
 func AddLogs(e *facts.Engine, logs exceptions.Logs) {
 	e.Failures, e.Gaps = slices.Concat(e.Failures, logs.Failures), slices.Concat(e.Gaps, logs.Gaps)
-	if e.LoggedInstants = logs.Writer.Instants; len(e.HudiJars) == 0 {
+	e.LoggedInstants = logs.Writer.Instants
+	if len(e.HudiJars) == 0 {
 		var env environment
 		env.addJars(strings.Join(logs.Writer.Jars, ","))
 		e.HudiJars = sortedJars(env.jars)

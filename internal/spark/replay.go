@@ -86,7 +86,8 @@ func (r *replay) endJob(id int, end time.Time, succeeded bool, reason string) {
 		r.fail(facts.OriginJob, stageKey{id: id}, end, reason)
 	}
 	for _, key := range r.listed[id] {
-		if r.waiting[key]--; r.waiting[key] > 0 {
+		r.waiting[key]--
+		if r.waiting[key] > 0 {
 			continue
 		}
 		delete(r.waiting, key)
@@ -126,7 +127,8 @@ func (r *replay) dropQuantiles(ended *facts.SparkStage) {
 	if ended.Tasks == nil || ended.Wall() >= time.Minute {
 		return
 	}
-	if r.busiest = append(r.busiest, ended); len(r.busiest) < 2*kept {
+	r.busiest = append(r.busiest, ended)
+	if len(r.busiest) < 2*kept {
 		return
 	}
 	slices.SortStableFunc(r.busiest, byMostRunTime)
@@ -199,7 +201,8 @@ func (r *replay) endExecution(id int, end time.Time, outcomeKnown bool, reason s
 	if x == nil {
 		return
 	}
-	switch x.End = end; {
+	x.End = end
+	switch {
 	case !outcomeKnown:
 		x.Status = facts.SparkUnknown
 	case reason == "":

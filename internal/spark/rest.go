@@ -118,7 +118,8 @@ func (r *restReader) readApplication(ctx context.Context, wanted string) error {
 	} else {
 		r.gap(facts.GapInProgress, "the application has not ended")
 	}
-	if r.app = "applications/" + url.PathEscape(a.ID); a.AttemptID != "" {
+	r.app = "applications/" + url.PathEscape(a.ID)
+	if a.AttemptID != "" {
 		r.app += "/" + url.PathEscape(a.AttemptID)
 	}
 	return nil

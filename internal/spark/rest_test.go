@@ -67,7 +67,8 @@ func TestChoosingAnAttemptAndPartialViews(t *testing.T) {
 		"/a1/2/environment": "500", "/a1/2/allexecutors": "[]",
 	})
 	e := must(ReadURL(t.Context(), address, "a1", restclient.Options{}))(t)
-	if wantGaps(t, e, facts.GapUnread, facts.GapEvicted); e.Application.AttemptID != "2" || !strings.Contains(string(e.Gaps[1].Reason), "4 jobs and 1 stages") {
+	wantGaps(t, e, facts.GapUnread, facts.GapEvicted)
+	if e.Application.AttemptID != "2" || !strings.Contains(string(e.Gaps[1].Reason), "4 jobs and 1 stages") {
 		t.Errorf("attempt %q, gaps %v", e.Application.AttemptID, e.Gaps)
 	}
 	for asked, want := range map[string]string{

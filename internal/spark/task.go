@@ -142,7 +142,8 @@ func (t *task) addMetrics(text string) {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return
 			}
 		case '"':

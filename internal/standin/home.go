@@ -110,7 +110,8 @@ func (p Places) state(ctx context.Context, create bool) (home, error) {
 func keepKey(ctx context.Context, h home, key []byte) error {
 	_, err := loadKey(ctx, h)
 	if errors.Is(err, storage.ErrNotFound) {
-		if err = h.Create(ctx, keyFile, []byte(hex.EncodeToString(key)+"\n")); errors.Is(err, storage.ErrExists) {
+		err = h.Create(ctx, keyFile, []byte(hex.EncodeToString(key)+"\n"))
+		if errors.Is(err, storage.ErrExists) {
 			return nil // another report got there first; one map can serve both keys
 		}
 	}
@@ -190,7 +191,8 @@ func (n *Names) addTo(ctx context.Context, h home, file string) error {
 		return err
 	}
 	known := len(names)
-	if maps.Insert(names, n.allUnsaved); len(names) > known {
+	maps.Insert(names, n.allUnsaved)
+	if len(names) > known {
 		if _, err := h.Put(ctx, file, func(w io.Writer) error { return json.NewEncoder(w).Encode(names) }); err != nil {
 			return err
 		}

@@ -99,7 +99,8 @@ func (n *Names) of(prefix, name string, limit int) string {
 	if known {
 		return standIn
 	}
-	if standIn = n.spell(prefix, name); !full {
+	standIn = n.spell(prefix, name)
+	if !full {
 		name = strings.Clone(name)
 		n.mu.Lock()
 		defer n.mu.Unlock()

@@ -78,7 +78,8 @@ func TestRunsThatStartTogetherAgree(t *testing.T) {
 	for i := range got {
 		runs.Go(func() { got[i] = Open(t.Context(), p).Of("part", "oslo") })
 	}
-	if runs.Wait(); strings.Join(got, "") != strings.Repeat(got[0], len(got)) {
+	runs.Wait()
+	if strings.Join(got, "") != strings.Repeat(got[0], len(got)) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -34,7 +34,8 @@ func ParseBrokers(text string) (brokers []Broker, err error) {
 		text = m[1] + m[2]
 	}
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); !strings.Contains(item, "://") {
+		item = strings.TrimSpace(item)
+		if !strings.Contains(item, "://") {
 			if strings.Contains(text, "@") { // it may be a piece of a password
 				return nil, errAddress
 			}

@@ -124,7 +124,8 @@ func readHeader(r *bufio.Reader) (map[string]string, error) {
 func readCounted(r *bufio.Reader, length int64) (body []byte, tooLarge bool, err error) {
 	var kept bytes.Buffer
 	var into io.Writer = &kept
-	if tooLarge = length > maxBody; tooLarge {
+	tooLarge = length > maxBody
+	if tooLarge {
 		into = io.Discard
 	}
 	if _, err = io.CopyN(into, r, length); err == nil {
@@ -139,7 +140,8 @@ func readToNUL(r *bufio.Reader, limit int) (body []byte, tooLarge bool, err erro
 		if err == nil {
 			part = part[:len(part)-1]
 		}
-		if tooLarge = tooLarge || len(body)+len(part) > limit; tooLarge {
+		tooLarge = tooLarge || len(body)+len(part) > limit
+		if tooLarge {
 			body = nil
 		} else {
 			body = append(body, part...)

@@ -109,7 +109,8 @@ func (c *scene) accept() peer {
 func (p peer) answer(start, reply string) {
 	p.Helper()
 	got, err := p.in.ReadString(0)
-	if got = strings.TrimLeft(got, "\n"); err != nil || !strings.HasPrefix(got, start) {
+	got = strings.TrimLeft(got, "\n")
+	if err != nil || !strings.HasPrefix(got, start) {
 		p.Fatalf("the client sends %q, %v; want %q", got, err, start)
 	}
 	_, _ = io.WriteString(p, reply)

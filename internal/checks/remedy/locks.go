@@ -71,7 +71,8 @@ const concurrencyMode = "hoodie.write.concurrency.mode"
 // lockProvider returns the lock that the writers share with other processes, or "".
 func (t Table) lockProvider() string {
 	provider, _ := t.facts.Setting(facts.LockProvider)
-	switch provider = cmp.Or(t.given(facts.LockProvider.Key), provider); {
+	provider = cmp.Or(t.given(facts.LockProvider.Key), provider)
+	switch {
 	case strings.HasSuffix(provider, "InProcessLockProvider"):
 		return ""
 	case strings.HasSuffix(provider, "FileSystemBasedLockProvider") && t.onS3() && t.given(lockPrefix+"filesystem.path") == "":

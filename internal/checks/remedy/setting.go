@@ -51,7 +51,8 @@ func (s *settings) copy(key, value string, as func(string) safe.Text) {
 
 // choice sets one of Hudi's constants, if the value is among them.
 func (s *settings) choice(key, value string, choices ...string) {
-	if value = strings.ToUpper(value); slices.Contains(choices, value) {
+	value = strings.ToUpper(value)
+	if slices.Contains(choices, value) {
 		s.fixed(key, safe.Word(value))
 	}
 }

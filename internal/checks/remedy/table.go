@@ -104,7 +104,8 @@ func sqlColumns(names []string) []safe.Text { return safe.Each(names, sqlColumn)
 
 func splitList(text string) (items []string) {
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -116,7 +116,8 @@ func followers(t *testing.T, d Database) {
 			}
 		}
 		slices.Sort(got)
-		if slices.Sort(want); !slices.Equal(got, want) || now.Version < before.Version || before.ID != "" && now.ID != before.ID {
+		slices.Sort(want)
+		if !slices.Equal(got, want) || now.Version < before.Version || before.ID != "" && now.ID != before.ID {
 			t.Fatalf("step %d went from version %d to %d, with the tables %q, want %q", step, before.Version, now.Version, got, want)
 		}
 		deletions += len(now.Since(before.Version).Deleted)

@@ -33,7 +33,8 @@ func testLease(t *testing.T, d Database) {
 			}
 		})
 	}
-	if campaigns.Wait(); winners.Load() != 1 {
+	campaigns.Wait()
+	if winners.Load() != 1 {
 		t.Fatalf("%d candidates have the lease", winners.Load())
 	}
 	run := begin(t, lease.Store, "lake", time.Now())

@@ -174,7 +174,8 @@ func sharedConfig(t *testing.T, d Database) {
 	if diff := cmp.Diff(want, runs(t, store, history.Query{})[0].Properties); diff != "" {
 		t.Error(diff)
 	}
-	if prune(t, store, keeping("a", 1)); d.count(t, "doctor_sections") != 0 {
+	prune(t, store, keeping("a", 1))
+	if d.count(t, "doctor_sections") != 0 {
 		t.Error("the config outlives its runs")
 	}
 }
@@ -236,7 +237,8 @@ func schema5(t *testing.T, d Database) {
 	}
 	prune(t, store, byHand, keeping("audit", 1, "/lake/sales"))
 	expectReport(t, store, id, want)
-	if prune(t, store, keeping("audit", 30, "/lake")); len(runs(t, store, history.Query{JobID: id})) > 0 {
+	prune(t, store, keeping("audit", 30, "/lake"))
+	if len(runs(t, store, history.Query{JobID: id})) > 0 {
 		t.Error("the job's own retention leaves the old run")
 	}
 }

@@ -130,7 +130,8 @@ func (b *baseFile) open(ctx context.Context, store storage.Store, path string) e
 	if b.file, err = hfile.Open(storage.ReaderAt(ctx, store, path), stat.Size); err != nil {
 		return err
 	}
-	if b.layout, err = parseLayout(string(b.file.Info["schema"])); err != nil && b.file.Entries > 0 {
+	b.layout, err = parseLayout(string(b.file.Info["schema"]))
+	if err != nil && b.file.Entries > 0 {
 		return err
 	}
 	datum, err := b.file.Get(partitionsKey)

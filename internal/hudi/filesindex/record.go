@@ -42,7 +42,8 @@ func parseLayout(schema string) (layout, error) {
 		if slices.Contains(parsed.branches, "") || slices.Contains(parsed.branches, "map") != (name == "filesystemMetadata") {
 			return nil, errSchema
 		}
-		if fields = append(fields, parsed); name == "filesystemMetadata" {
+		fields = append(fields, parsed)
+		if name == "filesystemMetadata" {
 			return fields, nil
 		}
 	}
@@ -111,7 +112,8 @@ func (c *cursor) long() int64 {
 	var zigzag uint64
 	for i := range min(len(c.rest), 10) {
 		b := c.rest[i]
-		if zigzag |= uint64(b&0x7f) << (7 * i); b < 0x80 {
+		zigzag |= uint64(b&0x7f) << (7 * i)
+		if b < 0x80 {
 			c.rest = c.rest[i+1:]
 			return int64(zigzag>>1) ^ -int64(zigzag&1)
 		}
@@ -167,7 +169,8 @@ type outcome struct {
 func (m *merger) merge(stored value, h *history) ([]storage.File, error) {
 	var outcomes map[string]outcome
 	if h != nil {
-		if outcomes = map[string]outcome{}; h.dropped {
+		outcomes = map[string]outcome{}
+		if h.dropped {
 			stored = value{}
 		}
 		for _, v := range h.values {

@@ -98,7 +98,8 @@ func intact(data []byte) (Block, int) {
 		return Block{}, 0
 	}
 	block := Block{Type: BlockType(c.int32()), Header: c.headers(), Content: c.take(c.int64())}
-	if c.headers(); c.short {
+	c.headers()
+	if c.short {
 		return Block{}, 0
 	}
 	return block, prefixLength + len(body)

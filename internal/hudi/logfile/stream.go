@@ -69,7 +69,8 @@ func (s *stream) findMagic() bool {
 }
 
 func (s *stream) fail(err error) {
-	if s.left, s.bad, s.err = 0, true, err; errors.Is(err, io.EOF) {
+	s.left, s.bad, s.err = 0, true, err
+	if errors.Is(err, io.EOF) {
 		s.err = io.ErrUnexpectedEOF
 	}
 }
@@ -93,7 +94,8 @@ func (s *stream) fill(p []byte) error {
 // number reads an integer of 4 or 8 bytes.
 func (s *stream) number(width int) int64 {
 	var b [8]byte
-	if _ = s.fill(b[8-width:]); s.bad {
+	_ = s.fill(b[8-width:])
+	if s.bad {
 		return 0
 	}
 	return int64(binary.BigEndian.Uint64(b[:]))
@@ -102,11 +104,13 @@ func (s *stream) number(width int) int64 {
 func (s *stream) headers() (schema string) {
 	for n := s.number(4); n > 0 && !s.bad; n-- {
 		key, size := s.number(4), s.number(4)
-		if s.bad = s.bad || size > maxHeader; !s.has(size) {
+		s.bad = s.bad || size > maxHeader
+		if !s.has(size) {
 			break
 		}
 		s.header = append(s.header[:0], make([]byte, size)...)
-		if _ = s.fill(s.header); HeaderKey(key) == Schema {
+		_ = s.fill(s.header)
+		if HeaderKey(key) == Schema {
 			if string(s.header) != s.schema {
 				s.schema = string(s.header)
 			}
@@ -124,7 +128,8 @@ func (s *stream) block(each func(string, int, func([]byte) error) error) bool {
 	if !s.has(length) {
 		return false
 	}
-	if s.end = s.left - length; s.number(4) != formatVersion || BlockType(s.number(4)) != AvroData {
+	s.end = s.left - length
+	if s.number(4) != formatVersion || BlockType(s.number(4)) != AvroData {
 		return false
 	}
 	schema := s.headers()

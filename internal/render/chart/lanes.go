@@ -72,7 +72,8 @@ func (c Lanes) HTML() (template.HTML, error) {
 		for _, lane := range group.Lanes {
 			r := row{Heading: heading, Label: lane.Label, Count: Count.format(float64(len(lane.Events))), Marks: laneMarks(lane.Events, from, to)}
 			for _, m := range r.Marks {
-				if used[m.Look] = true; m.Look == Pending && r.Open == nil {
+				used[m.Look] = true
+				if m.Look == Pending && r.Open == nil {
 					m.Width = round(max(end-m.X, 0))
 					r.Open = &m
 				}

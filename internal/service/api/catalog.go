@@ -191,7 +191,8 @@ func (a *routes) updates(w http.ResponseWriter, r *http.Request) error {
 		if strings.Trim(text, "0123456789") == "" {
 			text += "s"
 		}
-		if wait, err = human.ParseDuration(text); err != nil || wait < 0 {
+		wait, err = human.ParseDuration(text)
+		if err != nil || wait < 0 {
 			return problemf(http.StatusBadRequest, "wait is a length of time, such as 30s")
 		}
 	}

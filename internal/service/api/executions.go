@@ -56,7 +56,8 @@ func (a *routes) executions(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		if left -= len(found); left < 0 {
+		left -= len(found)
+		if left < 0 {
 			return problemf(http.StatusBadRequest, "the query chooses more than 10,000 runs: give a limit or a timeRange")
 		}
 		queries, matches = append(queries, q), append(matches, found)
@@ -115,7 +116,8 @@ func (q query) trim(run *execution.Job) {
 	keep := func(properties map[string]string, keys []string) {
 		maps.DeleteFunc(properties, func(key, _ string) bool { return keys != nil && !slices.Contains(keys, key) })
 	}
-	if keep(run.Properties, q.jobProperties); !q.jobMetrics {
+	keep(run.Properties, q.jobProperties)
+	if !q.jobMetrics {
 		run.Metrics = execution.Metrics{}
 	}
 	for _, t := range run.Tasks {

@@ -89,7 +89,8 @@ func TestACatalogNameChoosesOneOfTwoNamesakes(t *testing.T) {
 		for _, task := range get[result](p, "/jobExecutions/idType=TABLE&"+id).JobExecutions[0].Tasks {
 			got = append(got, task.Properties[execution.PropertyPath])
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s gives the tasks of %q, want %q", id, got, want)
 		}
 	}

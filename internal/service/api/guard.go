@@ -83,7 +83,8 @@ func (w *impatientWriter) Write(data []byte) (written int, err error) {
 	for piece := range slices.Chunk(data, 256<<10) {
 		_ = w.control.SetWriteDeadline(time.Now().Add(w.patience)) // it fails only if the write will
 		n, err := w.ResponseWriter.Write(piece)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

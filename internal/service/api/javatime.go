@@ -28,14 +28,16 @@ func parseJavaTime(pattern, text string) (time.Time, error) {
 		var read string
 		switch letter := part[0]; {
 		case digitsPart.MatchString(part):
-			if read = leading("0123456789"); i+1 < len(parts) && digitsPart.MatchString(parts[i+1]) {
+			read = leading("0123456789")
+			if i+1 < len(parts) && digitsPart.MatchString(parts[i+1]) {
 				read = read[:min(len(read), len(part))] // only their widths part two numbers that touch
 			}
 			n, err := strconv.Atoi(read)
 			if err != nil || n > 9999 {
 				return time.Time{}, errMismatch
 			}
-			if fields[letter] = n; letter == 'y' && len(part) <= 2 && len(read) == 2 {
+			fields[letter] = n
+			if letter == 'y' && len(part) <= 2 && len(read) == 2 {
 				fields[letter] += 2000
 			}
 		case letter == 'M', letter == 'E', letter == 'a':
@@ -61,7 +63,8 @@ func parseJavaTime(pattern, text string) (time.Time, error) {
 			read = strings.ReplaceAll(part, "''", "'")
 		}
 		var ok bool
-		if text, ok = strings.CutPrefix(text, read); !ok || read == "" {
+		text, ok = strings.CutPrefix(text, read)
+		if !ok || read == "" {
 			return time.Time{}, errMismatch
 		}
 	}

@@ -56,7 +56,8 @@ func (a *routes) listJobs(ctx context.Context) ([]job, error) {
 		default:
 			j.State, j.Queued = service.Queued, unanswered[j.Name]
 		}
-		if jobs = append(jobs, jobOf(j)); len(runs) > 0 {
+		jobs = append(jobs, jobOf(j))
+		if len(runs) > 0 {
 			jobs[len(jobs)-1].LastRun = &runs[0]
 		}
 	}
@@ -73,7 +74,8 @@ func (a *routes) jobs(w http.ResponseWriter, r *http.Request) error {
 	}
 	rows := make([]render.Job, len(jobs))
 	for i, j := range jobs {
-		if rows[i] = j.Job; j.State == string(service.Running) || j.State == string(service.Queued) {
+		rows[i] = j.Job
+		if j.State == string(service.Running) || j.State == string(service.Queued) {
 			w.Header().Set("Refresh", "3")
 		}
 	}

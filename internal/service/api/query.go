@@ -63,7 +63,8 @@ func parseQuery(fields map[string]string) (q query, err error) {
 	q.After, q.Before = r.timeRange()
 	r.readID(&q.Search)
 	limit, given := r.take("limit")
-	if q.Limit = 1; given {
+	q.Limit = 1
+	if given {
 		if q.Limit, err = strconv.Atoi(limit); err != nil {
 			r.fail("limit is a whole number, and 0 for all")
 		}
@@ -91,15 +92,18 @@ func (r *queryReader) readID(q *history.Search) {
 		q.JobID = id
 	case "TABLE":
 		namespace, tableType := r.text("id.Table.namespace"), r.text("id.Table.type")
-		if id = cmp.Or(r.text("id.Table.name"), id); id != "" && namespace != "" {
+		id = cmp.Or(r.text("id.Table.name"), id)
+		if id != "" && namespace != "" {
 			id = namespace + "." + id
 		}
-		if q.Table = id; tableType != "" && tableType != "SNAPSHOT_APPEND" {
+		q.Table = id
+		if tableType != "" && tableType != "SNAPSHOT_APPEND" {
 			r.fail("every table has the type SNAPSHOT_APPEND")
 		}
 	case "LIST_TYPE":
 		id = strings.ToUpper(cmp.Or(r.text("id.QueryListType"), id))
-		if q.Distinct = id == "DISTINCT"; !q.Distinct && id != "RECENT" {
+		q.Distinct = id == "DISTINCT"
+		if !q.Distinct && id != "RECENT" {
 			r.fail("the id of a LIST_TYPE is DISTINCT or RECENT")
 		} else if !q.Distinct {
 			q.After, q.Before = 0, 0 // as in Gobblin

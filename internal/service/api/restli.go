@@ -56,7 +56,8 @@ func parseKeys(path, query string) (keys []key, batch bool, err error) {
 		}
 	}
 	texts := slices.Compact(slices.Sorted(maps.Values(members)))
-	if batch = len(members) > 0; !batch && own != nil {
+	batch = len(members) > 0
+	if !batch && own != nil {
 		texts = []string{strings.Join(own, "&")}
 	}
 	for _, text := range texts {
@@ -83,7 +84,8 @@ func parseList(text string) (keys []key, err error) {
 		k := key{fields: map[string]string{}}
 		rest, ok := k.readValue("", text)
 		k.text = text[:len(text)-len(rest)]
-		if keys = append(keys, k); ok && rest == ")" {
+		keys = append(keys, k)
+		if ok && rest == ")" {
 			return keys, nil
 		}
 		if text, ok = strings.CutPrefix(rest, ","); !ok {
@@ -130,7 +132,8 @@ func (k key) readValue(name, text string) (rest string, ok bool) {
 func (k key) set(name, value string, unescape func(string) (string, error)) bool {
 	name, nameErr := unescape(name)
 	value, valueErr := unescape(value)
-	if name = gobblinPackage.Replace(strings.ReplaceAll(strings.ToLower(name), "~2e", ".")); !strings.HasPrefix(name, "$params") {
+	name = gobblinPackage.Replace(strings.ReplaceAll(strings.ToLower(name), "~2e", "."))
+	if !strings.HasPrefix(name, "$params") {
 		k.fields[name] = value
 	}
 	return nameErr == nil && valueErr == nil

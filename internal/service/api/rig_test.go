@@ -123,7 +123,8 @@ func (p *process) ask(line, body string, headers ...string) reply {
 	request, err := http.NewRequestWithContext(p.t.Context(), method, p.URL()+path, strings.NewReader(body))
 	must(p.t, err)
 	for ; len(headers) > 0; headers = headers[2:] {
-		if request.Header.Set(headers[0], headers[1]); headers[0] == "Host" {
+		request.Header.Set(headers[0], headers[1])
+		if headers[0] == "Host" {
 			request.Host = headers[1]
 		}
 	}

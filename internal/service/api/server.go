@@ -114,7 +114,8 @@ func (s *Server) Serve(ctx context.Context, from Sources) error {
 		HTTP2:    &http.HTTP2Config{WriteByteTimeout: s.patience},
 		ErrorLog: slog.NewLogLogger(from.Log.Handler(), slog.LevelDebug), // mostly failed handshakes
 		ConnState: func(c net.Conn, state http.ConnState) {
-			if silent.Delete(c); state == http.StateNew {
+			silent.Delete(c)
+			if state == http.StateNew {
 				silent.Store(c, nil)
 			}
 		},
@@ -173,7 +174,8 @@ func (c *certificate) load() (*tls.Certificate, error) {
 		return c.pair, nil
 	}
 	pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
-	if c.stamp = stamp; err == nil {
+	c.stamp = stamp
+	if err == nil {
 		c.pair = &pair
 	}
 	return c.pair, err

@@ -121,7 +121,8 @@ func TestSlowSendersAreDroppedButNotLongPolls(t *testing.T) {
 		slow = append(slow, conn)
 	}
 	began := time.Now()
-	if p.expect(200, `"version":0`, "GET /catalog/updates?wait=1200ms"); time.Since(began) < 1200*time.Millisecond {
+	p.expect(200, `"version":0`, "GET /catalog/updates?wait=1200ms")
+	if time.Since(began) < 1200*time.Millisecond {
 		t.Error("the long poll was cut short")
 	}
 	for i, conn := range slow {
@@ -189,7 +190,8 @@ func TestAStandbyAnswersAndDoesNotAlert(t *testing.T) {
 		`leader 1`, `table_status{status="healthy",table="sales.orders"} 1`, `table_findings{severity="critical",table="default.people"} 0`,
 		`table_live_bytes{table="sales.orders"} 0`, `job_runs_total{job_name="lake",result="succeeded"} 1`, `catalog_update_seconds_count 1`,
 	} {
-		if leader.expect(200, "\n"+namespace+series+"\n", "GET /metrics"); strings.Contains(standby.ask("GET /metrics", "").body, "\n"+namespace+series) {
+		leader.expect(200, "\n"+namespace+series+"\n", "GET /metrics")
+		if strings.Contains(standby.ask("GET /metrics", "").body, "\n"+namespace+series) {
 			t.Errorf("the standby has %s too", series)
 		}
 	}

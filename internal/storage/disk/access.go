@@ -38,7 +38,8 @@ func ReadersOf(table, dir string) (r Readers) {
 	if info, err := os.Stat(meta); err == nil && os.Geteuid() == 0 && holds(table, dir) {
 		// What root leaves in a table must not lock its writer out, who saves there too and may drop it.
 		if owner, group, known := owners(info); known {
-			if r.owner = &owner; r.group == nil {
+			r.owner = &owner
+			if r.group == nil {
 				r.group = &group
 			}
 		}
@@ -59,7 +60,8 @@ func (r *Readers) narrow(path string, needed fs.FileMode) {
 	if !known || info.Mode()&needed == needed {
 		return
 	}
-	if r.noOthers = true; r.group == nil {
+	r.noOthers = true
+	if r.group == nil {
 		r.group = &group
 	}
 	r.noGroup = r.noGroup || group != *r.group || info.Mode()>>3&needed != needed

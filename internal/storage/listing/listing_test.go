@@ -248,7 +248,8 @@ func BenchmarkMillionFiles(b *testing.B) {
 		runtime.ReadMemStats(&before)
 		l, err := Parse(strings.NewReader(text.String()))
 		runtime.GC()
-		if runtime.ReadMemStats(&after); err != nil || l.Files != 1_000_000 {
+		runtime.ReadMemStats(&after)
+		if err != nil || l.Files != 1_000_000 {
 			b.Fatal(err)
 		}
 		runtime.KeepAlive(l)

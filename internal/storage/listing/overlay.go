@@ -109,7 +109,8 @@ func (o *overlay) Walk(ctx context.Context, dir string, skip []string, visit fun
 		for _, name := range f.folders {
 			pending = append(pending, strings.TrimPrefix(path+"/"+name, "/"))
 		}
-		if files = f.appendFiles(files[:0]); len(files) > 0 {
+		files = f.appendFiles(files[:0])
+		if len(files) > 0 {
 			if err := visit(storage.Folder{Path: path, Files: files}); err != nil {
 				return err
 			}

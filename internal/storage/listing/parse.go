@@ -168,7 +168,8 @@ func (p *parser) readRecord(line string) error {
 		return err
 	}
 	path, absolute := cleanPath(r.path)
-	if p.absolute = p.absolute || absolute; path == "" {
+	p.absolute = p.absolute || absolute
+	if path == "" {
 		return nil
 	}
 	if strings.HasSuffix(path, "/") {
@@ -203,7 +204,8 @@ func (p *parser) detect(line string) (err error) {
 	if p.format, err = detectTable(line, p.preamble); err != nil {
 		return err
 	}
-	if p.preamble = append(p.preamble, line); len(p.preamble) > maxPreamble && p.format == nil {
+	p.preamble = append(p.preamble, line)
+	if len(p.preamble) > maxPreamble && p.format == nil {
 		return &preambleError{1, errFormat}
 	}
 	return nil
@@ -239,7 +241,8 @@ func (p *parser) finish() (*Listing, error) {
 		tree: &p.tree, roots: p.tree.tables(), order: p.order, openSize: p.openSize,
 	}
 	var err error
-	if l.RootGuessed = len(l.roots) == 0; l.RootGuessed {
+	l.RootGuessed = len(l.roots) == 0
+	if l.RootGuessed {
 		err = l.keepTable(p.guessRoot())
 	} else if len(l.roots) == 1 {
 		err = l.keepTable(l.roots[0])

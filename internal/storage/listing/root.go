@@ -24,7 +24,8 @@ func (t *Tree) tables() (roots []string) {
 
 func (t *Tree) insideTable(dir string) bool {
 	for dir != "" {
-		if dir, _ = split(dir); t.folders[storage.Join(dir, storage.MetaFolder)] != nil {
+		dir, _ = split(dir)
+		if t.folders[storage.Join(dir, storage.MetaFolder)] != nil {
 			return true
 		}
 	}

@@ -41,11 +41,13 @@ func detectTable(line string, preamble []string) (format, error) {
 	for _, separator := range []string{"\t", ";", "|", ","} {
 		t := &table{separator: separator}
 		cells := t.cells(line)
-		if t.width = len(cells); t.width < 2 {
+		t.width = len(cells)
+		if t.width < 2 {
 			continue
 		}
 		if t.readHeader(cells) {
-			if t.header = line; t.size < 0 {
+			t.header = line
+			if t.size < 0 {
 				return nil, errNoSize
 			}
 			return t.row, nil

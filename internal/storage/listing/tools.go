@@ -63,7 +63,8 @@ func hadoopLine(line string) (record, error) {
 	for i := 10; i < len(line); i++ {
 		if line[i] == ' ' && fits(line[i:], stamp) {
 			r := record{line[i+len(stamp):], line[strings.LastIndexByte(line[:i], ' ')+1 : i], line[i+1 : i+len(stamp)-1]}
-			if r.path = strings.TrimRight(r.path, "\t"); line[0] == 'd' {
+			r.path = strings.TrimRight(r.path, "\t")
+			if line[0] == 'd' {
 				r.path += "/"
 			}
 			return r, nil

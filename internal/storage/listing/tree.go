@@ -51,7 +51,8 @@ func split(path string) (dir, name string) {
 
 // Add records a file, in place of any that has its path. The time may be zero. A folder's stand-in records the folder.
 func (t *Tree) Add(path string, size int64, mtime time.Time) error {
-	if path = strings.TrimLeft(path, "/"); path == "" || len(path) > maxPathLength {
+	path = strings.TrimLeft(path, "/")
+	if path == "" || len(path) > maxPathLength {
 		return errPath
 	}
 	dir, name := split(path)
@@ -90,7 +91,8 @@ func (t *Tree) folder(path string) *folder {
 		if !existed {
 			parent = &folder{}
 		}
-		if parent.folders = append(parent.folders, name); existed {
+		parent.folders = append(parent.folders, name)
+		if existed {
 			return created
 		}
 		path, f = dir, parent

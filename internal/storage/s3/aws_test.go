@@ -47,7 +47,8 @@ func TestAPublicEndpointDoesNotPinTheRegion(t *testing.T) {
 	} {
 		var hosts []string
 		client := connectOffline(t, cfg, func(w http.ResponseWriter, r *http.Request) error {
-			if hosts = append(hosts, r.URL.Host); r.URL.Host != home {
+			hosts = append(hosts, r.URL.Host)
+			if r.URL.Host != home {
 				w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
 				w.WriteHeader(http.StatusMovedPermanently)
 			}

@@ -40,7 +40,8 @@ func (cfg Config) load(ctx context.Context, connections aws.HTTPClient) (aws.Con
 	if err != nil {
 		return loaded, describeConfig(err)
 	}
-	if loaded.Region = strings.TrimSpace(loaded.Region); !isRegion(loaded.Region) {
+	loaded.Region = strings.TrimSpace(loaded.Region)
+	if !isRegion(loaded.Region) {
 		return loaded, configError("the S3 region is not a valid name", "give one such as us-east-1 with --s3-region")
 	}
 	return loaded, nil
@@ -64,7 +65,8 @@ func PublicEndpoint(endpoint string) (region string, public bool) {
 // setEndpoint points the SDK at another store, if one is named.
 func (cfg Config) setEndpoint(o *sdk.Options) error {
 	endpoint := cmp.Or(strings.TrimSpace(cfg.Endpoint), strings.TrimSpace(aws.ToString(o.BaseEndpoint)))
-	if o.BaseEndpoint = nil; endpoint == "" {
+	o.BaseEndpoint = nil
+	if endpoint == "" {
 		return nil
 	}
 	if region, public := PublicEndpoint(endpoint); public {
@@ -104,7 +106,8 @@ func parseEncryption(method, key string) (encryption, error) {
 	case "aws:kms:dsse":
 		e.method = types.ServerSideEncryptionAwsKmsDsse
 	case "aes256":
-		if e.method = types.ServerSideEncryptionAes256; e.key != nil {
+		e.method = types.ServerSideEncryptionAes256
+		if e.key != nil {
 			return e, configError("a KMS key cannot be used with AES256 encryption", "set --s3-sse to aws:kms, or leave out --s3-sse-kms-key-id")
 		}
 	default:

@@ -90,7 +90,8 @@ func TestKeysThatAreRotatedInAFileAreTakenUp(t *testing.T) {
 
 	acceptOnly("never written")
 	_, err = store.List(t.Context(), "")
-	if wantReason(t, err, storage.ErrDenied, "has expired"); len(s.seen()) != 1 {
+	wantReason(t, err, storage.ErrDenied, "has expired")
+	if len(s.seen()) != 1 {
 		t.Errorf("the same keys were sent %d times", len(s.seen()))
 	}
 }

@@ -100,7 +100,8 @@ func (d *decoder) tag() []byte {
 		d.rest = bytes.TrimLeft(d.rest, " \t\r\n")
 	}
 	end := bytes.IndexByte(d.rest, '>')
-	if d.require(end > 1 && d.rest[0] == '<'); d.failed {
+	d.require(end > 1 && d.rest[0] == '<')
+	if d.failed {
 		return nil
 	}
 	tag := d.rest[1:end]
@@ -147,7 +148,8 @@ func (d *decoder) text(name []byte) []byte {
 	}
 	n := bytes.IndexByte(d.rest, '<')
 	end := n + len(name) + 2
-	if d.require(n >= 0 && end < len(d.rest) && d.rest[n+1] == '/' && bytes.Equal(d.rest[n+2:end], name) && d.rest[end] == '>'); d.failed {
+	d.require(n >= 0 && end < len(d.rest) && d.rest[n+1] == '/' && bytes.Equal(d.rest[n+2:end], name) && d.rest[end] == '>')
+	if d.failed {
 		return nil
 	}
 	text := d.rest[:n]
@@ -219,7 +221,8 @@ func (d *decoder) unescape(out, text []byte) []byte {
 	d.require(bytes.IndexByte(text, '\r') < 0) // which XML turns into a line feed
 	for {
 		plain, rest, found := bytes.Cut(text, []byte("&"))
-		if out = append(out, plain...); !found {
+		out = append(out, plain...)
+		if !found {
 			return out
 		}
 		entity, rest, closed := bytes.Cut(rest, []byte(";"))
@@ -249,7 +252,8 @@ func (d *decoder) unescapeURLs(extents []extent) {
 		for rest, found := d.keys[at.from:at.to], true; found; {
 			var plain []byte
 			plain, rest, found = bytes.Cut(rest, []byte("%"))
-			if out = append(out, plain...); found {
+			out = append(out, plain...)
+			if found {
 				var c [1]byte
 				if n, _ := hex.Decode(c[:], rest[:min(2, len(rest))]); n != 1 {
 					d.require(false)

@@ -141,7 +141,8 @@ func TestADeepListingIsRefusedByName(t *testing.T) {
 		_, _ = io.WriteString(w, listing(strings.Repeat("<a>", 300)))
 		return true
 	})
-	if wantReason(t, list(t, Config{}), nil, "limit of 200"); len(s.seen()) != 1 {
+	wantReason(t, list(t, Config{}), nil, "limit of 200")
+	if len(s.seen()) != 1 {
 		t.Errorf("%d requests", len(s.seen()))
 	}
 }
@@ -152,7 +153,8 @@ func TestAListingOverTheLimitIsNotRead(t *testing.T) {
 		w.Header().Set("Content-Length", "268435457")
 		return true
 	})
-	if wantReason(t, list(t, Config{}), nil, "limit of 256 MiB"); len(s.seen()) != 1 {
+	wantReason(t, list(t, Config{}), nil, "limit of 256 MiB")
+	if len(s.seen()) != 1 {
 		t.Errorf("%d requests", len(s.seen()))
 	}
 }

@@ -38,7 +38,8 @@ func (s *Store) listPage(ctx context.Context, q keyspace.Query, maxKeys *int32) 
 	err := s.client.do(ctx, r, func(ctx context.Context, inRegion func(*sdk.Options)) error {
 		var fast fastDecoding
 		out, err := s.client.api.ListObjectsV2(ctx, in, inRegion, sdk.WithAPIOptions(fast.install))
-		if page = fast.page; err == nil && !fast.done {
+		page = fast.page
+		if err == nil && !fast.done {
 			page, err = pageOf(out)
 		}
 		return err
@@ -100,7 +101,8 @@ func (f *fastDecoding) HandleDeserialize(
 	case buffer.Len() > maxReply:
 		return out, metadata, storage.ErrTooLarge
 	}
-	if f.page, f.done = decodeListing(buffer.Bytes()); f.done {
+	f.page, f.done = decodeListing(buffer.Bytes())
+	if f.done {
 		return out, metadata, nil
 	}
 	if err := checkWhole(buffer.Bytes()); err != nil {
@@ -123,7 +125,8 @@ func checkWhole(body []byte) error {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				if t.Name.Local == "Error" {
 					return nil // The SDK knows errors that come with status 200.
 				}
@@ -136,7 +139,8 @@ func checkWhole(body []byte) error {
 				return errTooDeep
 			}
 		case xml.EndElement:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return nil
 			}
 		}

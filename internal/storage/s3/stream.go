@@ -98,7 +98,8 @@ func (s *stream) seek(out *sdk.GetObjectOutput) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		if size = file.Size; size == 0 {
+		size = file.Size
+		if size == 0 {
 			return 0, s.confirmEmpty()
 		}
 	}
@@ -142,7 +143,8 @@ func (s *stream) Read(p []byte) (int, error) {
 			return n, nil
 		}
 		_ = s.body.Close()
-		if s.breaks++; s.breaks < attemptsWhenStalled && s.ctx.Err() == nil {
+		s.breaks++
+		if s.breaks < attemptsWhenStalled && s.ctx.Err() == nil {
 			s.err = s.open()
 		} else {
 			s.err = s.fail(errors.Join(errBrokenReply, withoutEOF(err)))

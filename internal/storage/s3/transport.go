@@ -63,7 +63,8 @@ func (t *transport) Do(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.Do(req)
 	w.pause()
 	if err != nil {
-		if err = w.explain(err); errors.Is(err, errStalled) {
+		err = w.explain(err)
+		if errors.Is(err, errStalled) {
 			r.stalls++
 		}
 		outage.unanswered(caller, r.op, w)

@@ -55,7 +55,8 @@ func (a assembler) advance(done span, objects []storage.File, next []span) []bat
 	}
 	for folder := range around(done) {
 		open := a[folder]
-		if open.holds--; open.holds > 0 {
+		open.holds--
+		if open.holds > 0 {
 			continue
 		}
 		delete(a, folder)

@@ -100,11 +100,13 @@ func (b *bucket) page(q Query, limit int) Page {
 			continue
 		}
 		folder := key[:len(q.Prefix)+slash+1]
-		if i = sort.SearchStrings(b.keys, folder+"\xff"); folder > q.StartAfter || b.repeatsFolder {
+		i = sort.SearchStrings(b.keys, folder+"\xff")
+		if folder > q.StartAfter || b.repeatsFolder {
 			page.Prefixes = append(page.Prefixes, folder)
 		}
 	}
-	if page.Truncated = more(); page.Truncated {
+	page.Truncated = more()
+	if page.Truncated {
 		page.Token = fmt.Sprintf("%d%d", min(limit, 1), i)
 	}
 	return page

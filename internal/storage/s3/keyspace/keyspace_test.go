@@ -238,7 +238,8 @@ func TestAFailedRequestEndsTheWalkWithWholeFoldersOnly(t *testing.T) {
 		got, err := walk(New(func(ctx context.Context, q Query) (Page, error) {
 			mu.Lock()
 			defer mu.Unlock()
-			if calls++; calls == failing+1 {
+			calls++
+			if calls == failing+1 {
 				return Page{}, broken
 			}
 			return b.fetch(ctx, q)

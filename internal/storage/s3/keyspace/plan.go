@@ -174,7 +174,8 @@ func (p *planner) explore(rest span, page []storage.File) []span {
 	guessed := rest.reach > 0 || !strings.HasSuffix(inLevel.upTo, top)
 	switch current := names[len(names)-1]; {
 	case !strings.HasSuffix(current, "/") || guessed && weight < p.pageSize/16:
-		if spans = p.cutAtNames(inLevel, level, names, weight); len(spans) == 1 && (!discover || depth == 0) {
+		spans = p.cutAtNames(inLevel, level, names, weight)
+		if len(spans) == 1 && (!discover || depth == 0) {
 			return []span{rest}
 		}
 	case discover:

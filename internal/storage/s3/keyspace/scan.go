@@ -112,7 +112,8 @@ func (l *Lister) listBySpans(ctx context.Context, prefix string) (level, error) 
 func toFiles(folder string, objects []storage.File) []storage.File {
 	files := objects[:0]
 	for _, o := range objects {
-		if o.Name = o.Name[len(folder):]; !storage.IsStandIn(o.Name) {
+		o.Name = o.Name[len(folder):]
+		if !storage.IsStandIn(o.Name) {
 			files = append(files, o)
 		}
 	}
