@@ -12,6 +12,7 @@ linters:
     - durationcheck
     - errorlint
     - gocritic
+    - lll
     - makezero
     - misspell
     - nilerr
@@ -27,12 +28,12 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/internal/facts/*.go", "**/internal/checks/*.go", "**/internal/assemble/*.go", "!$test"]
+          files: ["**/internal/facts/*.go", "**/internal/checks/*.go", "**/internal/pipeline/assemble/*.go", "!$test"]
           deny:
             - {pkg: os, desc: facts and checks do no I/O}
             - {pkg: net/http, desc: facts and checks do no I/O}
             - {pkg: hudidoctor/internal/storage, desc: only collectors read}
-            - {pkg: hudidoctor/collectors, desc: collectors come earlier in the flow}
+            - {pkg: hudidoctor/internal/collectors, desc: collectors come earlier in the flow}
             - {pkg: hudidoctor/masking, desc: masking comes later in the flow}
         reading:
           files: ["**/collectors/*.go", "**/internal/{storage,hudi,avro,hfile,column,keys,spark,flink,exceptions}/**", "!$test"]
@@ -44,9 +45,9 @@ linters:
         leaving:
           files: ["**/sinks/*.go", "**/internal/{render,history,catalog}/**", "**/internal/service/api/*.go", "!$test"]
           deny:
-            - {pkg: hudidoctor/collectors, desc: only masked values may leave}
+            - {pkg: hudidoctor/internal/collectors, desc: only masked values may leave}
             - {pkg: hudidoctor/internal/facts, desc: only masked values may leave}
-            - {pkg: hudidoctor/internal/assemble, desc: only masked values may leave}
+            - {pkg: hudidoctor/internal/pipeline/assemble, desc: only masked values may leave}
         arrow:
           files: ["!**/internal/bundle/*.go", "!$test"]
           deny:
@@ -55,6 +56,8 @@ linters:
       settings:
         printf:
           funcs: [hudidoctor/internal/privacy/safe.Sprintf]
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/fixture/longtable"
+	"hudidoctor/internal/testutil/longtable"
 )
 
 func withHistory(name string, shape longtable.Shape) *table {

@@ -12,15 +12,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/audit"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/terminal"
-	"hudidoctor/internal/version"
 )
 
 const auditExitCodes = `  0  audited, even if some tables could not be read

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"hudidoctor/internal/jasypt"
+	"hudidoctor/internal/audit/jasypt"
 	"hudidoctor/internal/settings"
 )
 

@@ -7,13 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
-	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage/backend"
-	"hudidoctor/internal/terminal"
 	"hudidoctor/sinks"
 )
 

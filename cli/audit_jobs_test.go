@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func TestAuditRunsAFolderOfJobs(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/terminal"
+	"hudidoctor/internal/render/terminal"
 )
 
 // logEvery is how often progress is told where stderr is a log. Cron mails whatever is written, so it is rare.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

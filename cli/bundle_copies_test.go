@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"hudidoctor/cli/internal/manual"
 	"hudidoctor/internal/checks"
-	"hudidoctor/internal/manual"
 )
 
 func checksCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/version"
 )
 
 // The exit codes.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hudidoctor/internal/diff"
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/render/diff"
+	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/terminal"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"

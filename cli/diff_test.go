@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"hudidoctor/internal/demo"
-	"hudidoctor/internal/diff"
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/render/diff"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // savedReport returns the path of a JSON report on a table.

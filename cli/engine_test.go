@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/cache"
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/fixture/longtable"
+	"hudidoctor/internal/storage/cache"
+	"hudidoctor/internal/testutil/fixture"
+	"hudidoctor/internal/testutil/longtable"
 	"hudidoctor/reporter/report"
 )
 

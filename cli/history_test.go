@@ -15,9 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/s2"
 
-	"hudidoctor/internal/cache"
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/fixture/longtable"
+	"hudidoctor/internal/storage/cache"
+	"hudidoctor/internal/testutil/fixture"
+	"hudidoctor/internal/testutil/longtable"
 	"hudidoctor/reporter/report"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/shell"
 )
 
 // usageError puts one of cobra's errors on one line, and says where the help is.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // The report runs in a child, since only a write to the real stdout raises SIGPIPE.

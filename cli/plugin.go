@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hudidoctor/internal/handover"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline/handover"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/masking"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hudidoctor/internal/handover"
+	"hudidoctor/internal/pipeline/handover"
 )
 
 // withSparkS3 lets audit reach S3 as Spark does when hudidoctor.AuditJob runs it, on the driver or an executor.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // Flink names jobs and operators after their SQL and their connections, and takes any word after a dash for a parameter.

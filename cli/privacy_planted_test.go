@@ -16,9 +16,9 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/format/properties"
 	"hudidoctor/internal/hudi/options"
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // planter makes up words and numbers that are in no library and no table, and remembers where each went.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // canaries are planted strings: those that no output may hold, and the names that only the owner may see.

@@ -9,8 +9,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/terminal"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/render/terminal"
 	"hudidoctor/reporter"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // eachSaved visits a folder and all that is in it.

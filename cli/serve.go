@@ -15,13 +15,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/format/properties"
+	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/service/api"
+	"hudidoctor/internal/service/catalog"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/version"
 )
 
 const serveExitCodes = `  0  stopped by a signal

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/terminal"
 	"hudidoctor/reporter"
 )
 

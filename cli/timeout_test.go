@@ -16,8 +16,8 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"github.com/tidwall/gjson"
 
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // dyingStore serves a table under each of the names in bucket lake. From the first request for which dies is true it

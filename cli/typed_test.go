@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func someEventLog(t *testing.T) string {

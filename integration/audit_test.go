@@ -21,10 +21,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
 
+	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/history/execution"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 type rankedTable struct {

@@ -22,9 +22,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 const quickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 var builtDoctor = fixture.Root("dist", "integration", "hudi-doctor")

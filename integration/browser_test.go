@@ -17,9 +17,9 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/render/rendertest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func TestPagesInABrowser(t *testing.T) {

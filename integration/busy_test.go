@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

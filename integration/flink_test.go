@@ -20,10 +20,10 @@ import (
 	"testing"
 	"time"
 
+	"hudidoctor/internal/engine/flink"
+	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/flink"
-	"hudidoctor/internal/restclient"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // startFlink runs scripts/engines/HudiLikeJobs.java until the test ends, and returns the cluster's address.

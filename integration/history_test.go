@@ -5,7 +5,7 @@ package integration
 import (
 	"testing"
 
-	"hudidoctor/internal/history/historytest"
+	"hudidoctor/internal/audit/history/historytest"
 )
 
 func TestHistoryInMariaDB(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/historytest"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/historytest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // The account that owns each database of a mariaDB, and nothing else.

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // brokerPassword is that of the user doctor in testdata/activemq.xml.

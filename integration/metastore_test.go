@@ -17,10 +17,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
-	"hudidoctor/internal/history/historytest"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/audit/history/historytest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 var metastoreSeed = flag.Uint64("metastore.seed", 1, "chooses the order of the events and the points of the kills")

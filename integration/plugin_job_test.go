@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/masking"
 	"hudidoctor/reporter/report"
 )

@@ -20,8 +20,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/version"
+	"hudidoctor/internal/process/version"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func TestArchiveRunsOutsideTheCheckout(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // orphans puts back the files of a write that was rolled back, as a task does that outlives its job.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // sparkSession is a running scripts/remedies/session.py.

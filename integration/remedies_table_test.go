@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/format/properties"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
 )

@@ -19,8 +19,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

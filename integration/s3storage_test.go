@@ -13,10 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/google/go-cmp/cmp"
 
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 

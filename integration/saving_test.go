@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/internal/storage/storagetest"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func TestProcessesThatSaveAtOnceKeepEveryReport(t *testing.T) {

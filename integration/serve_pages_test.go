@@ -21,7 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history/execution"
 )
 
 // serveProcess is a running hudi-doctor serve.

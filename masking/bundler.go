@@ -5,9 +5,9 @@ import (
 	"io"
 	"strings"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
+	"hudidoctor/internal/format/properties"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/properties"
 )
 
 // Bundler masks what goes into a bundle: paths, metadata files and carried facts. It is safe for concurrent use, and is

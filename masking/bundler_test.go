@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"hudidoctor/internal/format/properties"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 )
 
 func bundler() *Bundler {

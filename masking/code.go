@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/known"
-	"hudidoctor/internal/standin"
+	"hudidoctor/internal/privacy/standin"
 )
 
 // The owner sees every class and frame. What is posted has those of the libraries, and stand-ins for the rest: a name
@@ -109,7 +109,7 @@ func (m *masker) method(class, name string) string {
 }
 
 var (
-	framePattern = lazy.Regexp(`^(?:(.*)\.)?([^.()]+)\((.*?)(:-?\d{1,5})?\)$`)
+	framePattern = text.Pattern(`^(?:(.*)\.)?([^.()]+)\((.*?)(:-?\d{1,5})?\)$`)
 	// noFiles stand in a frame where its file would.
 	noFiles = []string{"", "Native Method", "Unknown Source", "generated.java", "<console>", "<stdin>", "<string>", "<unknown>"}
 )
@@ -137,7 +137,7 @@ func (m *masker) frame(frame string) string {
 	return m.method(class, method) + "(" + m.sourceFile(file, inLibrary) + line + ")"
 }
 
-var sourceExtension = lazy.Regexp(`\.(java|scala|kt|py|R)$`)
+var sourceExtension = text.Pattern(`\.(java|scala|kt|py|R)$`)
 
 // sourceFile keeps a name only in a library's frame, since a job's own file may be called as one of theirs is.
 func (m *masker) sourceFile(name string, inLibrary bool) string {
@@ -148,13 +148,13 @@ func (m *masker) sourceFile(name string, inLibrary bool) string {
 	return m.standIn("source", strings.TrimSuffix(name, extension)) + extension
 }
 
-var javaPackage = lazy.Regexp(`^(?:[a-z_]\w*\.)+([A-Z$])`)
+var javaPackage = text.Pattern(`^(?:[a-z_]\w*\.)+([A-Z$])`)
 
 func withoutPackage(name string) string { return javaPackage().ReplaceAllString(name, "$1") }
 
 var (
-	versionNumber = lazy.Regexp(`^\d{1,2}(\.(\d{1,3}|x)){0,3}\b`)
-	versionSuffix = lazy.Regexp(`^([-.+_](?i:snapshot|incubating|rc|beta|alpha|preview|amzn|aws|emr|cdh|hdp|dbr)?\d{0,3})*$`)
+	versionNumber = text.Pattern(`^\d{1,2}(\.(\d{1,3}|x)){0,3}\b`)
+	versionSuffix = text.Pattern(`^([-.+_](?i:snapshot|incubating|rc|beta|alpha|preview|amzn|aws|emr|cdh|hdp|dbr)?\d{0,3})*$`)
 )
 
 // version keeps the numbers of a library's version, and the suffixes of releases and of the large vendors.
@@ -174,7 +174,7 @@ func (m *masker) version(text string) string {
 var artifactWords = strings.Fields(`hudi spark flink hadoop hive java scala bundle slim utilities client common datasource io mr sync
 	cli kafka connect presto trino timeline server service datahub adb aws gcp azure sdk cloud sql avro parquet streaming`)
 
-var artifactNumber = lazy.Regexp(`\d{1,2}(\.(\d{1,2}|x)){0,2}$`)
+var artifactNumber = text.Pattern(`\d{1,2}(\.(\d{1,2}|x)){0,2}$`)
 
 func (m *masker) artifact(name string) string {
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '-' || r == '_' }) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/options"
-	"hudidoctor/internal/lazy"
 	"hudidoctor/internal/privacy/known"
 )
 
@@ -87,7 +87,7 @@ func ruleFor(key string, declared []options.Option) rule {
 }
 
 // quantityKey matches, by their last word, the library's keys that take a number, though they are declared as text or not at all.
-var quantityKey = lazy.Regexp(`([._-](size|bytes|memory|buffers|count|max|min|maximum|limit|cores|instances|parallelism|threads|retries|` +
+var quantityKey = text.Pattern(`([._-](size|bytes|memory|buffers|count|max|min|maximum|limit|cores|instances|parallelism|threads|retries|` +
 	`attempts|timeout|interval|duration|fraction|factor|version|port|ms|mb|instanttime|instant|commit)|` +
 	`[a-z](Size|Bytes|Memory|Overhead|Executors|Retries|Connections|Timeout|Interval|Attempts|Failures))$`)
 
@@ -131,7 +131,7 @@ func (m *masker) libraryWord(word string) string {
 }
 
 // datePattern matches the letters and the punctuation of the patterns of Java and Joda.
-var datePattern = lazy.Regexp(`^(y{2,4}|Y{2,4}|uuuu|M+|d{1,2}|D+|H+|h{1,2}|m{1,2}|s{1,2}|S+|E+|Z+|X+|z+|T|\ba\b|[-.,:/_\[\]'" ])+$`)
+var datePattern = text.Pattern(`^(y{2,4}|Y{2,4}|uuuu|M+|d{1,2}|D+|H+|h{1,2}|m{1,2}|s{1,2}|S+|E+|Z+|X+|z+|T|\ba\b|[-.,:/_\[\]'" ])+$`)
 
 func (m *masker) dateFormat(value string) string {
 	if datePattern().MatchString(value) {
@@ -140,7 +140,7 @@ func (m *masker) dateFormat(value string) string {
 	return m.word(value)
 }
 
-var zoneOffset = lazy.Regexp(`^(UTC|GMT)?([+-]\d{1,2}(:?\d\d)?)?$`)
+var zoneOffset = text.Pattern(`^(UTC|GMT)?([+-]\d{1,2}(:?\d\d)?)?$`)
 
 func (m *masker) timeZone(value string) string {
 	if _, err := time.LoadLocation(value); err == nil || zoneOffset().MatchString(value) {

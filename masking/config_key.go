@@ -6,7 +6,7 @@ import (
 
 	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/privacy/known"
-	"hudidoctor/internal/shape"
+	"hudidoctor/internal/privacy/shape"
 )
 
 // namedKeys match the keys that have a name inside them, which is their second group.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/standin"
+	"hudidoctor/internal/privacy/standin"
 )
 
 func owners() *masker { return &masker{} }

@@ -4,7 +4,7 @@ import (
 	"io"
 	"slices"
 
-	"hudidoctor/internal/digest"
+	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/inside"
 )
 

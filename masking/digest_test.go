@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/digest"
+	"hudidoctor/internal/hudi/digest"
 )
 
 func TestADigestHasOnlyHudisOperations(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/exceptions"
+	"hudidoctor/internal/engine/logs"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/lazy"
 	"hudidoctor/internal/privacy/known"
 	"hudidoctor/internal/privacy/message"
 )
@@ -76,8 +76,8 @@ func (p *Policy) Learn(t *facts.Table) {
 }
 
 var (
-	fieldKey    = lazy.Regexp(`^hoodie\.(table|datasource\.write)\.(recordkey|partition|partitionpath|precombine|ordering)\.fields?$`)
-	standInWord = lazy.Regexp(`^(?i:(col|name|key|method)_[a-z2-7]{12}|part_[a-z2-7]{12,}(-[a-z]+)?)$`)
+	fieldKey    = text.Pattern(`^hoodie\.(table|datasource\.write)\.(recordkey|partition|partitionpath|precombine|ordering)\.fields?$`)
+	standInWord = text.Pattern(`^(?i:(col|name|key|method)_[a-z2-7]{12}|part_[a-z2-7]{12,}(-[a-z]+)?)$`)
 )
 
 // message masks the text of an exception.
@@ -85,7 +85,7 @@ func (m *masker) message(text string) string {
 	if m.policy != nil && m.policy.Settings.KeepMessages && m.policy.own.secrets != nil {
 		return m.wholeMessage(text)
 	}
-	return m.knownMessages.get(exceptions.Shorten(text), func(text string) string { return message.Mask(text, namesIn{m}) })
+	return m.knownMessages.get(logs.Shorten(text), func(text string) string { return message.Mask(text, namesIn{m}) })
 }
 
 // namesIn implements message.Names.
@@ -106,7 +106,7 @@ func (n namesIn) Own(word string) (string, bool) {
 var hudiNames = []string{hudi.MetaFolder, hudi.PropertiesFile, "hoodie", "default", "__HIVE_DEFAULT_PARTITION__"}
 
 // nameSuffix matches what Hudi puts after a table's name: for its metadata table, its schema and its views in Hive.
-var nameSuffix = lazy.Regexp(`_(metadata|record|ro|rt)$`)
+var nameSuffix = text.Pattern(`_(metadata|record|ro|rt)$`)
 
 // ownWord reports whether a word or a path is the table's own, and masks it as such a name is masked anywhere.
 func (m *masker) ownWord(word string) (string, bool) {
@@ -154,8 +154,8 @@ func (m *masker) ownPath(path string) (string, bool) {
 }
 
 var (
-	messageWord = lazy.Regexp(`[\pL\pN_.$/:@%+#~=-]*[\pL\pN_]`)
-	anyURL      = lazy.Regexp(`(?i)\bjdbc:\S+|\b[a-z][a-z0-9]*://\S+`)
+	messageWord = text.Pattern(`[\pL\pN_.$/:@%+#~=-]*[\pL\pN_]`)
+	anyURL      = text.Pattern(`(?i)\bjdbc:\S+|\b[a-z][a-z0-9]*://\S+`)
 )
 
 // wholeMessage keeps all of a message but its secrets. Where names are hidden, the table's own still get stand-ins.
@@ -183,7 +183,7 @@ func (b *Bundler) Engine(raw *facts.Engine) *facts.Engine {
 }
 
 // madeUpID matches the ids that Spark, its cluster managers and Flink make up. A job can also choose its own.
-var madeUpID = lazy.Regexp(`^(|driver|\d{1,6}|local-\d{13}|app-\d{14}-\d{4,6}|` +
+var madeUpID = text.Pattern(`^(|driver|\d{1,6}|local-\d{13}|app-\d{14}-\d{4,6}|` +
 	`application_\d{13}_\d{4,9}|spark-application-\d{13}|(spark-)?[0-9a-f]{32})$`)
 
 // id masks the id of an application, an attempt or an executor.
@@ -195,8 +195,8 @@ func (m *masker) id(id string) string {
 }
 
 var (
-	callSite     = lazy.Regexp(`^([\w$]{1,60}) at (\S+)(:\d{1,5})$`)
-	severalWords = lazy.Regexp(`[a-z\d][A-Z]`)
+	callSite     = text.Pattern(`^([\w$]{1,60}) at (\S+)(:\d{1,5})$`)
+	severalWords = text.Pattern(`[a-z\d][A-Z]`)
 )
 
 // callSite masks the name of a stage. One in the job's own code names its file, and a job can set any text. No class says

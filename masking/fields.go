@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 	"hudidoctor/internal/hudi"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 	"hudidoctor/internal/hudi"
 )
 

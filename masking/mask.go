@@ -9,8 +9,8 @@ import (
 
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 	"hudidoctor/reporter/report"
 )
 

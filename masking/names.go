@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/shape"
+	"hudidoctor/internal/privacy/shape"
 )
 
 func (m *masker) standIn(prefix, name string) string {

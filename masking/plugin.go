@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/inside"
-	"hudidoctor/internal/lazy"
 	"hudidoctor/reporter/report"
 )
 
@@ -28,7 +28,7 @@ func Recall(_ inside.Only, newest, failed []byte) (w facts.Witness) {
 	return w
 }
 
-var holdsStandIn = lazy.Regexp(`[a-z]_[a-z2-7]{12}`)
+var holdsStandIn = text.Pattern(`[a-z]_[a-z2-7]{12}`)
 
 // unmaskedOptions leaves out a value that masking changed, which is then unknown, and the table's own properties.
 func unmaskedOptions(r *report.Report) map[string]string {
@@ -44,9 +44,9 @@ func unmaskedOptions(r *report.Report) map[string]string {
 
 // The owner sees classes, frames and kinds as they are, so those of a file that anyone may have edited are checked.
 var (
-	savedClass = lazy.Regexp(`^[\w$.]{0,300}$`)
-	savedFrame = lazy.Regexp(`^[\w$./<>@-]{1,400}\([\w$.:<> -]{0,100}\)$`)
-	savedWords = lazy.Regexp(`^[a-z ]{0,30}$`)
+	savedClass = text.Pattern(`^[\w$.]{0,300}$`)
+	savedFrame = text.Pattern(`^[\w$./<>@-]{1,400}\([\w$.:<> -]{0,100}\)$`)
+	savedWords = text.Pattern(`^[a-z ]{0,30}$`)
 )
 
 func lastFailedWrite(failures []report.Failure) *facts.Failure {

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"hudidoctor/internal/inside"
-	"hudidoctor/internal/memory"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/process/memory"
 	"hudidoctor/reporter/report"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/internal/shape"
+	"hudidoctor/internal/privacy/shape"
 )
 
 // The types of the facts and of the report say what each of their strings is, by a tag:

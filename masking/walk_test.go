@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/internal/restclient"
 	"hudidoctor/internal/storage"
 	"hudidoctor/reporter/report"
 )

@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"hudidoctor/collectors"
 	"hudidoctor/internal/bundle"
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/render"

@@ -3,11 +3,11 @@ package reporter
 import (
 	"context"
 
-	"hudidoctor/collectors"
-	"hudidoctor/internal/cache"
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/cache"
 	"hudidoctor/masking"
 )
 

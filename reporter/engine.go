@@ -5,13 +5,13 @@ import (
 	"errors"
 	"os"
 
-	"hudidoctor/collectors"
-	"hudidoctor/internal/exceptions"
+	"hudidoctor/internal/collectors"
+	"hudidoctor/internal/engine/flink"
+	"hudidoctor/internal/engine/logs"
+	"hudidoctor/internal/engine/restclient"
+	"hudidoctor/internal/engine/spark"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/flink"
-	"hudidoctor/internal/restclient"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/spark"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )
@@ -45,7 +45,7 @@ func (r *run) engineSources(ctx context.Context) (sources collectors.EngineSourc
 			})
 	}
 	if err == nil && s.Logs != "" {
-		sources.Logs, err = fromStorage(r.origin.Opener, "--logs", s.Logs, exceptions.ReadLogs)
+		sources.Logs, err = fromStorage(r.origin.Opener, "--logs", s.Logs, logs.ReadLogs)
 	}
 	return sources, err
 }

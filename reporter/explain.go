@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"hudidoctor/collectors"
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/internal/shell"
 	"hudidoctor/internal/storage"
 )
 

@@ -1,3 +1,3 @@
 package reporter_test
 
-import _ "hudidoctor/internal/fixture" // which keeps the tests out of the user's cache folder
+import _ "hudidoctor/internal/testutil/fixture" // which keeps the tests out of the user's cache folder

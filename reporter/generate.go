@@ -5,11 +5,11 @@ import (
 	"context"
 	"time"
 
-	"hudidoctor/internal/assemble"
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/handover"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline/assemble"
+	"hudidoctor/internal/pipeline/handover"
 	"hudidoctor/masking"
 	"hudidoctor/reporter/report"
 )

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"hudidoctor/collectors"
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/handover"
 	"hudidoctor/internal/inside"
+	"hudidoctor/internal/pipeline/handover"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/masking"
 	"hudidoctor/reporter/report"

@@ -10,9 +10,9 @@ import (
 	"os"
 	"strings"
 
-	"hudidoctor/collectors"
 	"hudidoctor/internal/bundle"
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"hudidoctor/internal/inside"
-	"hudidoctor/internal/standin"
+	"hudidoctor/internal/privacy/standin"
 )
 
 // StandIns serves the names command, and is not meant for outside programs. It returns a table's names by stand-in.

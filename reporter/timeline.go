@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"hudidoctor/collectors"
-	"hudidoctor/internal/assemble"
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/pipeline/assemble"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"

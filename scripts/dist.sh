@@ -8,7 +8,7 @@ mkdir -p "$1"
 out=$(cd "$1" && pwd)
 shift
 cd "$(dirname "$0")/.."
-version=$(sed -n 's/.*Number = "\(.*\)"/\1/p' internal/version/version.go)
+version=$(sed -n 's/.*Number = "\(.*\)"/\1/p' internal/process/version/version.go)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter"
 )
 

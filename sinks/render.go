@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/terminal"
+	"hudidoctor/internal/render/terminal"
 	"hudidoctor/masking"
 )
 

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/memory"
+	"hudidoctor/internal/process/memory"
 )
 
 func main() {

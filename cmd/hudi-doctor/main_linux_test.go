@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 const roleVariable = "HUDI_DOCTOR_TEST_ROLE"

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/reporter/report"

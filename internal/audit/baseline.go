@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/memory"
+	"hudidoctor/internal/process/memory"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )

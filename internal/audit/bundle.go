@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage/backend"

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage/backend"
 )
 

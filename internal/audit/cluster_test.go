@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func clusterPlan(t *testing.T, settings map[string]string, tables ...string) *Plan {

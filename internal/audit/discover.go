@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/standin"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"
 )

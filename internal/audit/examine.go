@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"

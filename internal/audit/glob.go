@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/shell"
+	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/storage/backend"
 )
 

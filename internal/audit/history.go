@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/jobfile"
-	"hudidoctor/internal/shell"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/format/shell"
 )
 
 // NoHistory is the URL that keeps none.

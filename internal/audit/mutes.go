@@ -9,8 +9,8 @@ import (
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/checks"
-	"hudidoctor/internal/lazy"
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/format/properties"
+	"hudidoctor/internal/format/text"
 )
 
 // mute is a line of a mutes file.
@@ -57,7 +57,7 @@ func parseMutes(data []byte) (mutes []mute, err error) {
 }
 
 // likeDate finds a day that must not be taken for the start of a reason, since the mute would then never end.
-var likeDate = lazy.Regexp(`^(?i:(?:until|till|expires?)[\s:=]*)?(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\S*|@?(?:\d{8}|1\d{9}|\d{12,17})(?:T\d\S*|\b)|` +
+var likeDate = text.Pattern(`^(?i:(?:until|till|expires?)[\s:=]*)?(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\S*|@?(?:\d{8}|1\d{9}|\d{12,17})(?:T\d\S*|\b)|` +
 	`(?i:(?:\d{1,2}\s+)?(?:jan|january|feb|february|mar|march|apr|april|may|june?|july?|aug|august|sept?|september|` +
 	`oct|october|nov|november|dec|december)\.?\s+\d[\d, ]*))`)
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/storage/backend"
 )
 

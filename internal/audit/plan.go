@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/checks"
-	"hudidoctor/internal/history"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage/backend"
 )

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/standin"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/masking"
 )

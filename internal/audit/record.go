@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 )
 
 // Tasks go to the history so many at a time, or after so long. A transaction for each would cost more than its report.

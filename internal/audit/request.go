@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/settings"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/jobfile"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/storage/backend"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
+	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/version"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"

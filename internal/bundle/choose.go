@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/properties"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/properties"
 	"hudidoctor/internal/storage"
 )
 

@@ -7,16 +7,16 @@ import (
 	"unicode"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/lazy"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/privacy/shape"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/shape"
 )
 
 var (
-	shapingName  = lazy.Regexp(`^(include\.archive|include\.data\.info|commits\.number|skip|threshold\.[a-z0-9._-]{1,80})$`)
-	shapingValue = lazy.Regexp(`^[\w%., -]{1,1000}$`)
+	shapingName  = text.Pattern(`^(include\.archive|include\.data\.info|commits\.number|skip|threshold\.[a-z0-9._-]{1,80})$`)
+	shapingValue = text.Pattern(`^[\w%., -]{1,1000}$`)
 )
 
 // shaping keeps the settings that say what a report shows. Any other could make a stranger's bundle read or write
@@ -41,7 +41,7 @@ const (
 )
 
 var (
-	word      = lazy.Regexp(`^[\w()<>|,.+-]{0,100}$`)
+	word      = text.Pattern(`^[\w()<>|,.+-]{0,100}$`)
 	errAsOf   = safe.NewError("it does not say when the table was read")
 	errListed = safe.NewError("it names an unknown source of the listing")
 )

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
 	"hudidoctor/internal/origin"
+	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/version"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/memory"
+	"hudidoctor/internal/process/memory"
 )
 
 const (

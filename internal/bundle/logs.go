@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"hudidoctor/internal/exceptions"
+	"hudidoctor/internal/engine/logs"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
@@ -43,7 +43,7 @@ type logZip struct {
 }
 
 func (l *logZip) write(ctx context.Context, root string) error {
-	files, err := exceptions.FindLogs(ctx, l.store, root)
+	files, err := logs.FindLogs(ctx, l.store, root)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (l *logZip) write(ctx context.Context, root string) error {
 	return l.archive.Close()
 }
 
-func (l *logZip) add(ctx context.Context, file exceptions.LogFile) error {
+func (l *logZip) add(ctx context.Context, file logs.LogFile) error {
 	if file.Err != nil {
 		return file.Err
 	}
@@ -76,7 +76,7 @@ func (l *logZip) add(ctx context.Context, file exceptions.LogFile) error {
 		return err
 	}
 	defer stored.Close()
-	text, err := exceptions.LogText(stored)
+	text, err := logs.LogText(stored)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/backend"

@@ -9,9 +9,9 @@ import (
 	"io"
 	"time"
 
-	"hudidoctor/internal/digest"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"

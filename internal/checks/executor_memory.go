@@ -7,7 +7,7 @@ import (
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/privacy/safe"
 )
 

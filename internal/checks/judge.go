@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/settings"
 	"hudidoctor/reporter/report"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 )
 
 // Threshold is a number in a check's rule that users may change.

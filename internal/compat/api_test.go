@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // sealed types are exported for the module's own packages. Only functions that take internal types make or take one.

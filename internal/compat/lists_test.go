@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"hudidoctor/cli"
+	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/checks"
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/jobfile"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 var update = flag.Bool("update", false, "add what is new to the recorded lists")

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"hudidoctor/cli"
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // serve runs the service on the first release's history until the test ends, and returns its URL.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/version"
+	"hudidoctor/internal/process/version"
 	"hudidoctor/masking"
 	"hudidoctor/sinks"
 )

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 )
 
 // The archived timeline of layout 1 is log files of Avro blocks, with one record for each state of each instant

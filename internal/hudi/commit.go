@@ -1,7 +1,7 @@
 package hudi
 
 import (
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 	"hudidoctor/internal/privacy/safe"
 )
 

@@ -3,7 +3,7 @@ package hudi
 import (
 	"strings"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 )
 
 // walkCommit reads commit metadata of the given type. The strings that each is given point into the walker's data.

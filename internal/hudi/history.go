@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hudidoctor/internal/column"
+	"hudidoctor/internal/format/parquet"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -86,11 +86,11 @@ var historyColumns = [HistoryAll]string{"instantTime", "completionTime", "action
 
 // ReadHistory calls each for every row of a history file. The row and its bytes are reused.
 func ReadHistory(r io.ReaderAt, size int64, wanted HistoryColumns, each func(*HistoryRow)) error {
-	file, err := column.Open(r, size)
+	file, err := parquet.Open(r, size)
 	if err != nil {
 		return err
 	}
-	readers := make([]*column.Reader, wanted)
+	readers := make([]*parquet.Reader, wanted)
 	for i := range readers {
 		c := file.Column(historyColumns[i])
 		if c == nil {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/hudi/logfile"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // sample returns the content of the first file in a real table that matches.

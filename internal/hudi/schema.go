@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 )
 
 // Column is one field of a table's schema, at any depth.

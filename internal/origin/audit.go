@@ -1,7 +1,7 @@
 package origin
 
 import (
-	"hudidoctor/internal/standin"
+	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/storage/backend"
 )
 

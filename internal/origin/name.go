@@ -3,11 +3,11 @@ package origin
 import (
 	"strings"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 )
 
 // nameEnd is the attempt and isLocal that end a report's name.
-var nameEnd = lazy.Regexp(`_[^_]*_(true|false)$`)
+var nameEnd = text.Pattern(`_[^_]*_(true|false)$`)
 
 // Tagged returns a report's name with a tag on its application id, which tells it from another of that name.
 func Tagged(name, tag string) string {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 

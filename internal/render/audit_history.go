@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history/execution"
 )
 
 // History writes runs as "text", "json" or "csv". JSON is Gobblin's reply to a query. The others have a row for each

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 

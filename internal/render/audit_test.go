@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history/execution"
 	"hudidoctor/reporter/report"
 )
 

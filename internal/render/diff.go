@@ -6,8 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"hudidoctor/internal/diff"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/render/diff"
 )
 
 // Diff writes what changed between two reports, as "text" or "json".

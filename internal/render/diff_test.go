@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/diff"
+	"hudidoctor/internal/render/diff"
 	"hudidoctor/internal/render/rendertest"
 	"hudidoctor/reporter/report"
 )

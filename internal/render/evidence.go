@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 )
 
 // line is a labelled value.

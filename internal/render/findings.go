@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 

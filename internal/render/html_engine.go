@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render/chart"
 	"hudidoctor/reporter/report"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render/chart"
 	"hudidoctor/reporter/report"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render/chart"
 	"hudidoctor/reporter/report"
 )

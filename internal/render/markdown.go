@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/hudi/options"
-	"hudidoctor/internal/human"
 	"hudidoctor/reporter/report"
 )
 

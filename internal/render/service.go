@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/version"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/process/version"
 )
 
 var (

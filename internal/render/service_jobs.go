@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/history/execution"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render/chart"
 	"hudidoctor/reporter/report"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 

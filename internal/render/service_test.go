@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/history/execution"
 	"hudidoctor/internal/render/rendertest"
 	"hudidoctor/reporter/report"
 )

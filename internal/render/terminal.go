@@ -7,7 +7,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 )
 
 // Style is what the terminal can show.

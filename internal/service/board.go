@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 // board is where the service's goroutines note what Status and Jobs show. It logs a state when that changes.

@@ -16,9 +16,9 @@ import (
 	"testing/iotest"
 	"time"
 
-	"hudidoctor/internal/fixture"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 const testKey = "CNRYkey7d41"

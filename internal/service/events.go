@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/service/metastore"
 )
 
 var errNoBroker = errors.New("it needs trigger.stomp.url, in the .properties file of the top folder")

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/jobfile"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/service/metastore"
 	"hudidoctor/internal/settings"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 // settle is how long a changed file takes to be loaded, at most.

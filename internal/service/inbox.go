@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 const maxBacklog = 100_000

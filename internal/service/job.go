@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/cron"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/jobfile"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/service/cron"
+	"hudidoctor/internal/service/metastore"
 	"hudidoctor/internal/settings"
 )
 

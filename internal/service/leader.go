@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 const (

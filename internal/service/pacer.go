@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 // A burst has ended after a lull. One that does not end is cut after longestBurst.

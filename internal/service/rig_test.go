@@ -17,9 +17,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/service/catalog"
 )
 
 // rig is a job folder, a lake and a history on disk, under synctest's clock. That starts at midnight UTC on 1 January

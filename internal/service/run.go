@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/service/catalog"
 )
 
 // ending is how a run went.

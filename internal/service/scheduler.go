@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 // A run that could not be recorded is tried again after a pause that doubles.

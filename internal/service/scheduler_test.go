@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 func TestSchedules(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/service/catalog"
+	"hudidoctor/internal/service/metastore"
 )
 
 // tick is how often the job folder, the queue and the lease are looked at.

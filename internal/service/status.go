@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/service/metastore"
 )
 
 // Status is how the service is doing. Like Job it holds no secret.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 )
 
 // Definition is one setting.
@@ -98,17 +98,17 @@ var access = group(Access, []Definition{
 	{Name: "concurrency", Flag: "concurrency", Default: "64", Help: "have at most `N` requests in flight",
 		value: number(1, func(s *Settings) *int { return &s.Concurrency })},
 	{Name: "s3.endpoint", Flag: "s3-endpoint", Help: "use the S3-compatible store at `URL`, with path-style requests",
-		value: text(func(s *Settings) *string { return &s.S3.S3Endpoint })},
+		value: anyText(func(s *Settings) *string { return &s.S3.S3Endpoint })},
 	{Name: "s3.profile", Flag: "s3-profile", Help: "use the AWS profile `NAME`",
-		value: text(func(s *Settings) *string { return &s.S3.S3Profile })},
+		value: anyText(func(s *Settings) *string { return &s.S3.S3Profile })},
 	{Name: "s3.region", Flag: "s3-region", Help: "start in `REGION`; the bucket's own is found in any case",
-		value: text(func(s *Settings) *string { return &s.S3.S3Region })},
+		value: anyText(func(s *Settings) *string { return &s.S3.S3Region })},
 	{Name: "s3.requester.pays", Flag: "s3-requester-pays", Help: "agree to pay for requests to a requester-pays bucket",
 		value: boolean(func(s *Settings) *bool { return &s.S3.RequesterPays })},
 	{Name: "s3.sse", Flag: "s3-sse", Help: "encrypt saved files with `METHOD`: AES256, aws:kms or aws:kms:dsse",
 		value: choice(func(s *Settings) *string { return &s.S3.SSE }, "AES256", "aws:kms", "aws:kms:dsse")},
 	{Name: "s3.sse.kms.key.id", Flag: "s3-sse-kms-key-id", Help: "encrypt saved files with the KMS `KEY`",
-		value: text(func(s *Settings) *string { return &s.S3.SSEKMSKeyID })},
+		value: anyText(func(s *Settings) *string { return &s.S3.SSEKMSKeyID })},
 })
 
 func group(g Group, definitions []Definition) []Definition {

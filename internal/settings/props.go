@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/format/properties"
 )
 
 // pluginOnly are settings that only the plugin reads. A file that serves both may hold them.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/storage/backend"
 )
 

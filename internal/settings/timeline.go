@@ -3,9 +3,9 @@ package settings
 import (
 	"time"
 
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/lazy"
 )
 
 // TimelineQuery says which actions the timeline command shows. Zero values leave nothing out.
@@ -21,7 +21,7 @@ type TimelineQuery struct {
 func (q TimelineQuery) Unbounded() bool { return q == TimelineQuery{MetadataTable: q.MetadataTable} }
 
 // months is an age that would be read as minutes.
-var months = lazy.Regexp(`^[\d.]+ *M$`)
+var months = text.Pattern(`^[\d.]+ *M$`)
 
 // SetSince reads an instant or the start of one, a time or a day, in UTC unless it has a zone, or an age.
 func (q *TimelineQuery) SetSince(text string) error {

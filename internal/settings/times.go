@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 )
 
 var zonedLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00"}
@@ -26,7 +26,7 @@ func parseTime(text string, layouts ...string) (time.Time, bool) {
 
 // epochTime is seconds, or their thousandths, millionths or billionths. From 2001 to 2033 they start with 1, and an instant
 // with 2. Other seconds need the @ that date(1) takes.
-var epochTime = lazy.Regexp(`^(?:@(\d{1,10})|(1\d{9}))(?:\.(\d{1,9})|((?:\d{3}){0,3}))$`)
+var epochTime = text.Pattern(`^(?:@(\d{1,10})|(1\d{9}))(?:\.(\d{1,9})|((?:\d{3}){0,3}))$`)
 
 func parseEpoch(text string) (time.Time, bool) {
 	found := epochTime().FindStringSubmatch(text)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/shell"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/format/shell"
 )
 
 // value is how a setting's text is read, and where it goes.
@@ -26,7 +26,7 @@ func parsed[T any](field func(*Settings) *T, parse func(string) (T, error)) valu
 	}}
 }
 
-func text(field func(*Settings) *string) value {
+func anyText(field func(*Settings) *string) value {
 	return parsed(field, func(text string) (string, error) { return text, nil })
 }
 

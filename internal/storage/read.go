@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"hudidoctor/internal/memory"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/process/memory"
 )
 
 // Join joins path elements, leaving out empty ones. Unlike path.Join it keeps "." and "//", which object keys may hold.

@@ -23,8 +23,8 @@ public final class Record {
 
   /** The argument is the root of the checkout. */
   public static void main(String[] args) throws IOException {
-    Files.write(Path.of(args[0], "internal/jasypt/testdata/values.tsv"), values());
-    Path folder = Path.of(args[0], "internal/jobfile/testdata");
+    Files.write(Path.of(args[0], "internal/audit/jasypt/testdata/values.tsv"), values());
+    Path folder = Path.of(args[0], "internal/audit/jobfile/testdata");
     Properties stored = new Properties();
     stored.setProperty("job.name", "caf\u00e9 \u5bc6");
     stored.setProperty("audit.roots", "s3://lake/a=b:c#d!e");

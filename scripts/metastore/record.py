@@ -1,4 +1,4 @@
-"""Records what a real Hive metastore publishes while Spark and Hudi change tables, for internal/metastore's tests.
+"""Records what a real Hive metastore publishes while Spark and Hudi change tables, for internal/service/metastore's tests.
 
 usage: "$(scripts/tools.sh python hudi hcatalog activemq)/python/bin/python" scripts/metastore/record.py
 
@@ -145,7 +145,7 @@ def main() -> None:
                 spark.stop()
             finally:
                 broker.kill()
-    (ROOT / "internal/metastore/testdata/hive-2.3.9.jsonl").write_text("".join(lines))
+    (ROOT / "internal/service/metastore/testdata/hive-2.3.9.jsonl").write_text("".join(lines))
 
 
 main()

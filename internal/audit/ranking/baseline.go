@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"hudidoctor/internal/properties"
+	"hudidoctor/internal/format/properties"
 	"hudidoctor/reporter/report"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hudidoctor/internal/hfile"
+	"hudidoctor/internal/format/hfile"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )

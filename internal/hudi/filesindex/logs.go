@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hudidoctor/internal/hfile"
+	"hudidoctor/internal/format/hfile"
 	"hudidoctor/internal/hudi/logfile"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"

@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"hudidoctor/internal/fixture"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/logfile"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/disk"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 const indexFolder = hudi.MetadataTable + "/files"

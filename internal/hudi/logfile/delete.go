@@ -3,7 +3,7 @@ package logfile
 import (
 	"slices"
 
-	"hudidoctor/internal/avro"
+	"hudidoctor/internal/format/avro"
 	"hudidoctor/internal/privacy/safe"
 )
 

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/avro"
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/format/avro"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 func load(t testing.TB, path string) []byte {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 )
 
 // Where a template has one of these, something is printed.
@@ -17,12 +17,12 @@ const (
 const minClauseWords = 3
 
 var (
-	clauseEnd = lazy.Regexp(`[.,;:!?]\s|\n|[()\[\]{}]`)
-	twoWords  = lazy.Regexp(`\pL\pL.*\s.*\pL\pL`)
+	clauseEnd = text.Pattern(`[.,;:!?]\s|\n|[()\[\]{}]`)
+	twoWords  = text.Pattern(`\pL\pL.*\s.*\pL\pL`)
 	// properName matches what is as likely to be a place or a person, as "New York" and "Jane Doe" are.
-	properName = lazy.Regexp(`^\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+$`)
-	bareWord   = lazy.Regexp(`^[\w.$/-]*$`)
-	piece      = lazy.Regexp(`[^` + AnyValue + IntValue + `]+[` + AnyValue + IntValue + `]?`)
+	properName = text.Pattern(`^\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+$`)
+	bareWord   = text.Pattern(`^[\w.$/-]*$`)
+	piece      = text.Pattern(`[^` + AnyValue + IntValue + `]+[` + AnyValue + IntValue + `]?`)
 )
 
 // unit is a run, or a word that counts only beside its neighbour.

@@ -4,13 +4,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/known"
 )
 
 var (
-	jsonStart   = lazy.Regexp(`^\{\s*"`)
-	schemaStart = lazy.Regexp(`^\{\s*"type" ?: ?"(record|struct|array|map|enum|fixed|bytes|int|long|string)",\s*` +
+	jsonStart   = text.Pattern(`^\{\s*"`)
+	schemaStart = text.Pattern(`^\{\s*"type" ?: ?"(record|struct|array|map|enum|fixed|bytes|int|long|string)",\s*` +
 		`"(name|fields|items|values|logicalType|avro\.java\.string)"`)
 )
 
@@ -65,9 +65,9 @@ func jsonLength(s string) int {
 }
 
 var (
-	afterKey      = lazy.Regexp(`^" ?:`)
-	lastKey       = lazy.Regexp(`"(\w+)" ?: ?"?$`)
-	schemaKeyword = lazy.Regexp(`^(type|name|namespace|fields|doc|default|aliases|items|values|symbols|size|logicalType|precision|scale|` +
+	afterKey      = text.Pattern(`^" ?:`)
+	lastKey       = text.Pattern(`"(\w+)" ?: ?"?$`)
+	schemaKeyword = text.Pattern(`^(type|name|namespace|fields|doc|default|aliases|items|values|symbols|size|logicalType|precision|scale|` +
 		`nullable|metadata|avro\.java\.string)$`)
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"hudidoctor/internal/privacy/known"
-	"hudidoctor/internal/shape"
+	"hudidoctor/internal/privacy/shape"
 )
 
 // Names gives the names in a message the form that its reader may see.

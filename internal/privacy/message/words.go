@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/known"
 )
 
@@ -13,21 +13,21 @@ var (
 	// nulls are how Java and Hudi print the lack of a value, which is often the whole diagnosis.
 	nulls = []string{"null", "__null__", "__empty__"}
 
-	typeName = lazy.Regexp(`^(?i:(tiny|small|big)?int(eger|32|64|96)?|long|short|bytes?|char|varchar|float|double|` +
+	typeName = text.Pattern(`^(?i:(tiny|small|big)?int(eger|32|64|96)?|long|short|bytes?|char|varchar|float|double|` +
 		`string|boolean|binary|date|` +
 		`(local-)?time(stamp)?(_ntz|[-_](millis|micros|nanos))?|decimal|uuid|null|void|array|map|struct|record|union|enum|fixed|utf8)$`)
-	sizedType = lazy.Regexp(`^(?i:decimal)(Type)?\(\d\d?, ?\d\d?\)`)
+	sizedType = text.Pattern(`^(?i:decimal)(Type)?\(\d\d?, ?\d\d?\)`)
 	// javaName matches a class with its package, which may be in a method's descriptor and have a member after it.
-	javaName = lazy.Regexp(`^([BCDFIJSZ]{0,8}L)?((?:[a-z][a-z0-9_]*[./])+[A-Z][\w$]*)(\.[a-z<][\w$>]*)?$`)
+	javaName = text.Pattern(`^([BCDFIJSZ]{0,8}L)?((?:[a-z][a-z0-9_]*[./])+[A-Z][\w$]*)(\.[a-z<][\w$>]*)?$`)
 	// enumConstant matches how Java names one that an option's value should have been, as a.b.Outer.Enum.VALUE.
-	enumConstant = lazy.Regexp(`^((?:[a-z][a-z0-9_]*\.)+[A-Z]\w*)((?:\.[A-Z]\w*)*\.\w+)$`)
+	enumConstant = text.Pattern(`^((?:[a-z][a-z0-9_]*\.)+[A-Z]\w*)((?:\.[A-Z]\w*)*\.\w+)$`)
 	// domainFirst matches the packages that no host, file or address has the form of.
-	domainFirst = lazy.Regexp(`^(com|org|io|net|edu|gov|ai|co|cn|de|fr|jp|nl|uk|software|user\.code)[./][a-z]?`)
-	optionKey   = lazy.Regexp(`^(hoodie|spark)(\.[\w-]+){2,}$`)
-	hostOrFile  = lazy.Regexp(`\.(com|org|net|io|co|de|uk|cn|dev|corp|internal|local|lan|cloud|svc|prod|example|csv|json|txt)$`)
-	identifier  = lazy.Regexp(`^[\pL_][\pL\pN_$-]*(\.[\pL_][\pL\pN_$-]*)*$`)
-	errorClass  = lazy.Regexp(`\[([A-Z]+(?:_[A-Z]+)+)(\.[A-Z_]+)?\] `)
-	scheme      = lazy.Regexp(`^(?:s3[an]?|file|hdfs|gs|abfss?|wasbs?|oss|https?|dbfs|viewfs):/`)
+	domainFirst = text.Pattern(`^(com|org|io|net|edu|gov|ai|co|cn|de|fr|jp|nl|uk|software|user\.code)[./][a-z]?`)
+	optionKey   = text.Pattern(`^(hoodie|spark)(\.[\w-]+){2,}$`)
+	hostOrFile  = text.Pattern(`\.(com|org|net|io|co|de|uk|cn|dev|corp|internal|local|lan|cloud|svc|prod|example|csv|json|txt)$`)
+	identifier  = text.Pattern(`^[\pL_][\pL\pN_$-]*(\.[\pL_][\pL\pN_$-]*)*$`)
+	errorClass  = text.Pattern(`\[([A-Z]+(?:_[A-Z]+)+)(\.[A-Z_]+)?\] `)
+	scheme      = text.Pattern(`^(?:s3[an]?|file|hdfs|gs|abfss?|wasbs?|oss|https?|dbfs|viewfs):/`)
 )
 
 // word masks one word, name or path that is not fixed text.
@@ -133,7 +133,7 @@ func (m *masker) isConstant(at known.Span, inQuotes, isAlone bool) bool {
 	return m.inSentence && (typeName().MatchString(word) || isEnum && !inQuotes)
 }
 
-var signature = lazy.Regexp(`^[\w.$\[\]]+ [\w.$]+\.[\w$<>]+\([\w.$\[\], ]*\)$`)
+var signature = text.Pattern(`^[\w.$\[\]]+ [\w.$]+\.[\w$<>]+\([\w.$\[\], ]*\)$`)
 
 // quotation returns all that is between the quotation marks around a word.
 func (m *masker) quotation(at known.Span) string {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/shape"
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/privacy/shape"
 )
 
 // Undeclared is a string of which nothing is known. The table's owner sees it, and what is posted has a stand-in.

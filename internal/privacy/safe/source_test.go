@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/fixture"
+	"hudidoctor/internal/testutil/fixture"
 )
 
 // restricted are the calls that declare any string safe, or make an error of which nothing is known, and the files that
@@ -22,8 +22,8 @@ var restricted = map[string]*regexp.Regexp{
 }
 
 // reading matches the packages whose errors end up in reports.
-var reading = regexp.MustCompile(`^(collectors|internal/(avro|bundle|column|digest|exceptions|facts|flink|handover|hfile|hudi|inflate|keys|` +
-	`properties|restclient|spark|storage))/`)
+var reading = regexp.MustCompile(`^internal/(bundle|collectors|engine|facts|hudi|pipeline/handover|storage|` +
+	`format/(avro|hfile|inflate|parquet|properties))/`)
 
 // What the compiler cannot hold: Go converts any string to a Text when it is asked to.
 func TestOnlyConstantsAndConstructorsMakeText(t *testing.T) {

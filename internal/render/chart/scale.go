@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 )
 
 // Unit is what a value axis measures.

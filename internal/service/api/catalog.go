@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/human"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
+	"hudidoctor/internal/service/catalog"
 	"hudidoctor/reporter/report"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/catalog"
+	"hudidoctor/internal/service/catalog"
 	"hudidoctor/reporter/report"
 )
 

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/render"
+	"hudidoctor/internal/service/catalog"
 )
 
 // How many runs a request may choose.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history/execution"
 )
 
 type result struct{ JobExecutions []execution.Job }

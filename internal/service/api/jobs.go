@@ -7,12 +7,12 @@ import (
 	"io"
 	"net/http"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
-	"hudidoctor/internal/human"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
+	"hudidoctor/internal/service/metastore"
 )
 
 // job has its triggers by kind for programs, and in words for the page.

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/history"
-	"hudidoctor/internal/history/execution"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/audit/history/execution"
 )
 
 func TestJobsNameTheirTriggers(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/metastore"
+	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
-	"hudidoctor/internal/version"
+	"hudidoctor/internal/service/catalog"
+	"hudidoctor/internal/service/metastore"
 	"hudidoctor/reporter/report"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 )
 
 // query is Gobblin's JobExecutionQuery.

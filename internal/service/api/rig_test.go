@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/service"
+	"hudidoctor/internal/service/catalog"
 )
 
 const (

@@ -19,11 +19,11 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/catalog"
-	"hudidoctor/internal/history"
+	"hudidoctor/internal/audit/history"
+	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/service"
+	"hudidoctor/internal/service/catalog"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/shell"
 )
 
 // Options say where to listen, and for whom.

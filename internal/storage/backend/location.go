@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/internal/shell"
 )
 
 // Location is a place on disk or in S3. Equal places compare equal with ==.

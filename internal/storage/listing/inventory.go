@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -20,8 +20,8 @@ var (
 	errInventorySize = safe.NewError("the S3 Inventory has no sizes: add the Size and Last modified fields to its configuration")
 	errKey           = safe.NewError("the key is not URL-encoded, as those of an S3 Inventory are")
 
-	bucketName = lazy.Regexp(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
-	encodedKey = lazy.Regexp(`^[\w./*~%+-]+$`)
+	bucketName = text.Pattern(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
+	encodedKey = text.Pattern(`^[\w./*~%+-]+$`)
 )
 
 func isTruth(cell string) bool {

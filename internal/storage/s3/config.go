@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
 
-	"hudidoctor/internal/lazy"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
@@ -51,7 +51,7 @@ func isRegion(name string) bool {
 	return name != "" && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 }
 
-var publicEndpoint = lazy.Regexp(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
+var publicEndpoint = text.Pattern(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
 
 // PublicEndpoint reports whether an endpoint is one of AWS's own, which Hadoop's settings often name, and gives the
 // region whose buckets it serves if its name says so.

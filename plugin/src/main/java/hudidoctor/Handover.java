@@ -10,7 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
 
-/** Has the binary make a report. The Go package internal/handover describes what the two say to each other. */
+/** Has the binary make a report. The Go package internal/pipeline/handover describes what the two say to each other. */
 final class Handover implements Worker.Task {
   private static final int VERSION = 1;
   private static final int MAX_STRAY_LINES = 5;

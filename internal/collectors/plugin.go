@@ -1,0 +1,69 @@
+package collectors
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"hudidoctor/internal/engine/spark"
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
+)
+
+// sameFailure is how far apart the plugin and the engine may put the end of one write.
+const sameFailure = 2 * time.Second
+
+// joinFailure adds a failure that is known to be this table's. If the engine has it too, this one takes its place,
+// since Spark's store keeps less of the chain.
+func (p *pass) joinFailure(f facts.Failure) {
+	t := p.table
+	var e facts.Engine
+	if t.Engine != nil {
+		e = *t.Engine
+	}
+	f.Origin, f.Owner, f.EndedWrite = facts.OriginPlugin, facts.OwnerThisTable, true
+	f = spark.Attribute(&facts.Engine{Failures: []facts.Failure{f}}, spark.Table{Windows: windows(t, &e)}).Failures[0]
+
+	twin, nearest := -1, sameFailure
+	for i, other := range e.Failures {
+		if apart := other.Last.Sub(f.Last).Abs(); other.EndedWrite && apart <= nearest {
+			twin, nearest = i, apart
+		}
+	}
+	e.Failures = slices.Clone(e.Failures)
+	wantsWholeText := p.Settings.KeepMessages && !p.AfterWrite // and the plugin saved only what masking had left
+	switch {
+	case twin < 0:
+		e.Failures = append(e.Failures, f)
+		if wantsWholeText && p.Settings.Logs == "" {
+			p.note("The plugin saved this failure, so its text is whole only if the plugin had keep.messages=true. " +
+				"--logs reads it from the driver's log.")
+		}
+	case !wantsWholeText || e.Failures[twin].Root().Message == "":
+		other := &e.Failures[twin]
+		other.Kind, other.Chain, other.InWrite, other.Instant = f.Kind, f.Chain, f.InWrite, cmp.Or(f.Instant, other.Instant)
+	}
+	t.Engine = &e
+}
+
+// WithoutTable is Collect for a write that failed before it had made its table. Only the writer's side is there.
+func WithoutTable(ctx context.Context, req *Request) *facts.Table {
+	engine, stop := startEngine(ctx, req.Engine)
+	defer stop()
+	engine.wait()
+	name, _ := req.Writer.Get("hoodie.table.name", "hoodie.datasource.write.table.name")
+	kind, _ := req.Writer.Get("hoodie.datasource.write.table.type", "hoodie.table.type")
+	config := hudi.TableConfig{"hoodie.table.name": name, "hoodie.table.type": kind}
+	maps.DeleteFunc(config, func(_, value string) bool { return value == "" })
+	p := newPass(req, &lessons{engine: engine}, &snapshot{config: config})
+	if req.Spool != nil {
+		req.Spool.Restart()
+	}
+	p.joinWriterSide()
+	p.table.Collection.Problems = append(slices.Clip(engine.problems), facts.Problem{
+		Source: facts.SourceProperties, Path: propertiesPath, Reason: "the write failed before it had made the table",
+	})
+	return p.table
+}

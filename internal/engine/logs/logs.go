@@ -1,0 +1,127 @@
+package logs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/storage"
+)
+
+// Logs is what an application's logs hold.
+type Logs struct {
+	Failures []facts.Failure
+	Gaps     []facts.EngineGap
+	Writer   Writer
+}
+
+const (
+	maxFiles = 10_000
+	// maxLine is how much of a line is read. A JSON line holds a whole trace.
+	maxLine = 1 << 20
+)
+
+// ReadLogs reads the file at path, or every file below that folder. It fails, with a reason that is safe to print, only
+// if none could be read.
+func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, error) {
+	var logs Logs
+	files, err := FindLogs(ctx, store, path)
+	if err != nil {
+		return logs, err
+	}
+	if len(files) > maxFiles {
+		reason := safe.Sprintf("only %d of %d log files were read", maxFiles, len(files))
+		logs.Gaps, files = append(logs.Gaps, facts.EngineGap{Kind: facts.GapCapped, Reason: reason}), files[:maxFiles]
+	}
+	var all Set
+	var problems []error
+	read := 0
+	// Batches are merged in order, so the same logs always give the same result.
+	for batch := range slices.Chunk(files, 8) {
+		scans, errs := make([]scanner, len(batch)), make([]error, len(batch))
+		var group errgroup.Group
+		for i, file := range batch {
+			group.Go(func() error {
+				errs[i] = readLog(ctx, store, file, &scans[i])
+				return nil
+			})
+		}
+		_ = group.Wait()
+		for i := range batch {
+			logs.Writer.merge(scans[i].writer)
+			for _, f := range scans[i].found.List() {
+				all.Add(f)
+			}
+			all.dropped += scans[i].found.dropped
+			if errs[i] != nil {
+				problems = append(problems, errs[i])
+			} else {
+				read++
+			}
+		}
+	}
+	logs.Failures = all.List()
+	if len(problems) > 0 {
+		if read == 0 && len(logs.Failures) == 0 {
+			return Logs{}, problems[0]
+		}
+		reason := safe.Sprintf("%d of the logs could not be read in full: %v", len(problems), problems[0])
+		logs.Gaps = append(logs.Gaps, facts.EngineGap{Kind: facts.GapUnread, Reason: reason})
+	}
+	if gap, ok := all.Gap(); ok {
+		logs.Gaps = append(logs.Gaps, gap)
+	}
+	return logs, nil
+}
+
+func readLog(ctx context.Context, store storage.Store, log LogFile, into *scanner) error {
+	if log.Err != nil {
+		return log.Err
+	}
+	file, _, err := store.Open(ctx, log.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	err = scanLog(ctx, file, into)
+	var unread *storage.Error
+	switch {
+	case err == nil, errors.Is(err, errNotText), errors.Is(err, errEventLog):
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.As(err, &unread):
+		return unread
+	}
+	return errDamaged
+}
+
+func scanLog(ctx context.Context, file io.Reader, s *scanner) error {
+	text, err := LogText(file)
+	if err != nil {
+		return err
+	}
+	r := bufio.NewReaderSize(text, maxLine)
+	defer s.flush()
+	for n, rest := 0, false; ; n++ {
+		line, err := r.ReadSlice('\n')
+		if !rest && len(line) > 0 {
+			s.raw(string(line))
+		}
+		rest = errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !rest:
+			return err
+		case (rest || n%4096 == 0) && ctx.Err() != nil:
+			return ctx.Err()
+		}
+	}
+}

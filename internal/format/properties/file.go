@@ -1,0 +1,32 @@
+package properties
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"hudidoctor/internal/format/shell"
+	"hudidoctor/internal/privacy/safe"
+)
+
+const maxFileBytes = 16 << 20
+
+// ReadFile returns the content of a local file that a person wrote. Its errors leave out the path.
+func ReadFile(path string) (data []byte, err error) {
+	if path, err = shell.Expand(path); err != nil {
+		return nil, err
+	}
+	f, err := os.Open(path)
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, failure.Err
+	}
+	if len(data) > maxFileBytes {
+		return nil, safe.NewError("it is larger than the limit of 16MB")
+	}
+	return data, err
+}

@@ -1,0 +1,112 @@
+// Package handover is the binary's side of its conversation with the plugin's jar (hudidoctor.Handover). The two are
+// released together, and nothing else may depend on it.
+//
+// All goes through the child's pipes, so no secret is on a command line, in the environment or in a file:
+//
+//	stdin   {"version": 1, "table": ...}      the Request
+//	stdout  get PATH                          a path below Spark's /api/v1, answered from the driver's status store
+//	stdin   {"reply": ...} or {"error": "class of the exception"}
+//	stdout  info TEXT, or warn TEXT           a line for the writer's log
+package handover
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"hudidoctor/internal/format/shell"
+	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/render"
+)
+
+const version = 1
+
+// Session is one report's conversation. It is safe for concurrent use.
+type Session struct {
+	Request
+
+	asking  chan struct{} // holds a token from a question to its answer
+	answers *json.Decoder
+
+	writing sync.Mutex
+	out     io.Writer
+}
+
+// Open reads the request.
+func Open(in io.Reader, out io.Writer) (*Session, error) {
+	s := &Session{asking: make(chan struct{}, 1), answers: json.NewDecoder(in), out: out}
+	err := s.answers.Decode(&s.Request) // its error may quote a secret
+	switch {
+	case s.Version != version && s.Version != 0:
+		return nil, safe.NewError("this binary and the plugin's jar are of different releases: unset the binary setting, or install the matching one")
+	case err != nil || s.Version == 0 || s.Table == "":
+		return nil, safe.NewError("this command is run by the plugin's jar, and what it read is no request from that")
+	}
+	if strings.HasPrefix(s.Table, "~") { // to Hadoop it is a name like any other
+		s.Table = "./" + s.Table
+	}
+	if s.LocalDir, err = shell.Expand(s.LocalDir); err != nil {
+		return nil, safe.Errorf("local.dir: %w", err)
+	}
+	return s, nil
+}
+
+// Info puts a line in the writer's log.
+func (s *Session) Info(line string) { s.say("info", line) }
+
+// Warn puts a warning in the writer's log.
+func (s *Session) Warn(line string) { s.say("warn", line) }
+
+func (s *Session) say(verb, line string) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	fmt.Fprintln(s.out, verb, render.Safe(line))
+}
+
+// Get implements spark.API.
+func (s *Session) Get(ctx context.Context, path string) (gjson.Result, error) {
+	select {
+	case s.asking <- struct{}{}:
+	case <-ctx.Done():
+		return gjson.Result{}, ctx.Err()
+	}
+	var answer struct {
+		Reply json.RawMessage
+		Error string
+	}
+	read := make(chan error, 1)
+	go func() { // it outlives ctx, so that a late answer is not taken for the next question's
+		s.say("get", path)
+		read <- s.answers.Decode(&answer)
+		<-s.asking
+	}()
+	select {
+	case err := <-read:
+		if err != nil {
+			return gjson.Result{}, safe.NewError("the driver stopped answering")
+		}
+	case <-ctx.Done():
+		return gjson.Result{}, ctx.Err()
+	}
+	if answer.Error != "" {
+		return gjson.Result{}, safe.Errorf("the driver's status store threw %s", safe.Class(answer.Error))
+	}
+	return gjson.ParseBytes(answer.Reply), nil
+}
+
+// Each implements spark.API.
+func (s *Session) Each(ctx context.Context, path string, visit func(gjson.Result)) error {
+	list, err := s.Get(ctx, path)
+	if list.IsArray() {
+		list.ForEach(func(_, element gjson.Result) bool {
+			visit(element)
+			return true
+		})
+	}
+	return err
+}
