@@ -6,10 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/format/jsondepth"
 	"hudidoctor/internal/privacy/safe"
 )
-
-const maxNesting = 200
 
 var (
 	errBadJSON = safe.NewError("the JSON is cut short or malformed")
@@ -22,33 +21,12 @@ func CheckJSON(data []byte) error {
 	switch {
 	case !strings.HasPrefix(strings.TrimLeft(text, " \t\r\n"), "{"):
 		return errNotCommit
-	case tooDeep(text, 0):
+	case jsondepth.Exceeded(text):
 		return errTooDeep
 	case !gjson.Valid(text):
 		return errBadJSON
 	}
 	return nil
-}
-
-func tooDeep(text string, depth int) bool {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-			if depth > maxNesting {
-				return true
-			}
-		case '}', ']':
-			depth--
-		}
-	}
-	return false
 }
 
 func readJSONCommit(data []byte, c *Commit, each func(string, *WriteStat)) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/format/jsondepth"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -80,7 +81,7 @@ func (s *jsonStream) value(depth int) gjson.Result {
 		s.check(s.decoder.Decode(&s.raw))
 	}
 	text := unsafe.String(unsafe.SliceData(s.raw), len(s.raw))
-	if s.err == nil && tooDeep(text, depth) {
+	if s.err == nil && jsondepth.ExceededAt(text, depth) {
 		s.err = errTooDeep
 	}
 	if s.err != nil {

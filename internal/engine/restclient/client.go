@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/format/jsondepth"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -124,7 +125,7 @@ func next(d *json.Decoder) (gjson.Result, error) {
 		return gjson.Result{}, err
 	}
 	value := gjson.ParseBytes(raw)
-	if TooDeep(value.Raw) {
+	if jsondepth.Exceeded(value.Raw) {
 		return gjson.Result{}, errTooDeep
 	}
 	return value, nil

@@ -183,12 +183,3 @@ func TestCapCountsWhatArrives(t *testing.T) {
 		t.Errorf("read %d bytes past a cap of 100", n)
 	}
 }
-
-func FuzzTooDeep(f *testing.F) {
-	f.Add(strings.Repeat(`[\"{`, 300))
-	f.Fuzz(func(t *testing.T, text string) {
-		if quoted := fmt.Sprintf("%q", text); TooDeep(quoted) || !TooDeep("["+quoted+","+strings.Repeat("[", MaxDepth)) {
-			t.Error("brackets inside a string were counted, or those after it were not")
-		}
-	})
-}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/jsondepth"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -52,7 +52,7 @@ func decodeLine(line string) event {
 	switch {
 	case asSparkWrites && strings.HasSuffix(line, "}"):
 		name, _, _ = strings.Cut(name, `"`)
-	case restclient.TooDeep(line):
+	case jsondepth.Exceeded(line):
 		return badLine(lineTooDeep)
 	case isObject(line): // another tool has written the log again, with spaces or in another order
 		line = gjson.Get(line, "@ugly").Raw
@@ -67,7 +67,7 @@ func decodeLine(line string) event {
 	case decode == nil:
 		return nil
 	// A real plan tree can be deeper. It is passed over without recursion.
-	case name != sqlEvent+"Start" && restclient.TooDeep(line):
+	case name != sqlEvent+"Start" && jsondepth.Exceeded(line):
 		return badLine(lineTooDeep)
 	}
 	apply := decode(line)
@@ -84,7 +84,7 @@ func trimLine(line string) string { return strings.TrimSpace(strings.TrimPrefix(
 
 func isObject(line string) bool {
 	line = trimLine(line)
-	return strings.HasPrefix(line, "{") && !restclient.TooDeep(line) && gjson.Valid(line)
+	return strings.HasPrefix(line, "{") && !jsondepth.Exceeded(line) && gjson.Valid(line)
 }
 
 func badLine(reason safe.Text) event { return func(r *replay) { r.badLines[reason]++ } }

@@ -1,4 +1,4 @@
-// Package text has what every reader of text needs.
+// Package text is the one place where bytes become text. It also compiles patterns on first use.
 package text
 
 import (
