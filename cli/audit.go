@@ -15,10 +15,10 @@ import (
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/audit/ranking"
+	"hudidoctor/internal/audit/views"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/settings"
 )
@@ -115,7 +115,7 @@ func (r *auditRun) run(cmd *cobra.Command) error {
 	}
 
 	results, ranked := runJobs(cmd, auditor, work.Plans)
-	if err := render.Audit(cmd.OutOrStdout(), ranked, *r.format, terminal.Style(cmd.OutOrStdout())); err != nil {
+	if err := views.Ranking(cmd.OutOrStdout(), ranked, *r.format, render.StyleOf(cmd.OutOrStdout())); err != nil {
 		return err
 	}
 	var problems []error
@@ -202,7 +202,7 @@ func (r *auditRun) prepare(cmd *cobra.Command, auditor *audit.Auditor) (*audit.W
 		}
 	}
 	for i, plan := range work.Plans {
-		work.Plans[i] = plan.For(audit.Reader{OnlyNew: r.onlyNew, Person: terminal.Is(cmd.ErrOrStderr())}, retention)
+		work.Plans[i] = plan.For(audit.Reader{OnlyNew: r.onlyNew, Person: render.IsTerminal(cmd.ErrOrStderr())}, retention)
 	}
 	return work, nil
 }

@@ -10,8 +10,8 @@ import (
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/audit/views"
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage/backend"
 	"hudidoctor/sinks"
@@ -94,5 +94,5 @@ func listRuns(cmd *cobra.Command, runs []execution.Job, q history.Query, format 
 			return nil
 		}
 	}
-	return render.History(cmd.OutOrStdout(), runs, q.JobID != "" || q.Table != "", format, terminal.Style(cmd.OutOrStdout()))
+	return views.History(cmd.OutOrStdout(), runs, q.JobID != "" || q.Table != "", format, render.StyleOf(cmd.OutOrStdout()))
 }

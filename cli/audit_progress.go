@@ -12,7 +12,6 @@ import (
 	"hudidoctor/internal/audit"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/render/terminal"
 )
 
 // logEvery is how often progress is told where stderr is a log. Cron mails whatever is written, so it is rare.
@@ -27,7 +26,7 @@ type auditBar struct {
 }
 
 func showAuditProgress(cmd *cobra.Command, a *audit.Auditor) *auditBar {
-	b := &auditBar{progressBar: progressBar{out: cmd.ErrOrStderr(), started: time.Now()}, onTerminal: terminal.Is(cmd.ErrOrStderr()), logged: time.Now()}
+	b := &auditBar{progressBar: progressBar{out: cmd.ErrOrStderr(), started: time.Now()}, onTerminal: render.IsTerminal(cmd.ErrOrStderr()), logged: time.Now()}
 	a.Progress, a.Tell = b.update, b.tell
 	return b
 }

@@ -7,7 +7,6 @@ import (
 
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/render/diff"
-	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/settings"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
@@ -41,13 +40,13 @@ OLD and NEW are each a saved JSON report, a bundle, or a table, which is read as
 			}
 			reports[i] = masked.Data()
 		}
-		return render.Diff(cmd.OutOrStdout(), diff.Reports(reports[0], reports[1]), *format, terminal.Style(cmd.OutOrStdout()))
+		return render.Diff(cmd.OutOrStdout(), diff.Reports(reports[0], reports[1]), *format, render.StyleOf(cmd.OutOrStdout()))
 	}
 	return cmd
 }
 
 func reportToCompare(cmd *cobra.Command, options reporter.Options) (masking.Report, error) {
-	saved, isSaved, err := diff.OpenSaved(cmd.Context(), options.Table, options.Settings)
+	saved, isSaved, err := openSaved(cmd.Context(), options.Table, options.Settings)
 	switch {
 	case err != nil:
 		return masking.Report{}, err

@@ -10,7 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"hudidoctor/internal/format/human"
-	"hudidoctor/internal/render/terminal"
+	"hudidoctor/internal/render"
 	"hudidoctor/reporter"
 )
 
@@ -29,7 +29,7 @@ type progressBar struct {
 // showProgress has the options drive a bar on stderr, if that is a terminal.
 func showProgress(cmd *cobra.Command, o *reporter.Options) *progressBar {
 	b := &progressBar{out: cmd.ErrOrStderr(), started: time.Now()}
-	if terminal.Is(b.out) {
+	if render.IsTerminal(b.out) {
 		o.Progress = b.update
 	}
 	return b

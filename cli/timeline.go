@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/render/terminal"
 	"hudidoctor/internal/settings"
 	"hudidoctor/reporter"
 )
@@ -44,7 +43,7 @@ func timelineCommand() *cobra.Command {
 		for _, p := range masked.Data().Collection.Problems {
 			tell(cmd, strings.TrimSpace("Not read: "+p.Source+" "+p.Path)+": "+p.Reason+".")
 		}
-		return render.Timeline(cmd.OutOrStdout(), masked.Data().MetaInfo.Actions, *format, terminal.Style(cmd.OutOrStdout()))
+		return render.Timeline(cmd.OutOrStdout(), masked.Data().MetaInfo.Actions, *format, render.StyleOf(cmd.OutOrStdout()))
 	}
 	return cmd
 }

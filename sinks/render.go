@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"hudidoctor/internal/render"
-	"hudidoctor/internal/render/terminal"
 	"hudidoctor/masking"
 )
 
@@ -31,7 +30,7 @@ func Render(w io.Writer, r masking.Report, format Format) error {
 	}
 	switch format {
 	case Text:
-		return render.Text(w, r.Data(), terminal.Style(w))
+		return render.Text(w, r.Data(), render.StyleOf(w))
 	case JSON:
 		return render.JSON(w, r.Data())
 	case Markdown:

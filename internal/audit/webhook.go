@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
+	"hudidoctor/internal/audit/views"
 	"hudidoctor/internal/process/version"
-	"hudidoctor/internal/render"
 )
 
 const (
@@ -45,7 +45,7 @@ func (w webhook) post(ctx context.Context, r *Result) error {
 	changed := slices.DeleteFunc(slices.Clone(r.Tables), func(t ranking.Table) bool { return !t.Changed() })
 	posted := changed[:min(len(changed), maxPosted)]
 	body, err := json.Marshal(map[string]any{
-		"text": render.AuditMessage(r.Job, r.Tables, r.Gone), "job": r.Job, "job_id": r.JobID, "tables": posted, "tables_left_out": len(changed) - len(posted),
+		"text": views.Message(r.Job, r.Tables, r.Gone), "job": r.Job, "job_id": r.JobID, "tables": posted, "tables_left_out": len(changed) - len(posted),
 		"gone": append([]string{}, r.Gone[:min(len(r.Gone), maxPosted)]...),
 	})
 	if err != nil {

@@ -14,25 +14,25 @@ import (
 func Diff(w io.Writer, d *diff.Diff, format string, style Style) error {
 	switch format {
 	case "json":
-		return writeJSON(w, d)
+		return WriteJSON(w, d)
 	case "text":
-		t := newTerminal(w, style)
+		t := NewTerminal(w, style)
 		t.diff(d)
 		return t.Flush()
 	}
 	return fmt.Errorf("unknown format %q: use text or json", format)
 }
 
-func (t *terminal) diff(d *diff.Diff) {
+func (t *Terminal) diff(d *diff.Diff) {
 	for i, side := range []diff.Side{d.Old, d.New} {
 		when := "as of " + clockTime(side.AsOf)
 		if gap := d.New.AsOf.Sub(d.Old.AsOf); i == 1 && gap.Seconds() >= 1 {
 			when += ", " + human.Duration(gap) + " later"
 		}
-		t.wrap(0, span{bold, []string{"OLD", "NEW"}[i]}, 5, span{inkOf(side.Status), strings.ToUpper(string(side.Status))}, span{plain, tableName(side.Table) + ", " + when})
+		t.Wrap(0, Span{Bold, []string{"OLD", "NEW"}[i]}, 5, Span{InkOf(side.Status), strings.ToUpper(string(side.Status))}, Span{Plain, tableName(side.Table) + ", " + when})
 	}
 	for _, warning := range d.Warnings {
-		t.wrap(0, span{yellow, "Warning:"}, 9, span{plain, warning})
+		t.Wrap(0, Span{Yellow, "Warning:"}, 9, Span{Plain, warning})
 	}
 
 	t.heading("Findings", len(d.Findings) == 0, "none in either")
@@ -49,22 +49,22 @@ func (t *terminal) diff(d *diff.Diff) {
 	t.heading("Configs", len(d.Configs) == 0, "no change seen")
 	for _, c := range d.Configs {
 		same := sharedStart(c.Old, c.New)
-		spans := []span{{plain, c.Key + ":"}, configValue(c.Old, same), {faint, "->"}, configValue(c.New, same)}
+		spans := []Span{{Plain, c.Key + ":"}, configValue(c.Old, same), {Faint, "->"}, configValue(c.New, same)}
 		if c.Inferred {
-			spans = append(spans, span{faint, "(inferred)"})
+			spans = append(spans, Span{Faint, "(inferred)"})
 		}
-		t.wrap(2, spans[0], 4, spans[1:]...)
+		t.Wrap(2, spans[0], 4, spans[1:]...)
 	}
 }
 
 // heading starts a section, or stands for an empty one.
-func (t *terminal) heading(title string, empty bool, instead string) {
-	t.blank()
+func (t *Terminal) heading(title string, empty bool, instead string) {
+	t.Blank()
 	if empty {
-		t.paragraph(0, span{bold, title + ":"}, span{plain, instead})
+		t.Paragraph(0, Span{Bold, title + ":"}, Span{Plain, instead})
 		return
 	}
-	t.paragraph(0, span{bold, title})
+	t.Paragraph(0, Span{Bold, title})
 }
 
 // sharedStart counts the characters before the first that differs.
@@ -80,22 +80,22 @@ func sharedStart(before, after *string) int {
 }
 
 // configValue shows, of a long value such as a schema, the part where it starts to differ.
-func configValue(value *string, same int) span {
+func configValue(value *string, same int) Span {
 	const longest, lead = 90, 30
 	switch {
 	case value == nil:
-		return span{faint, "(not set)"}
+		return Span{Faint, "(not set)"}
 	case strings.TrimSpace(*value) == "":
-		return span{faint, "(empty)"}
+		return Span{Faint, "(empty)"}
 	}
 	text := *value
 	if same > longest-lead {
 		text = "…" + string([]rune(text)[same-lead:])
 	}
-	return span{cyan, cut(text, longest)}
+	return Span{Cyan, cut(text, longest)}
 }
 
-func (t *terminal) changedFinding(f diff.Finding) {
+func (t *Terminal) changedFinding(f diff.Finding) {
 	const hang = 9
 	latest := f.New
 	if latest == nil {
@@ -110,34 +110,34 @@ func (t *terminal) changedFinding(f diff.Finding) {
 	if f.New != nil && f.New.CausedBy != nil {
 		severity += ", caused by " + *f.New.CausedBy
 	}
-	tone := map[diff.Change]ink{diff.New: red, diff.Worse: red, diff.Unknown: yellow, diff.Better: green, diff.Gone: green}[f.Change]
-	t.wrap(2, span{tone, string(f.Change)}, hang, span{bold, f.ID}, span{faint, "(" + severity + ")"})
-	t.paragraph(2+hang, span{plain, latest.Summary})
+	tone := map[diff.Change]Ink{diff.New: Red, diff.Worse: Red, diff.Unknown: Yellow, diff.Better: Green, diff.Gone: Green}[f.Change]
+	t.Wrap(2, Span{tone, string(f.Change)}, hang, Span{Bold, f.ID}, Span{Faint, "(" + severity + ")"})
+	t.Paragraph(2+hang, Span{Plain, latest.Summary})
 	if f.Old != nil && f.Old.Summary != latest.Summary {
-		t.paragraph(2+hang, span{faint, "Was: " + f.Old.Summary})
+		t.Paragraph(2+hang, Span{Faint, "Was: " + f.Old.Summary})
 	}
 	if gap := f.NotChecked; gap != nil {
 		side := "OLD"
 		if f.Change == diff.Unknown {
 			side = "NEW"
 		}
-		t.paragraph(2+hang, span{yellow, "Not checked in " + side + ":"}, span{plain, parenthesized(gap.Reason, gap.Flag)})
+		t.Paragraph(2+hang, Span{Yellow, "Not checked in " + side + ":"}, Span{Plain, parenthesized(gap.Reason, gap.Flag)})
 	}
 }
 
 // measures writes a table of figures, less those that are zero in both reports.
-func (t *terminal) measures(title string, measures []diff.Measure) {
+func (t *Terminal) measures(title string, measures []diff.Measure) {
 	if len(measures) == 0 {
 		return
 	}
 	g := grid{Head: []string{spaces(28), "OLD", "NEW", "change"}, Right: []bool{false, true, true, false}}
-	inks, changed := map[int]ink{}, false
+	inks, changed := map[int]Ink{}, false
 	for _, m := range measures {
 		if m.Old == 0 && m.New == 0 {
 			continue
 		}
 		if m.Old == m.New {
-			inks[len(g.Rows)] = faint
+			inks[len(g.Rows)] = Faint
 		}
 		changed = changed || m.Old != m.New
 		g.Rows = append(g.Rows, []string{keyLabel(m.Name), measureText(m.Unit, m.Old), measureText(m.Unit, m.New), changeText(m)})

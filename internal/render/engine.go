@@ -37,7 +37,7 @@ func engineText(e *report.EngineInfo) string {
 		return "logs only, with " + human.Plural(len(e.Failures), "distinct exception")
 	}
 	app := e.Application
-	text := strings.TrimSpace(capitalized(e.Engine)+" "+app.Version) + ", " + parenthesized(app.Name, app.ID)
+	text := strings.TrimSpace(Capitalized(e.Engine)+" "+app.Version) + ", " + parenthesized(app.Name, app.ID)
 	if f := e.Flink; f != nil {
 		text += ", " + f.State + ", " + human.Plural(f.Restarts, "restart")
 	}
@@ -119,12 +119,12 @@ func verticesText(e *report.EngineInfo) string {
 		return text
 	}
 	busiest := slices.MaxFunc(all, func(a, b report.RuntimeInfo) int { return cmp.Compare(a.Pressure.Busy, b.Pressure.Busy) })
-	text += "; the busiest is " + clip(busiest.Name, 60) + " (" + share(busiest.Pressure.Busy) + ")"
+	text += "; the busiest is " + Clip(busiest.Name, 60) + " (" + share(busiest.Pressure.Busy) + ")"
 	held := slices.MaxFunc(all, func(a, b report.RuntimeInfo) int {
 		return cmp.Compare(a.Pressure.BackPressured, b.Pressure.BackPressured)
 	})
 	if held.Pressure.BackPressured > 0 {
-		text += "; the most held back is " + clip(held.Name, 60) + " (" + share(held.Pressure.BackPressured) + ")"
+		text += "; the most held back is " + Clip(held.Name, 60) + " (" + share(held.Pressure.BackPressured) + ")"
 	}
 	return text
 }
@@ -219,7 +219,7 @@ func stackTrace(f report.Failure) string {
 			continue
 		}
 		for _, frame := range x.Frames {
-			lines = append(lines, "    at "+clip(frame, longestCell))
+			lines = append(lines, "    at "+Clip(frame, longestCell))
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -13,31 +13,33 @@ import (
 	"hudidoctor/reporter/report"
 )
 
+// ReportTemplate is the template of a report's page. It shows a ReportView.
+//
 //go:embed web/report.html
-var reportSource string
+var ReportTemplate string
 
-var reportPage = sync.OnceValue(func() Page { return NewPage(reportSource) })
+var reportPage = sync.OnceValue(func() Page { return Frame{}.Page(ReportTemplate) })
 
-// reportView is what web/report.html shows.
-type reportView struct {
+// ReportView is what web/report.html shows.
+type ReportView struct {
 	*report.Report
 	Name, Kind, Verdict, Footer string
 	Roots, Infos                []cause
-	Sections                    []section
+	Sections                    []Section
 	Advice                      *advice
-	Listings                    []figure
+	Listings                    []Figure
 	Problems                    []string
 	Gaps                        []gap
 }
 
-// section is rows of figures. The figures of a row stand side by side where there is room.
-type section struct {
+// Section is rows of figures. The figures of a row stand side by side where there is room.
+type Section struct {
 	ID, Title string
-	Rows      [][]figure
+	Rows      [][]Figure
 }
 
-// figure is a chart, a table, a list or stack traces.
-type figure struct {
+// Figure is a chart, a table, a list or stack traces.
+type Figure struct {
 	Title, Caption string
 	Chart          interface{ HTML() (template.HTML, error) }
 	Table          *Table
@@ -50,11 +52,12 @@ type advice struct {
 }
 
 // HTML writes the report as one page that needs no network.
-func HTML(w io.Writer, r *report.Report) error { return reportPage().Write(w, viewOf(r)) }
+func HTML(w io.Writer, r *report.Report) error { return reportPage().Write(w, ViewOf(r)) }
 
-func viewOf(r *report.Report) reportView {
+// ViewOf prepares a report for ReportTemplate.
+func ViewOf(r *report.Report) ReportView {
 	const mostProblems = 50
-	v := reportView{
+	v := ReportView{
 		Report: r, Name: tableName(r.Table), Kind: tableKind(r.Table) + ", as of " + clockTime(r.AsOf), Footer: footer(r),
 		Problems: problemTexts(r.Collection.Problems, mostProblems), Gaps: gaps(r.NotChecked),
 	}
@@ -65,9 +68,9 @@ func viewOf(r *report.Report) reportView {
 		v.Listings = drawn(actionsFigure(m.Actions), configsFigure(m))
 	}
 	if lines := summary(r); len(lines) > 0 {
-		// Next to the findings, the timeline shows how they came about. With none, the figures are the news.
+		// Next to the findings, the timeline shows how they came about. With no findings, the summary comes first.
 		at := min(len(v.Roots), len(v.Sections))
-		v.Sections = slices.Insert(v.Sections, at, section{"summary", "At a glance", [][]figure{{{Lines: lines}}}})
+		v.Sections = slices.Insert(v.Sections, at, Section{"summary", "At a glance", [][]Figure{{{Lines: lines}}}})
 	}
 	if d := r.DataInfo; d != nil {
 		v.add("files", "Files", drawn(storageFigure(d.Storage), fileSizesFigure(d)), drawn(skewFigure(d)))
@@ -81,19 +84,19 @@ func viewOf(r *report.Report) reportView {
 }
 
 // drawn leaves out the figures that had nothing to show.
-func drawn(figures ...figure) []figure {
-	return slices.DeleteFunc(figures, func(f figure) bool { return f.Title == "" })
+func drawn(figures ...Figure) []Figure {
+	return slices.DeleteFunc(figures, func(f Figure) bool { return f.Title == "" })
 }
 
-func (v *reportView) add(id, title string, rows ...[]figure) {
-	rows = slices.DeleteFunc(rows, func(row []figure) bool { return len(row) == 0 })
+func (v *ReportView) add(id, title string, rows ...[]Figure) {
+	rows = slices.DeleteFunc(rows, func(row []Figure) bool { return len(row) == 0 })
 	if len(rows) > 0 {
-		v.Sections = append(v.Sections, section{id, title, rows})
+		v.Sections = append(v.Sections, Section{id, title, rows})
 	}
 }
 
-// HasLimits says whether there is anything that the report cannot speak for.
-func (v reportView) HasLimits() bool { return len(v.Problems)+len(v.Gaps)+len(v.Collection.Notes) > 0 }
+// HasLimits says whether there is anything that was not read or not checked.
+func (v ReportView) HasLimits() bool { return len(v.Problems)+len(v.Gaps)+len(v.Collection.Notes) > 0 }
 
 // PageEvidence is the evidence at the length that a page has room for.
 func (c cause) PageEvidence() evidence { return readEvidence(c.Evidence, 10) }
@@ -112,7 +115,7 @@ func adviceOf(a report.IndexAdvice) *advice {
 		return nil
 	}
 	return &advice{
-		Choice:   capitalized(indexChoice(a)),
+		Choice:   Capitalized(indexChoice(a)),
 		Settings: strings.Join(a.Settings, "\n"),
 		Lines:    filledIn([]line{{"Why", a.Reason}, {"Caveat", a.Caveat}, {"Rule", a.Rule}}),
 	}

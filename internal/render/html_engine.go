@@ -9,15 +9,15 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-func engineFigures(e *report.EngineInfo) [][]figure {
-	return [][]figure{
+func engineFigures(e *report.EngineInfo) [][]Figure {
+	return [][]Figure{
 		drawn(failuresFigure(e)), drawn(phasesFigure(e)), drawn(stagesFigure(e, 10)), drawn(verticesFigure(e, 200)), drawn(checkpointsFigure(e.Flink)),
 	}
 }
 
-func phasesFigure(e *report.EngineInfo) figure {
+func phasesFigure(e *report.EngineInfo) Figure {
 	if len(e.Phases) == 0 {
-		return figure{}
+		return Figure{}
 	}
 	c := chart.Bars{Title: "Wall time by Hudi phase", Unit: chart.Millis}
 	for _, p := range e.Phases {
@@ -28,10 +28,10 @@ func phasesFigure(e *report.EngineInfo) figure {
 		})
 	}
 	caption := append([]string{"The time during which a stage of each phase ran, for this table alone."}, e.Gaps...)
-	return figure{Title: "Time per Hudi phase", Caption: strings.Join(caption, " "), Chart: c}
+	return Figure{Title: "Time per Hudi phase", Caption: strings.Join(caption, " "), Chart: c}
 }
 
-func stagesFigure(e *report.EngineInfo, shown int) figure {
+func stagesFigure(e *report.EngineInfo, shown int) Figure {
 	t := Table{
 		ID: "stages", Title: "Slowest stages",
 		Head: headings(3, "Stage", "Phase", "Call site", "Time", "Tasks", "Median task", "Longest task", "GC", "Shuffle read", "Spill"),
@@ -54,7 +54,7 @@ func stagesFigure(e *report.EngineInfo, shown int) figure {
 	return t.figure("Of this table's " + human.Plural(len(stages), "stage") + ".")
 }
 
-func verticesFigure(e *report.EngineInfo, shown int) figure {
+func verticesFigure(e *report.EngineInfo, shown int) Figure {
 	t := Table{
 		ID: "vertices", Title: "Flink vertices",
 		Head: headings(3, "Operators", "Hudi's role", "Status", "Parallelism", "Busy", "Back pressure", "Records in", "Records out"),
@@ -73,9 +73,9 @@ func verticesFigure(e *report.EngineInfo, shown int) figure {
 	return t.figure("Sources first. Busy and back pressure are shares of the worst subtask's recent time." + firstOfAll(shown, len(all)))
 }
 
-func checkpointsFigure(f *report.FlinkJob) figure {
+func checkpointsFigure(f *report.FlinkJob) Figure {
 	if f == nil || f.Checkpoints == nil {
-		return figure{}
+		return Figure{}
 	}
 	t := Table{ID: "checkpoints", Title: "Checkpoints", Head: headings(4, "Checkpoint", "Started", "Status", "Cause", "Time", "State")}
 	for _, c := range f.Checkpoints.History {
@@ -90,15 +90,15 @@ func checkpointsFigure(f *report.FlinkJob) figure {
 	return t.figure("Newest first. Hudi commits when a checkpoint completes.")
 }
 
-func failuresFigure(e *report.EngineInfo) figure {
+func failuresFigure(e *report.EngineInfo) Figure {
 	const shown = 20
 	failures := rankedFailures(e)
 	if len(failures) == 0 {
-		return figure{}
+		return Figure{}
 	}
-	f := figure{Title: "Failures", Caption: "Those that ended a write come first."}
+	f := Figure{Title: "Failures", Caption: "Those that ended a write come first."}
 	for _, failure := range failures[:min(shown, len(failures))] {
-		f.Traces = append(f.Traces, line{capitalized(failureTitle(failure)), stackTrace(failure)})
+		f.Traces = append(f.Traces, line{Capitalized(failureTitle(failure)), stackTrace(failure)})
 	}
 	if len(failures) > shown {
 		f.Caption += " The JSON report has all " + human.Count(len(failures)) + "."

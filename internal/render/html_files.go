@@ -11,13 +11,13 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-func storageFigure(s *report.Storage) figure {
+func storageFigure(s *report.Storage) Figure {
 	if s == nil {
-		return figure{}
+		return Figure{}
 	}
 	classes, total := storageClasses(s)
 	if total.Bytes <= 0 {
-		return figure{}
+		return Figure{}
 	}
 	c := chart.Bars{
 		Title: "Bytes by storage class", Unit: chart.Bytes,
@@ -33,14 +33,14 @@ func storageFigure(s *report.Storage) figure {
 			Tip: class.Name + ": " + class.Meaning + "\n" + usageText(class.Usage),
 		})
 	}
-	return figure{Title: "Where the bytes are", Caption: usageText(total) + " under the table.", Chart: c}
+	return Figure{Title: "Where the bytes are", Caption: usageText(total) + " under the table.", Chart: c}
 }
 
 // fileSizesFigure draws the histogram, with empty bins added until the target size is on the axis.
-func fileSizesFigure(d *report.DataInfo) figure {
+func fileSizesFigure(d *report.DataInfo) Figure {
 	bins := slices.Clone(d.FileSizes.Histogram)
 	if len(bins) == 0 {
-		return figure{}
+		return Figure{}
 	}
 	c := chart.Columns{Title: "Live files by size, each bin twice as wide as the last", Unit: chart.Count, Bins: true}
 	if target := d.TargetFileBytes; target > 0 {
@@ -62,15 +62,15 @@ func fileSizesFigure(d *report.DataInfo) figure {
 	}
 	p := d.FileSizes.Percentiles
 	caption := fmt.Sprintf("%s: median %s, from %s to %s.", human.Plural(d.FileSizes.Count, "live file"), human.Bytes(p.P50), human.Bytes(p.Min), human.Bytes(p.Max))
-	return figure{Title: "Files by size", Caption: caption, Chart: c}
+	return Figure{Title: "Files by size", Caption: caption, Chart: c}
 }
 
 func partitionName(p report.Partition) string { return cmp.Or(p.Name, "(the table's own folder)") }
 
-func skewFigure(d *report.DataInfo) figure {
+func skewFigure(d *report.DataInfo) Figure {
 	const shown = 12
 	if len(d.Partitions) < 2 {
-		return figure{}
+		return Figure{}
 	}
 	median := d.PartitionSizes.Percentiles.P50
 	c := chart.Bars{
@@ -80,12 +80,12 @@ func skewFigure(d *report.DataInfo) figure {
 	}
 	for _, p := range d.Partitions[:min(shown, len(d.Partitions))] {
 		c.Bars = append(c.Bars, chart.Bar{
-			Label: clip(partitionName(p), 48), Note: human.Plural(p.BaseFiles+p.LogFiles, "file"),
+			Label: Clip(partitionName(p), 48), Note: human.Plural(p.BaseFiles+p.LogFiles, "file"),
 			Parts: []chart.Part{{Value: p.BaseBytes, Look: chart.Solid}, {Value: p.LogBytes, Look: chart.Striped}},
-			Tip: fmt.Sprintf("%s\nbase: %s\nlog: %s", clip(partitionName(p), longestCell),
+			Tip: fmt.Sprintf("%s\nbase: %s\nlog: %s", Clip(partitionName(p), longestCell),
 				usageText(report.Usage{Files: p.BaseFiles, Bytes: p.BaseBytes}), usageText(report.Usage{Files: p.LogFiles, Bytes: p.LogBytes})),
 		})
 	}
 	caption := fmt.Sprintf("The largest of %s is %.1f times the median.", human.Plural(d.Live.Partitions, "partition"), d.PartitionSizes.Skew)
-	return figure{Title: "Partition skew", Caption: caption, Chart: c}
+	return Figure{Title: "Partition skew", Caption: caption, Chart: c}
 }

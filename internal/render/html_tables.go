@@ -17,13 +17,13 @@ const (
 	longestCell = 300
 )
 
-func textCell(text string) Cell { return Cell{Text: clip(text, longestCell)} }
+func textCell(text string) Cell { return Cell{Text: Clip(text, longestCell)} }
 func countCell(n int64) Cell    { return Cell{human.Count(n), n} }
 func bytesCell(n int64) Cell    { return Cell{human.Bytes(n), n} }
 func millisCell(n int64) Cell   { return Cell{millis(n), n} }
 
 // actionsFigure lists the newest instants, and then older ones that are pending: those are the ones that pin a timeline.
-func actionsFigure(actions []report.Action) figure {
+func actionsFigure(actions []report.Action) Figure {
 	t := Table{
 		ID: "actions", Title: "Actions",
 		Head: headings(4, "Instant", "Action", "State", "Operation", "Duration", "Inserts", "Updates", "Deletes", "Errors", "Written"),
@@ -53,14 +53,14 @@ func actionsFigure(actions []report.Action) figure {
 	return t.figure(caption)
 }
 
-func (t *Table) figure(caption string) figure {
+func (t *Table) figure(caption string) Figure {
 	if len(t.Rows) == 0 {
-		return figure{}
+		return Figure{}
 	}
-	return figure{Title: t.Title, Caption: caption, Table: t}
+	return Figure{Title: t.Title, Caption: caption, Table: t}
 }
 
-func configsFigure(m *report.MetaInfo) figure {
+func configsFigure(m *report.MetaInfo) Figure {
 	t := Table{ID: "configs", Title: "Configs", Head: headings(3, "Key", "Value", "From")}
 	add := func(key, value, from string) {
 		t.Rows = append(t.Rows, Row{Cells: []Cell{textCell(key), textCell(value), textCell(from)}})
@@ -91,7 +91,7 @@ func firstOfAll(shown, all int) string {
 	return " These are the first " + human.Count(shown) + " of " + human.Count(all) + "."
 }
 
-func partitionsFigure(d *report.DataInfo) figure {
+func partitionsFigure(d *report.DataInfo) Figure {
 	t := Table{
 		ID: "partitions", Title: "Partitions",
 		Head: headings(1, "Partition", "File groups", "Base files", "Base bytes", "Log files", "Log bytes", "Small slices", "Written"),

@@ -13,7 +13,7 @@ import (
 // laneKinds orders the lanes. A kind that this release does not know goes in the last.
 var laneKinds = []string{"write", "compaction", "logcompaction", "clustering", "clean", "rollback", "restore", "savepoint", "indexing", "other"}
 
-func timelineFigure(r *report.Report) figure {
+func timelineFigure(r *report.Report) Figure {
 	c := chart.Lanes{
 		Title: "The instants of the active timeline, by kind, over time",
 		Keys: []chart.Key{
@@ -27,7 +27,7 @@ func timelineFigure(r *report.Report) figure {
 		addLanes(&c, "Metadata table", m.Timeline)
 	}
 	if len(c.Groups) == 0 {
-		return figure{}
+		return Figure{}
 	}
 	caption := "From " + clockTime(c.From) + " to " + clockTime(c.To) + "."
 	if clockTime(c.From) == clockTime(c.To) {
@@ -42,7 +42,7 @@ func timelineFigure(r *report.Report) figure {
 	case silence >= 0:
 		c.To, c.End = agesFrom(r), "this report"
 	}
-	return figure{Title: "Active timeline", Caption: caption, Chart: c}
+	return Figure{Title: "Active timeline", Caption: caption, Chart: c}
 }
 
 // addLanes adds a lane for each kind of action, and widens the axis to hold them.
@@ -104,11 +104,11 @@ func actionTip(a report.Action) string {
 	return tip
 }
 
-func writeTimeFigure(actions []report.Action) figure {
+func writeTimeFigure(actions []report.Action) Figure {
 	return commitFigure("Time per commit", actions, chart.Millis, millis, func(a report.Action) *int64 { return a.DurationMS })
 }
 
-func writeVolumeFigure(actions []report.Action) figure {
+func writeVolumeFigure(actions []report.Action) Figure {
 	return commitFigure("Bytes written per commit", actions, chart.Bytes, human.Bytes, func(a report.Action) *int64 {
 		if a.Unread {
 			return nil
@@ -118,7 +118,7 @@ func writeVolumeFigure(actions []report.Action) figure {
 }
 
 // commitFigure draws one measure of the completed commits that have it, oldest first.
-func commitFigure(title string, actions []report.Action, unit chart.Unit, format func(int64) string, measure func(report.Action) *int64) figure {
+func commitFigure(title string, actions []report.Action, unit chart.Unit, format func(int64) string, measure func(report.Action) *int64) Figure {
 	c := chart.Columns{
 		Title: title + ", oldest first", Unit: unit,
 		Keys: []chart.Key{{Look: chart.Solid, Label: "write"}, {Look: chart.Striped, Label: "compaction or clustering"}},
@@ -137,12 +137,12 @@ func commitFigure(title string, actions []report.Action, unit chart.Unit, format
 		c.Columns, values = append(c.Columns, column), append(values, *value)
 	}
 	if len(values) == 0 {
-		return figure{}
+		return Figure{}
 	}
 	slices.Sort(values)
 	caption := human.Plural(len(values), "commit") + ": median " + format(values[(len(values)-1)/2]) + ", at most " + format(values[len(values)-1]) + "."
 	if len(values) > chart.MostColumns {
 		caption += " Each column is the highest of its neighbours."
 	}
-	return figure{Title: title, Caption: caption, Chart: c}
+	return Figure{Title: title, Caption: caption, Chart: c}
 }

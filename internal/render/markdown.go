@@ -118,7 +118,7 @@ func (m markdown) engine(e *report.EngineInfo) {
 	if failures := distinctFailures(e); len(failures) > 0 {
 		m.folded("Failures", func() {
 			for _, failure := range failures[:min(briefItems, len(failures))] {
-				m.printf("**Failure:** %s", capitalized(failureTitle(failure)))
+				m.printf("**Failure:** %s", Capitalized(failureTitle(failure)))
 				m.block(stackTrace(failure))
 				m.put("\n\n")
 			}

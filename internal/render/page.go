@@ -23,10 +23,27 @@ var (
 	pageScript = strings.ReplaceAll(rawScript, "\r", "")
 )
 
-// ContentSecurityPolicy lets a Page use its own style and script, and nothing else. Each page carries it; a server
-// should send it as a header too.
-var ContentSecurityPolicy = "default-src 'none'; style-src " + hashSource(pageStyle) + "; script-src " + hashSource(pageScript) +
-	"; img-src data:; base-uri 'none'; form-action 'none'"
+// Frame is what a family of pages adds to web/page.html. The zero Frame is for a page that is saved as a file.
+type Frame struct {
+	// Style is CSS that follows web/page.css.
+	Style string
+	// Forms lets forms post to the server that the page came from.
+	Forms bool
+	Funcs template.FuncMap
+}
+
+func (f Frame) style() string { return pageStyle + strings.ReplaceAll(f.Style, "\r", "") }
+
+// Policy is a Content-Security-Policy that allows the frame's own style and script, and nothing else. Each page carries
+// it; a server should send it as a header too.
+func (f Frame) Policy() string {
+	forms := "'none'"
+	if f.Forms {
+		forms = "'self'"
+	}
+	return "default-src 'none'; style-src " + hashSource(f.style()) + "; script-src " + hashSource(pageScript) +
+		"; img-src data:; base-uri 'none'; form-action " + forms
+}
 
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -36,17 +53,22 @@ func hashSource(text string) string {
 // Page is a kind of HTML page that holds all that it needs, and is complete without its script.
 type Page struct{ template *template.Template }
 
-// NewPage parses an html/template that defines "title" and "body", and panics if it cannot. The body may call the
-// templates "badge" (a status or a severity), "prose" (text with `backquoted` names) and "table" (a Table), and draw a
-// chart with its HTML method.
-func NewPage(source string) Page {
-	t := template.New("page").Funcs(template.FuncMap{
-		"policy":  func() string { return ContentSecurityPolicy },
-		"style":   func() template.CSS { return template.CSS(pageStyle) },
+// Page parses html/templates that define "title" and "body", and panics if it cannot. The body may call the templates
+// "badge" (a status or a severity), "prose" (text with `backquoted` names) and "table" (a Table), and draw a chart with
+// its HTML method.
+func (f Frame) Page(sources ...string) Page {
+	policy, style := f.Policy(), template.CSS(f.style())
+	t := template.New("page").Funcs(f.Funcs).Funcs(template.FuncMap{
+		"policy":  func() string { return policy },
+		"style":   func() template.CSS { return style },
 		"script":  func() template.JS { return template.JS(pageScript) },
 		"phrases": splitCode,
 	})
-	return Page{template.Must(template.Must(t.Parse(pageSource)).Parse(source))}
+	template.Must(t.Parse(pageSource))
+	for _, source := range sources {
+		template.Must(t.Parse(source))
+	}
+	return Page{t}
 }
 
 // Write writes the whole page or nothing. Invisible characters in it are made visible, as Safe does.

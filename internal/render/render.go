@@ -2,6 +2,8 @@
 //
 // Every name in a report comes from a table, and is treated as hostile text. The three formats for people say the
 // same things, which findings.go, evidence.go and summary.go put into words once.
+//
+// The views of an audit and the pages of the service are built on Page and Terminal, in their own packages.
 package render
 
 import (
@@ -16,13 +18,13 @@ import (
 // JSON writes the report as docs/report.schema.json describes it.
 func JSON(w io.Writer, r *report.Report) error {
 	if r.EngineInfo == nil || len(r.EngineInfo.Runtime) == 0 {
-		return writeJSON(w, r)
+		return WriteJSON(w, r)
 	}
 	// A report can have thousands of stages, and an encoder holds several copies of its output. So they go one by one.
 	rest, engine := *r, *r.EngineInfo
 	rest.EngineInfo, engine.Runtime = &engine, []report.RuntimeInfo{}
 	var frame, row bytes.Buffer
-	if err := writeJSON(&frame, &rest); err != nil {
+	if err := WriteJSON(&frame, &rest); err != nil {
 		return err
 	}
 	const list = "\n    \"engine_runtime_info\": ["
@@ -46,7 +48,8 @@ func JSON(w io.Writer, r *report.Report) error {
 	return out.Flush()
 }
 
-func writeJSON(w io.Writer, value any) error {
+// WriteJSON writes any value as indented JSON, without escaping HTML.
+func WriteJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

@@ -46,8 +46,8 @@ func safeLines(text string) []string {
 	return lines
 }
 
-// clip shortens text to at most limit characters, keeping both ends, since names often differ only in the last few.
-func clip(text string, limit int) string {
+// Clip shortens text to at most limit characters, keeping both ends, since names often differ only in the last few.
+func Clip(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
@@ -71,7 +71,8 @@ func parenthesized(text, aside string) string {
 	return text + " (" + aside + ")"
 }
 
-func capitalized(text string) string {
+// Capitalized returns text with its first letter in upper case.
+func Capitalized(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.ToUpper(text[:size]) + text[size:]
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"os"
 
 	"hudidoctor/internal/format/human"
 )
@@ -17,51 +20,72 @@ type Style struct {
 	Width int
 }
 
+// IsTerminal reports whether w is a terminal that can move its cursor.
+func IsTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// StyleOf returns what w can show.
+func StyleOf(w io.Writer) Style {
+	f, ok := w.(*os.File)
+	if !ok || !IsTerminal(f) {
+		return Style{}
+	}
+	width, _, _ := term.GetSize(int(f.Fd()))
+	return Style{Color: os.Getenv("NO_COLOR") == "", Width: max(width, 0)}
+}
+
 // Prose is hard to read outside these widths.
 const (
 	narrowest = 40
 	widest    = 100
 )
 
-// ink is the parameters of an ANSI "select graphic rendition" sequence.
-type ink string
+// Ink is the parameters of an ANSI "select graphic rendition" sequence.
+type Ink string
 
+// The inks.
 const (
-	plain  ink = ""
-	bold   ink = "1"
-	faint  ink = "2"
-	red    ink = "1;31"
-	green  ink = "1;32"
-	yellow ink = "1;33"
-	blue   ink = "1;34"
-	cyan   ink = "36"
+	Plain  Ink = ""
+	Bold   Ink = "1"
+	Faint  Ink = "2"
+	Red    Ink = "1;31"
+	Green  Ink = "1;32"
+	Yellow Ink = "1;33"
+	Blue   Ink = "1;34"
+	Cyan   Ink = "36"
 )
 
-// inkOf gives a status or a severity its colour.
-func inkOf[S ~string](level S) ink {
-	return map[S]ink{"healthy": green, "info": blue, "warning": yellow, "incomplete": yellow, "critical": red}[level]
+// InkOf gives a status or a severity its colour.
+func InkOf[S ~string](level S) Ink {
+	return map[S]Ink{"healthy": Green, "info": Blue, "warning": Yellow, "incomplete": Yellow, "critical": Red}[level]
 }
 
-// span is text in one ink.
-type span struct {
-	ink  ink
+// Span is text in one ink.
+type Span struct {
+	ink  Ink
 	text string
 }
+
+// Span returns text in this ink.
+func (i Ink) Span(text string) Span { return Span{i, text} }
 
 // buffer keeps the first error of a write, and Flush returns it.
 type buffer struct{ *bufio.Writer }
 
 func (b buffer) put(text string) { _, _ = b.WriteString(text) }
 
-// terminal lays out text. Everything that it is given passes through Safe.
-type terminal struct {
+// Terminal lays out text. Everything that it is given passes through Safe, except in Paint. Call Flush at the end.
+type Terminal struct {
 	buffer
 	color bool
 	width int
 }
 
-func newTerminal(w io.Writer, style Style) *terminal {
-	t := &terminal{buffer: buffer{bufio.NewWriter(w)}, color: style.Color, width: widest}
+// NewTerminal returns a Terminal that writes to w.
+func NewTerminal(w io.Writer, style Style) *Terminal {
+	t := &Terminal{buffer: buffer{bufio.NewWriter(w)}, color: style.Color, width: widest}
 	if style.Width > 0 {
 		t.width = min(max(style.Width, narrowest), widest)
 	}
@@ -73,49 +97,51 @@ var cells = (&runewidth.Condition{StrictEmojiNeutral: true}).StringWidth
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
-func (t *terminal) paint(i ink, safe string) {
-	if t.color && i != plain && safe != "" {
+// Paint writes text that has already passed through Safe.
+func (t *Terminal) Paint(i Ink, safe string) {
+	if t.color && i != Plain && safe != "" {
 		safe = "\x1b[" + string(i) + "m" + safe + "\x1b[0m"
 	}
 	t.put(safe)
 }
 
-func (t *terminal) blank() { t.put("\n") }
+// Blank ends the line, or writes an empty one.
+func (t *Terminal) Blank() { t.put("\n") }
 
-// wrap writes a paragraph: the label at the indent, and the spans in a column that starts hang further in. A word is
+// Wrap writes a paragraph: the label at the indent, and the spans in a column that starts hang further in. A word is
 // never broken, so that paths and option names can be copied.
-func (t *terminal) wrap(indent int, label span, hang int, spans ...span) {
-	var words []span
+func (t *Terminal) Wrap(indent int, label Span, hang int, spans ...Span) {
+	var words []Span
 	for _, s := range spans {
 		words = appendWords(words, s)
 	}
 	t.fill(indent, label, hang, words)
 }
 
-func appendWords(words []span, s span) []span {
+func appendWords(words []Span, s Span) []Span {
 	for word := range strings.FieldsSeq(Safe(s.text)) {
-		words = append(words, span{s.ink, word})
+		words = append(words, Span{s.ink, word})
 	}
 	return words
 }
 
-// pairs is wrap for labelled values, each of which stays on one line if it can.
-func (t *terminal) pairs(indent int, label span, hang int, lines []line) {
-	var words []span
+// pairs is Wrap for labelled values, each of which stays on one line if it can.
+func (t *Terminal) pairs(indent int, label Span, hang int, lines []line) {
+	var words []Span
 	for _, pair := range inPairs(lines) {
 		pair = Safe(pair)
 		if indent+hang+cells(pair) <= t.width {
-			words = append(words, span{plain, pair})
+			words = append(words, Span{Plain, pair})
 		} else {
-			words = appendWords(words, span{plain, pair})
+			words = appendWords(words, Span{Plain, pair})
 		}
 	}
 	t.fill(indent, label, hang, words)
 }
 
-func (t *terminal) fill(indent int, label span, hang int, safeWords []span) {
+func (t *Terminal) fill(indent int, label Span, hang int, safeWords []Span) {
 	t.put(spaces(indent))
-	t.paint(label.ink, Safe(label.text))
+	t.Paint(label.ink, Safe(label.text))
 	at, margin := indent+cells(Safe(label.text)), indent+hang
 	gap := margin - at
 	if label.text != "" {
@@ -123,24 +149,25 @@ func (t *terminal) fill(indent int, label span, hang int, safeWords []span) {
 	}
 	for _, word := range safeWords {
 		if at > margin && at+gap+cells(word.text) > t.width {
-			t.blank()
+			t.Blank()
 			at, gap = 0, margin
 		}
 		t.put(spaces(gap))
-		t.paint(word.ink, word.text)
+		t.Paint(word.ink, word.text)
 		at, gap = at+gap+cells(word.text), 1
 	}
-	t.blank()
+	t.Blank()
 }
 
-func (t *terminal) paragraph(indent int, spans ...span) { t.wrap(indent, span{}, 0, spans...) }
+// Paragraph is Wrap without a label.
+func (t *Terminal) Paragraph(indent int, spans ...Span) { t.Wrap(indent, Span{}, 0, spans...) }
 
 // verbatim writes lines that must not be wrapped.
-func (t *terminal) verbatim(indent int, i ink, text string) {
+func (t *Terminal) verbatim(indent int, i Ink, text string) {
 	for _, line := range safeLines(text) {
 		t.put(spaces(indent))
-		t.paint(i, line)
-		t.blank()
+		t.Paint(i, line)
+		t.Blank()
 	}
 }
 
@@ -162,10 +189,15 @@ func (g grid) width() int {
 	return sum
 }
 
+// Columns writes a head and rows in aligned columns. right says which columns are aligned to the right.
+func (t *Terminal) Columns(head []string, right []bool, rows [][]string) {
+	t.grid(0, grid{Head: head, Right: right, Rows: rows}, nil)
+}
+
 // grid writes aligned columns. Rows may be given an ink.
-func (t *terminal) grid(indent int, g grid, inks map[int]ink) {
+func (t *Terminal) grid(indent int, g grid, inks map[int]Ink) {
 	widths := g.widths()
-	write := func(i ink, row []string) {
+	write := func(i Ink, row []string) {
 		var out strings.Builder
 		for column, cell := range row {
 			cell = Safe(cell)
@@ -177,15 +209,15 @@ func (t *terminal) grid(indent int, g grid, inks map[int]ink) {
 		}
 		t.verbatim(indent, i, strings.TrimRight(out.String(), " "))
 	}
-	write(faint, g.Head)
+	write(Faint, g.Head)
 	for i, row := range g.Rows {
 		write(inks[i], row)
 	}
 	t.more(indent, g.More)
 }
 
-func (t *terminal) more(indent, n int) {
+func (t *Terminal) more(indent, n int) {
 	if n > 0 {
-		t.paragraph(indent, span{faint, "and " + human.Count(n) + " more"})
+		t.Paragraph(indent, Span{Faint, "and " + human.Count(n) + " more"})
 	}
 }

@@ -18,7 +18,7 @@ func Timeline(w io.Writer, rows []report.Action, format string, style Style) err
 	case "text":
 		return timelineColumns(w, rows, style)
 	case "json":
-		return writeJSON(w, append([]report.Action{}, rows...))
+		return WriteJSON(w, append([]report.Action{}, rows...))
 	case "csv":
 		return timelineCSV(w, rows)
 	}
@@ -50,16 +50,16 @@ func hasCounts(a report.Action) bool {
 }
 
 func timelineColumns(w io.Writer, rows []report.Action, style Style) error {
-	t := newTerminal(w, style)
+	t := NewTerminal(w, style)
 	if len(rows) == 0 {
-		t.paragraph(0, span{plain, "No instants."})
+		t.Paragraph(0, Span{Plain, "No instants."})
 		return t.Flush()
 	}
 	g := grid{
 		Head:  []string{"action", "instant", "state", "duration", "inserts", "updates", "deletes", "errors", "bytes"},
 		Right: []bool{false, false, false, true, true, true, true, true, true},
 	}
-	inks := map[int]ink{}
+	inks := map[int]Ink{}
 	for i, a := range rows {
 		row := []string{actionLabel(a), a.Instant, stateLabel(a), "-", "-", "-", "-", "-", "-"}
 		if a.DurationMS != nil {
@@ -69,9 +69,9 @@ func timelineColumns(w io.Writer, rows []report.Action, style Style) error {
 			copy(row[4:], []string{human.Count(a.Inserts), human.Count(a.Updates), human.Count(a.Deletes), human.Count(a.Errors), human.Bytes(a.BytesWritten)})
 		}
 		if a.Errors > 0 {
-			inks[i] = red
+			inks[i] = Red
 		} else if isPending(a) {
-			inks[i] = yellow
+			inks[i] = Yellow
 		}
 		g.Rows = append(g.Rows, row)
 	}
@@ -85,7 +85,7 @@ func timelineCSV(w io.Writer, rows []report.Action) error {
 		"kind", "operation", "requested_at", "completed_at", "archived",
 	}}
 	for _, a := range rows {
-		record := []string{csvText(a.Action), csvText(a.Instant), csvText(string(a.State)), ""}
+		record := []string{CSVText(a.Action), CSVText(a.Instant), CSVText(string(a.State)), ""}
 		if a.DurationMS != nil {
 			record[3] = strconv.FormatInt(*a.DurationMS, 10)
 		}
@@ -96,13 +96,13 @@ func timelineCSV(w io.Writer, rows []report.Action) error {
 				record = append(record, "")
 			}
 		}
-		records = append(records, append(record, csvText(a.Kind), csvText(a.Operation), csvTime(a.RequestedAt), csvTime(a.CompletedAt), strconv.FormatBool(a.Archived)))
+		records = append(records, append(record, CSVText(a.Kind), CSVText(a.Operation), csvTime(a.RequestedAt), csvTime(a.CompletedAt), strconv.FormatBool(a.Archived)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-// csvText keeps a spreadsheet from reading a cell as a formula.
-func csvText(text string) string {
+// CSVText keeps a spreadsheet from reading a cell as a formula.
+func CSVText(text string) string {
 	text = Safe(text)
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
 		return "'" + text

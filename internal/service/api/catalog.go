@@ -16,6 +16,7 @@ import (
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/service/catalog"
+	"hudidoctor/internal/service/pages"
 	"hudidoctor/reporter/report"
 )
 
@@ -59,9 +60,9 @@ func (a *routes) home(w http.ResponseWriter, r *http.Request) error {
 
 func (a *routes) tablesPage(w http.ResponseWriter, r *http.Request, database string) error {
 	query := r.URL.Query()
-	filter := render.TableFilter{Database: database, Search: strings.TrimSpace(query.Get("q")), Status: report.Status(query.Get("status"))}
+	filter := pages.TableFilter{Database: database, Search: strings.TrimSpace(query.Get("q")), Status: report.Status(query.Get("status"))}
 	filter.Page, _ = strconv.Atoi(query.Get("page")) // the first, if it is no number
-	var tables []render.Listed
+	var tables []pages.Listed
 	for _, e := range a.Catalog.Snapshot().WorstFirst() {
 		if database == "" || e.Database == database {
 			tables = append(tables, listed(e))
@@ -76,11 +77,11 @@ func (a *routes) tablesPage(w http.ResponseWriter, r *http.Request, database str
 	if troubled > 0 {
 		site.Notices = append(site.Notices, "There is trouble with "+human.Plural(troubled, "job")+", so tables may be missing or out of date. See Jobs.")
 	}
-	return writePage(w, http.StatusOK, func(out io.Writer) error { return render.TablesPage(out, site, tables, filter) })
+	return writePage(w, http.StatusOK, func(out io.Writer) error { return pages.Tables(out, site, tables, filter) })
 }
 
-func listed(e *catalog.Entry) render.Listed {
-	return render.Listed{Table: &e.Latest, FQTN: e.FQTN, AuditedAt: e.AuditedAt}
+func listed(e *catalog.Entry) pages.Listed {
+	return pages.Listed{Table: &e.Latest, FQTN: e.FQTN, AuditedAt: e.AuditedAt}
 }
 
 func (a *routes) object(w http.ResponseWriter, r *http.Request) error {
@@ -133,7 +134,7 @@ func (a *routes) table(w http.ResponseWriter, r *http.Request) error {
 	}
 	if wantsPage(r) {
 		return writePage(w, http.StatusOK, func(out io.Writer) error {
-			return render.TablePage(out, a.site("tables"), listed(e), masked.Data(), trend)
+			return pages.Table(out, a.site("tables"), listed(e), masked.Data(), trend)
 		})
 	}
 	return writeJSON(w, http.StatusOK, struct {

@@ -13,8 +13,8 @@ import (
 
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/history/execution"
-	"hudidoctor/internal/render"
 	"hudidoctor/internal/service/catalog"
+	"hudidoctor/internal/service/pages"
 )
 
 // How many runs a request may choose.
@@ -147,7 +147,7 @@ func (a *routes) runsPage(w http.ResponseWriter, r *http.Request, q query, match
 		}
 	}
 	return writePage(w, http.StatusOK, func(out io.Writer) error {
-		return render.RunsPage(out, a.site("runs"), cmp.Or(q.JobID, heading), runs, q.JobID != "", func(path string) string {
+		return pages.Runs(out, a.site("runs"), cmp.Or(q.JobID, heading), runs, q.JobID != "", func(path string) string {
 			return cmp.Or(names[path], &catalog.Entry{}).FQTN
 		})
 	})

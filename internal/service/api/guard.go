@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/render"
+	"hudidoctor/internal/service/pages"
 )
 
 const (
@@ -27,7 +27,7 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 		w := &impatientWriter{raw, http.NewResponseController(raw), s.patience}
 		defer func() { _ = w.control.SetWriteDeadline(time.Now().Add(s.patience)) }() // for what is still buffered
 		for name, value := range map[string]string{
-			"Content-Security-Policy": render.ServicePolicy + "; frame-ancestors 'none'", "X-Content-Type-Options": "nosniff",
+			"Content-Security-Policy": pages.Policy + "; frame-ancestors 'none'", "X-Content-Type-Options": "nosniff",
 			"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store", "Vary": "Accept",
 		} {
 			w.Header().Set(name, value)

@@ -10,19 +10,19 @@ import (
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/format/human"
-	"hudidoctor/internal/render"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/service/metastore"
+	"hudidoctor/internal/service/pages"
 )
 
 // job has its triggers by kind for programs, and in words for the page.
 type job struct {
-	render.Job
+	pages.Job
 	Kinds []history.TriggerKind `json:"triggers"`
 }
 
 func jobOf(j service.Job) job {
-	shown := job{Kinds: append([]history.TriggerKind{}, j.Triggers...), Job: render.Job{
+	shown := job{Kinds: append([]history.TriggerKind{}, j.Triggers...), Job: pages.Job{
 		Name: j.Name, Group: j.Group, Description: j.Description, File: j.File, Schedule: j.Schedule, Timezone: j.Timezone,
 		Triggers: j.Conditions, State: string(j.State), Queued: j.Queued, Error: j.Error,
 	}}
@@ -72,7 +72,7 @@ func (a *routes) jobs(w http.ResponseWriter, r *http.Request) error {
 	if !wantsPage(r) {
 		return writeJSON(w, http.StatusOK, map[string]any{"jobs": jobs})
 	}
-	rows := make([]render.Job, len(jobs))
+	rows := make([]pages.Job, len(jobs))
 	for i, j := range jobs {
 		rows[i] = j.Job
 		if j.State == string(service.Running) || j.State == string(service.Queued) {
@@ -80,7 +80,7 @@ func (a *routes) jobs(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	return writePage(w, http.StatusOK, func(out io.Writer) error {
-		return render.JobsPage(out, a.site("jobs"), rows, brokerSentence(a.Service.Status().Broker))
+		return pages.Jobs(out, a.site("jobs"), rows, brokerSentence(a.Service.Status().Broker))
 	})
 }
 

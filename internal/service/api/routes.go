@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"hudidoctor/internal/render"
+	"hudidoctor/internal/service/pages"
 )
 
 // How many requests of a kind are answered at once.
@@ -128,7 +128,7 @@ func (a *routes) logFailure(r *http.Request, err error) {
 func refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
 	if wantsPage(r) {
 		_ = writePage(w, status, func(out io.Writer) error {
-			return render.ProblemPage(out, render.Site{}, http.StatusText(status), message)
+			return pages.Problem(out, pages.Site{}, http.StatusText(status), message)
 		})
 		return
 	}
@@ -181,8 +181,8 @@ func (a *routes) whileRunning(r *http.Request) (context.Context, func()) {
 }
 
 // site returns what every page says of the service.
-func (a *routes) site(tab string) render.Site {
-	site, status := render.Site{Tab: tab}, a.Service.Status()
+func (a *routes) site(tab string) pages.Site {
+	site, status := pages.Site{Tab: tab}, a.Service.Status()
 	if status.Error != "" {
 		site.Notices = append(site.Notices, "What is shown may be out of date: "+status.Error)
 	} else if !status.Leader {

@@ -1,4 +1,4 @@
-package diff
+package cli
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ func TestBundleInAPipeIsNamed(t *testing.T) {
 		t.Skip("pipes have no names on this system")
 	}
 	fmt.Fprint(w, "PK\x03\x04")
-	if _, _, err := OpenSaved(t.Context(), name, nil); !strings.Contains(fmt.Sprint(err), "from a pipe") {
+	if _, _, err := openSaved(t.Context(), name, nil); !strings.Contains(fmt.Sprint(err), "from a pipe") {
 		t.Error(err)
 	}
 }

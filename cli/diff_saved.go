@@ -1,4 +1,4 @@
-package diff
+package cli
 
 import (
 	"bufio"
@@ -14,10 +14,10 @@ import (
 	"hudidoctor/internal/storage/backend"
 )
 
-// OpenSaved opens what should be a saved JSON report: a local file or pipe that is not a zip, or an object whose name
+// openSaved opens what should be a saved JSON report: a local file or pipe that is not a zip, or an object whose name
 // ends in ".json". It returns false for anything else, which may be a table or a bundle.
-func OpenSaved(ctx context.Context, name string, access map[string]string) (io.ReadCloser, bool, error) {
-	name, _ = shell.Expand(name) // reading it as a location tells of a failure
+func openSaved(ctx context.Context, name string, access map[string]string) (io.ReadCloser, bool, error) {
+	name, _ = shell.Expand(name) // a failure is reported when the name is parsed as a location
 	if info, err := os.Stat(name); err == nil {
 		if info.IsDir() {
 			return nil, false, nil

@@ -1,75 +1,17 @@
-package render
+package pages
 
 import (
 	"cmp"
-	_ "embed" // for the pages' templates
 	"io"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"hudidoctor/internal/audit/history/execution"
-	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/audit/views"
+	"hudidoctor/internal/render"
 	"hudidoctor/reporter/report"
 )
-
-var (
-	//go:embed web/service_jobs.html
-	jobsSource string
-	//go:embed web/service_runs.html
-	runsSource string
-
-	jobsPage, runsPage = servicePage(&jobsSource), servicePage(&runsSource)
-)
-
-// Job is a job of the service, for its page and as JSON.
-type Job struct {
-	Name        string     `json:"name"`
-	Group       string     `json:"group"`
-	Description string     `json:"description"`
-	File        string     `json:"file"`
-	Schedule    string     `json:"schedule"`
-	Timezone    string     `json:"timezone"`
-	Triggers    []string   `json:"-"`
-	State       string     `json:"state"`
-	Next        *time.Time `json:"next_firing"`
-	Queued      int        `json:"queued"`
-	// Error is why the job's file is broken, and RunError what went wrong in its last run.
-	Error    string         `json:"error"`
-	RunError string         `json:"run_error"`
-	LastRun  *execution.Job `json:"last_run"`
-}
-
-type jobRow struct {
-	Job
-	Run       *runRow
-	StartLink string // empty if it cannot be run
-}
-
-// JobsPage writes the jobs, those in trouble first. broker is a sentence on the metastore's broker, if there is one.
-func JobsPage(w io.Writer, site Site, jobs []Job, broker string) error {
-	var troubled, others []jobRow
-	for _, job := range jobs {
-		row := jobRow{Job: job}
-		if job.LastRun != nil {
-			row.Run = new(runRowOf(*job.LastRun))
-		}
-		if job.State != "broken" && job.State != "disabled" {
-			row.StartLink = "/jobs/" + url.PathEscape(job.Name) + "/run"
-		}
-		if job.Error+job.RunError != "" {
-			troubled = append(troubled, row)
-		} else {
-			others = append(others, row)
-		}
-	}
-	return jobsPage().Write(w, struct {
-		Site
-		Heading, Broker string
-		Troubled, Rows  []jobRow
-	}{site, human.Plural(len(jobs), "job"), broker, troubled, slices.Concat(troubled, others)})
-}
 
 type runRow struct {
 	execution.Job
@@ -89,7 +31,7 @@ func runRowOf(run execution.Job) runRow {
 		Job: run, Start: time.UnixMilli(run.StartTime), Took: took(run.Duration), Kinds: strings.ReplaceAll(run.Properties["trigger.kinds"], ",", ", "),
 		News: int(run.Metrics.Get(execution.GroupFindings, "new_or_worse")), Resolved: int(run.Metrics.Get(execution.GroupFindings, "resolved")),
 	}
-	for _, status := range statusOrder {
+	for _, status := range views.StatusOrder {
 		if n := run.Metrics.Get(execution.GroupTables, string(status)); n > 0 {
 			r.Census = append(r.Census, chip{Status: status, Count: int(n)})
 		}
@@ -101,7 +43,7 @@ func took(millis int64) string {
 	if millis < 0 {
 		return ""
 	}
-	return seconds(float64(millis) / 1000)
+	return render.Seconds(float64(millis) / 1000)
 }
 
 type taskRow struct {
@@ -122,12 +64,14 @@ type runsView struct {
 	Run        *runRow // set on the page of one run
 	Tasks      []taskRow
 	More       int
-	Properties []line
+	Properties []property
 }
 
-// RunsPage writes runs, newest first. One run that has its tasks gets a page of its own, and several get a row for each
+type property struct{ Label, Value string }
+
+// Runs writes runs, newest first. One run that has its tasks gets a page of its own, and several get a row for each
 // task. fqtn returns the catalog's name for a path, or nothing.
-func RunsPage(w io.Writer, site Site, heading string, runs []execution.Job, single bool, fqtn func(path string) string) error {
+func Runs(w io.Writer, site Site, heading string, runs []execution.Job, single bool, fqtn func(path string) string) error {
 	const mostTasks = 500
 	v := runsView{Site: site, Heading: heading}
 	ids := func(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) }
@@ -146,12 +90,12 @@ func RunsPage(w io.Writer, site Site, heading string, runs []execution.Job, sing
 	if single && len(runs) == 1 {
 		v.Run = &v.Runs[0]
 		slices.SortStableFunc(v.Tasks, func(a, b taskRow) int {
-			return slices.Index(statusOrder, a.Status) - slices.Index(statusOrder, b.Status)
+			return slices.Index(views.StatusOrder, a.Status) - slices.Index(views.StatusOrder, b.Status)
 		})
 		for key, value := range v.Run.Properties {
-			v.Properties = append(v.Properties, line{key, cut(strings.ReplaceAll(value, "\n", "; "), 2000)})
+			v.Properties = append(v.Properties, property{key, render.Cut(strings.ReplaceAll(value, "\n", "; "), 2000)})
 		}
-		slices.SortFunc(v.Properties, func(a, b line) int { return strings.Compare(a.Label, b.Label) })
+		slices.SortFunc(v.Properties, func(a, b property) int { return strings.Compare(a.Label, b.Label) })
 	}
 	v.More = max(len(v.Tasks)-mostTasks, 0)
 	v.Tasks = v.Tasks[:len(v.Tasks)-v.More]

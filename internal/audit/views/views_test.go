@@ -1,4 +1,4 @@
-package render
+package views
 
 import (
 	"encoding/csv"
@@ -8,13 +8,14 @@ import (
 
 	"hudidoctor/internal/audit/history/execution"
 	"hudidoctor/internal/audit/ranking"
+	"hudidoctor/internal/render"
 	"hudidoctor/reporter/report"
 )
 
 func rankingAs(t *testing.T, format string, tables ...ranking.Table) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Audit(&out, &ranking.Ranking{Tables: tables}, format, Style{}); err != nil {
+	if err := Ranking(&out, &ranking.Ranking{Tables: tables}, format, render.Style{}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -54,12 +55,12 @@ func TestRankingKeepsTextAsText(t *testing.T) {
 	history := func(format string) string {
 		var out strings.Builder
 		task := execution.Task{TaskID: hostile, FailureException: hostile, Properties: map[string]string{execution.PropertyPath: hostile}}
-		if err := History(&out, []execution.Job{{Tasks: []execution.Task{task, task}}}, true, format, Style{}); err != nil {
+		if err := History(&out, []execution.Job{{Tasks: []execution.Task{task, task}}}, true, format, render.Style{}); err != nil {
 			t.Fatal(err)
 		}
 		return out.String()
 	}
-	message, page := AuditMessage(hostile, tables, nil), rankingAs(t, "html", tables...)
+	message, page := Message(hostile, tables, nil), rankingAs(t, "html", tables...)
 	for _, text := range []string{rankingAs(t, "text", tables...), rankingAs(t, "csv", tables...), page, message, history("text"), history("csv")} {
 		if strings.ContainsAny(text, "\x1b\u202e") || !strings.Contains(text, "=cmd") {
 			t.Errorf("%q", text)

@@ -1,4 +1,4 @@
-package render
+package views
 
 import (
 	"cmp"
@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/history/execution"
+	"hudidoctor/internal/render"
 )
 
 // History writes runs as "text", "json" or "csv". JSON is Gobblin's reply to a query. The others have a row for each
 // run, or with byTask for each task.
-func History(w io.Writer, runs []execution.Job, byTask bool, format string, style Style) error {
+func History(w io.Writer, runs []execution.Job, byTask bool, format string, style render.Style) error {
 	if format == "json" {
-		return writeJSON(w, map[string]any{"jobExecutions": runs})
+		return render.WriteJSON(w, map[string]any{"jobExecutions": runs})
 	}
 	g := runGrid(runs)
 	if byTask {
@@ -25,19 +26,25 @@ func History(w io.Writer, runs []execution.Job, byTask bool, format string, styl
 	if format == "csv" {
 		for _, row := range g.Rows {
 			for i := range row {
-				row[i] = csvText(row[i])
+				row[i] = render.CSVText(row[i])
 			}
 		}
 		return csv.NewWriter(w).WriteAll(append([][]string{g.Head}, g.Rows...))
 	}
-	t := newTerminal(w, style)
-	t.grid(0, g, nil)
+	t := render.NewTerminal(w, style)
+	t.Columns(g.Head, g.Right, g.Rows)
 	return t.Flush()
+}
+
+type grid struct {
+	Head  []string
+	Right []bool // for each column, whether it is aligned to the right
+	Rows  [][]string
 }
 
 func runGrid(runs []execution.Job) grid {
 	g := grid{Head: []string{"job_id", "started", "state", "seconds", "tables"}}
-	for _, status := range statusOrder {
+	for _, status := range StatusOrder {
 		g.Head = append(g.Head, string(status))
 	}
 	g.Head = append(g.Head, "new_or_worse", "resolved")
@@ -48,14 +55,14 @@ func runGrid(runs []execution.Job) grid {
 			row[3] = strconv.FormatFloat(float64(run.Duration)/1000, 'f', 1, 64)
 		}
 		for i, name := range g.Head[len(row):] {
-			group, figure := execution.GroupTables, ""
-			if i >= len(statusOrder) {
+			group, count := execution.GroupTables, ""
+			if i >= len(StatusOrder) {
 				group = execution.GroupFindings
 			}
 			if run.Duration >= 0 { // a run has no figures until it has finished
-				figure = strconv.FormatInt(run.Metrics.Get(group, name), 10)
+				count = strconv.FormatInt(run.Metrics.Get(group, name), 10)
 			}
-			row = append(row, figure)
+			row = append(row, count)
 		}
 		g.Rows = append(g.Rows, row)
 	}

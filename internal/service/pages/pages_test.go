@@ -1,4 +1,4 @@
-package render
+package pages
 
 import (
 	"io"
@@ -37,14 +37,14 @@ func TestServedPagesKeepTextAsText(t *testing.T) {
 	job := Job{Name: text, Group: text, Description: text, File: text, Schedule: text, Triggers: []string{text}, Error: text, RunError: text, LastRun: &run}
 	for name, write := range map[string]func(io.Writer) error{
 		"tables": func(w io.Writer) error {
-			return TablesPage(w, site, []Listed{table}, TableFilter{Database: text, Search: text})
+			return Tables(w, site, []Listed{table}, TableFilter{Database: text, Search: text})
 		},
-		"table": func(w io.Writer) error { return TablePage(w, site, table, rendertest.Hostile(text), nil) },
-		"jobs":  func(w io.Writer) error { return JobsPage(w, site, []Job{job}, text) },
+		"table": func(w io.Writer) error { return Table(w, site, table, rendertest.Hostile(text), nil) },
+		"jobs":  func(w io.Writer) error { return Jobs(w, site, []Job{job}, text) },
 		"run": func(w io.Writer) error {
-			return RunsPage(w, site, text, []execution.Job{run}, true, strings.ToUpper)
+			return Runs(w, site, text, []execution.Job{run}, true, strings.ToUpper)
 		},
-		"problem": func(w io.Writer) error { return ProblemPage(w, site, text, text) },
+		"problem": func(w io.Writer) error { return Problem(w, site, text, text) },
 	} {
 		if page := servedPage(t, write, `&lt;i&gt;\u202e`); strings.Contains(page, "<i>") || strings.Contains(page, "\u202e") {
 			t.Errorf("%s has the text as it is", name)
@@ -65,7 +65,7 @@ func TestATablesPageTellsWhatItsReportCannot(t *testing.T) {
 		Findings:  []ranking.Finding{{ID: "small-files", Severity: report.SeverityWarning, Muted: true, MuteReason: "a backfill"}},
 		Unchecked: []ranking.Finding{{ID: "slow-clean", Severity: report.SeverityWarning}},
 	}}
-	servedPage(t, func(w io.Writer) error { return TablePage(w, Site{}, table, nil, trend) },
+	servedPage(t, func(w io.Writer) error { return Table(w, Site{}, table, nil, trend) },
 		"Warning since 2026-03-03 03:00 UTC", "from 2026-03-01 on", "From 10 files to 1,500 files.", "2KB, as at first.", "&#10;unreadable", ", 2 warning",
 		"small-files</code> a backfill", "slow-clean</code> Found earlier", "older than the history keeps")
 }

@@ -1,4 +1,4 @@
-package render
+package views
 
 import (
 	_ "embed" // for the page's template
@@ -9,15 +9,16 @@ import (
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/render"
 	"hudidoctor/reporter/report"
 )
 
-//go:embed web/audit.html
+//go:embed audit.html
 var auditSource string
 
-var auditPage = sync.OnceValue(func() Page { return NewPage(auditSource) })
+var auditPage = sync.OnceValue(func() render.Page { return render.Frame{}.Page(auditSource) })
 
-// auditView is what web/audit.html shows.
+// auditView is what audit.html shows.
 type auditView struct {
 	*ranking.Ranking
 	Census, Since, When string
@@ -37,10 +38,10 @@ type auditRow struct {
 	ranking.Table
 	Rank             int
 	Anchor           string // empty if the table has no card
-	Entries          []entry
+	Entries          []Entry
 	Note             string
 	Open, News, Gone int
-	FileCount, Size  Cell
+	FileCount, Size  render.Cell
 }
 
 // Tone is the class that gives a card its colour.
@@ -51,9 +52,9 @@ func (r auditRow) Tone() report.Status {
 	return r.Status
 }
 
-func auditHTML(w io.Writer, r *ranking.Ranking) error {
+func rankingHTML(w io.Writer, r *ranking.Ranking) error {
 	v := auditView{
-		Ranking: r, Census: census(r.Tables), Since: sinceLastRun(r.Tables, r.Gone), When: clockTime(r.GeneratedAt), SeveralJobs: severalJobs(r.Tables),
+		Ranking: r, Census: census(r.Tables), Since: sinceLastRun(r.Tables, r.Gone), When: render.ClockTime(r.GeneratedAt), SeveralJobs: severalJobs(r.Tables),
 		Groups: []auditGroup{{ID: "changed", Title: "Changed"}, {ID: "open", Title: "Still open"}},
 	}
 	if r.Interrupted {
@@ -61,11 +62,11 @@ func auditHTML(w io.Writer, r *ranking.Ranking) error {
 	}
 	for i, t := range r.Tables {
 		row := auditRow{
-			Table: t, Rank: i + 1, Entries: notable(t), Note: tableNote(t), Open: ranking.Count(t.Findings, ranking.Finding.Matters),
+			Table: t, Rank: i + 1, Entries: Notable(t), Note: TableNote(t), Open: ranking.Count(t.Findings, ranking.Finding.Matters),
 			News: ranking.Count(t.Findings, ranking.Finding.News), Gone: ranking.Count(t.Resolved, ranking.Finding.Matters),
 		}
 		if t.Files != nil && t.Bytes != nil {
-			row.FileCount, row.Size = Cell{human.Count(*t.Files), *t.Files}, Cell{human.Bytes(*t.Bytes), *t.Bytes}
+			row.FileCount, row.Size = render.Cell{Text: human.Count(*t.Files), Value: *t.Files}, render.Cell{Text: human.Bytes(*t.Bytes), Value: *t.Bytes}
 		}
 		if group := &v.Groups[1]; len(row.Entries) > 0 || row.Note != "" {
 			row.Anchor = fmt.Sprint("table-", row.Rank)

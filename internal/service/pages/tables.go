@@ -1,4 +1,4 @@
-package render
+package pages
 
 import (
 	_ "embed" // for the page's template
@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"hudidoctor/internal/audit/ranking"
+	"hudidoctor/internal/audit/views"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
 )
 
-//go:embed web/service_tables.html
+//go:embed web/tables.html
 var tablesSource string
 
-var tablesPage = servicePage(&tablesSource)
+var tablesPage = servicePage(tablesSource)
 
 // Listed is a table in the catalog.
 type Listed struct {
@@ -58,13 +59,13 @@ type chip struct {
 
 type tableRow struct {
 	Listed
-	Entries         []entry
+	Entries         []views.Entry
 	Note            string
 	FileCount, Size string
 }
 
-// TablesPage writes a page of the tables that a filter chooses, which come worst first.
-func TablesPage(w io.Writer, site Site, tables []Listed, f TableFilter) error {
+// Tables writes a page of the tables that a filter chooses, which come worst first.
+func Tables(w io.Writer, site Site, tables []Listed, f TableFilter) error {
 	v := tablesView{Site: site, TableFilter: f, Total: len(tables), Heading: human.Plural(len(tables), "table")}
 	if f.Database != "" {
 		v.Heading += " in " + f.Database
@@ -82,7 +83,7 @@ func TablesPage(w io.Writer, site Site, tables []Listed, f TableFilter) error {
 		}
 	}
 	counts[""] = found
-	for _, status := range append([]report.Status{""}, statusOrder...) {
+	for _, status := range append([]report.Status{""}, views.StatusOrder...) {
 		if counts[status] > 0 || status == f.Status {
 			v.Chips = append(v.Chips, chip{status, counts[status], f.link(status, 1), status == f.Status})
 		}
@@ -100,7 +101,7 @@ func TablesPage(w io.Writer, site Site, tables []Listed, f TableFilter) error {
 		v.Next = f.link(f.Status, page+1)
 	}
 	for _, t := range chosen[first:end] {
-		row := tableRow{Listed: t, Entries: notable(*t.Table), Note: besidePath(tableNote(*t.Table), t.Path)}
+		row := tableRow{Listed: t, Entries: views.Notable(*t.Table), Note: besidePath(views.TableNote(*t.Table), t.Path)}
 		if t.Files != nil && t.Bytes != nil {
 			row.FileCount, row.Size = human.Count(*t.Files), human.Bytes(*t.Bytes)
 		}
@@ -114,7 +115,7 @@ func (t Listed) matches(words []string) bool {
 		return true
 	}
 	parts := []string{t.FQTN, t.Path, t.Job}
-	for _, e := range entries(*t.Table) {
+	for _, e := range views.Entries(*t.Table) {
 		parts = append(parts, e.ID)
 	}
 	text := strings.ToLower(strings.Join(parts, " "))

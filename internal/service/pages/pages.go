@@ -1,4 +1,5 @@
-package render
+// Package pages writes the HTML pages of the service, in the frame and style of a report's page.
+package pages
 
 import (
 	_ "embed" // for the pages' parts
@@ -9,40 +10,32 @@ import (
 	"sync"
 	"time"
 
+	"hudidoctor/internal/audit/views"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/process/version"
+	"hudidoctor/internal/render"
 )
 
 var (
-	//go:embed web/service.html
-	serviceSource string
-	//go:embed web/service.css
-	rawServiceStyle string
-
-	serviceStyle = pageStyle + strings.ReplaceAll(rawServiceStyle, "\r", "")
+	//go:embed web/site.html
+	siteSource string
+	//go:embed web/site.css
+	siteStyle string
 )
 
-// ServicePolicy is ContentSecurityPolicy for the pages of the service, whose forms may go to the service itself.
-var ServicePolicy = strings.NewReplacer(hashSource(pageStyle), hashSource(serviceStyle), "form-action 'none'", "form-action 'self'").Replace(ContentSecurityPolicy)
+var frame = render.Frame{Style: siteStyle, Forms: true, Funcs: template.FuncMap{
+	"release":   func() string { return version.Number },
+	"tableLink": tableLink, "jobLink": jobLink, "runLink": runLink, "tableRunsLink": tableRunsLink,
+	"count": human.Count[int], "clock": render.ClockTime, "fromNow": fromNow, "word": views.StatusWord,
+	"folders": func(path string) []string { return strings.SplitAfter(path, "/") },
+}}
 
-// servicePage parses templates on top of web/service.html, when the page is first needed. Its data must embed Site.
-func servicePage(sources ...*string) func() Page {
-	return sync.OnceValue(func() Page {
-		p := NewPage("")
-		p.template.Funcs(template.FuncMap{
-			"policy":    func() string { return ServicePolicy },
-			"style":     func() template.CSS { return template.CSS(serviceStyle) },
-			"release":   func() string { return version.Number },
-			"tableLink": tableLink, "jobLink": jobLink, "runLink": runLink, "tableRunsLink": tableRunsLink,
-			"count": human.Count[int], "clock": clockTime, "fromNow": fromNow, "word": statusWord,
-			"folders": func(path string) []string { return strings.SplitAfter(path, "/") },
-		})
-		template.Must(p.template.Parse(serviceSource))
-		for _, source := range sources {
-			template.Must(p.template.Parse(*source))
-		}
-		return p
-	})
+// Policy is the Content-Security-Policy of every page.
+var Policy = frame.Policy()
+
+// servicePage parses templates on top of web/site.html, when the page is first needed. Its data must embed Site.
+func servicePage(sources ...string) func() render.Page {
+	return sync.OnceValue(func() render.Page { return frame.Page(append([]string{siteSource}, sources...)...) })
 }
 
 // Site is what every page of the service shows.
@@ -95,10 +88,10 @@ func besidePath(text, path string) string {
 
 var problemPage = servicePage()
 
-// ProblemPage says why a request has no other answer.
-func ProblemPage(w io.Writer, site Site, title, text string) error {
+// Problem says why a request has no other answer.
+func Problem(w io.Writer, site Site, title, text string) error {
 	return problemPage().Write(w, struct {
 		Site
 		Title, Text string
-	}{site, title, capitalized(text)})
+	}{site, title, render.Capitalized(text)})
 }
