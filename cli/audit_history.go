@@ -13,7 +13,7 @@ import (
 	"hudidoctor/internal/audit/views"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/sinks"
 )
 
@@ -58,7 +58,7 @@ With --report, print the whole report that one of those rows stands for.`,
 			}
 			return sinks.Render(cmd.OutOrStdout(), masked, sinks.Format(*format))
 		}
-		if at, err := backend.Parse(strings.TrimSuffix(strings.TrimRight(q.Table, "/"), "/.hoodie")); err == nil {
+		if at, err := drivers.Parse(strings.TrimSuffix(strings.TrimRight(q.Table, "/"), "/.hoodie")); err == nil {
 			q.Path = at.String()
 		}
 		q.Tasks = q.JobID != "" || q.Table != "" || *format == "json"

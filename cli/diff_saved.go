@@ -11,7 +11,7 @@ import (
 
 	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // openSaved opens what should be a saved JSON report: a local file or pipe that is not a zip, or an object whose name
@@ -31,12 +31,12 @@ func openSaved(ctx context.Context, name string, access map[string]string) (io.R
 	if err != nil {
 		return nil, false, err
 	}
-	location, err := backend.Parse(name)
+	location, err := drivers.Parse(name)
 	if err != nil {
 		return nil, false, err
 	}
 	folder, _ := location.Parent()
-	store, err := backend.New(chosen.S3).Store(ctx, folder)
+	store, err := drivers.New(chosen.Storage).Store(ctx, folder)
 	if err != nil {
 		return nil, false, err
 	}

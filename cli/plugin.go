@@ -15,7 +15,7 @@ import (
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/pipeline/handover"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/masking"
 	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
@@ -116,7 +116,7 @@ func saveForPlugin(ctx context.Context, s *handover.Session, masked masking.Repo
 
 // saveLocally makes the folder for the writer alone, unless it is in a table, which Save refuses.
 func saveLocally(ctx context.Context, masked masking.Report, dir string) (sinks.Saved, error) {
-	if at, err := backend.Parse(dir); err == nil && at.IsLocal() && !masked.Origin(inside.Only{}).Intrudes(ctx, at) {
+	if at, err := drivers.Parse(dir); err == nil && at.IsLocal() && !masked.Origin(inside.Only{}).Intrudes(ctx, at) {
 		if err := os.MkdirAll(at.String(), 0o700); err != nil {
 			return sinks.Saved{}, err
 		}

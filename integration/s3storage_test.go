@@ -14,19 +14,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/internal/storage/storagetest"
 	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 
-func openLocation(t *testing.T, options backend.Options, url string) storage.Destination {
+func openLocation(t *testing.T, options storage.Options, url string) storage.Destination {
 	t.Helper()
-	location, err := backend.Parse(url)
+	location, err := drivers.Parse(url)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := backend.New(options).Destination(t.Context(), location)
+	d, err := drivers.New(options).Destination(t.Context(), location)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func TestS3Storage(t *testing.T) {
 		storagetest.TestStore(t, func(t *testing.T, files storagetest.Files) storage.Store {
 			server.Put(t, "lake", "db/t", files)
 			server.Put(t, "lake", "db", storagetest.Files{"t/": nil, "t/a/b/": nil, "t0/beside": nil, "t.beside": nil})
-			return openLocation(t, backend.Options{}, "s3a://lake/db/t/").Store()
+			return openLocation(t, storage.Options{}, "s3a://lake/db/t/").Store()
 		})
 	})
 
@@ -53,7 +53,7 @@ func TestS3Storage(t *testing.T) {
 			server.CreateBucket(t, bucket)
 			server.Put(t, bucket, "", files)
 			return func(dir string) storage.Destination {
-				return openLocation(t, backend.Options{}, "s3://"+bucket+"/"+dir)
+				return openLocation(t, storage.Options{}, "s3://"+bucket+"/"+dir)
 			}
 		})
 	})
@@ -66,8 +66,8 @@ func TestS3Storage(t *testing.T) {
 		}
 		local := t.TempDir()
 		files.Write(t, local)
-		store := openLocation(t, backend.Options{}, server.Upload(t, local, "lake", "ranges")).Store()
-		want := storagetest.Sizes(t, openLocation(t, backend.Options{}, local).Store(), "")
+		store := openLocation(t, storage.Options{}, server.Upload(t, local, "lake", "ranges")).Store()
+		want := storagetest.Sizes(t, openLocation(t, storage.Options{}, local).Store(), "")
 		if diff := cmp.Diff(want, storagetest.Sizes(t, store, "")); diff != "" || len(want) != len(files) {
 			t.Errorf("(-disk +S3):\n%s", diff)
 		}
@@ -77,7 +77,7 @@ func TestS3Storage(t *testing.T) {
 	})
 
 	t.Run("Encrypted", func(t *testing.T) {
-		for want, options := range map[string]backend.Options{"AES256": {SSE: "AES256"}, "aws:kms": {SSEKMSKeyID: s3KMSKey}} {
+		for want, options := range map[string]storage.Options{"AES256": {Settings: map[string]string{"s3.sse": "AES256"}}, "aws:kms": {Settings: map[string]string{"s3.sse.kms.key.id": s3KMSKey}}} {
 			for _, size := range []int{1, storagetest.Large} {
 				if _, err := openLocation(t, options, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(make([]byte, size))); err != nil {
 					t.Fatal(err)
@@ -88,7 +88,7 @@ func TestS3Storage(t *testing.T) {
 				}
 			}
 		}
-		_, err := openLocation(t, backend.Options{SSEKMSKeyID: "absent"}, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(nil))
+		_, err := openLocation(t, storage.Options{Settings: map[string]string{"s3.sse.kms.key.id": "absent"}}, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(nil))
 		if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Error(), "KMS key") {
 			t.Errorf("with an unknown key: %v (%v)", e, e.Err)
 		}
@@ -104,12 +104,12 @@ func TestS3Storage(t *testing.T) {
 		if err != nil || json.Unmarshal([]byte(stdout), &r) != nil || !r.Complete || strings.Count(stderr, table+"/.hoodie/report/") != 3 {
 			t.Errorf("%v, %+v\n%s", err, r.Collection, stderr)
 		}
-		reports := openLocation(t, backend.Options{}, table+"/.hoodie/report")
+		reports := openLocation(t, storage.Options{}, table+"/.hoodie/report")
 		_, err = reports.Put(t.Context(), "large", storagetest.Writing(make([]byte, storagetest.Large)))
 		if err = errors.Join(err, reports.Delete(t.Context(), "large")); err != nil {
 			t.Error(err)
 		}
-		_ = storagetest.WantError(t, openLocation(t, backend.Options{}, table).Delete(t.Context(), ".hoodie/hoodie.properties"), storage.ErrDenied)
+		_ = storagetest.WantError(t, openLocation(t, storage.Options{}, table).Delete(t.Context(), ".hoodie/hoodie.properties"), storage.ErrDenied)
 	})
 
 	t.Run("Refusals", func(t *testing.T) {
@@ -121,7 +121,7 @@ func TestS3Storage(t *testing.T) {
 		} {
 			t.Run(reason, func(t *testing.T) {
 				t.Setenv(c.variable, "mistyped")
-				_, _, err := openLocation(t, backend.Options{}, c.url).Store().Open(t.Context(), "top")
+				_, _, err := openLocation(t, storage.Options{}, c.url).Store().Open(t.Context(), "top")
 				if e := storagetest.WantError(t, err, nil, "absent", "lake", "mistyped"); !strings.Contains(e.Error(), reason) {
 					t.Errorf("got %q", e.Reason)
 				}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/storagetest"
 	"hudidoctor/internal/testutil/fixture"
 )
@@ -33,7 +33,7 @@ func TestProcessesThatSaveAtOnceKeepEveryReport(t *testing.T) {
 			t.Fatal(err)
 		}
 		var saved []string
-		for name := range storagetest.Sizes(t, openLocation(t, backend.Options{}, table+"/.hoodie/report").Store(), "") {
+		for name := range storagetest.Sizes(t, openLocation(t, storage.Options{}, table+"/.hoodie/report").Store(), "") {
 			if !strings.HasPrefix(name, ".") {
 				saved = append(saved, name)
 			}
@@ -43,7 +43,7 @@ func TestProcessesThatSaveAtOnceKeepEveryReport(t *testing.T) {
 		}
 	}
 
-	before := len(storagetest.Sizes(t, openLocation(t, backend.Options{}, remote).Store(), ""))
+	before := len(storagetest.Sizes(t, openLocation(t, storage.Options{}, remote).Store(), ""))
 	if _, _, err := command(t, "report", remote+"/.hoodie/metadata"); err != nil {
 		t.Error(err)
 	}
@@ -51,7 +51,7 @@ func TestProcessesThatSaveAtOnceKeepEveryReport(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "inside the table") {
 		t.Errorf("--out in another table gives %v", err)
 	}
-	if after := len(storagetest.Sizes(t, openLocation(t, backend.Options{}, remote).Store(), "")); after != before {
+	if after := len(storagetest.Sizes(t, openLocation(t, storage.Options{}, remote).Store(), "")); after != before {
 		t.Errorf("the table has %d files, from %d", after, before)
 	}
 }

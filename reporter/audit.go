@@ -6,18 +6,19 @@ import (
 	"strings"
 
 	"hudidoctor/internal/origin"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/masking"
 	"hudidoctor/reporter/report"
 )
 
 // Audit serves audits, and is not meant for outside programs. It is Generate for one table of many.
-func Audit(ctx context.Context, a *origin.Audit, table backend.Location) (masking.Report, error) {
+func Audit(ctx context.Context, a *origin.Audit, table storage.Location) (masking.Report, error) {
 	return Generate(ctx, auditOptions(a, table))
 }
 
 // AuditPath serves audits too. It returns the path that a report on the table would give, for when there is none.
-func AuditPath(ctx context.Context, a *origin.Audit, table backend.Location) (string, error) {
+func AuditPath(ctx context.Context, a *origin.Audit, table storage.Location) (string, error) {
 	policy, err := AuditPolicy(ctx, a, table)
 	if err != nil {
 		return "", err
@@ -26,7 +27,7 @@ func AuditPath(ctx context.Context, a *origin.Audit, table backend.Location) (st
 }
 
 // AuditPolicy serves audits too. It returns what a report on the table would be masked by, without reading the table.
-func AuditPolicy(ctx context.Context, a *origin.Audit, table backend.Location) (*masking.Policy, error) {
+func AuditPolicy(ctx context.Context, a *origin.Audit, table storage.Location) (*masking.Policy, error) {
 	r := &run{location: table, audit: a}
 	_, err := r.readSettings(auditOptions(a, table))
 	if err == nil {
@@ -43,15 +44,15 @@ func AuditPolicy(ctx context.Context, a *origin.Audit, table backend.Location) (
 	return r.policy, nil
 }
 
-func auditOptions(a *origin.Audit, table backend.Location) Options {
+func auditOptions(a *origin.Audit, table storage.Location) Options {
 	return Options{Table: table.String(), Settings: a.Settings, WriterConfig: a.Writer, audit: a}
 }
 
-func (r *run) opener() *backend.Opener {
+func (r *run) opener() *drivers.Opener {
 	if r.audit != nil {
 		return r.audit.Opener
 	}
-	return backend.New(r.settings.S3)
+	return drivers.New(r.settings.Storage)
 }
 
 // markAudit makes a raw report an audit's, if it is one.

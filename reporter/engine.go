@@ -13,7 +13,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // engineSources returns the sources that the settings name. Anything else that can give a facts.Engine takes the place
@@ -63,10 +63,10 @@ func overHTTP(
 
 // fromStorage reads a place that may be a file or a folder, and so from a store at its parent.
 func fromStorage[T any](
-	opener *backend.Opener, flag, place string, read func(context.Context, storage.Store, string) (T, error),
+	opener *drivers.Opener, flag, place string, read func(context.Context, storage.Store, string) (T, error),
 ) (func(context.Context) (T, error), error) {
-	location, err := backend.Parse(place)
-	if _, unsupported := errors.AsType[*backend.UnsupportedSchemeError](err); unsupported {
+	location, err := drivers.Parse(place)
+	if _, unsupported := errors.AsType[*drivers.UnsupportedSchemeError](err); unsupported {
 		return nil, settings.Errorf("%s: %w; copy it to disk first", flag, err)
 	} else if err != nil {
 		return nil, settings.Errorf("%s: %w", flag, err)

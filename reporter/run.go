@@ -17,7 +17,7 @@ import (
 	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/masking"
 )
 
@@ -26,7 +26,7 @@ type run struct {
 	started  time.Time
 	settings *settings.Settings
 	progress func(Progress)
-	location backend.Location
+	location storage.Location
 	origin   *origin.Origin
 	policy   *masking.Policy
 	request  *collectors.Request
@@ -82,12 +82,12 @@ func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
 	return facts.Writer{Config: facts.Layered(config, o.WriterConfig)}, err
 }
 
-func parseTable(text string) (backend.Location, error) {
+func parseTable(text string) (storage.Location, error) {
 	if strings.TrimSpace(text) == "" {
-		return backend.Location{}, settings.Errorf("no table is named")
+		return storage.Location{}, settings.Errorf("no table is named")
 	}
-	location, err := backend.Parse(text)
-	if unsupported, ok := errors.AsType[*backend.UnsupportedSchemeError](err); ok {
+	location, err := drivers.Parse(text)
+	if unsupported, ok := errors.AsType[*drivers.UnsupportedSchemeError](err); ok {
 		return location, unsupportedScheme(unsupported.Scheme)
 	} else if err != nil {
 		return location, settings.Errorf("%w", err)
@@ -103,13 +103,13 @@ func (r *run) newOrigin() (*origin.Origin, error) {
 	base := r.location.Join(r.settings.BasePath)
 	if path := r.settings.BasePath; strings.HasPrefix(path, "/") || strings.Contains(path, ":/") {
 		var err error
-		if base, err = backend.Parse(path); err != nil {
+		if base, err = drivers.Parse(path); err != nil {
 			return nil, settings.Errorf("base_path: %w", err)
 		}
 	}
-	o.Folder = new(base.Join(backend.ReportFolder))
+	o.Folder = new(base.Join(storage.ReportFolder))
 	if r.settings.Output != "" {
-		out, err := backend.Parse(r.settings.Output)
+		out, err := drivers.Parse(r.settings.Output)
 		if err != nil {
 			return nil, settings.Errorf("--out: %w", err)
 		}

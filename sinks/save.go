@@ -11,7 +11,7 @@ import (
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/masking"
 )
 
@@ -34,12 +34,12 @@ func Save(ctx context.Context, r masking.Report, out string) (Saved, error) {
 	if r.Data() == nil {
 		return Saved{}, errNoReport
 	}
-	s := saver{report: r, started: time.Now(), Origin: origin.Origin{Opener: backend.New(backend.Options{})}}
+	s := saver{report: r, started: time.Now(), Origin: origin.Origin{Opener: drivers.New(storage.Options{})}}
 	if from := r.Origin(inside.Only{}); from != nil {
 		s.Origin = *from
 	}
 	if out != "" {
-		location, err := backend.Parse(out)
+		location, err := drivers.Parse(out)
 		if err != nil {
 			return Saved{}, err
 		}
@@ -79,7 +79,7 @@ func (s *saver) save(ctx context.Context) error {
 		}
 		s.Warnings = append(s.Warnings, fmt.Sprintf("The table's report folder cannot be written (%v), so the report goes to the current folder.", errors.Unwrap(err)))
 	}
-	here, err := backend.Parse(".")
+	here, err := drivers.Parse(".")
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *saver) save(ctx context.Context) error {
 
 // saveIn writes the JSON last, so that whoever finds it finds the files that belong to it. An attachment that fails
 // does not take the report with it.
-func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
+func (s *saver) saveIn(ctx context.Context, at storage.Location) error {
 	attaching, stopAttaching := s.limit(ctx, attachmentTime)
 	defer stopAttaching()
 	ctx, stop := s.limit(ctx, savingTime)
@@ -132,7 +132,7 @@ func (s *saver) saveIn(ctx context.Context, at backend.Location) error {
 
 // open leaves it to the umask only where there are no readers to go by: for a report that has no table, and in a folder
 // that was named for the reports of one in S3.
-func (s *saver) open(ctx context.Context, at backend.Location) (storage.Destination, error) {
+func (s *saver) open(ctx context.Context, at storage.Location) (storage.Destination, error) {
 	if s.Settings == nil || !s.Table.IsLocal() && s.Out != nil {
 		return s.Opener.Destination(ctx, at)
 	}

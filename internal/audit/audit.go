@@ -14,7 +14,8 @@ import (
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/origin"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/reporter/report"
 )
 
@@ -32,7 +33,7 @@ type Auditor struct {
 	Progress func(Progress)
 	Tell     func(line string)
 
-	openers sync.Map // by backend.Options
+	openers sync.Map // by storage.Options.Key
 }
 
 // Progress is how far a job has come.
@@ -57,9 +58,9 @@ type Result struct {
 	uncompared bool         // the history could not be read, so what looks new may not be
 }
 
-func (a *Auditor) opener(options backend.Options) *backend.Opener {
-	opener, _ := a.openers.LoadOrStore(options, backend.New(options))
-	return opener.(*backend.Opener)
+func (a *Auditor) opener(options storage.Options) *drivers.Opener {
+	opener, _ := a.openers.LoadOrStore(options.Key(), drivers.New(options))
+	return opener.(*drivers.Opener)
 }
 
 func (a *Auditor) progress(p Progress) {
@@ -72,7 +73,7 @@ func (a *Auditor) progress(p Progress) {
 func (a *Auditor) Run(ctx context.Context, p *Plan) *Result {
 	rec := a.begin(context.WithoutCancel(ctx), p)
 	known := rec.known(context.WithoutCancel(ctx))
-	shared := &origin.Audit{Opener: a.opener(p.settings.S3), Settings: p.given, Writer: p.job.Writer}
+	shared := &origin.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer}
 	f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout()}
 	f.onFound = func(tables int) { a.progress(Progress{Searching: true, Tables: tables}) }
 	targets := p.targets(ctx, &f)

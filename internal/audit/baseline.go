@@ -14,7 +14,7 @@ import (
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/process/memory"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 const maxBaselineBytes = 256 << 20
@@ -43,7 +43,7 @@ func (a *Auditor) fetch(ctx context.Context, place string, p *Plan) ([]byte, err
 	if scheme, _, _ := strings.Cut(strings.ToLower(place), "://"); scheme == "http" || scheme == "https" {
 		return download(ctx, place)
 	}
-	at, err := backend.Parse(place)
+	at, err := drivers.Parse(place)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (a *Auditor) fetch(ctx context.Context, place string, p *Plan) ([]byte, err
 		return readAll(f)
 	}
 	folder, _ := at.Parent()
-	store, err := a.opener(p.settings.S3).Store(ctx, folder)
+	store, err := a.opener(p.settings.Storage).Store(ctx, folder)
 	if err != nil {
 		return nil, err
 	}

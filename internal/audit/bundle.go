@@ -10,7 +10,7 @@ import (
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/inside"
 	"hudidoctor/internal/origin"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
 	"hudidoctor/reporter"
 )
 
@@ -26,7 +26,7 @@ var ErrNotInJob = errors.New("the job no longer has that table")
 
 // Bundle reads one of a job's tables, given by its masked path, and makes its bundle. Nothing is recorded.
 func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, error) {
-	shared := &origin.Audit{Opener: a.opener(p.settings.S3), Settings: p.given, Writer: p.job.Writer, Bundle: true}
+	shared := &origin.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer, Bundle: true}
 	table, ok := p.locate(ctx, shared, path)
 	if !ok {
 		return nil, cmp.Or(ctx.Err(), ErrNotInJob)
@@ -43,7 +43,7 @@ func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, er
 }
 
 // locate finds the job's table that has a masked path. It searches the roots only if the path does not lead there.
-func (p *Plan) locate(ctx context.Context, shared *origin.Audit, path string) (backend.Location, bool) {
+func (p *Plan) locate(ctx context.Context, shared *origin.Audit, path string) (storage.Location, bool) {
 	var direct Occasion
 	direct.Triggers = []history.Trigger{{Table: path}}
 	for _, o := range []Occasion{direct, {}} {
@@ -54,5 +54,5 @@ func (p *Plan) locate(ctx context.Context, shared *origin.Audit, path string) (b
 			}
 		}
 	}
-	return backend.Location{}, false
+	return storage.Location{}, false
 }

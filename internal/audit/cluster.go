@@ -15,7 +15,7 @@ import (
 	"hudidoctor/internal/origin"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Cluster is the way to hudidoctor.AuditJob, which has Spark run batches of tables. Each message is a line, and the
@@ -141,13 +141,13 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 	targets := make([]target, len(b.Tables))
 	for i, t := range b.Tables {
-		targets[i].location, targets[i].err = backend.Parse(string(t.Path))
+		targets[i].location, targets[i].err = drivers.Parse(string(t.Path))
 		targets[i].loan = t.Loan
 	}
 	outcomes := make(chan outcome)
 	go func() {
 		defer close(outcomes)
-		e := examiner{Audit: &origin.Audit{Opener: backend.New(s.S3), Settings: b.Settings, Writer: b.Writer}, save: s.Save, pack: b.Pack}
+		e := examiner{Audit: &origin.Audit{Opener: drivers.New(s.Storage), Settings: b.Settings, Writer: b.Writer}, save: s.Save, pack: b.Pack}
 		e.all(ctx, s, targets, b.Parallel, outcomes)
 	}()
 	for o := range outcomes {

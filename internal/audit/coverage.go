@@ -4,20 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
 )
 
 // Coverage tells by a path alone, with no I/O, whether a job may have a table there.
 type Coverage struct {
-	tables  map[string]backend.Location // by the path that the job has, and by the one that its links lead to
-	roots   map[string]backend.Location
+	tables  map[string]storage.Location // by the path that the job has, and by the one that its links lead to
+	roots   map[string]storage.Location
 	exclude []glob
 }
 
 // Coverage follows the links in the job's own paths, since a writer may know the same folders by their real names.
 func (p *Plan) Coverage() Coverage {
-	index := func(places []backend.Location) map[string]backend.Location {
-		all := map[string]backend.Location{}
+	index := func(places []storage.Location) map[string]storage.Location {
+		all := map[string]storage.Location{}
 		for _, at := range places {
 			all[realPath(at)], all[at.String()] = at, at
 		}
@@ -27,7 +27,7 @@ func (p *Plan) Coverage() Coverage {
 }
 
 // Covers returns a place as the job spells it, if the job names it or it lies under a root and is not excluded.
-func (c Coverage) Covers(at backend.Location) (backend.Location, bool) {
+func (c Coverage) Covers(at storage.Location) (storage.Location, bool) {
 	wanted := func(t target) bool {
 		return !slices.ContainsFunc(c.exclude, func(g glob) bool { return g.covers(t.location, t.depth) })
 	}
@@ -46,5 +46,5 @@ func (c Coverage) Covers(at backend.Location) (backend.Location, bool) {
 		}
 		below = slices.Insert(below, 0, at.Base())
 	}
-	return backend.Location{}, false
+	return storage.Location{}, false
 }

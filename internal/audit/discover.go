@@ -15,12 +15,12 @@ import (
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // target is a place to report on.
 type target struct {
-	location backend.Location
+	location storage.Location
 	depth    int           // below its root
 	err      error         // set for a folder that could not be searched
 	loan     *standin.Loan // set on a cluster, for an anonymized job
@@ -29,7 +29,7 @@ type target struct {
 // finder searches a level of folders at a time. It asks for a folder's hoodie.properties before it lists the folder, so
 // it never lists a table. Links are followed last, so that a table is known by its own path if that is under a root.
 type finder struct {
-	opener   *backend.Opener
+	opener   *drivers.Opener
 	exclude  []glob
 	parallel int
 	timeout  time.Duration // for each folder; none if zero
@@ -44,7 +44,7 @@ type finder struct {
 
 // find returns the tables that are named, and those under the roots, each once and in the order of their paths. A root
 // with no table in it is returned as one, for the report to say what it is instead.
-func (f *finder) find(ctx context.Context, tables, roots []backend.Location) []target {
+func (f *finder) find(ctx context.Context, tables, roots []storage.Location) []target {
 	f.seen, f.searched = map[string]bool{}, map[string]bool{}
 	for _, table := range tables {
 		f.add(target{location: table})
@@ -124,7 +124,7 @@ type folder struct {
 	err      error
 }
 
-func probe(ctx context.Context, opener *backend.Opener, at backend.Location) folder {
+func probe(ctx context.Context, opener *drivers.Opener, at storage.Location) folder {
 	store, err := opener.Store(ctx, at)
 	if err != nil {
 		return folder{err: err}
@@ -165,7 +165,7 @@ func isHousekeeping(name string) bool {
 		slices.Contains([]string{"", ".", "..", hudi.MetaFolder, ".snapshot", ".snapshots", ".zfs", ".git", "_temporary", "lost+found"}, name)
 }
 
-func isLink(at backend.Location) bool {
+func isLink(at storage.Location) bool {
 	if !at.IsLocal() {
 		return false
 	}
@@ -174,7 +174,7 @@ func isLink(at backend.Location) bool {
 }
 
 // leadsElsewhere reports whether a link leads neither into a tree that has been searched nor to a folder above itself.
-func (f *finder) leadsElsewhere(link backend.Location) bool {
+func (f *finder) leadsElsewhere(link storage.Location) bool {
 	end := realPath(link)
 	for tree, below := end, ""; tree != below; tree, below = filepath.Dir(tree), tree {
 		if f.searched[tree] {
@@ -186,7 +186,7 @@ func (f *finder) leadsElsewhere(link backend.Location) bool {
 	return err != nil || !filepath.IsLocal(rest)
 }
 
-func realPath(at backend.Location) string {
+func realPath(at storage.Location) string {
 	if at.IsLocal() {
 		if path, err := filepath.EvalSymlinks(at.String()); err == nil {
 			return path

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 func TestDiscovery(t *testing.T) {
@@ -35,7 +36,7 @@ func TestDiscovery(t *testing.T) {
 		{"lake/a", "lake/staging", "a b", ""},
 		{"", "empty missing", "", "empty missing"},
 	} {
-		f := finder{opener: backend.New(backend.Options{}), parallel: 4, onFound: func(int) {}}
+		f := finder{opener: drivers.New(storage.Options{}), parallel: 4, onFound: func(int) {}}
 		for _, text := range strings.Fields(c.exclude) {
 			g, _ := parseGlob(text)
 			f.exclude = append(f.exclude, g)

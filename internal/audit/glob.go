@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/format/shell"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
 )
 
 // glob matches locations, one pattern for each element of the path. "**" stands for any number of elements.
@@ -56,7 +56,7 @@ func elements(location string) []string {
 
 // covers reports whether the glob matches a place, or a folder that holds it. Of those folders only the nearest few
 // count, which are those below the root, unless the glob is anchored: "tmp*" must not cover a whole lake in /tmp.
-func (g glob) covers(at backend.Location, belowRoot int) bool {
+func (g glob) covers(at storage.Location, belowRoot int) bool {
 	names := elements(filepath.ToSlash(at.String()))
 	reached := make([]bool, len(names)+1) // whether the patterns so far can match the first i names
 	reached[0] = true

@@ -9,7 +9,8 @@ import (
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // known returns the paths that earlier runs had, each with whether it is known to be a table. It is asked before the
@@ -39,7 +40,7 @@ func (p *Plan) absent(known map[string]bool, tables []ranking.Table) (gone, mend
 	}
 	coverage := p.Coverage()
 	lookedAt := func(path string) bool {
-		at, err := backend.Parse(path)
+		at, err := drivers.Parse(path)
 		if err != nil || slices.ContainsFunc(foldersAbove(at), func(folder string) bool { return unread[folder] }) {
 			return false
 		}
@@ -59,7 +60,7 @@ func (p *Plan) absent(known map[string]bool, tables []ranking.Table) (gone, mend
 	return gone, mended
 }
 
-func foldersAbove(at backend.Location) (folders []string) {
+func foldersAbove(at storage.Location) (folders []string) {
 	for above, more := at.Parent(); more; above, more = above.Parent() {
 		folders = append(folders, above.String())
 	}
@@ -67,7 +68,7 @@ func foldersAbove(at backend.Location) (folders []string) {
 }
 
 // leadsToTable reports whether a path on disk still has a table, which a link has given another name in this run.
-func leadsToTable(at backend.Location) bool {
+func leadsToTable(at storage.Location) bool {
 	if !at.IsLocal() {
 		return false
 	}

@@ -7,12 +7,13 @@ import (
 
 	"hudidoctor/internal/audit/ranking"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
-func location(t *testing.T, text string) backend.Location {
+func location(t *testing.T, text string) storage.Location {
 	t.Helper()
-	at, err := backend.Parse(text)
+	at, err := drivers.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}

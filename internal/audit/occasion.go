@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"hudidoctor/internal/audit/history"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Occasion is why a service runs a job.
@@ -42,9 +43,9 @@ func (p *Plan) targets(ctx context.Context, f *finder) []target {
 		return f.find(ctx, p.tables, p.roots)
 	}
 	f.seen = map[string]bool{}
-	probed := map[backend.Location]folder{}
+	probed := map[storage.Location]folder{}
 	for _, trigger := range p.occasion.Triggers {
-		table, err := backend.Parse(trigger.Table)
+		table, err := drivers.Parse(trigger.Table)
 		if err != nil {
 			continue
 		}
@@ -60,7 +61,7 @@ func (p *Plan) targets(ctx context.Context, f *finder) []target {
 }
 
 // descend goes from a root straight down to a table, by the rules of search.
-func (f *finder) descend(ctx context.Context, root, table backend.Location, probed map[backend.Location]folder) {
+func (f *finder) descend(ctx context.Context, root, table storage.Location, probed map[storage.Location]folder) {
 	names, inside := namesBelow(root.String(), table.String())
 	f.searched = map[string]bool{realPath(root): true}
 	for t := (target{location: root}); inside && ctx.Err() == nil; names = names[1:] {

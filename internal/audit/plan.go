@@ -15,7 +15,8 @@ import (
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Plan is a job that has been checked, so that a mistake in it shows before any table is read.
@@ -23,7 +24,7 @@ type Plan struct {
 	job           *jobfile.Job
 	given         map[string]string // the settings of each report
 	settings      *settings.Settings
-	tables, roots []backend.Location
+	tables, roots []storage.Location
 	exclude       []glob
 	mutes         []mute
 	occasion      Occasion
@@ -87,7 +88,7 @@ func (p *Plan) checkSettings() error {
 	if s.ListingFile != "" {
 		return p.mistake(settings.Prefix+"listing.file", "", errors.New("listing.file lists one table, so it is for hudi-doctor report and not for an audit"))
 	}
-	if _, err := backend.Parse(cmp.Or(s.Output, ".")); err != nil {
+	if _, err := drivers.Parse(cmp.Or(s.Output, ".")); err != nil {
 		return p.mistake(settings.Prefix+"output", "--out", err)
 	}
 	return nil
@@ -112,14 +113,14 @@ func (p *Plan) Anonymizes() bool { return p.settings.Anonymize }
 // Saves reports whether the job saves its reports, beside the history.
 func (p *Plan) Saves() bool { return p.settings.Save }
 
-func locations(texts []string) ([]backend.Location, error) {
-	var all []backend.Location
+func locations(texts []string) ([]storage.Location, error) {
+	var all []storage.Location
 	for _, text := range texts {
 		if strings.HasPrefix(strings.ToLower(text), "jdbc:") { // taken for a relative path, it would be shown with its password
 			return nil, errors.New("a jdbc: URL is no table or folder; a history is named with --history or " + jobfile.KeyHistoryURL)
 		}
-		at, err := backend.Parse(text)
-		if _, unsupported := errors.AsType[*backend.UnsupportedSchemeError](err); unsupported {
+		at, err := drivers.Parse(text)
+		if _, unsupported := errors.AsType[*drivers.UnsupportedSchemeError](err); unsupported {
 			return nil, fmt.Errorf("%w; hudi-doctor report --listing-file can read a copy of one table", err)
 		} else if err != nil {
 			return nil, err

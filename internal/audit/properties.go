@@ -10,7 +10,7 @@ import (
 	"hudidoctor/internal/audit/jobfile"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
 )
 
@@ -39,7 +39,7 @@ func (p *Plan) properties() map[string]string {
 		}
 	}
 	if !p.settings.Anonymize {
-		join := func(places []backend.Location) string {
+		join := func(places []storage.Location) string {
 			texts := make([]string, len(places))
 			for i, at := range places {
 				texts[i] = at.String() // which has no credentials

@@ -6,7 +6,7 @@ import (
 
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/jobfile"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Reader says who learns of a run's changes, beside the job's webhook.
@@ -36,7 +36,7 @@ func (a *Auditor) series(p *Plan) history.Series {
 	if p.job.File == "" && !p.settings.Anonymize {
 		coverage := (&Plan{roots: p.roots}).Coverage()
 		s.Covers = func(path string) bool {
-			at, err := backend.Parse(path)
+			at, err := drivers.Parse(path)
 			_, covered := coverage.Covers(at)
 			return err != nil || covered
 		}

@@ -19,7 +19,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // arrowFile lists folders side by side, as a walk does.
@@ -146,11 +146,11 @@ func TestRangesOfAZipInAStore(t *testing.T) {
 		content[i] = byte(i % 251)
 	}
 	archive, dir := zipped(t, map[string][]byte{".hoodie/hoodie.properties": nil, "a.stored": content, "a.deflated": content}), t.TempDir()
-	at, err := backend.Parse(dir)
+	at, err := drivers.Parse(dir)
 	if err != nil || os.WriteFile(filepath.Join(dir, "t.zip"), archive, 0o600) != nil {
 		t.Fatal("cannot save the zip", err)
 	}
-	store, err := backend.New(backend.Options{}).Store(t.Context(), at)
+	store, err := drivers.New(storage.Options{}).Store(t.Context(), at)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ import (
 	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Source is a table in a bundle or in a plain zip.
@@ -42,7 +42,7 @@ func (s *Source) Close() {
 
 // Open opens the zip at a location, or a bundle that was unzipped on disk. It returns nil if there is neither. The
 // source can be read until ctx ends. Errors hold no names, and end a sentence about the location.
-func Open(ctx context.Context, opener *backend.Opener, at backend.Location) (*Source, error) {
+func Open(ctx context.Context, opener *drivers.Opener, at storage.Location) (*Source, error) {
 	named := strings.EqualFold(path.Ext(at.Base()), ".zip")
 	if at.IsLocal() {
 		return openLocal(ctx, opener, at, named)
@@ -73,7 +73,7 @@ func regularFile(elem ...string) (size int64, ok bool) {
 	return info.Size(), true
 }
 
-func openLocal(ctx context.Context, opener *backend.Opener, at backend.Location, named bool) (*Source, error) {
+func openLocal(ctx context.Context, opener *drivers.Opener, at storage.Location, named bool) (*Source, error) {
 	size, ok := regularFile(at.String())
 	if !ok {
 		_, listed := regularFile(at.String(), listingName)

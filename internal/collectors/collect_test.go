@@ -20,18 +20,18 @@ import (
 	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/internal/testutil/fixture"
 	"hudidoctor/reporter/report"
 )
 
 func open(t testing.TB, dir string) storage.Store {
 	t.Helper()
-	location, err := backend.Parse(dir)
+	location, err := drivers.Parse(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	store, err := backend.New(backend.Options{}).Store(t.Context(), location)
+	store, err := drivers.New(storage.Options{}).Store(t.Context(), location)
 	if err != nil {
 		t.Fatal(err)
 	}

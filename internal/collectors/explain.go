@@ -12,7 +12,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // These bound the search for a table near a place that is none.
@@ -23,7 +23,7 @@ const (
 )
 
 // Explain works out what is at a location for which Collect gave facts.ErrNoTable.
-func Explain(ctx context.Context, opener *backend.Opener, at backend.Location) facts.NoTable {
+func Explain(ctx context.Context, opener *drivers.Opener, at storage.Location) facts.NoTable {
 	store, err := opener.Store(ctx, at)
 	if err != nil {
 		return facts.NoTable{Kind: facts.PlainFolder}
@@ -61,12 +61,12 @@ func isIceberg(ctx context.Context, store storage.Store) bool {
 	return slices.ContainsFunc(folder.Files, func(f storage.File) bool { return strings.Contains(f.Name, ".metadata.json") })
 }
 
-func isFile(ctx context.Context, opener *backend.Opener, at backend.Location) bool {
+func isFile(ctx context.Context, opener *drivers.Opener, at storage.Location) bool {
 	parent, ok := at.Parent()
 	return ok && holds(ctx, opener, parent, at.Base())
 }
 
-func holds(ctx context.Context, opener *backend.Opener, at backend.Location, file string) bool {
+func holds(ctx context.Context, opener *drivers.Opener, at storage.Location, file string) bool {
 	store, err := opener.Store(ctx, at)
 	if err == nil {
 		_, err = store.Stat(ctx, file)
@@ -74,7 +74,7 @@ func holds(ctx context.Context, opener *backend.Opener, at backend.Location, fil
 	return err == nil
 }
 
-func enclosingTable(ctx context.Context, opener *backend.Opener, at backend.Location) (backend.Location, bool) {
+func enclosingTable(ctx context.Context, opener *drivers.Opener, at storage.Location) (storage.Location, bool) {
 	for range maxAncestors {
 		var ok bool
 		if at, ok = at.Parent(); !ok {

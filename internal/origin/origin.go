@@ -7,16 +7,17 @@ import (
 	"time"
 
 	"hudidoctor/internal/settings"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Origin says where a report is saved unless another place is named.
 type Origin struct {
 	Settings *settings.Settings
-	Opener   *backend.Opener
-	Table    backend.Location
-	Out      *backend.Location // the place that the settings name, if any
-	Folder   *backend.Location // the table's report folder; nil for a bundle or a copy, which is never written to
+	Opener   *drivers.Opener
+	Table    storage.Location
+	Out      *storage.Location // the place that the settings name, if any
+	Folder   *storage.Location // the table's report folder; nil for a bundle or a copy, which is never written to
 
 	TimeLeft *time.Duration // of the timeout, when the report had been made; nil without one
 
@@ -25,7 +26,7 @@ type Origin struct {
 }
 
 // Intrudes reports whether saving at a place would change this table or another outside its report folder.
-func (o *Origin) Intrudes(ctx context.Context, at backend.Location) bool {
+func (o *Origin) Intrudes(ctx context.Context, at storage.Location) bool {
 	switch {
 	case o.Folder != nil && at.Within(*o.Folder):
 		return false

@@ -13,7 +13,8 @@ import (
 	"unicode"
 
 	"hudidoctor/internal/audit"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // The reasons why a callback is refused.
@@ -106,10 +107,10 @@ func (r *refusals) rare(reason error) bool {
 }
 
 // basePath reads up to that member. Hudi writes it before the statistics, which have an element for each file.
-func basePath(body io.Reader) (backend.Location, error) {
+func basePath(body io.Reader) (storage.Location, error) {
 	message := json.NewDecoder(body)
 	if open, err := message.Token(); err != nil || open != json.Delim('{') {
-		return backend.Location{}, ErrBadCallback
+		return storage.Location{}, ErrBadCallback
 	}
 	for message.More() {
 		var value json.RawMessage
@@ -124,15 +125,15 @@ func basePath(body io.Reader) (backend.Location, error) {
 		if json.Unmarshal(value, &text) != nil || !plainPath(text) {
 			break
 		}
-		at, err := backend.Parse(text)
-		if _, unsupported := errors.AsType[*backend.UnsupportedSchemeError](err); unsupported {
+		at, err := drivers.Parse(text)
+		if _, unsupported := errors.AsType[*drivers.UnsupportedSchemeError](err); unsupported {
 			return at, ErrNoTable
 		} else if err != nil || !plainPath(at.String()) {
 			break
 		}
 		return at, nil
 	}
-	return backend.Location{}, ErrBadCallback
+	return storage.Location{}, ErrBadCallback
 }
 
 // plainPath refuses a path that this process's own folder would complete, and one that no writer has.

@@ -2,9 +2,11 @@ package settings
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Definition is one setting.
@@ -31,7 +33,7 @@ const (
 )
 
 // Definitions is every setting.
-var Definitions = slices.Concat(reading, engine, judging, saving, privacy, access)
+var Definitions = slices.Concat(reading, engine, judging, saving, privacy, access, ofDrivers())
 
 var reading = group(Reading, []Definition{
 	{Name: "include.data.info", Flag: "data-info", Default: "true", Help: "list the table's files",
@@ -97,19 +99,18 @@ var privacy = group(Privacy, []Definition{
 var access = group(Access, []Definition{
 	{Name: "concurrency", Flag: "concurrency", Default: "64", Help: "have at most `N` requests in flight",
 		value: number(1, func(s *Settings) *int { return &s.Concurrency })},
-	{Name: "s3.endpoint", Flag: "s3-endpoint", Help: "use the S3-compatible store at `URL`, with path-style requests",
-		value: anyText(func(s *Settings) *string { return &s.S3.S3Endpoint })},
-	{Name: "s3.profile", Flag: "s3-profile", Help: "use the AWS profile `NAME`",
-		value: anyText(func(s *Settings) *string { return &s.S3.S3Profile })},
-	{Name: "s3.region", Flag: "s3-region", Help: "start in `REGION`; the bucket's own is found in any case",
-		value: anyText(func(s *Settings) *string { return &s.S3.S3Region })},
-	{Name: "s3.requester.pays", Flag: "s3-requester-pays", Help: "agree to pay for requests to a requester-pays bucket",
-		value: boolean(func(s *Settings) *bool { return &s.S3.RequesterPays })},
-	{Name: "s3.sse", Flag: "s3-sse", Help: "encrypt saved files with `METHOD`: AES256, aws:kms or aws:kms:dsse",
-		value: choice(func(s *Settings) *string { return &s.S3.SSE }, "AES256", "aws:kms", "aws:kms:dsse")},
-	{Name: "s3.sse.kms.key.id", Flag: "s3-sse-kms-key-id", Help: "encrypt saved files with the KMS `KEY`",
-		value: anyText(func(s *Settings) *string { return &s.S3.SSEKMSKeyID })},
 })
+
+// ofDrivers returns the settings that the stores' drivers declare.
+func ofDrivers() (all []Definition) {
+	for _, driver := range drivers.All {
+		for _, setting := range driver.Settings {
+			flag := strings.ReplaceAll(setting.Name, ".", "-")
+			all = append(all, Definition{Name: setting.Name, Flag: flag, Help: setting.Help, Group: Access, value: forDriver(setting)})
+		}
+	}
+	return all
+}
 
 func group(g Group, definitions []Definition) []Definition {
 	for i := range definitions {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/format/human"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
 )
 
 // Prefix is what stands before a setting's name in a properties file.
@@ -62,7 +62,7 @@ type Settings struct {
 	Thresholds map[string]string // by "ID.NAME"
 
 	Concurrency int
-	S3          backend.Options
+	Storage     storage.Options
 }
 
 // Error is a mistake in how the program was called.
@@ -88,7 +88,9 @@ func Parse(values map[string]string) (*Settings, error) {
 		}
 	}
 	s.KeepGiven = strings.TrimSpace(values["keep"]) != ""
-	s.S3.Concurrency = s.Concurrency
+	if strings.TrimSpace(values["concurrency"]) != "" { // otherwise each driver has its own default
+		s.Storage.Concurrency = s.Concurrency
+	}
 	if s.Anonymize && s.KeepNames {
 		return nil, &Error{errors.New("--anonymize and --keep-names ask for opposite things: give one of them")}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/format/shell"
+	"hudidoctor/internal/storage"
 )
 
 // value is how a setting's text is read, and where it goes.
@@ -61,16 +62,37 @@ func number(least int, field func(*Settings) *int) value {
 }
 
 func choice(field func(*Settings) *string, choices ...string) value {
-	v := parsed(field, func(text string) (string, error) {
-		for _, c := range choices {
-			if strings.EqualFold(text, c) {
-				return c, nil
-			}
-		}
-		return "", fmt.Errorf("it is not one of %s", strings.Join(choices, ", "))
-	})
+	v := parsed(field, func(text string) (string, error) { return parseChoice(text, choices) })
 	v.Choices = choices
 	return v
+}
+
+func parseChoice(text string, choices []string) (string, error) {
+	for _, c := range choices {
+		if strings.EqualFold(text, c) {
+			return c, nil
+		}
+	}
+	return "", fmt.Errorf("it is not one of %s", strings.Join(choices, ", "))
+}
+
+// forDriver checks a driver's setting, and keeps it as text in its one spelling.
+func forDriver(setting storage.Setting) value {
+	return value{Switch: setting.Switch, Choices: setting.Choices, set: func(s *Settings, text string) (err error) {
+		switch {
+		case setting.Switch:
+			var on bool
+			on, err = ParseBool(text)
+			text = strconv.FormatBool(on)
+		case setting.Choices != nil:
+			text, err = parseChoice(text, setting.Choices)
+		}
+		if s.Storage.Settings == nil {
+			s.Storage.Settings = map[string]string{}
+		}
+		s.Storage.Settings[setting.Name] = text
+		return err
+	}}
 }
 
 func list(field func(*Settings) *[]string) value {

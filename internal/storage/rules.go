@@ -12,6 +12,9 @@ import (
 // MetaFolder is the folder that makes its parent a Hudi table, and that a Destination never creates.
 const MetaFolder = ".hoodie"
 
+// ReportFolder is the name of a table's report folder, which is in its .hoodie unless base_path says otherwise.
+const ReportFolder = "report"
+
 // Abandoned is the age from which a part of a report, or a temporary file, is no longer being worked on.
 const Abandoned = time.Hour
 
@@ -24,8 +27,8 @@ func NoMetaFolder(name string) error {
 	}
 }
 
-// IsStandIn reports whether a file's name is that of a folder marker: empty, for S3A's "name/", or EMR's "name_$folder$".
-func IsStandIn(name string) bool { return name == "" || strings.HasSuffix(name, "_$folder$") }
+// IsFolderMarker reports whether a file's name is that of a folder marker: empty, for S3A's "name/", or EMR's "name_$folder$".
+func IsFolderMarker(name string) bool { return name == "" || strings.HasSuffix(name, "_$folder$") }
 
 // Skipped reports whether dir is one of the trees in skip, or inside one.
 func Skipped(dir string, skip []string) bool {

@@ -15,7 +15,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"hudidoctor/internal/format/shell"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 type sqliteEngine struct {
@@ -25,8 +26,8 @@ type sqliteEngine struct {
 
 func openSQLite(ctx context.Context, path string, from Source) (*Store, error) {
 	s := &Store{place: path}
-	if at, err := backend.Parse(path); err == nil && at.IsLocal() && !from.Existing {
-		if backend.New(backend.Options{}).InTable(ctx, at) {
+	if at, err := drivers.Parse(path); err == nil && at.IsLocal() && !from.Existing {
+		if drivers.New(storage.Options{}).InTable(ctx, at) {
 			return nil, s.failure("open", errors.New("it is inside a table, of which only the report folder is ever written: name another"))
 		}
 	}

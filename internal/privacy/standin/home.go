@@ -19,7 +19,7 @@ import (
 
 	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // The two files are hidden, so that they are not picked up with the reports beside them.
@@ -36,9 +36,9 @@ type home = storage.Destination
 
 // Places is where a table's key may be.
 type Places struct {
-	Opener *backend.Opener
-	Table  backend.Location
-	Folder *backend.Location // its report folder, if it has one
+	Opener *drivers.Opener
+	Table  storage.Location
+	Folder *storage.Location // its report folder, if it has one
 	Saving bool              // a report is about to be saved in that folder
 
 	// Limit bounds each use of that folder, which may be in a store that has stopped answering.
@@ -99,7 +99,7 @@ func (p Places) state(ctx context.Context, create bool) (home, error) {
 	if create && os.MkdirAll(dir, 0o700) != nil {
 		return nil, errors.New("the state folder cannot be created")
 	}
-	location, err := backend.Parse(dir)
+	location, err := drivers.Parse(dir)
 	if err != nil {
 		return nil, err
 	}

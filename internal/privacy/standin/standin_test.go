@@ -11,7 +11,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 func TestStandInsDependOnKeyKindAndName(t *testing.T) {
@@ -43,11 +44,11 @@ func TestTheMapOfManyNamesIsBounded(t *testing.T) {
 func newPlaces(t *testing.T, saving bool) Places {
 	t.Helper()
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	table, err := backend.Parse(t.TempDir())
+	table, err := drivers.Parse(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Places{Opener: backend.New(backend.Options{}), Table: table, Folder: new(table.Join("report")), Saving: saving, Limit: context.WithCancel}
+	return Places{Opener: drivers.New(storage.Options{}), Table: table, Folder: new(table.Join("report")), Saving: saving, Limit: context.WithCancel}
 }
 
 func TestEachRunAddsToTheMap(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // folderPrefix starts the names in a report folder. They are hidden, so that they are not picked up with the reports.
@@ -19,9 +19,9 @@ type Table struct {
 	// Saving is set if the report goes to the report folder.
 	Saving bool
 
-	opener *backend.Opener
-	table  backend.Location
-	folder *backend.Location // nil unless the table has a report folder inside it
+	opener *drivers.Opener
+	table  storage.Location
+	folder *storage.Location // nil unless the table has a report folder inside it
 	user   userFolder
 
 	digests [Kinds]state
@@ -52,7 +52,7 @@ type Update struct {
 }
 
 // Open returns a table's cache. A report folder outside the table is not used: it may have readers that the table has not.
-func Open(opener *backend.Opener, table backend.Location, reportFolder *backend.Location) *Table {
+func Open(opener *drivers.Opener, table storage.Location, reportFolder *storage.Location) *Table {
 	t := &Table{opener: opener, table: table, user: openUserFolder(table)}
 	if reportFolder != nil && reportFolder.Within(table) {
 		t.folder = reportFolder

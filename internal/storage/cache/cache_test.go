@@ -8,20 +8,21 @@ import (
 	"testing"
 	"time"
 
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
-func at(t *testing.T, elem ...string) backend.Location {
+func at(t *testing.T, elem ...string) storage.Location {
 	t.Helper()
-	location, err := backend.Parse(filepath.Join(elem...))
+	location, err := drivers.Parse(filepath.Join(elem...))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return location
 }
 
-func keeping(table backend.Location, folder *backend.Location, size int) *Table {
-	c := Open(backend.New(backend.Options{}), table, folder)
+func keeping(table storage.Location, folder *storage.Location, size int) *Table {
+	c := Open(drivers.New(storage.Options{}), table, folder)
 	c.Keep(Archive, Update{Changed: true, Heavy: true, Encode: func(w io.Writer) error {
 		_, err := io.WriteString(w, strings.Repeat("x", size))
 		return err

@@ -14,7 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"hudidoctor/internal/storage/backend"
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Variable names the environment variable that moves the user's cache folder, or turns it off with the value "off".
@@ -25,7 +26,7 @@ var maxBytes int64 = 1 << 30 // a test lowers it
 // userFolder is a table's files in the user's cache folder. The zero value has none, and takes none.
 type userFolder struct{ dir, table string }
 
-func openUserFolder(table backend.Location) userFolder {
+func openUserFolder(table storage.Location) userFolder {
 	dir := os.Getenv(Variable)
 	if dir == "" {
 		root, err := os.UserCacheDir()
@@ -34,7 +35,7 @@ func openUserFolder(table backend.Location) userFolder {
 		}
 		dir = filepath.Join(root, "hudi-doctor")
 	}
-	at, err := backend.Parse(dir)
+	at, err := drivers.Parse(dir)
 	if dir == "off" || err != nil || !at.IsLocal() || at.Within(table) {
 		return userFolder{}
 	}

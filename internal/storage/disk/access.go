@@ -27,7 +27,7 @@ const (
 
 // ReadersOf returns who can read a table, or its zip, for files in dir. A folder above both guards both, so it does not count.
 func ReadersOf(table, dir string) (r Readers) {
-	table, dir = FollowLinks(table), FollowLinks(dir)
+	table, dir = storage.FollowLinks(table), storage.FollowLinks(dir)
 	meta := filepath.Join(table, storage.MetaFolder)
 	for _, path := range []string{filepath.Join(meta, "hoodie.properties"), meta, table} {
 		r.narrow(path, mayRead)
@@ -92,17 +92,6 @@ func (r Readers) grant(f *os.File) {
 	if info, err := f.Stat(); err == nil {
 		_ = f.Chmod(info.Mode() &^ 0o070) // a mounted bucket has no modes of its own
 	}
-}
-
-// FollowLinks resolves as much of a path as exists.
-func FollowLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(FollowLinks(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func holds(folder, path string) bool {

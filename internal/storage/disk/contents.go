@@ -50,7 +50,7 @@ func (c *contents) readPortably(ctx context.Context, dir string) error {
 			failure = err
 		case info.IsDir():
 			c.folders = append(c.folders, subfolder{name: entry.Name(), linked: true})
-		case info.Mode().IsRegular() && !storage.IsStandIn(entry.Name()):
+		case info.Mode().IsRegular() && !storage.IsFolderMarker(entry.Name()):
 			c.files = append(c.files, storage.File{Name: entry.Name(), Size: info.Size(), ModTime: info.ModTime()})
 		}
 	}

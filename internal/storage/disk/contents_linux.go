@@ -59,7 +59,7 @@ func (c *contents) read(ctx context.Context, dir string) error {
 		switch {
 		case modes[i] == unix.DT_DIR:
 			c.folders = append(c.folders, subfolder{name: file.Name, linked: true})
-		case modes[i] == unix.DT_REG && !storage.IsStandIn(file.Name):
+		case modes[i] == unix.DT_REG && !storage.IsFolderMarker(file.Name):
 			kept = append(kept, file)
 		}
 	}

@@ -57,7 +57,7 @@ func (t *Tree) Add(path string, size int64, mtime time.Time) error {
 	}
 	dir, name := split(path)
 	parent := t.folder(dir)
-	if storage.IsStandIn(name) {
+	if storage.IsFolderMarker(name) {
 		return nil
 	}
 	if t.arena.Cap()-t.arena.Len() < len(name) {

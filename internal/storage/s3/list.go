@@ -164,7 +164,7 @@ func pageOf(out *sdk.ListObjectsV2Output) (keyspace.Page, error) {
 	page.Truncated = aws.ToBool(out.IsTruncated) || out.IsTruncated == nil && page.Token != ""
 	for _, o := range out.Contents {
 		file := storage.File{Name: decode(o.Key), Size: aws.ToInt64(o.Size), ModTime: aws.ToTime(o.LastModified).UTC()}
-		if o.Size == nil && !storage.IsStandIn(baseName(file.Name)) { // it must not pass for an empty file
+		if o.Size == nil && !storage.IsFolderMarker(baseName(file.Name)) { // it must not pass for an empty file
 			failure = errNotS3
 		}
 		page.Objects = append(page.Objects, file)

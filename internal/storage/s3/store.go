@@ -39,7 +39,7 @@ func (c *Client) Store(bucket, dir string) *Store {
 // Stat implements storage.Store.
 func (s *Store) Stat(ctx context.Context, path string) (storage.File, error) {
 	file := storage.File{Name: baseName(path)}
-	if storage.IsStandIn(file.Name) {
+	if storage.IsFolderMarker(file.Name) {
 		return storage.File{}, notAFile("stat", path)
 	}
 	r := &request{op: "stat", path: path, bucket: s.bucket, attempted: &s.Heads}

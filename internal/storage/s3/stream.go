@@ -33,7 +33,7 @@ var errEmptyReply = safe.NewError("the store kept answering with no content for 
 
 // open requests what is left, and lowers end to the object's size.
 func (s *stream) open() error {
-	if storage.IsStandIn(baseName(s.path)) {
+	if storage.IsFolderMarker(baseName(s.path)) {
 		return notAFile("read", s.path)
 	}
 	for range attemptsWhenStalled {

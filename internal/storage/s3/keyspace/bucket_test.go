@@ -122,7 +122,7 @@ func (b *bucket) folders(skip ...string) map[string][]string {
 		if slash >= 0 && strings.Trim(dir, "/") == "" {
 			dir += "/"
 		}
-		if ok && !storage.IsStandIn(name) && !storage.Skipped(dir, skip) {
+		if ok && !storage.IsFolderMarker(name) && !storage.Skipped(dir, skip) {
 			want[dir] = append(want[dir], name)
 		}
 	}

@@ -113,7 +113,7 @@ func toFiles(folder string, objects []storage.File) []storage.File {
 	files := objects[:0]
 	for _, o := range objects {
 		o.Name = o.Name[len(folder):]
-		if !storage.IsStandIn(o.Name) {
+		if !storage.IsFolderMarker(o.Name) {
 			files = append(files, o)
 		}
 	}

@@ -1,4 +1,4 @@
-package backend
+package drivers
 
 import (
 	"errors"
@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/storagetest"
 )
 
-func parse(t *testing.T, text string) Location {
+func parse(t *testing.T, text string) storage.Location {
 	t.Helper()
 	l, err := Parse(text)
 	if err != nil {
@@ -81,7 +82,7 @@ func TestMovingAbout(t *testing.T) {
 
 func TestAWSIsLoadedOnlyForS3(t *testing.T) {
 	storagetest.IsolateAWS(t, "http://127.0.0.1:1")
-	opener, dir := New(Options{S3Profile: "absent"}), t.TempDir()
+	opener, dir := New(storage.Options{Settings: map[string]string{"s3.profile": "absent"}}), t.TempDir()
 	d, err := opener.Destination(t.Context(), parse(t, dir))
 	if err != nil {
 		t.Fatal(err)

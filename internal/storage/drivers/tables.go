@@ -1,4 +1,4 @@
-package backend
+package drivers
 
 import (
 	"context"
@@ -10,54 +10,15 @@ import (
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/disk"
 )
-
-// ReportFolder is the name of a table's report folder, which is in its .hoodie unless base_path says otherwise.
-const ReportFolder = "report"
-
-// Within reports whether the location is outer or lies below it, once links on disk are followed.
-func (l Location) Within(outer Location) bool {
-	return slices.Contains(l.resolved().lineage(), outer.resolved())
-}
-
-func (l Location) resolved() Location {
-	if !l.IsLocal() {
-		return l
-	}
-	return Location{path: disk.FollowLinks(l.path)}
-}
-
-// lineage returns the location and the folders above it, the nearest first.
-func (l Location) lineage() (all []Location) {
-	for more := true; more; l, more = l.Parent() {
-		all = append(all, l)
-	}
-	return all
-}
-
-// InMetaFolder returns, for each .hoodie that the location is or lies in, the name of the entry that leads to it, or ""
-// for the folder itself. Links count both by their names and by where they lead.
-func (l Location) InMetaFolder() (entries []string) {
-	for _, spelling := range []Location{l, l.resolved()} {
-		below := ""
-		for _, at := range spelling.lineage() {
-			if strings.EqualFold(at.Base(), hudi.MetaFolder) {
-				entries = append(entries, below)
-			}
-			below = at.Base()
-		}
-	}
-	return entries
-}
 
 // InTable reports whether a place is inside any table, and not in its .hoodie/report. The folder that holds a copy of
 // .hoodie and no partition, which may be a home folder, is no table. What cannot be read is taken for none.
-func (o *Opener) InTable(ctx context.Context, l Location) bool {
+func (o *Opener) InTable(ctx context.Context, l storage.Location) bool {
 	if entries := l.InMetaFolder(); len(entries) > 0 {
-		return slices.ContainsFunc(entries, func(entry string) bool { return entry != ReportFolder })
+		return slices.ContainsFunc(entries, func(entry string) bool { return entry != storage.ReportFolder })
 	}
-	for _, at := range l.resolved().lineage() {
+	for _, at := range l.Resolved().Upward() {
 		store, err := o.Store(ctx, at)
 		if err == nil {
 			_, err = store.Stat(ctx, hudi.MetaFolder+"/"+hudi.PropertiesFile)
@@ -74,10 +35,10 @@ func (o *Opener) InTable(ctx context.Context, l Location) bool {
 }
 
 // InPartition reports whether a place below a table is in one of its partitions' folders.
-func (o *Opener) InPartition(ctx context.Context, l, table Location) bool {
-	for _, at := range l.resolved().lineage() {
+func (o *Opener) InPartition(ctx context.Context, l, table storage.Location) bool {
+	for _, at := range l.Resolved().Upward() {
 		store, err := o.Store(ctx, at)
-		if err != nil || at == table.resolved() {
+		if err != nil || at == table.Resolved() {
 			break
 		}
 		for _, format := range []string{"", ".parquet", ".orc"} {

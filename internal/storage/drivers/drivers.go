@@ -1,0 +1,65 @@
+// Package drivers lists the remote stores, parses locations, and opens each on disk or with the driver of its scheme.
+package drivers
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/s3"
+)
+
+// All is every remote store. A new one needs a line here, and nothing else outside its package.
+var All = []*storage.Driver{
+	s3.Driver,
+}
+
+// ForScheme returns the driver of a scheme or an alias, in any letter case, or nil.
+func ForScheme(scheme string) *storage.Driver {
+	for _, d := range All {
+		if slices.Contains(d.Schemes, strings.ToLower(scheme)) {
+			return d
+		}
+	}
+	return nil
+}
+
+// Canonical returns the scheme that an alias stands for. Any other scheme is returned in lower case.
+func Canonical(scheme string) string {
+	if d := ForScheme(scheme); d != nil {
+		return d.Schemes[0]
+	}
+	return strings.ToLower(scheme)
+}
+
+// SchemeList returns the schemes that can be read, for a message: "file:, s3:, s3a: or s3n:".
+func SchemeList(conjunction string) string {
+	all := []string{"file:"}
+	for _, d := range All {
+		for _, scheme := range d.Schemes {
+			all = append(all, scheme+":")
+		}
+	}
+	last := len(all) - 1
+	return strings.Join(all[:last], ", ") + " " + conjunction + " " + all[last]
+}
+
+// TraitsOf returns the traits of the store that a URL is in. They are zero for a path, and for a scheme with no driver.
+func TraitsOf(url string) storage.Traits {
+	scheme, _, _ := strings.Cut(url, "://")
+	if d := ForScheme(scheme); d != nil {
+		return d.Traits
+	}
+	return storage.Traits{}
+}
+
+// Secrets returns the values of the environment variables that hold a store's secrets, so that they can be scrubbed.
+func Secrets() (values []string) {
+	for _, d := range All {
+		for _, name := range d.SecretVariables {
+			values = append(values, os.Getenv(name))
+		}
+	}
+	return values
+}

@@ -1,0 +1,79 @@
+package s3
+
+import (
+	"context"
+	"strings"
+
+	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/storage"
+)
+
+const defaultConcurrency = 64
+
+// Driver is Amazon S3, and the stores that are compatible with it.
+var Driver = &storage.Driver{
+	Schemes: []string{"s3", "s3a", "s3n"},
+	Split:   split,
+	Settings: []storage.Setting{
+		{Name: "s3.endpoint", Help: "use the S3-compatible store at `URL`, with path-style requests"},
+		{Name: "s3.profile", Help: "use the AWS profile `NAME`"},
+		{Name: "s3.region", Help: "start in `REGION`; the bucket's own is found in any case"},
+		{Name: "s3.requester.pays", Help: "agree to pay for requests to a requester-pays bucket", Switch: true},
+		{Name: "s3.sse", Help: "encrypt saved files with `METHOD`: AES256, aws:kms or aws:kms:dsse",
+			Choices: []string{"AES256", "aws:kms", "aws:kms:dsse"}},
+		{Name: "s3.sse.kms.key.id", Help: "encrypt saved files with the KMS `KEY`"},
+	},
+	SecretVariables: []string{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"},
+	Concurrency:     defaultConcurrency,
+	Hadoop:          storage.Hadoop{Prefix: "fs.s3a.", Settings: settingsFromS3A, Credentials: credentialsFromS3A, Defaults: defaultsFromS3A},
+	Traits: storage.Traits{
+		SparkScheme: "s3a", // only Amazon's Spark has s3
+		List:        "aws s3 ls", Copy: "aws s3 cp", Move: "aws s3 mv", Recursive: " --recursive",
+		NoFileLock: true, StorageLock: true, DynamoDBLock: true,
+	},
+	Connect: connectWithOptions,
+}
+
+func connectWithOptions(ctx context.Context, o storage.Options) (storage.Client, error) {
+	client, err := NewClient(ctx, Config{
+		Endpoint: o.Settings["s3.endpoint"], Profile: o.Settings["s3.profile"], Region: o.Settings["s3.region"],
+		Concurrency: o.Concurrency, RequesterPays: o.Settings["s3.requester.pays"] == "true",
+		SSE: o.Settings["s3.sse"], SSEKMSKeyID: o.Settings["s3.sse.kms.key.id"],
+	})
+	if err != nil {
+		return nil, err
+	}
+	return locations{client}, nil
+}
+
+// locations is a Client as a storage.Client.
+type locations struct{ client *Client }
+
+func (c locations) Store(l storage.Location) storage.Store {
+	return c.client.Store(l.Authority, l.Key())
+}
+
+func (c locations) Destination(l storage.Location) storage.Destination {
+	return c.client.Destination(l.Authority, l.Key())
+}
+
+// split reads what follows "s3://". As with the AWS CLI, "%", "?" and "#" are part of the key.
+func split(text string) (bucket, key string, err error) {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	bucket, key, _ = strings.Cut(dropCredentials(text), "/")
+	if bucket == "" || strings.Trim(bucket, allowed) != "" {
+		return "", "", safe.NewError("the S3 URL names no valid bucket; write s3://bucket/path, and give a host with --s3-endpoint")
+	}
+	return bucket, key, nil
+}
+
+// dropCredentials removes the "id:secret@" that old Hadoop URLs have before the bucket. A secret may hold "/".
+func dropCredentials(text string) string {
+	first, _, _ := strings.Cut(text, "/")
+	_, after, found := strings.Cut(text, "@")
+	if !found || !strings.ContainsAny(first, ":@") {
+		return text
+	}
+	authority, _, _ := strings.Cut(after, "/")
+	return after[strings.LastIndexByte(authority, '@')+1:]
+}

@@ -1,0 +1,49 @@
+package s3
+
+import (
+	"cmp"
+	"strings"
+)
+
+// settingsFromS3A translates a job's settings of org.apache.hadoop.fs.s3a.Constants, except its keys.
+func settingsFromS3A(s3a map[string]string) map[string]string {
+	endpoint, region := s3a["endpoint"], s3a["endpoint.region"]
+	// Spark fills in one of AWS's own where the job names none, and that must not beat the environment's or the profile's.
+	if named, public := PublicEndpoint(endpoint); public {
+		endpoint, region = "", cmp.Or(region, named)
+	} else if endpoint != "" && !strings.Contains(endpoint, "://") && strings.EqualFold(s3a["connection.ssl.enabled"], "false") {
+		endpoint = "http://" + endpoint
+	}
+	all := map[string]string{"s3.endpoint": endpoint, "s3.region": region, "s3.requester.pays": s3a["requester.pays.enabled"]}
+	switch method := strings.ToUpper(cmp.Or(s3a["encryption.algorithm"], s3a["server-side-encryption-algorithm"])); method {
+	case "AES256":
+		all["s3.sse"] = method
+	case "SSE-KMS", "DSSE-KMS": // under the other methods the key is a secret, and not a key's name
+		all["s3.sse"] = map[string]string{"SSE-KMS": "aws:kms", "DSSE-KMS": "aws:kms:dsse"}[method]
+		all["s3.sse.kms.key.id"] = cmp.Or(s3a["encryption.key"], s3a["server-side-encryption.key"])
+	}
+	return all
+}
+
+func credentialsFromS3A(s3a map[string]string) map[string]string {
+	if s3a["access.key"] == "" || s3a["secret.key"] == "" {
+		return nil
+	}
+	return map[string]string{
+		"AWS_ACCESS_KEY_ID": s3a["access.key"], "AWS_SECRET_ACCESS_KEY": s3a["secret.key"], "AWS_SESSION_TOKEN": s3a["session.token"],
+	}
+}
+
+func defaultsFromS3A(s3a map[string]string) map[string]string {
+	settings, variables := settingsFromS3A(s3a), map[string]string{}
+	if endpoint := settings["s3.endpoint"]; endpoint != "" {
+		if !strings.Contains(endpoint, "://") {
+			endpoint = "https://" + endpoint
+		}
+		variables["AWS_ENDPOINT_URL_S3"] = endpoint
+	}
+	if region := settings["s3.region"]; region != "" {
+		variables["AWS_REGION"] = region
+	}
+	return variables
+}
