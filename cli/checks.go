@@ -5,6 +5,7 @@ import (
 
 	"hudidoctor/cli/internal/manual"
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/checks/check"
 )
 
 func checksCommand() *cobra.Command {
@@ -30,11 +31,11 @@ func checksCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		shown := checks.All
 		if len(args) == 1 {
-			check, err := checks.Find(args[0])
+			one, err := checks.Find(args[0])
 			if err != nil {
 				return err
 			}
-			shown = []*checks.Check{check}
+			shown = []*check.Check{one}
 		}
 		return manual.Checks(cmd.OutOrStdout(), shown, *format)
 	}

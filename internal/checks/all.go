@@ -1,44 +1,57 @@
+// Package checks runs every check on a table's facts, and links what they find into chains of cause.
+//
+// The checks lie in a folder for each area, and register themselves. Packages check, measure and app have what they share.
 package checks
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
-	"hudidoctor/internal/facts"
+	"hudidoctor/internal/checks/check"
+	_ "hudidoctor/internal/checks/engine"    // how the job runs
+	_ "hudidoctor/internal/checks/failures"  // why it failed
+	_ "hudidoctor/internal/checks/integrity" // whether the table's files are whole and agree
+	_ "hudidoctor/internal/checks/layout"    // the sizes of files and partitions, and the index
+	_ "hudidoctor/internal/checks/options"   // the job's options
+	_ "hudidoctor/internal/checks/rows"      // rows that are lost, doubled or unreadable
+	_ "hudidoctor/internal/checks/services"  // pending instants and table services
+	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/settings"
 )
 
-// All is every check: those of integrity, then of the timeline and the table services, of the layout, and of the engine.
-// Findings of equal weight keep this order. It is set in init, since a check's chain of causes refers back to it.
-var All []*Check
-
-func init() {
-	All = []*Check{
-		&tablePropertiesDamaged, &tableVersionMismatch, &corruptInstantFile, &missingDataFile, &invalidDataFile,
-		&orphanFiles, &metadataOutOfSync, &multiWriterWithoutLock, &duplicateBucketID, &duplicateKeyRisk,
-		&keyEncodingDrift, &schemaIncompatibleChange, &ignoredWriteErrors, &checkpointStuck,
-
-		&stalePendingWrite, &staleLock, &rollbackLoop, &ingestionStalled, &compactionStuck, &compactionNeverScheduled,
-		&clusteringStuck, &metadataCompactionStalled, &archivalStalled, &cleanerBehind, &replacedFilesNotCleaned,
-		&retentionTooShort, &slowClean,
-
-		&logFileBuildup, &smallFiles, &oversizedFiles, &tooManyPartitions, &bucketLayoutMismatch, &writeAmplification,
-		&taskSkew, &indexMismatch, &recordIndexNotUsed,
-
-		&writeFailed, &executorMemoryPressure, &storageThrottling, &parallelismTooLow, &speculationEnabled,
-		&flinkCheckpointsFailing, &flinkBackPressure,
-	}
-	for _, c := range All {
-		for _, text := range []*string{&c.Signal, &c.Quiet, &c.Remedy} {
-			*text = strings.Join(strings.Fields(*text), " ") // they are wrapped in the source
-		}
-	}
+// precedence orders the findings that weigh the same. A check that it does not name comes after these, by its id.
+var precedence = []string{
+	"table-properties-damaged", "table-version-mismatch", "corrupt-instant-file", "missing-data-file", "invalid-data-file",
+	"orphan-files", "metadata-out-of-sync", "multi-writer-without-lock", "duplicate-bucket-id", "duplicate-key-risk",
+	"key-encoding-drift", "schema-incompatible-change", "ignored-write-errors", "checkpoint-stuck", "stale-pending-write",
+	"stale-lock", "rollback-loop", "ingestion-stalled", "compaction-stuck", "compaction-never-scheduled", "clustering-stuck",
+	"metadata-compaction-stalled", "archival-stalled", "cleaner-behind", "replaced-files-not-cleaned", "retention-too-short",
+	"slow-clean", "log-file-buildup", "small-files", "oversized-files", "too-many-partitions", "bucket-layout-mismatch",
+	"write-amplification", "task-skew", "index-mismatch", "record-index-not-used", "write-failed", "executor-memory-pressure",
+	"storage-throttling", "parallelism-too-low", "speculation-enabled", "flink-checkpoints-failing", "flink-back-pressure",
 }
 
-// Limits returns the thresholds that apply to single files, for the listing.
-func (j *Judge) Limits(w facts.Writer) facts.Limits {
-	logs := j.limits[logFileBuildup.ID]
-	return facts.Limits{
-		SmallSlice: smallSlice(j.limits[smallFiles.ID], w), LargeBase: largeBase(j.limits[oversizedFiles.ID], w),
-		ManyLogs: manyLogs(logs, w), LogBytes: logs.int64("log_size"), OutweighBytes: logs.int64("outweigh_size"),
-		PassedOver: logs.int("passed_over"),
+// All is every check, in the order of precedence.
+var All = slices.SortedFunc(slices.Values(check.Registered()), func(a, b *check.Check) int {
+	rank := func(id string) int { return slices.Index(append(slices.Clip(precedence), id), id) }
+	return cmp.Or(rank(a.ID)-rank(b.ID), strings.Compare(a.ID, b.ID))
+})
+
+// IDs returns the id of every check.
+func IDs() []string {
+	ids := make([]string, len(All))
+	for i, c := range All {
+		ids[i] = c.ID
 	}
+	return ids
+}
+
+// Find returns the check with the given id.
+func Find(id string) (*check.Check, error) {
+	id = strings.ToLower(strings.TrimSpace(id))
+	if at := slices.Index(IDs(), id); at >= 0 {
+		return All[at], nil
+	}
+	return nil, settings.Errorf("there is no check %q%s; hudi-doctor checks lists them", id, human.DidYouMean(id, IDs()))
 }

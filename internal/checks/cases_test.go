@@ -22,10 +22,13 @@ type story struct {
 
 const quiet = ""
 
-var stories = slices.Concat(
-	pendingStories, serviceStories, writerStories, integrityStories, keyStories, layoutStories, chainStories, engineStories,
-	lockStories, unknownStories,
-)
+var stories []story
+
+// tell adds stories to those that every test of the checks goes through. A test file calls it in a package-level declaration.
+func tell(more []story) []story {
+	stories = append(stories, more...)
+	return more
+}
 
 func (s story) facts() *facts.Table {
 	l := newLake()
@@ -73,40 +76,12 @@ func TestStories(t *testing.T) {
 	}
 }
 
-func TestEveryCheckOfTheTableHasAStory(t *testing.T) {
+func TestEveryCheckHasAStory(t *testing.T) {
 	for _, c := range checks.All {
-		tripped := slices.ContainsFunc(stories, func(s story) bool { return strings.HasPrefix(s.finds, c.ID) })
-		if !tripped && c.Needs != checks.NeedsEngine {
+		if !slices.ContainsFunc(stories, func(s story) bool {
+			return strings.HasPrefix(s.finds+" ", c.ID+" ") || strings.HasPrefix(s.finds, c.ID+";")
+		}) {
 			t.Errorf("no story trips %s", c.ID)
-		}
-	}
-}
-
-// A near miss is a quiet story that the check's loosest thresholds would flag, or one that this names for a check with none.
-func TestEveryCheckOfTheTableHasANearMiss(t *testing.T) {
-	byRule := map[string]string{
-		"table-properties-damaged": "it may not be read", "table-version-mismatch": "a 1.x writer that holds version 6",
-		"missing-data-file": "a listing that missed folders", "invalid-data-file": "a failed write tore them",
-		"metadata-out-of-sync": "it was built after the first writes", "duplicate-bucket-id": "two UUIDs that start alike",
-		"duplicate-key-risk": "a key twice in an append-only table", "key-encoding-drift": "with two fields",
-		"schema-incompatible-change": "a nullable field added, and an int widened", "ignored-write-errors": "failed rows go to an error table",
-		"oversized-files": "a 2GB bucket was rewritten", "index-mismatch": "the same, insert only", "task-skew": "today's partition does",
-	}
-	calm := map[string]*facts.Table{}
-	for _, s := range stories {
-		if s.finds == quiet {
-			calm[s.name] = s.facts()
-		}
-	}
-	for _, c := range checks.All {
-		if c.Needs == checks.NeedsEngine || calm[byRule[c.ID]] != nil {
-			continue
-		}
-		flagged := func(threshold checks.Threshold) bool {
-			return matters(t, c.ID+"."+threshold.Name, slices.Collect(maps.Values(calm)))
-		}
-		if !slices.ContainsFunc(c.Thresholds, flagged) {
-			t.Errorf("no story is a near miss of %s", c.ID)
 		}
 	}
 }

@@ -4,64 +4,68 @@ import (
 	"cmp"
 	"slices"
 
+	"hudidoctor/internal/checks/check"
+	"hudidoctor/internal/checks/measure"
 	"hudidoctor/reporter/report"
 )
 
+// link is a finding in a chain of causes.
+type link struct {
+	*check.Finding
+	of    *check.Check
+	cause *link
+}
+
 // chain gives each finding its cause, and orders them: the roots first, by the worst in each one's chain, then the effects.
-func chain(findings []*finding) []report.Finding {
-	byID := map[string]*finding{}
+func chain(findings []*link) []report.Finding {
 	for _, f := range findings {
-		byID[f.ID] = f
-	}
-	for _, f := range findings {
-		if cause := causeOf(f, byID); cause != nil {
-			f.CausedBy = &cause.ID
-			if cause.criticalIfBlocking && f.Severity != info {
-				cause.Severity = critical
-			}
+		f.cause = causeOf(f, findings)
+		if f.cause != nil && f.cause.CriticalIfBlocking && f.Severity != check.Info {
+			f.cause.Severity = check.Critical
 		}
 	}
-	rank := func(f *finding) int { return slices.Index([]report.Severity{critical, warning, info}, f.Severity) }
-	depth, worst := map[*finding]int{}, map[*finding]int{}
+	rank := func(f *link) int {
+		return slices.Index([]report.Severity{check.Critical, check.Warning, check.Info}, f.Severity)
+	}
+	depth, worst := map[*link]int{}, map[*link]int{}
 	for _, f := range findings {
 		worst[f] = rank(f)
 	}
 	for _, f := range findings {
-		for at := f; at.CausedBy != nil; depth[f]++ {
-			at = byID[*at.CausedBy]
+		for at := f.cause; at != nil; at = at.cause {
+			depth[f]++
 			worst[at] = min(worst[at], rank(f))
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b *finding) int {
+	slices.SortStableFunc(findings, func(a, b *link) int {
 		return cmp.Or(min(depth[a], 1)-min(depth[b], 1), rank(a)-rank(b), worst[a]-worst[b], depth[a]-depth[b])
 	})
-	ordered := make([]report.Finding, len(findings))
-	for i, f := range findings {
-		ordered[i] = f.sealed()
-	}
-	return ordered
+	return measure.Each(findings, sealed)
 }
 
 // causeOf returns the nearest of a check's possible causes that was found and that fits: it is about an instant that the
 // effect blames, or, where the effect blames none, it did not begin after the effect.
-func causeOf(effect *finding, byID map[string]*finding) *finding {
-	check, _ := Find(effect.ID)
-	var candidates []*finding
-	for _, id := range check.Causes {
-		if f := byID[id]; f != nil && f.Severity != info && !f.harmless && !effect.alone &&
-			(effect.because == nil || slices.Contains(effect.because, id)) {
-			candidates = append(candidates, f)
+func causeOf(effect *link, findings []*link) *link {
+	if effect.NoCause {
+		return nil
+	}
+	var candidates []*link
+	for _, id := range effect.of.Causes {
+		if effect.OnlyCauses == nil || slices.Contains(effect.OnlyCauses, id) {
+			candidates = append(candidates, measure.Where(findings, func(f *link) bool {
+				return f.of.ID == id && f.Severity != check.Info && !f.NoEffects
+			})...)
 		}
 	}
-	for _, instant := range effect.blames {
+	for _, instant := range effect.Blames {
 		for _, f := range candidates {
-			if slices.Contains(f.instants, instant) {
+			if slices.Contains(f.Instants, instant) {
 				return f
 			}
 		}
 	}
 	for _, f := range candidates {
-		if len(effect.blames) == 0 && (effect.since.IsZero() || !f.since.After(effect.since)) {
+		if len(effect.Blames) == 0 && (effect.Since.IsZero() || !f.Since.After(effect.Since)) {
 			return f
 		}
 	}

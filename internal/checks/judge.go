@@ -6,53 +6,31 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/check"
+	"hudidoctor/internal/checks/layout"
+	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/settings"
 	"hudidoctor/reporter/report"
 )
 
-// IDs returns the id of every check.
-func IDs() []string {
-	ids := make([]string, len(All))
-	for i, c := range All {
-		ids[i] = c.ID
-	}
-	return ids
-}
-
-// Find returns the check with the given id.
-func Find(id string) (*Check, error) {
-	id = strings.ToLower(strings.TrimSpace(id))
-	if at := slices.Index(IDs(), id); at >= 0 {
-		return All[at], nil
-	}
-	return nil, settings.Errorf("there is no check %q%s; hudi-doctor checks lists them", id, human.DidYouMean(id, IDs()))
-}
-
 // Judge runs the checks with the user's changes to them.
 type Judge struct {
 	skip   []string
-	limits map[string]limits
+	limits map[string]check.Limits
 }
 
 // New returns a judge that leaves out the checks in skip, and takes thresholds by "ID.NAME".
 func New(skip []string, thresholds map[string]string) (*Judge, error) {
-	j := &Judge{skip: skip, limits: map[string]limits{}}
+	j := &Judge{skip: skip, limits: map[string]check.Limits{}}
 	for _, id := range skip {
 		if _, err := Find(id); err != nil {
 			return nil, err
 		}
 	}
 	for _, c := range All {
-		j.limits[c.ID] = limits{map[string]float64{}, map[string]bool{}}
-		for _, t := range c.Thresholds {
-			value, err := t.parse(t.Default)
-			if err != nil {
-				panic("the default of " + c.ID + "." + t.Name + " is wrong: " + err.Error())
-			}
-			j.limits[c.ID].values[t.Name] = value
-		}
+		j.limits[c.ID] = c.Defaults()
 	}
 	for _, key := range slices.Sorted(maps.Keys(thresholds)) {
 		if err := j.change(key, thresholds[key]); err != nil {
@@ -68,21 +46,23 @@ func (j *Judge) change(key, text string) error {
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(c.Thresholds, func(t Threshold) bool { return t.Name == name })
+	at := slices.IndexFunc(c.Thresholds, func(t check.Threshold) bool { return t.Name == name })
 	if at < 0 {
-		known := slices.Sorted(maps.Keys(j.limits[c.ID].values))
+		known := measure.Each(c.Thresholds, func(t check.Threshold) string { return t.Name })
 		if len(known) == 0 {
 			return settings.Errorf("%s has no thresholds; --skip %[1]s leaves it out", c.ID)
 		}
+		slices.Sort(known)
 		return settings.Errorf("%s has no threshold %q%s; hudi-doctor checks %[1]s lists them", c.ID, name, human.DidYouMean(name, known))
 	}
-	value, err := c.Thresholds[at].parse(text)
-	if err != nil {
+	if err := j.limits[c.ID].Change(c.Thresholds[at], text); err != nil {
 		return settings.Errorf("the threshold %s cannot be %q: %w", key, text, err)
 	}
-	j.limits[c.ID].values[name], j.limits[c.ID].changed[name] = value, true
 	return nil
 }
+
+// Limits returns the thresholds that apply to single files, for the listing.
+func (j *Judge) Limits(w facts.Writer) facts.Limits { return layout.FileLimits(j.limits, w) }
 
 // Verdict is what the checks make of a table.
 type Verdict struct {
@@ -95,43 +75,39 @@ type Verdict struct {
 // Judge runs every check, and links what they find into chains of cause.
 func (j *Judge) Judge(t *facts.Table) Verdict {
 	var v Verdict
-	var findings []*finding
-	checksByGap := map[*gap][]string{}
+	var findings []*link
+	checksByGap := map[*check.Gap][]string{}
 	for _, c := range All {
-		r := notChecked(&gap{reason: "left out with --skip"})
-		if !slices.Contains(j.skip, c.ID) {
-			r = c.run(table{t, j.limits[c.ID]})
+		r := j.run(c, t)
+		if f := r.Finding; f != nil {
+			f.Severity, f.Confidence = cmp.Or(f.Severity, check.Warning), cmp.Or(f.Confidence, check.Certain)
+			findings = append(findings, &link{Finding: f, of: c})
 		}
-		if f := r.finding; f != nil {
-			f.ID, f.Severity, f.Confidence = c.ID, cmp.Or(f.Severity, warning), cmp.Or(f.Confidence, certain)
-			findings = append(findings, f)
-		}
-		if r.gap != nil {
-			v.NotChecked = append(v.NotChecked, report.NotChecked{ID: c.ID, Reason: r.gap.reason.Sealed(), Flag: r.gap.flag.Sealed()})
-			checksByGap[r.gap] = append(checksByGap[r.gap], c.ID)
+		if r.Gap != nil {
+			v.NotChecked = append(v.NotChecked, report.NotChecked{ID: c.ID, Reason: r.Gap.Reason.Sealed(), Flag: r.Gap.Flag.Sealed()})
+			checksByGap[r.Gap] = append(checksByGap[r.Gap], c.ID)
 		}
 	}
 	v.Problems = problemsOf(checksByGap)
 	v.Findings = chain(findings)
 	if t.Files != nil {
-		v.Advice = advise(t).sealed()
+		v.Advice = layout.Advice(t)
 	}
 	return v
 }
 
-const (
-	info     = report.SeverityInfo
-	warning  = report.SeverityWarning
-	critical = report.SeverityCritical
-
-	certain  = report.ConfidenceCertain
-	likely   = report.ConfidenceLikely
-	possible = report.ConfidencePossible
-)
-
-func criticalIf(worse bool) report.Severity {
-	if worse {
-		return critical
+// run runs one check, as far as its declared inputs are there.
+func (j *Judge) run(c *check.Check, known *facts.Table) check.Result {
+	if slices.Contains(j.skip, c.ID) {
+		return check.NotChecked(&check.Gap{Reason: "left out with --skip"})
 	}
-	return warning
+	t := check.Table{Table: known, Limits: j.limits[c.ID]}
+	if g := c.Requires.Missing(t); g != nil {
+		return check.NotChecked(g)
+	}
+	r := c.Run(t).Or(c.Searches.Missing(t))
+	if r.Finding == nil {
+		return r.Or(c.NeedsToPass.Missing(t))
+	}
+	return r
 }

@@ -49,7 +49,7 @@ func schemas(l *lake, lists ...string) (a *facts.Action) {
 
 const lockProviders = "hoodie.write.lock.provider=org.apache.hudi.client.transaction.lock."
 
-var writerStories = []story{
+var _ = tell([]story{
 	{"writes overlap, config unknown", "multi-writer-without-lock", func(l *lake) { overlap(l, minute) }},
 	{"writes overlap for 4s", quiet, func(l *lake) { overlap(l, 4*time.Second) }},
 	{"writes overlap under the in-process lock", "multi-writer-without-lock critical", func(l *lake) { overlap(l, minute); l.given(lockProviders + "InProcessLockProvider") }},
@@ -112,14 +112,14 @@ var writerStories = []story{
 	{"a record index before the second write", quiet, func(l *lake) { l.given("hoodie.index.type=RECORD_INDEX"); l.writes(1) }},
 	{"a record index whose build died", "record-index-not-used", func(l *lake) { buildIndex(l, 5) }},
 	{"a record index being built", quiet, func(l *lake) { buildIndex(l, 1) }},
-}
+})
 
 func buildIndex(l *lake, later int) {
 	l.Config["hoodie.table.metadata.partitions.inflight"] = "record_index"
 	plan(l, facts.KindIndexing, hudi.Inflight, later)
 }
 
-var integrityStories = []story{
+var _ = tell([]story{
 	{"hoodie.properties is gone", "table-properties-damaged critical", func(l *lake) { l.Properties = facts.Properties{Fault: "is missing", Inferred: true} }},
 	{"only its backup is left", "table-properties-damaged critical", func(l *lake) { l.Properties = facts.Properties{Fault: "is missing", FromBackup: true, Backup: true} }},
 	{"a backup is left beside it", "table-properties-damaged", func(l *lake) { l.Properties.Backup = true }},
@@ -168,7 +168,7 @@ var integrityStories = []story{
 		l.Metadata.Validation = &facts.Validation{OnlyStored: facts.Examples{Count: 1, Paths: []string{somePath}}}
 	}},
 	{"its index agrees with storage", quiet, func(l *lake) { l.withMetadata(); l.Metadata.Validation = &facts.Validation{Compared: 8} }},
-}
+})
 
 func orphans(l *lake, visible bool) {
 	l.writes(3)
@@ -204,7 +204,7 @@ func named(l *lake, names ...string) {
 
 var twins = top(1, facts.BucketTwins{Partition: somePartition, FileIDs: [2]string{"00000001-zq-a", "00000001-zq-b"}})
 
-var keyStories = []story{
+var _ = tell([]story{
 	{"an insert among upserts", "duplicate-key-risk info", func(l *lake) { l.writes(3); l.writes(1, inserting) }},
 	{"an insert as the first load", quiet, func(l *lake) { l.writes(1, inserting); l.writes(3) }},
 	{"upserts with no meta fields", "duplicate-key-risk info", func(l *lake) { l.Config["hoodie.populate.meta.fields"] = "false"; l.writes(3) }},
@@ -231,7 +231,7 @@ var keyStories = []story{
 
 	{"a bucket with two groups", "duplicate-bucket-id critical", func(l *lake) { l.bucketed(); l.Files.Twins = twins }},
 	{"two UUIDs that start alike", quiet, func(l *lake) { l.Files.Twins = twins }},
-}
+})
 
 // amplified is an upsert that rewrites 2GB to change 100 rows.
 var amplified = facts.Write{Updates: 100, Rows: 20_000, Bytes: 2 * gb, Files: 8}
@@ -241,7 +241,7 @@ func lopsided(partition string) func(*facts.Action) {
 	return writing(facts.Write{Inserts: 9, Rows: 9, Bytes: 4 * gb, Files: 40, Partitions: 12, Largest: facts.PartitionBytes{Name: partition, Bytes: 3 * gb}})
 }
 
-var layoutStories = []story{
+var _ = tell([]story{
 	{"26 small files in each of four partitions", "small-files", func(l *lake) { l.partitions(4, 26, mb) }},
 	{"25 small files in each", quiet, func(l *lake) { l.partitions(4, 25, mb) }},
 	{"small files that are a third of all", quiet, func(l *lake) { l.partitions(4, 30, mb); l.Files.Live.Groups *= 3 }},
@@ -290,4 +290,4 @@ var layoutStories = []story{
 	{"a stream into 20GB of even partitions", "index-mismatch info", func(l *lake) { l.partitions(4, 50, 100*mb); l.Traces.Flink = true; l.writes(12) }},
 	{"the same into buckets, by a batch job", quiet, func(l *lake) { l.partitions(4, 50, 100*mb); l.bucketed(); l.writes(12) }},
 	{"the same, insert only", quiet, func(l *lake) { l.partitions(4, 50, 100*mb); l.Traces.Flink = true; l.writes(12, inserting) }},
-}
+})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/reporter/report"
@@ -109,7 +110,7 @@ func cleanPlanning(l *lake, partitions int, d time.Duration) {
 	spark(l).stage(facts.PhaseCleanPlan, d).Activity = "Generating list of file slices to be cleaned"
 }
 
-var sparkStories = []story{
+var sparkStories = tell([]story{
 	{"a healthy application", quiet, func(l *lake) { spark(l).stage(facts.PhaseWrite, 10*minute) }},
 
 	{"a write that failed", "write-failed critical", func(l *lake) {
@@ -215,7 +216,7 @@ var sparkStories = []story{
 	{"a stream that ignores failed batches", "ignored-write-errors", func(l *lake) { spark(l, "hoodie.datasource.write.streaming.ignore.failed.batch=true") }},
 	{"a stream on 0.12.0", "ignored-write-errors", func(l *lake) { oldStream(l, "0.12.0") }},
 	{"a stream on 0.12.1", quiet, func(l *lake) { oldStream(l, "0.12.1") }},
-}
+})
 
 func oldStream(l *lake, release string) {
 	l.version(5)
@@ -250,7 +251,7 @@ func flinkJob(l *lake, checkpoints string, heldBack float64) app {
 	return a
 }
 
-var flinkStories = []story{
+var flinkStories = tell([]story{
 	{"three checkpoints failed", "flink-checkpoints-failing critical", func(l *lake) { flinkJob(l, "?ddd.", 0) }},
 	{"two checkpoints failed", quiet, func(l *lake) { flinkJob(l, "dd.ddd", 0) }},
 	{"checkpoints wait for a job that is starting", quiet, func(l *lake) { flinkJob(l, "nnnn", 0) }},
@@ -275,33 +276,9 @@ var flinkStories = []story{
 		a.fail(facts.OriginFlink, facts.FailureAccess, 1)
 		a.Flink.State = "FAILED"
 	}},
-}
+})
 
 var engineStories = slices.Concat(sparkStories, flinkStories)
-
-func TestEveryCheckOfTheEngineHasAStoryAndLiveThresholds(t *testing.T) {
-	keys := []string{"task-skew.task_factor", "task-skew.task_duration", "index-mismatch.share", "index-mismatch.duration", "slow-clean.planning"}
-	for _, c := range checks.All {
-		if c.Needs != checks.NeedsEngine {
-			continue
-		}
-		if !slices.ContainsFunc(engineStories, func(s story) bool { return strings.HasPrefix(s.finds, c.ID) }) {
-			t.Errorf("no story trips %s", c.ID)
-		}
-		for _, threshold := range c.Thresholds {
-			keys = append(keys, c.ID+"."+threshold.Name)
-		}
-	}
-	var tables []*facts.Table
-	for _, s := range engineStories {
-		tables = append(tables, s.facts())
-	}
-	for _, key := range keys {
-		if !matters(t, key, tables) {
-			t.Errorf("no value of %s changes what is found", key)
-		}
-	}
-}
 
 func TestAnUnreadEngineIsNeverHealthy(t *testing.T) {
 	for _, s := range engineStories {
@@ -313,7 +290,7 @@ func TestAnUnreadEngineIsNeverHealthy(t *testing.T) {
 		for _, f := range whole.Findings {
 			// The others have judged the table's side.
 			c, _ := checks.Find(f.ID)
-			mainly := c.Needs == checks.NeedsEngine || slices.Contains([]string{"task-skew", "index-mismatch", "table-version-mismatch"}, f.ID)
+			mainly := c.Needs == check.NeedsEngine || slices.Contains([]string{"task-skew", "index-mismatch", "table-version-mismatch"}, f.ID)
 			if mainly && !slices.ContainsFunc(less.NotChecked, func(n report.NotChecked) bool { return n.ID == f.ID }) {
 				t.Errorf("%s: without the engine, %s passes", s.name, f.ID)
 			}

@@ -35,7 +35,7 @@ func piledPlans(l *lake, n int) {
 	}
 }
 
-var pendingStories = []story{
+var _ = tell([]story{
 	{"a healthy table", quiet, func(l *lake) { l.writes(25); l.clean(10) }},
 	{"a table with no instant", quiet, func(l *lake) { l.partitions(0, 0, 0) }},
 
@@ -157,7 +157,7 @@ var pendingStories = []story{
 		l.wait(5 * hour)
 		l.Traces.Markers[a.Time] = l.files(900)
 	}},
-}
+})
 
 func lock(l *lake) { l.Traces.Lock = &facts.Lock{Path: ".hoodie/lock", Touched: l.now} }
 
@@ -205,7 +205,7 @@ func recordedCleans(l *lake) {
 	l.compactMetadata(hudi.Completed)
 }
 
-var serviceStories = []story{
+var _ = tell([]story{
 	{"21 delta commits with no compaction", "compaction-never-scheduled", func(l *lake) { uncompacted(l, 21) }},
 	{"20 delta commits with no compaction", quiet, func(l *lake) { uncompacted(l, 20) }},
 	{"101 of them, most archived", "compaction-never-scheduled critical", func(l *lake) { uncompacted(l, 101); l.archive(l.Timeline.Active[:80]...) }},
@@ -316,9 +316,9 @@ var serviceStories = []story{
 	{"slow cleans beside which writes go on", quiet, func(l *lake) { l.gap = 10 * minute; cleans(l, 15*minute, facts.KeepCommits) }},
 	{"one catch-up clean", quiet, func(l *lake) { cleans(l, minute, facts.KeepCommits); l.clean(10).Took = 2 * hour }},
 	{"each clean scans 1001 partitions", "slow-clean", func(l *lake) { l.partitions(1001, 1, 100*mb); cleans(l, minute, facts.KeepVersions) }},
-}
+})
 
-var chainStories = []story{
+var _ = tell([]story{
 	{"a dead write stops the metadata table, and that archival",
 		"stale-pending-write critical; metadata-compaction-stalled < stale-pending-write; archival-stalled < metadata-compaction-stalled",
 		func(l *lake) { l.withMetadata(); deadWrite(l, 150) }},
@@ -353,4 +353,4 @@ var chainStories = []story{
 		func(l *lake) { l.Files.Missing = fault(facts.FaultAbsent, l.writes(1), true); overlap(l, minute) }},
 	{"uncleaned replacements pin archival", "cleaner-behind; replaced-files-not-cleaned < cleaner-behind; archival-stalled < replaced-files-not-cleaned",
 		func(l *lake) { l.replaced(l.done(facts.KindClustering), 9); l.writes(160); l.reclaimable(2 * gb) }},
-}
+})

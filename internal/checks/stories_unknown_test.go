@@ -48,7 +48,7 @@ func toTheMinute(l *lake) {
 	}
 }
 
-var lockStories = []story{
+var _ = tell([]story{
 	{"optimistic writers under ZooKeeper", quiet, overlapUnder(6, optimistic, zookeeper)},
 	{"single writers under ZooKeeper", unlocked, overlapUnder(6, singleWriter, zookeeper)},
 	{"a lock, and the default mode", unlocked, overlapUnder(9, zookeeper)},
@@ -79,11 +79,11 @@ var lockStories = []story{
 	{"a long overlap, by times to the minute", "multi-writer-without-lock", func(l *lake) { overlap(l, 5*minute); toTheMinute(l) }},
 	{"writes back to back, by times to the minute", quiet,
 		func(l *lake) { l.gap = 100 * time.Second; l.writes(12, taking(99*time.Second)); toTheMinute(l) }},
-}
+})
 
 func unread(a *facts.Action) { a.Write, a.Unread = nil, true }
 
-var unknownStories = []story{
+var _ = tell([]story{
 	{"compaction by a period that Spark left out", quiet, func(l *lake) {
 		l.mergeOnRead()
 		l.writes(40)
@@ -117,7 +117,7 @@ var unknownStories = []story{
 		}
 		toTheMinute(l)
 	}},
-}
+})
 
 func TestWhatACheckLacksIsNamed(t *testing.T) {
 	locked := func(l *lake) { l.writes(3); l.Traces.Lock = &facts.Lock{Path: ".hoodie/lock", Touched: l.now} }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/facts"
 )
 
@@ -23,19 +24,14 @@ func extremes(value string) []string {
 	return []string{"0", "1000000"}
 }
 
-// The checks that also read engine data have thresholds that no table alone reaches. These are the others.
-var tableSideThresholds = []string{
-	"multi-writer-without-lock.overlap", "retention-too-short.window", "slow-clean.duration", "slow-clean.write_share", "slow-clean.partitions",
-	"task-skew.share", "task-skew.peers", "task-skew.size", "index-mismatch.size", "index-mismatch.file_groups", "record-index-not-used.stale_after",
-}
-
 func TestEveryThresholdMatters(t *testing.T) {
-	keys, seen := slices.Clone(tableSideThresholds), map[string]bool{}
+	var keys []string
+	seen := map[string]bool{}
 	for _, c := range checks.All {
 		for _, threshold := range c.Thresholds {
 			// The signs of life are judged in one place for all checks, so once is enough.
 			shared := slices.Contains([]string{"stale_factor", "heartbeat_age", "activity_age"}, threshold.Name)
-			if c.Needs == checks.NeedsTable && (!shared || !seen[threshold.Name]) {
+			if !shared || !seen[threshold.Name] {
 				keys, seen[threshold.Name] = append(keys, c.ID+"."+threshold.Name), true
 			}
 		}
@@ -54,7 +50,7 @@ func TestEveryThresholdMatters(t *testing.T) {
 func matters(t *testing.T, key string, tables []*facts.Table) bool {
 	id, name, _ := strings.Cut(key, ".")
 	c, _ := checks.Find(id)
-	at := slices.IndexFunc(c.Thresholds, func(t checks.Threshold) bool { return t.Name == name })
+	at := slices.IndexFunc(c.Thresholds, func(t check.Threshold) bool { return t.Name == name })
 	if at < 0 {
 		t.Fatalf("there is no threshold %s", key)
 	}

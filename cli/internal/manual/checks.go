@@ -9,13 +9,13 @@ import (
 	"io"
 	"strings"
 
-	"hudidoctor/internal/checks"
+	"hudidoctor/internal/checks/check"
 )
 
 const textWidth = 100
 
 // Checks writes checks as "json", "markdown" or "text". As text, one is explained and several are listed.
-func Checks(out io.Writer, shown []*checks.Check, format string) error {
+func Checks(out io.Writer, shown []*check.Check, format string) error {
 	w := bufio.NewWriter(out)
 	switch {
 	case format == "json":
@@ -39,7 +39,7 @@ func Checks(out io.Writer, shown []*checks.Check, format string) error {
 
 type paragraph struct{ heading, text string }
 
-func paragraphs(c *checks.Check) []paragraph {
+func paragraphs(c *check.Check) []paragraph {
 	all := []paragraph{{"Needs", string(c.Needs) + "."}, {"Fires when", c.Signal}, {"Stays quiet for", c.Quiet}, {"Remedy", c.Remedy}}
 	if len(c.Causes) > 0 {
 		all = append(all, paragraph{"May be caused by", "`" + strings.Join(c.Causes, "`, `") + "`."})
@@ -47,7 +47,7 @@ func paragraphs(c *checks.Check) []paragraph {
 	return all
 }
 
-func explain(w io.Writer, c *checks.Check) {
+func explain(w io.Writer, c *check.Check) {
 	fmt.Fprintf(w, "%s: %s\n", c.ID, c.Title)
 	for _, p := range paragraphs(c) {
 		fmt.Fprintf(w, "\n%s\n%s\n", p.heading, wrap(p.text, "  "))
@@ -72,7 +72,7 @@ func wrap(text, indent string) string {
 	return strings.Join(append(lines, strings.TrimRight(line, " ")), "\n")
 }
 
-func checksMarkdown(w io.Writer, shown []*checks.Check) {
+func checksMarkdown(w io.Writer, shown []*check.Check) {
 	if len(shown) > 1 {
 		fmt.Fprint(w, "# Checks\n\nWritten by `hudi-doctor checks --format markdown`. [findings.md](findings.md) has the rules that all checks share.\n\n")
 		fmt.Fprint(w, "| Check | Finds | Needs |\n|---|---|---|\n")

@@ -1,0 +1,2 @@
+// Package failures says why a job failed.
+package failures

@@ -1,0 +1,2 @@
+// Package options checks the job's options.
+package options

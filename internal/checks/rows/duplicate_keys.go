@@ -1,0 +1,90 @@
+package rows
+
+import (
+	"hudidoctor/internal/checks/check"
+	"hudidoctor/internal/checks/measure"
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
+)
+
+var _ = check.Register(check.Check{
+	ID:    "duplicate-key-risk",
+	Title: "The table holds, or may hold, a record key twice",
+	Needs: check.NeedsTable,
+	Signal: `Critical when --sample-keys finds one key in two live rows of a partition of a table that takes upserts. Info
+		when such a table took an insert after its first load, or has no meta fields, or repeats a key across partitions.`,
+	Quiet:  `Append-only and keyless tables; older versions of a file; rows that a log deletes. A clean sample never proves that there are none.`,
+	Remedy: `List the duplicates. Overwrite their partitions with the newest row of each key, and write with upsert.`,
+	Causes: []string{"duplicate-bucket-id", "key-encoding-drift", "replaced-files-not-cleaned", "orphan-files"},
+	Run:    findDuplicateKeyRisk,
+})
+
+func findDuplicateKeyRisk(t check.Table) check.Result {
+	var sampled facts.Duplicates
+	g := t.NeedKeys()
+	if t.Keys != nil {
+		sampled = t.Keys.Duplicates
+	}
+	if !t.TakesUpserts() {
+		return check.NotChecked(t.NeedContent(facts.KindWrite))
+	}
+	// A keyless table runs no risk. But an old or damaged hoodie.properties names no key either, so proof still counts.
+	if len(t.Config.RecordKeyFields()) == 0 && sampled.Proven == 0 {
+		return check.NotChecked(g).Or(t.NeedProperties())
+	}
+	f := check.Finding{NoCause: true}
+	f.Severity, f.Confidence, f.Evidence = check.Info, check.Possible, check.Evidence{}
+	f.Consequence = "If an insert wrote a key that was already there, queries return that row twice, and later upserts do not merge the copies."
+	switch inserts := t.Timeline.LateInserts(); {
+	case sampled.Proven > 0:
+		describeDuplicates(t, &f, sampled)
+	case len(inserts) > 0:
+		f.Subject, f.Evidence["inserts"] = safe.Instant(measure.Last(inserts).Time), safe.Each(measure.Newest(measure.Instants(inserts), facts.MaxExamples), safe.Instant)
+		f.Summary = safe.Sprintf("This table takes upserts, but %s after its first load skipped the check for existing keys. The latest is %s.", safe.Plural(len(inserts), "insert"), f.Subject)
+	case sampled.AcrossPartitions > 0:
+		f.Evidence["keys_in_several_partitions"] = sampled.AcrossPartitions
+		f.Summary = safe.Sprintf("The sample has %s in more than one partition, which only a global index prevents.", safe.Plural(sampled.AcrossPartitions, "key"))
+		f.Consequence = "If rows move between partitions, their old copies stay."
+	case !t.Config.StoresKeys():
+		f.Summary, f.Evidence["meta_fields"] = "This table takes upserts, but its rows do not store their keys.", false
+		f.Consequence = "That mode is meant for append-only tables. Updates may not find the rows that they should replace."
+	default:
+		return check.NotChecked(g)
+	}
+	f.Remedy = duplicatesRemedy(t, sampled)
+	return check.Found(f).Or(g)
+}
+
+func describeDuplicates(t check.Table, f *check.Finding, d facts.Duplicates) {
+	fields, first := safe.Each(t.Config.RecordKeyFields(), safe.Column), d.Examples[0]
+	f.Severity, f.Confidence, f.NoCause = check.Critical, check.Certain, false
+	f.Subject, f.Since = safe.Partition(first.Rows[0].File.Partition), t.Clock.Time(max(first.Rows[0].CommitTime, first.Rows[1].CommitTime))
+	f.Summary = safe.Sprintf("A sample of %s has %s stored twice", safe.Plural(t.Keys.Keys, "row"), safe.Plural(d.Proven, "key"))
+	if partition := first.Rows[0].File.Partition; partition != "" {
+		f.Summary += " within a partition, for example in " + safe.Partition(partition)
+	}
+	f.Summary += "."
+	f.Evidence = check.Evidence{
+		"duplicate_keys": d.Proven, "in_two_file_groups": d.AcrossFiles, "within_one_file": d.WithinFile,
+		"examples": measure.Each(d.Examples, func(e facts.Duplicate) check.Evidence {
+			return check.Evidence{
+				"key_shape": e.Key.Text(fields), "partition": safe.Partition(e.Rows[0].File.Partition),
+				"first_file": safe.Path(e.Rows[0].File.Name), "first_commit": safe.Instant(e.Rows[0].CommitTime),
+				"second_file": safe.Path(e.Rows[1].File.Name), "second_commit": safe.Instant(e.Rows[1].CommitTime),
+			}
+		}),
+	}
+	f.Consequence = "Queries return those rows twice, and upserts do not merge the copies."
+}
+
+func duplicatesRemedy(t check.Table, d facts.Duplicates) check.Steps {
+	cure := check.Steps{t.Cure().ListDuplicates("List every key that is stored twice. One with more copies than partitions is twice in one partition.")}
+	if d.Proven > 0 {
+		cure = append(cure, t.Cure().RemoveDuplicates()...)
+	}
+	inserts := t.Timeline.LateInserts()
+	if len(inserts) == 0 {
+		return cure
+	}
+	return append(cure, t.Cure().PreventDuplicates(measure.Last(inserts).Does("INSERT"))...)
+}
