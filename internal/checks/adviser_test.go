@@ -47,14 +47,17 @@ func TestAdviser(t *testing.T) {
 		{huge, narrow, random, func(l *lake) { global(l); l.version(5) }, "global-keys GLOBAL_SIMPLE", ""},
 		{large, narrow, ordered, global, "global-keys GLOBAL_BLOOM", ""},
 		{huge, wide, random, global, "global-keys GLOBAL_SIMPLE", ""},
-		{large, wide, random, func(l *lake) { l.Config["hoodie.table.metadata.partitions"] = "files,record_index" }, "global-keys RECORD_INDEX", ""},
+		{large, wide, random, func(l *lake) {
+			l.Config["hoodie.table.metadata.partitions"] = "files,record_index"
+		}, "global-keys RECORD_INDEX", ""},
 		{small, narrow, ordered, nil, "small-table SIMPLE", ""},
 		{small, narrow, random, func(l *lake) { l.version(3) }, "small-table BLOOM", ""},
 		{large, narrow, ordered, nil, "ordered-keys BLOOM", "hoodie.index.type=BLOOM"},
 		{large, wide, ordered, nil, "default SIMPLE", ""},
 		{large, wide, random, stream, "even-stream BUCKET", "hoodie.bucket.index.num.buckets=8"},
 		{large, wide, random, func(l *lake) { stream(l); l.Files.Partitions[1].Base.Bytes *= 4 }, "default SIMPLE", ""},
-		{large, wide, random, func(l *lake) { stream(l); l.Files.Partitions[3].Base.Bytes *= 4 }, "even-stream BUCKET", ""}, // the newest does not count
+		// the newest does not count
+		{large, wide, random, func(l *lake) { stream(l); l.Files.Partitions[3].Base.Bytes *= 4 }, "even-stream BUCKET", ""},
 		{large, narrow, ordered, (*lake).bucketed, "buckets BUCKET", ""},
 		{large, narrow, ordered, flink, "even-stream BUCKET", ""},
 		{huge, narrow, ordered, func(l *lake) { flink(l); l.Files.Partitions[1].Base.Bytes *= 4 }, "flink FLINK_STATE", "state"},
@@ -76,8 +79,10 @@ func TestAdviser(t *testing.T) {
 			c.more(l)
 		}
 		a := judge(t, l.facts()).Advice
-		if got := a.Rule + " " + plain(a.Index); got != c.want || !strings.Contains(plain(strings.Join(a.Settings, " "))+plain(a.Caveat), c.says) {
-			t.Errorf("%d files, spread %v, %s keys: %s %v %s\nwant %s, saying %q", c.groups, c.spread, c.order, got, a.Settings, a.Caveat, c.want, c.says)
+		if got := a.Rule + " " + plain(a.Index); got != c.want ||
+			!strings.Contains(plain(strings.Join(a.Settings, " "))+plain(a.Caveat), c.says) {
+			t.Errorf("%d files, spread %v, %s keys: %s %v %s\nwant %s, saying %q", c.groups, c.spread, c.order, got, a.Settings, a.Caveat, c.want,
+				c.says)
 		}
 	}
 }

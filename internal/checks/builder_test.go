@@ -199,7 +199,9 @@ func (l *lake) partitions(n int, groups, size int64) {
 	f := l.Files
 	f.Partitions, f.Live, f.Sizes = nil, facts.Live{}, facts.Histogram{}
 	for i := range n {
-		p := facts.Partition{Name: fmt.Sprintf("zq_shop=zq%05d", i), Live: facts.Live{Groups: groups, Base: facts.Usage{Files: groups, Bytes: groups * size}}}
+		p := facts.Partition{
+			Name: fmt.Sprintf("zq_shop=zq%05d", i), Live: facts.Live{Groups: groups, Base: facts.Usage{Files: groups, Bytes: groups * size}},
+		}
 		if size < 25*mb {
 			p.Small = p.Base
 		}

@@ -68,7 +68,8 @@ func TestStories(t *testing.T) {
 				t.Errorf("found %q, want %q", got, s.finds)
 			}
 			for _, f := range findings {
-				if !strings.HasSuffix(f.Summary, ".") || strings.Contains(f.Summary, "%!") || f.Consequence == "" || len(f.Evidence) == 0 || len(f.Remedy) == 0 {
+				if !strings.HasSuffix(f.Summary, ".") || strings.Contains(f.Summary, "%!") || f.Consequence == "" || len(f.Evidence) == 0 ||
+					len(f.Remedy) == 0 {
 					t.Errorf("a part is missing or garbled: %+v", f)
 				}
 			}

@@ -58,7 +58,8 @@ func TestOddNamesStayTextInEveryFormat(t *testing.T) {
 		}
 	}
 	moveLock := slices.DeleteFunc(commands["stale-lock"], func(line string) bool { return line == "" })
-	want := slices.Concat(moveLock, []string{`session._jsparkSession, "` + strings.ReplaceAll(dir, `"`, `\"`) + `", `, `client.rollback("` + r.Findings[0].Subject + `")`})
+	want := slices.Concat(moveLock,
+		[]string{`session._jsparkSession, "` + strings.ReplaceAll(dir, `"`, `\"`) + `", `, `client.rollback("` + r.Findings[0].Subject + `")`})
 
 	var text, page, data bytes.Buffer
 	for _, err := range []error{render.Text(&text, r, render.Style{}), render.HTML(&page, r), render.JSON(&data, r)} {

@@ -28,7 +28,8 @@ func TestCommands(t *testing.T) {
 		has, lacks string // lines that the first finding's commands contain, and that they do not
 	}{
 		{"a procedure that needs the catalog", dead,
-			"create table default.NAME using hudi location '/zq-lake/zq_orders';\ncall run_clean(table => 'default.NAME', schedule_in_line => false);",
+			"create table default.NAME using hudi location '/zq-lake/zq_orders';\ncall run_clean(table => 'default.NAME', schedule_in_line " +
+				"=> false);",
 			"if not exists\nrollback_to_instant"},
 		{"the table's own database", func(l *lake) { l.Config["hoodie.database.name"] = "raw"; dead(l) },
 			"create database if not exists raw;\ntable => 'raw.NAME'", ""},
@@ -60,14 +61,19 @@ func TestCommands(t *testing.T) {
 			l.given("hoodie.write.concurrency.mode=optimistic_concurrency_control", zookeeper, "hoodie.write.lock.zookeeper.url=zk1:2181,zk2:2181",
 				"hoodie.write.lock.custom.password=hunter2")
 			dead(l)
-		}, "set " + zookeeper + ";\nset hoodie.write.lock.zookeeper.url=zk1:2181,zk2:2181;\nset hoodie.cleaner.policy.failed.writes=LAZY;", "hunter2"},
+		}, "set " + zookeeper + ";\nset hoodie.write.lock.zookeeper.url=zk1:2181,zk2:2181;\nset hoodie.cleaner.policy.failed.writes=LAZY;",
+			"hunter2"},
 		{"or a password in its address", func(l *lake) { l.given(zookeeper, "hoodie.write.lock.zookeeper.url=bob:hunter2@zk1"); dead(l) },
 			`"hoodie.write.lock.zookeeper.url": <`, "hunter2"},
 		{"a default provider that nothing was set up for", func(l *lake) {
 			l.given("hoodie.write.concurrency.mode=SINGLE_WRITER", zookeeper)
 			compaction(l)
 		}, "set hoodie.cleaner.policy.failed.writes=NEVER;", "Zookeeper"},
-		{"a plan that is only requested is not abandoned", func(l *lake) { l.Writer.HudiVersion = "1.1.1"; l.given("hoodie.write.table.version=6"); clustering(l) },
+		{"a plan that is only requested is not abandoned", func(l *lake) {
+			l.Writer.HudiVersion = "1.1.1"
+			l.given("hoodie.write.table.version=6")
+			clustering(l)
+		},
 			"run_clustering", "run_rollback_inflight_tableservice"},
 
 		{"a clean keeps the writer's retention", func(l *lake) { l.version(8); l.given("hoodie.cleaner.hours.retained=12"); uncleaned(l) },
@@ -87,7 +93,9 @@ func TestCommands(t *testing.T) {
 			l.Files.Orphans[l.writes(3).Time[:16]+"1"] = facts.Orphans{Activity: l.files(2), Visible: true}
 		}, "", "mv "},
 		{"a lost marker", func(l *lake) {
-			l.Files.Missing = top(1, facts.FileFault{Path: "zq_shop=x/" + hudi.PartitionMarker, Instant: l.writes(1).Time, Kind: facts.FaultNoMarker})
+			l.Files.Missing = top(1, facts.FileFault{
+				Path: "zq_shop=x/" + hudi.PartitionMarker, Instant: l.writes(1).Time, Kind: facts.FaultNoMarker,
+			})
 		}, "cp '/zq-lake/zq_orders/zq_shop=zq00000/.hoodie_partition_metadata' '/zq-lake/zq_orders/zq_shop=x/.hoodie_partition_metadata'", ""},
 	} {
 		var commands []string
@@ -115,7 +123,11 @@ func TestFindingsSay(t *testing.T) {
 		"Log compaction I was planned":                                    func(l *lake) { plan(l, facts.KindLogCompaction, hudi.Requested, 5) },
 		"keeps about 360 commits on the active timeline, and up to 360MB": func(l *lake) { l.gap = minute; l.writes(30); l.clean(10) },
 		"The cleaner cannot pass the pending write I":                     func(l *lake) { deadWrite(l, 40); l.reclaimable(2 * gb) },
-		"Only 5h30m of its history was read":                              func(l *lake) { l.writes(12); l.wait(16 * hour); l.Timeline.History = facts.History{Deferred: true} },
+		"Only 5h30m of its history was read": func(l *lake) {
+			l.writes(12)
+			l.wait(16 * hour)
+			l.Timeline.History = facts.History{Deferred: true}
+		},
 		"Restore I has been inflight": func(l *lake) {
 			plan(l, facts.KindRestore, hudi.Inflight, 0)
 			l.begin(facts.KindRollback, hudi.Inflight) // as a restore leaves one for each write that it has undone
@@ -144,7 +156,8 @@ func TestATableIsNotDowngradedToItsOwnVersion(t *testing.T) {
 
 var (
 	// changes matches the commands that delete, move or rewrite anything in a table.
-	changes = regexp.MustCompile(`call (run_|rollback_|delete_|archive_|repair_|\w+grade_)|client\.(rollback|clean)|deleteMetadataTable|mode\("append"\)|` +
+	changes = regexp.MustCompile(`call (run_|rollback_|delete_|archive_|repair_|\w+grade_)|client\.(rollback|clean)|` +
+		`deleteMetadataTable|mode\("append"\)|` +
 		`(?m:^(aws s3 |hadoop fs -)?(rm|mv|cp) )`)
 	// What may come before such a command as its dry run or savepoint, and after it as its check.
 	previews = []string{"count-rows", "make-savepoint", "preview-rollback", "preview-restore", "show-savepoints", "list-files"}

@@ -52,7 +52,10 @@ const lockProviders = "hoodie.write.lock.provider=org.apache.hudi.client.transac
 var _ = tell([]story{
 	{"writes overlap, config unknown", "multi-writer-without-lock", func(l *lake) { overlap(l, minute) }},
 	{"writes overlap for 4s", quiet, func(l *lake) { overlap(l, 4*time.Second) }},
-	{"writes overlap under the in-process lock", "multi-writer-without-lock critical", func(l *lake) { overlap(l, minute); l.given(lockProviders + "InProcessLockProvider") }},
+	{"writes overlap under the in-process lock", "multi-writer-without-lock critical", func(l *lake) {
+		overlap(l, minute)
+		l.given(lockProviders + "InProcessLockProvider")
+	}},
 	{"writes overlap under the storage lock", quiet, func(l *lake) { overlap(l, minute); l.Traces.StorageLock = true }},
 	{"a write overlaps a clustering", quiet, func(l *lake) { taking(3 * hour)(l.done(facts.KindClustering)); l.writes(12, taking(minute)) }},
 	{"Flink hands instants over", quiet, func(l *lake) { l.Traces.Flink, l.gap = true, minute; l.writes(12, taking(70*time.Second)) }},
@@ -84,7 +87,10 @@ var _ = tell([]story{
 	{"a nullable field added, and an int widened", quiet, func(l *lake) { schemas(l, "a:int", "a:int b:int?", "a:long b:int?") }},
 	{"a commit with no schema", quiet, func(l *lake) { schemas(l, "a:int"); l.writes(1); schemas(l, "a:int") }},
 	{"a drop that schema-on-read tracks", quiet, func(l *lake) { schemas(l, "a:int b:int", "a:int").Write.SchemaTracked = true }},
-	{"a drop just after the commits that are archived", "schema-incompatible-change", func(l *lake) { l.archive(schemas(l, "a:int b:int")); schemas(l, "a:int") }},
+	{"a drop just after the commits that are archived", "schema-incompatible-change", func(l *lake) {
+		l.archive(schemas(l, "a:int b:int"))
+		schemas(l, "a:int")
+	}},
 	{"a drop that is archived", quiet, func(l *lake) { l.archive(schemas(l, "a:int b:int"), schemas(l, "a:int")); schemas(l, "a:int") }},
 	{"a new schema by overwriting a partition", "schema-incompatible-change", func(l *lake) {
 		a := schemas(l, "a:int", "b:int")
@@ -98,9 +104,16 @@ var _ = tell([]story{
 	}},
 	{"a new schema by overwriting the table", quiet, func(l *lake) { schemas(l, "a:int", "b:int").Operation = "INSERT_OVERWRITE_TABLE" }},
 
-	{"a commit with failed rows", "ignored-write-errors critical", func(l *lake) { l.writes(1, writing(facts.Write{Errors: 3, ErrorPartitions: []string{somePartition}})) }},
-	{"failed rows go to an error table", quiet, func(l *lake) { l.given("hoodie.errortable.enable=true"); l.writes(1, writing(facts.Write{Errors: 3})) }},
-	{"a stream that ignores failures", "ignored-write-errors", func(l *lake) { l.given("hoodie.datasource.write.streaming.ignore.failed.batch=true") }},
+	{"a commit with failed rows", "ignored-write-errors critical", func(l *lake) {
+		l.writes(1, writing(facts.Write{Errors: 3, ErrorPartitions: []string{somePartition}}))
+	}},
+	{"failed rows go to an error table", quiet, func(l *lake) {
+		l.given("hoodie.errortable.enable=true")
+		l.writes(1, writing(facts.Write{Errors: 3}))
+	}},
+	{"a stream that ignores failures", "ignored-write-errors", func(l *lake) {
+		l.given("hoodie.datasource.write.streaming.ignore.failed.batch=true")
+	}},
 
 	{"a 0.13 writer on version 6", "table-version-mismatch critical", func(l *lake) { l.Writer.HudiVersion = "0.13.1" }},
 	{"a 0.15 writer on version 6", quiet, func(l *lake) { l.Writer.HudiVersion = "0.15.0" }},
@@ -120,8 +133,12 @@ func buildIndex(l *lake, later int) {
 }
 
 var _ = tell([]story{
-	{"hoodie.properties is gone", "table-properties-damaged critical", func(l *lake) { l.Properties = facts.Properties{Fault: "is missing", Inferred: true} }},
-	{"only its backup is left", "table-properties-damaged critical", func(l *lake) { l.Properties = facts.Properties{Fault: "is missing", FromBackup: true, Backup: true} }},
+	{"hoodie.properties is gone", "table-properties-damaged critical", func(l *lake) {
+		l.Properties = facts.Properties{Fault: "is missing", Inferred: true}
+	}},
+	{"only its backup is left", "table-properties-damaged critical", func(l *lake) {
+		l.Properties = facts.Properties{Fault: "is missing", FromBackup: true, Backup: true}
+	}},
 	{"a backup is left beside it", "table-properties-damaged", func(l *lake) { l.Properties.Backup = true }},
 	{"it may not be read", quiet, func(l *lake) { l.Properties.Inferred = true }},
 
@@ -136,15 +153,24 @@ var _ = tell([]story{
 		l.savepoint(l.writes(1))
 		l.Files.Missing = fault(facts.FaultAbsent, l.writes(1), true)
 	}},
-	{"a partition's marker is gone", "missing-data-file critical", func(l *lake) { l.Files.Missing = fault(facts.FaultNoMarker, l.writes(1), true) }},
+	{"a partition's marker is gone", "missing-data-file critical", func(l *lake) {
+		l.Files.Missing = fault(facts.FaultNoMarker, l.writes(1), true)
+	}},
 	{"a listing that missed folders", quiet, func(l *lake) { l.writes(12); l.Files.Partial = true }},
 
-	{"a live file is cut short", "invalid-data-file critical", func(l *lake) { l.Files.Invalid = fault(facts.FaultOtherSize, l.writes(1), true) }},
+	{"a live file is cut short", "invalid-data-file critical", func(l *lake) {
+		l.Files.Invalid = fault(facts.FaultOtherSize, l.writes(1), true)
+	}},
 	{"an old version is cut short", "invalid-data-file", func(l *lake) { l.Files.Invalid = fault(facts.FaultTooShort, l.writes(1), false) }},
 	{"a base file has a twin", "invalid-data-file critical", func(l *lake) { l.Files.Invalid = fault(facts.FaultTwin, l.writes(1), true) }},
-	{"a sampled file is no Parquet", "invalid-data-file critical", func(l *lake) { l.Keys = &facts.Keys{Damaged: []facts.KeyFileProblem{{File: someKeyFile}}} }},
+	{"a sampled file is no Parquet", "invalid-data-file critical", func(l *lake) {
+		l.Keys = &facts.Keys{Damaged: []facts.KeyFileProblem{{File: someKeyFile}}}
+	}},
 	{"a sampled file could not be read", quiet, func(l *lake) { l.Keys = &facts.Keys{Unread: []facts.KeyFileProblem{{File: someKeyFile}}} }},
-	{"a compaction met corrupt blocks", "invalid-data-file", func(l *lake) { l.writes(5); l.done(facts.KindCompaction).Write.CorruptBlocks = 2 }},
+	{"a compaction met corrupt blocks", "invalid-data-file", func(l *lake) {
+		l.writes(5)
+		l.done(facts.KindCompaction).Write.CorruptBlocks = 2
+	}},
 	{"a failed write tore them", quiet, func(l *lake) { l.failures(1); l.writes(5); l.done(facts.KindCompaction).Write.CorruptBlocks = 2 }},
 
 	{"files of an instant on no timeline", "orphan-files", func(l *lake) { orphans(l, false) }},
@@ -159,8 +185,16 @@ var _ = tell([]story{
 	{"markers a day old", "orphan-files info", func(l *lake) { l.Traces.Markers[l.writes(1).Time] = l.files(1); l.writes(49) }},
 	{"markers of this morning", quiet, func(l *lake) { l.Traces.Markers[l.writes(1).Time] = l.files(1); l.writes(20) }},
 
-	{"a declared index is gone", "metadata-out-of-sync critical", func(l *lake) { l.withMetadata(); l.writes(3); clear(l.Metadata.Partitions) }},
-	{"the metadata table lacks a write", "metadata-out-of-sync critical", func(l *lake) { l.withMetadata(); l.writes(5); l.Metadata.Actions = l.Metadata.Actions[:4] }},
+	{"a declared index is gone", "metadata-out-of-sync critical", func(l *lake) {
+		l.withMetadata()
+		l.writes(3)
+		clear(l.Metadata.Partitions)
+	}},
+	{"the metadata table lacks a write", "metadata-out-of-sync critical", func(l *lake) {
+		l.withMetadata()
+		l.writes(5)
+		l.Metadata.Actions = l.Metadata.Actions[:4]
+	}},
 	{"it was built after the first writes", quiet, func(l *lake) { l.writes(5); l.withMetadata(); l.writes(5) }},
 	{"it has a write that is still committing", quiet, func(l *lake) { l.withMetadata(); l.record(deadWrite(l, 0)) }},
 	{"its index differs from storage", "metadata-out-of-sync critical", func(l *lake) {
@@ -189,7 +223,8 @@ var someKeyFile = facts.KeyFile{Partition: somePartition, Name: "zq-file.parquet
 func duplicates(l *lake) {
 	row := facts.KeyRow{File: someKeyFile}
 	l.Keys = &facts.Keys{Keys: 800, Duplicates: facts.Duplicates{
-		Proven: 1, AcrossFiles: 1, Examples: []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{"999"}, Named: true}, Rows: [2]facts.KeyRow{row, row}}},
+		Proven: 1, AcrossFiles: 1,
+		Examples: []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{"999"}, Named: true}, Rows: [2]facts.KeyRow{row, row}}},
 	}}
 }
 
@@ -207,7 +242,10 @@ var twins = top(1, facts.BucketTwins{Partition: somePartition, FileIDs: [2]strin
 var _ = tell([]story{
 	{"an insert among upserts", "duplicate-key-risk info", func(l *lake) { l.writes(3); l.writes(1, inserting) }},
 	{"an insert as the first load", quiet, func(l *lake) { l.writes(1, inserting); l.writes(3) }},
-	{"upserts with no meta fields", "duplicate-key-risk info", func(l *lake) { l.Config["hoodie.populate.meta.fields"] = "false"; l.writes(3) }},
+	{"upserts with no meta fields", "duplicate-key-risk info", func(l *lake) {
+		l.Config["hoodie.populate.meta.fields"] = "false"
+		l.writes(3)
+	}},
 	{"a key sampled twice", "duplicate-key-risk critical", func(l *lake) { l.writes(3); duplicates(l) }},
 	{"the same where hoodie.properties names no key, as old ones do not", "duplicate-key-risk critical", func(l *lake) {
 		delete(l.Config, "hoodie.table.recordkey.fields")
@@ -215,8 +253,14 @@ var _ = tell([]story{
 		duplicates(l)
 	}},
 	{"a key twice in an append-only table", quiet, func(l *lake) { l.writes(3, inserting); duplicates(l) }},
-	{"a key in two partitions", "duplicate-key-risk info", func(l *lake) { l.writes(3); l.Keys = &facts.Keys{Duplicates: facts.Duplicates{AcrossPartitions: 1}} }},
-	{"a key twice that a log may delete", quiet, func(l *lake) { l.writes(3); l.Keys = &facts.Keys{Duplicates: facts.Duplicates{Unproven: 1}} }},
+	{"a key in two partitions", "duplicate-key-risk info", func(l *lake) {
+		l.writes(3)
+		l.Keys = &facts.Keys{Duplicates: facts.Duplicates{AcrossPartitions: 1}}
+	}},
+	{"a key twice that a log may delete", quiet, func(l *lake) {
+		l.writes(3)
+		l.Keys = &facts.Keys{Duplicates: facts.Duplicates{Unproven: 1}}
+	}},
 
 	{"the complex generator with one field", "key-encoding-drift", complexKey},
 	{"with two fields", quiet, func(l *lake) { complexKey(l); l.Config["hoodie.table.recordkey.fields"] = "zq_a,zq_b" }},
@@ -238,7 +282,9 @@ var amplified = facts.Write{Updates: 100, Rows: 20_000, Bytes: 2 * gb, Files: 8}
 
 // lopsided is a write that puts 3GB of 4GB into one of 12 partitions.
 func lopsided(partition string) func(*facts.Action) {
-	return writing(facts.Write{Inserts: 9, Rows: 9, Bytes: 4 * gb, Files: 40, Partitions: 12, Largest: facts.PartitionBytes{Name: partition, Bytes: 3 * gb}})
+	return writing(facts.Write{
+		Inserts: 9, Rows: 9, Bytes: 4 * gb, Files: 40, Partitions: 12, Largest: facts.PartitionBytes{Name: partition, Bytes: 3 * gb},
+	})
 }
 
 var _ = tell([]story{
@@ -258,7 +304,11 @@ var _ = tell([]story{
 		l.writes(1, writing(facts.Write{Inserts: 9, Partitions: 2, Touched: today}))
 	}},
 
-	{"five heavy slices of 80", "log-file-buildup", func(l *lake) { l.mergeOnRead(); l.partitions(4, 20, 100*mb); l.Files.Heavy = top(5, someSlice) }},
+	{"five heavy slices of 80", "log-file-buildup", func(l *lake) {
+		l.mergeOnRead()
+		l.partitions(4, 20, 100*mb)
+		l.Files.Heavy = top(5, someSlice)
+	}},
 	{"four heavy slices of 80", quiet, func(l *lake) { l.mergeOnRead(); l.partitions(4, 20, 100*mb); l.Files.Heavy = top(4, someSlice) }},
 	{"one heavy slice of eight", "log-file-buildup", func(l *lake) { l.mergeOnRead(); l.Files.Heavy = top(1, someSlice) }},
 
@@ -269,25 +319,48 @@ var _ = tell([]story{
 	{"1000 tiny partitions", quiet, func(l *lake) { l.partitions(1000, 1, mb) }},
 	{"1001 partitions of 20MB", quiet, func(l *lake) { l.partitions(1001, 1, 20*mb) }},
 	{"three years of small days", "too-many-partitions info", func(l *lake) { l.withMetadata(); l.partitions(1100, 1, mb); l.byDay() }},
-	{"each commit touches 1001 partitions", "too-many-partitions", func(l *lake) { l.writes(12, writing(facts.Write{Inserts: 9, Partitions: 1001})) }},
+	{"each commit touches 1001 partitions", "too-many-partitions", func(l *lake) {
+		l.writes(12, writing(facts.Write{Inserts: 9, Partitions: 1001}))
+	}},
 
-	{"buckets and random ids in one partition", "bucket-layout-mismatch critical", func(l *lake) { l.partitions(4, 8, 100*mb); l.bucketed(); l.Files.Partitions[0].Buckets = 6 }},
+	{"buckets and random ids in one partition", "bucket-layout-mismatch critical", func(l *lake) {
+		l.partitions(4, 8, 100*mb)
+		l.bucketed()
+		l.Files.Partitions[0].Buckets = 6
+	}},
 	{"one UUID that starts with digits", quiet, func(l *lake) { p := &l.Files.Partitions[0]; p.Buckets, p.MaxBucket = 1, 48213 }},
-	{"more buckets than the writer has", "bucket-layout-mismatch critical", func(l *lake) { l.bucketed(); l.given("hoodie.index.type=BUCKET", "hoodie.bucket.index.num.buckets=1") }},
-	{"buckets that are not used yet", quiet, func(l *lake) { l.bucketed(); l.given("hoodie.index.type=BUCKET", "hoodie.bucket.index.num.buckets=64") }},
+	{"more buckets than the writer has", "bucket-layout-mismatch critical", func(l *lake) {
+		l.bucketed()
+		l.given("hoodie.index.type=BUCKET", "hoodie.bucket.index.num.buckets=1")
+	}},
+	{"buckets that are not used yet", quiet, func(l *lake) {
+		l.bucketed()
+		l.given("hoodie.index.type=BUCKET", "hoodie.bucket.index.num.buckets=64")
+	}},
 	{"buckets of 3GB", "bucket-layout-mismatch", func(l *lake) { l.partitions(1, 2, 3*gb); l.bucketed() }},
 	{"1024 buckets of 1MB", "bucket-layout-mismatch", func(l *lake) { l.partitions(4, 256, mb); l.bucketed() }},
 
 	{"200 rows rewritten for each change", "write-amplification", func(l *lake) { l.writes(12, writing(amplified), taking(10*minute)) }},
 	{"the same once a day", quiet, func(l *lake) { l.gap = day; l.writes(12, writing(amplified), taking(10*minute)) }},
-	{"the same on a copy that has lost its durations", quiet, func(l *lake) { l.Clock.Copy = true; l.writes(12, writing(amplified), taking(0)) }},
-	{"100 rows rewritten for each change", quiet, func(l *lake) { w := amplified; w.Updates = 200; l.writes(12, writing(w), taking(10*minute)) }},
+	{"the same on a copy that has lost its durations", quiet, func(l *lake) {
+		l.Clock.Copy = true
+		l.writes(12, writing(amplified), taking(0))
+	}},
+	{"100 rows rewritten for each change", quiet, func(l *lake) {
+		w := amplified
+		w.Updates = 200
+		l.writes(12, writing(w), taking(10*minute))
+	}},
 
 	{"one partition takes most of each write", "task-skew", func(l *lake) { l.writes(12, lopsided(somePartition)) }},
 	{"today's partition does", quiet, func(l *lake) { l.writes(12, lopsided("zq_day=2026-03-02")) }},
 	{"one lopsided write", quiet, func(l *lake) { l.writes(11); l.writes(1, lopsided(somePartition)) }},
 
-	{"a stream into 20GB of even partitions", "index-mismatch info", func(l *lake) { l.partitions(4, 50, 100*mb); l.Traces.Flink = true; l.writes(12) }},
+	{"a stream into 20GB of even partitions", "index-mismatch info", func(l *lake) {
+		l.partitions(4, 50, 100*mb)
+		l.Traces.Flink = true
+		l.writes(12)
+	}},
 	{"the same into buckets, by a batch job", quiet, func(l *lake) { l.partitions(4, 50, 100*mb); l.bucketed(); l.writes(12) }},
 	{"the same, insert only", quiet, func(l *lake) { l.partitions(4, 50, 100*mb); l.Traces.Flink = true; l.writes(12, inserting) }},
 })

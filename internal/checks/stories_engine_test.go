@@ -57,7 +57,9 @@ func (a app) fail(origin facts.FailureOrigin, kind facts.FailureKind, count int)
 	a.l.wait(minute)
 	a.Failures = append(a.Failures, facts.Failure{
 		Origin: origin, Kind: kind, Count: count, First: a.l.now, Last: a.l.now, Owner: facts.OwnerThisTable,
-		Chain: []facts.Exception{{Class: "a.b.SomeException", Frames: []string{"a.b.C.run(C.java:1)"}, ExceptionText: facts.ExceptionText{Message: "zq-value"}}},
+		Chain: []facts.Exception{
+			{Class: "a.b.SomeException", Frames: []string{"a.b.C.run(C.java:1)"}, ExceptionText: facts.ExceptionText{Message: "zq-value"}},
+		},
 	})
 	return &a.Failures[len(a.Failures)-1]
 }
@@ -117,7 +119,9 @@ var sparkStories = tell([]story{
 		a := spark(l)
 		a.failWrite(facts.FailureJobCode).Instant = l.begin(facts.KindWrite, hudi.Inflight).Time
 	}},
-	{"a write that failed before one that succeeded", "write-failed", func(l *lake) { spark(l).failWrite(facts.FailureConflict).Recovered = true }},
+	{"a write that failed before one that succeeded", "write-failed", func(l *lake) {
+		spark(l).failWrite(facts.FailureConflict).Recovered = true
+	}},
 	{"tasks that were retried", quiet, func(l *lake) { spark(l).fail(facts.OriginTask, facts.FailureOther, 50) }},
 	{"another table's failed write", quiet, func(l *lake) { spark(l).failWrite(facts.FailureHeap).Owner = facts.OwnerOtherTable }},
 	{"a failed write in logs that name no table", "write-failed critical", func(l *lake) {
@@ -132,7 +136,9 @@ var sparkStories = tell([]story{
 	{"a write that ran out of heap", "executor-memory-pressure critical; write-failed critical < executor-memory-pressure", func(l *lake) {
 		spark(l).failWrite(facts.FailureHeap)
 	}},
-	{"a task that ran out of heap and was retried", "executor-memory-pressure", func(l *lake) { spark(l).fail(facts.OriginTask, facts.FailureHeap, 1) }},
+	{"a task that ran out of heap and was retried", "executor-memory-pressure", func(l *lake) {
+		spark(l).fail(facts.OriginTask, facts.FailureHeap, 1)
+	}},
 	{"a container killed during a stage", "executor-memory-pressure", func(l *lake) { spark(l).lose(facts.FailureContainer, minute) }},
 	{"a container killed after it", quiet, func(l *lake) { spark(l).lose(facts.FailureContainer, 6*minute) }},
 	{"a spot loss and its fetch failures", quiet, func(l *lake) {
@@ -140,7 +146,9 @@ var sparkStories = tell([]story{
 		a.lose(facts.FailurePreempted, minute)
 		a.fail(facts.OriginTask, facts.FailureFetch, 20)
 	}},
-	{"garbage collection takes 21% of a long stage", "executor-memory-pressure", func(l *lake) { spark(l).stage(facts.PhaseWrite, 61*time.Second).JVMGCTime = 21_000 }},
+	{"garbage collection takes 21% of a long stage", "executor-memory-pressure", func(l *lake) {
+		spark(l).stage(facts.PhaseWrite, 61*time.Second).JVMGCTime = 21_000
+	}},
 	{"garbage collection takes 20% of it", quiet, func(l *lake) { spark(l).stage(facts.PhaseWrite, hour).JVMGCTime = 20_000 }},
 	{"garbage collection takes most of a short stage", quiet, func(l *lake) { spark(l).stage(facts.PhaseWrite, minute).JVMGCTime = 90_000 }},
 
@@ -160,9 +168,13 @@ var sparkStories = tell([]story{
 	{"few tasks, one for each file group", quiet, func(l *lake) { spark(l).stage(facts.PhaseWrite, hour).NumTasks = 2 }},
 	{"few tasks in the metadata table", quiet, func(l *lake) { spark(l).stage(facts.PhaseMetadata, hour).NumTasks = 2 }},
 	{"one file that cannot be split", quiet, func(l *lake) { s := spark(l).stage(facts.PhaseSource, hour); s.NumTasks, s.InputBytes = 1, gb }},
-	{"tasks that read 501MB of shuffle", "parallelism-too-low", func(l *lake) { spark(l).stage(facts.PhaseProfile, hour).ShuffleReadBytes = 16 * 501 * mb }},
+	{"tasks that read 501MB of shuffle", "parallelism-too-low", func(l *lake) {
+		spark(l).stage(facts.PhaseProfile, hour).ShuffleReadBytes = 16 * 501 * mb
+	}},
 	{"tasks that read 500MB of shuffle", quiet, func(l *lake) { spark(l).stage(facts.PhaseProfile, hour).ShuffleReadBytes = 16 * 500 * mb }},
-	{"a spill larger than the input", "parallelism-too-low", func(l *lake) { spark(l).stage(facts.PhaseSource, hour).DiskBytesSpilled = 2 * gb }},
+	{"a spill larger than the input", "parallelism-too-low", func(l *lake) {
+		spark(l).stage(facts.PhaseSource, hour).DiskBytesSpilled = 2 * gb
+	}},
 	{"a spill smaller than the input", quiet, func(l *lake) {
 		s := spark(l).stage(facts.PhaseSource, hour)
 		s.DiskBytesSpilled, s.InputBytes = 2*gb, 3*gb
@@ -190,7 +202,11 @@ var sparkStories = tell([]story{
 	{"two releases on the class path", "table-version-mismatch critical", func(l *lake) { spark(l).runs("0.14.1", "0.15.0") }},
 	{"a job that will upgrade the table", "table-version-mismatch", func(l *lake) { spark(l).runs("1.0.2") }},
 	{"a job that holds the version", quiet, func(l *lake) { spark(l, "spark.hoodie.write.table.version=6").runs("1.0.2") }},
-	{"logs of a newer job that wrote and upgraded nothing", quiet, func(l *lake) { a := logsAlone(l); a.runs("1.0.2"); a.Table.MatchedBy = facts.MatchedByInstant }},
+	{"logs of a newer job that wrote and upgraded nothing", quiet, func(l *lake) {
+		a := logsAlone(l)
+		a.runs("1.0.2")
+		a.Table.MatchedBy = facts.MatchedByInstant
+	}},
 	{"an unknown version code", "table-version-mismatch critical; write-failed critical < table-version-mismatch", func(l *lake) {
 		spark(l).failWrite(facts.FailureTableVersion)
 	}},
@@ -198,7 +214,9 @@ var sparkStories = tell([]story{
 	{"a schema that was refused", "schema-incompatible-change; write-failed critical < schema-incompatible-change", func(l *lake) {
 		spark(l).failWrite(facts.FailureSchema)
 	}},
-	{"a schema error that was only warned of", quiet, func(l *lake) { logsAlone(l).fail(facts.OriginLog, facts.FailureSchema, 1).Level = "WARN" }},
+	{"a schema error that was only warned of", quiet, func(l *lake) {
+		logsAlone(l).fail(facts.OriginLog, facts.FailureSchema, 1).Level = "WARN"
+	}},
 
 	{"a lookup that takes most of a long write", "index-mismatch", func(l *lake) { lookups(l, 5*minute, 5*minute) }},
 	{"a write whose slow part is its source", quiet, func(l *lake) { lookups(l, 4*minute, 6*minute) }},
@@ -210,10 +228,15 @@ var sparkStories = tell([]story{
 	{"slow planning of cleans that never happen", "slow-clean", func(l *lake) { cleanPlanning(l, 1001, 2*minute) }},
 	{"quick planning of them", quiet, func(l *lake) { cleanPlanning(l, 1001, minute) }},
 
-	{"a query that outlasts the retention", "retention-too-short", func(l *lake) { spark(l).Table.LongestReadMs = (6 * hour).Milliseconds(); l.clean(10) }},
+	{"a query that outlasts the retention", "retention-too-short", func(l *lake) {
+		spark(l).Table.LongestReadMs = (6 * hour).Milliseconds()
+		l.clean(10)
+	}},
 	{"a query within it", quiet, func(l *lake) { spark(l).Table.LongestReadMs = (2 * hour).Milliseconds(); l.clean(10) }},
 
-	{"a stream that ignores failed batches", "ignored-write-errors", func(l *lake) { spark(l, "hoodie.datasource.write.streaming.ignore.failed.batch=true") }},
+	{"a stream that ignores failed batches", "ignored-write-errors", func(l *lake) {
+		spark(l, "hoodie.datasource.write.streaming.ignore.failed.batch=true")
+	}},
 	{"a stream on 0.12.0", "ignored-write-errors", func(l *lake) { oldStream(l, "0.12.0") }},
 	{"a stream on 0.12.1", quiet, func(l *lake) { oldStream(l, "0.12.1") }},
 })
@@ -232,7 +255,9 @@ func flinkJob(l *lake, checkpoints string, heldBack float64) app {
 	c := &facts.FlinkCheckpoints{}
 	for i, letter := range checkpoints {
 		x := facts.FlinkCheckpoint{ID: int64(100 - i), Status: "FAILED"}
-		x.Message = map[rune]string{'x': "Checkpoint expired before completing.", 'd': "zq declined", 'n': "Not all required tasks are currently running."}[letter]
+		x.Message = map[rune]string{
+			'x': "Checkpoint expired before completing.", 'd': "zq declined", 'n': "Not all required tasks are currently running.",
+		}[letter]
 		switch letter {
 		case '.':
 			x.Status, c.LastCompleted = "COMPLETED", l.now
@@ -257,14 +282,20 @@ var flinkStories = tell([]story{
 	{"checkpoints wait for a job that is starting", quiet, func(l *lake) { flinkJob(l, "nnnn", 0) }},
 	{"checkpoints of a job that was cancelled", quiet, func(l *lake) { flinkJob(l, "ddd", 0).Flink.State = "CANCELED" }},
 	{"a stream without checkpoints", "flink-checkpoints-failing critical", func(l *lake) { flinkJob(l, "", 0).Flink.CheckpointingOff = true }},
-	{"a bounded job without checkpoints", quiet, func(l *lake) { job := flinkJob(l, "", 1).Flink; job.CheckpointingOff, job.Bounded = true, true }},
+	{"a bounded job without checkpoints", quiet, func(l *lake) {
+		job := flinkJob(l, "", 1).Flink
+		job.CheckpointingOff, job.Bounded = true, true
+	}},
 
 	{"a source held back 51% of the time", "flink-back-pressure", func(l *lake) { flinkJob(l, ".", 0.51) }},
 	{"a source held back half the time", quiet, func(l *lake) { flinkJob(l, ".", 0.5) }},
 	{"a source that feeds another sink", quiet, func(l *lake) { flinkJob(l, ".", 1).Flink.Vertices[0].FeedsWriter = false }},
-	{"checkpoints expire under back pressure", "flink-back-pressure; flink-checkpoints-failing critical < flink-back-pressure", func(l *lake) { flinkJob(l, "xxx.", 1) }},
+	{"checkpoints expire under back pressure", "flink-back-pressure; flink-checkpoints-failing critical < flink-back-pressure",
+		func(l *lake) { flinkJob(l, "xxx.", 1) }},
 
-	{"a job that keeps restarting", "write-failed critical", func(l *lake) { flinkJob(l, ".", 0).fail(facts.OriginFlink, facts.FailureOther, 3) }},
+	{"a job that keeps restarting", "write-failed critical", func(l *lake) {
+		flinkJob(l, ".", 0).fail(facts.OriginFlink, facts.FailureOther, 3)
+	}},
 	{"a job that restarted twice", quiet, func(l *lake) { flinkJob(l, ".", 0).fail(facts.OriginFlink, facts.FailureOther, 2) }},
 	{"a job that has made a checkpoint since", quiet, func(l *lake) {
 		a := flinkJob(l, ".", 0)

@@ -42,9 +42,16 @@ var _ = tell([]story{
 	{"a write dead for 2.5h", "stale-pending-write", func(l *lake) { deadWrite(l, 5) }},
 	{"a write pending for 1.5h", quiet, func(l *lake) { deadWrite(l, 3) }},
 	{"a dead write that readers see", "stale-pending-write critical", func(l *lake) { l.Files.Visible[deadWrite(l, 5).Time] = l.files(2) }},
-	{"a write whose heartbeat stopped", "stale-pending-write", func(l *lake) { a := deadWrite(l, 5); l.Traces.Heartbeats[a.Time] = l.now.Add(-11 * minute) }},
+	{"a write whose heartbeat stopped", "stale-pending-write", func(l *lake) {
+		a := deadWrite(l, 5)
+		l.Traces.Heartbeats[a.Time] = l.now.Add(-11 * minute)
+	}},
 	{"a backfill with a heartbeat", quiet, func(l *lake) { a := deadWrite(l, 20); l.Traces.Heartbeats[a.Time] = l.now.Add(-9 * minute) }},
-	{"a backfill with fresh markers", quiet, func(l *lake) { a := deadWrite(l, 20); l.Traces.Markers[a.Time] = l.files(1); l.wait(29 * minute) }},
+	{"a backfill with fresh markers", quiet, func(l *lake) {
+		a := deadWrite(l, 20)
+		l.Traces.Markers[a.Time] = l.files(1)
+		l.wait(29 * minute)
+	}},
 	{"a backfill with fresh files", quiet, func(l *lake) { a := deadWrite(l, 20); l.Files.Pending[a.Time] = l.files(1) }},
 	{"a write pending for 4h where writes take 1h", quiet, func(l *lake) {
 		l.gap = 2 * hour
@@ -208,7 +215,10 @@ func recordedCleans(l *lake) {
 var _ = tell([]story{
 	{"21 delta commits with no compaction", "compaction-never-scheduled", func(l *lake) { uncompacted(l, 21) }},
 	{"20 delta commits with no compaction", quiet, func(l *lake) { uncompacted(l, 20) }},
-	{"101 of them, most archived", "compaction-never-scheduled critical", func(l *lake) { uncompacted(l, 101); l.archive(l.Timeline.Active[:80]...) }},
+	{"101 of them, most archived", "compaction-never-scheduled critical", func(l *lake) {
+		uncompacted(l, 101)
+		l.archive(l.Timeline.Active[:80]...)
+	}},
 	{"50 of them within an hour", quiet, func(l *lake) { l.gap = minute; uncompacted(l, 50) }},
 	{"delta commits that write only base files", quiet, func(l *lake) { l.mergeOnRead(); l.writes(30, writing(facts.Write{Inserts: 9})) }},
 	{"a given trigger of 10", quiet, func(l *lake) { l.given("hoodie.compact.inline.max.delta.commits=10"); uncompacted(l, 40) }},
@@ -221,10 +231,22 @@ var _ = tell([]story{
 	{"clustering leaves older logs behind", "compaction-never-scheduled", func(l *lake) { clusteredLogs(l, 9) }},
 	{"a daily compaction that stopped", "compaction-never-scheduled", func(l *lake) { uncompacted(l, 48); uncompacted(l, 97) }},
 
-	{"31 metadata delta commits", "metadata-compaction-stalled", func(l *lake) { l.withMetadata(); l.compactMetadata(hudi.Completed); l.writes(31) }},
+	{"31 metadata delta commits", "metadata-compaction-stalled", func(l *lake) {
+		l.withMetadata()
+		l.compactMetadata(hudi.Completed)
+		l.writes(31)
+	}},
 	{"30 metadata delta commits", quiet, func(l *lake) { l.withMetadata(); l.writes(9); l.compactMetadata(hudi.Completed); l.writes(30) }},
-	{"a given metadata trigger of 20", quiet, func(l *lake) { l.withMetadata(); l.given("hoodie.metadata.compact.max.delta.commits=20"); l.writes(60) }},
-	{"a metadata compaction that died", "metadata-compaction-stalled", func(l *lake) { l.withMetadata(); l.compactMetadata(hudi.Inflight); l.writes(5) }},
+	{"a given metadata trigger of 20", quiet, func(l *lake) {
+		l.withMetadata()
+		l.given("hoodie.metadata.compact.max.delta.commits=20")
+		l.writes(60)
+	}},
+	{"a metadata compaction that died", "metadata-compaction-stalled", func(l *lake) {
+		l.withMetadata()
+		l.compactMetadata(hudi.Inflight)
+		l.writes(5)
+	}},
 	{"a backfill holds the metadata table back", "metadata-compaction-stalled info", func(l *lake) {
 		l.withMetadata()
 		a := deadWrite(l, 30)
@@ -246,12 +268,27 @@ var _ = tell([]story{
 		l.withMetadata()
 		l.given("hoodie.keep.max.commits=-1")
 	}},
-	{"a long timeline that is being archived", "archival-stalled info", func(l *lake) { l.writes(210); l.archive(l.Timeline.Active[:10]...); l.writes(5) }},
-	{"a copy of it, which does not show when", "archival-stalled info", func(l *lake) { l.writes(210); l.archive(l.Timeline.Active[:10]...); l.Clock.Copy = true }},
-	{"a copy that is over twice too long", "archival-stalled", func(l *lake) { l.writes(311); l.archive(l.Timeline.Active[:10]...); l.Clock.Copy = true }},
+	{"a long timeline that is being archived", "archival-stalled info", func(l *lake) {
+		l.writes(210)
+		l.archive(l.Timeline.Active[:10]...)
+		l.writes(5)
+	}},
+	{"a copy of it, which does not show when", "archival-stalled info", func(l *lake) {
+		l.writes(210)
+		l.archive(l.Timeline.Active[:10]...)
+		l.Clock.Copy = true
+	}},
+	{"a copy that is over twice too long", "archival-stalled", func(l *lake) {
+		l.writes(311)
+		l.archive(l.Timeline.Active[:10]...)
+		l.Clock.Copy = true
+	}},
 	{"a stream that keeps a day", "archival-stalled info", func(l *lake) { l.gap = 5 * minute; l.writes(300); l.clean(288) }},
 	{"a forgotten savepoint", "archival-stalled", func(l *lake) { l.savepoint(l.writes(1)); l.writes(160) }},
-	{"a savepoint pins the metadata table's timeline first", "archival-stalled", func(l *lake) { recordedCleans(l); l.savepoint(l.Timeline.Active[0]) }},
+	{"a savepoint pins the metadata table's timeline first", "archival-stalled", func(l *lake) {
+		recordedCleans(l)
+		l.savepoint(l.Timeline.Active[0])
+	}},
 	{"the same length with no pin", quiet, recordedCleans},
 	{"a long timeline of the metadata table", "archival-stalled", func(l *lake) {
 		l.withMetadata()
@@ -277,7 +314,10 @@ var _ = tell([]story{
 	}},
 	{"a clean that died", "cleaner-behind", func(l *lake) { plan(l, facts.KindClean, hudi.Inflight, 5) }},
 
-	{"more replaced groups than live ones", "replaced-files-not-cleaned", func(l *lake) { l.replaced(l.done(facts.KindClustering), 9); l.writes(35) }},
+	{"more replaced groups than live ones", "replaced-files-not-cleaned", func(l *lake) {
+		l.replaced(l.done(facts.KindClustering), 9)
+		l.writes(35)
+	}},
 	{"as many replaced groups as live ones", quiet, func(l *lake) { l.replaced(l.done(facts.KindClustering), 8); l.writes(35) }},
 	{"replaced groups inside retention", quiet, func(l *lake) { l.writes(35); l.replaced(l.done(facts.KindClustering), 5000); l.writes(5) }},
 	{"one replaced group whose commit is archived", "replaced-files-not-cleaned critical", func(l *lake) {
@@ -305,9 +345,18 @@ var _ = tell([]story{
 		l.clean(1).Clean = &facts.Clean{Policy: facts.KeepVersions, FilesDeleted: 1, NewestDeleted: deleted.Time}
 		l.writes(3)
 	}},
-	{"one hour is kept", "retention-too-short", func(l *lake) { l.gap = 25 * minute; l.writes(20); l.clean(3).Clean.Policy = facts.KeepHours }},
+	{"one hour is kept", "retention-too-short", func(l *lake) {
+		l.gap = 25 * minute
+		l.writes(20)
+		l.clean(3).Clean.Policy = facts.KeepHours
+	}},
 	{"two hours are kept", quiet, func(l *lake) { l.gap = 25 * minute; l.writes(20); l.clean(5).Clean.Policy = facts.KeepHours }},
-	{"a day is kept, after a pause", quiet, func(l *lake) { l.writes(20); l.wait(2 * day); l.writes(1); l.clean(1).Clean.Policy = facts.KeepHours }},
+	{"a day is kept, after a pause", quiet, func(l *lake) {
+		l.writes(20)
+		l.wait(2 * day)
+		l.writes(1)
+		l.clean(1).Clean.Policy = facts.KeepHours
+	}},
 
 	{"cleans take 6m", "slow-clean", func(l *lake) { cleans(l, 6*minute, facts.KeepCommits) }},
 	{"cleans take 4m", quiet, func(l *lake) { cleans(l, 4*minute, facts.KeepCommits) }},
@@ -323,9 +372,11 @@ var _ = tell([]story{
 		"stale-pending-write critical; metadata-compaction-stalled < stale-pending-write; archival-stalled < metadata-compaction-stalled",
 		func(l *lake) { l.withMetadata(); deadWrite(l, 150) }},
 	{"the same, close to the limit at which writes fail",
-		"stale-pending-write critical; metadata-compaction-stalled critical < stale-pending-write; archival-stalled < metadata-compaction-stalled",
+		"stale-pending-write critical; metadata-compaction-stalled critical < stale-pending-write; archival-stalled < " +
+			"metadata-compaction-stalled",
 		func(l *lake) { l.withMetadata(); deadWrite(l, 800) }},
-	{"a dead write stops archival directly", "stale-pending-write critical; archival-stalled < stale-pending-write", func(l *lake) { deadWrite(l, 150) }},
+	{"a dead write stops archival directly", "stale-pending-write critical; archival-stalled < stale-pending-write",
+		func(l *lake) { deadWrite(l, 150) }},
 	{"from version 8, a write that never reached the metadata table does not block it", "stale-pending-write; metadata-compaction-stalled",
 		func(l *lake) { l.version(8); l.withMetadata(); deadWrite(l, 30) }},
 	{"from version 8, one that did does", "stale-pending-write critical; metadata-compaction-stalled < stale-pending-write", func(l *lake) {
@@ -335,9 +386,19 @@ var _ = tell([]story{
 		l.writes(31)
 	}},
 	{"archival stopped long before the write died", "stale-pending-write; archival-stalled", func(l *lake) { l.writes(150); deadWrite(l, 5) }},
-	{"a savepoint is older than the dead write", "stale-pending-write; archival-stalled", func(l *lake) { l.savepoint(l.writes(1)); deadWrite(l, 150) }},
-	{"a dead write caps the cleaner", "stale-pending-write critical; cleaner-behind < stale-pending-write", func(l *lake) { deadWrite(l, 40); l.reclaimable(2 * gb) }},
-	{"the cleaner fell behind before the write died", "stale-pending-write; cleaner-behind", func(l *lake) { l.writes(40); deadWrite(l, 5); l.reclaimable(2 * gb) }},
+	{"a savepoint is older than the dead write", "stale-pending-write; archival-stalled", func(l *lake) {
+		l.savepoint(l.writes(1))
+		deadWrite(l, 150)
+	}},
+	{"a dead write caps the cleaner", "stale-pending-write critical; cleaner-behind < stale-pending-write", func(l *lake) {
+		deadWrite(l, 40)
+		l.reclaimable(2 * gb)
+	}},
+	{"the cleaner fell behind before the write died", "stale-pending-write; cleaner-behind", func(l *lake) {
+		l.writes(40)
+		deadWrite(l, 5)
+		l.reclaimable(2 * gb)
+	}},
 	{"a stuck compaction lets logs gather", "compaction-stuck; log-file-buildup < compaction-stuck",
 		func(l *lake) { plan(l, facts.KindCompaction, hudi.Requested, 30); l.Files.Heavy = top(5, someSlice) }},
 	{"so does having none", "compaction-never-scheduled; log-file-buildup < compaction-never-scheduled",
@@ -346,11 +407,15 @@ var _ = tell([]story{
 		func(l *lake) { damage(plan(l, facts.KindCompaction, hudi.Requested, 5), 0) }},
 	{"another instant's damage does not explain a stuck plan", "corrupt-instant-file critical; compaction-stuck",
 		func(l *lake) { damage(l.writes(1), 9); plan(l, facts.KindCompaction, hudi.Requested, 5) }},
-	{"a loop of failures stops ingestion", "rollback-loop critical; ingestion-stalled < rollback-loop", func(l *lake) { l.writes(12); l.failures(12) }},
+	{"a loop of failures stops ingestion", "rollback-loop critical; ingestion-stalled < rollback-loop", func(l *lake) {
+		l.writes(12)
+		l.failures(12)
+	}},
 	{"an unlocked writer loses a file", "multi-writer-without-lock; missing-data-file critical < multi-writer-without-lock",
 		func(l *lake) { overlap(l, minute); l.Files.Missing = fault(facts.FaultAbsent, l.writes(1), true) }},
 	{"the file is from before the second writer came", "missing-data-file critical; multi-writer-without-lock",
 		func(l *lake) { l.Files.Missing = fault(facts.FaultAbsent, l.writes(1), true); overlap(l, minute) }},
-	{"uncleaned replacements pin archival", "cleaner-behind; replaced-files-not-cleaned < cleaner-behind; archival-stalled < replaced-files-not-cleaned",
+	{"uncleaned replacements pin archival",
+		"cleaner-behind; replaced-files-not-cleaned < cleaner-behind; archival-stalled < replaced-files-not-cleaned",
 		func(l *lake) { l.replaced(l.done(facts.KindClustering), 9); l.writes(160); l.reclaimable(2 * gb) }},
 })

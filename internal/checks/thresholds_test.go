@@ -82,7 +82,8 @@ func TestFileLimitsFollowTheWriterUnlessTheUserSetsThem(t *testing.T) {
 	}{
 		{nil, facts.Writer{}, []int64{25 * mb, gb, 20}},
 		{nil, writer, []int64{1000, 10000, 60}},
-		{map[string]string{"small-files.small_size": "8MB", "oversized-files.size": "3GB", "log-file-buildup.log_files": "7"}, writer, []int64{8 * mb, 3 * gb, 7}},
+		{map[string]string{"small-files.small_size": "8MB", "oversized-files.size": "3GB", "log-file-buildup.log_files": "7"}, writer,
+			[]int64{8 * mb, 3 * gb, 7}},
 	} {
 		j, err := checks.New(nil, c.thresholds)
 		if err != nil {

@@ -65,7 +65,9 @@ func FlinkJob(t check.Table) (*facts.FlinkJob, *check.Gap) {
 }
 
 func logsAreSparks(t check.Table) bool {
-	return WritesTable(t) && slices.ContainsFunc(t.Engine.HudiJars, func(j facts.HudiJar) bool { return strings.Contains(j.Artifact, "spark") })
+	return WritesTable(t) && slices.ContainsFunc(t.Engine.HudiJars, func(j facts.HudiJar) bool {
+		return strings.Contains(j.Artifact, "spark")
+	})
 }
 
 // WritesTable reports whether the application writes this table. A Flink job that names no table is taken to.

@@ -12,12 +12,13 @@ import (
 )
 
 var _ = check.Register(check.Check{
-	ID:         "flink-back-pressure",
-	Title:      "The Flink job cannot keep up with its source",
-	Needs:      check.NeedsEngine,
-	Signal:     `A vertex that feeds the table's writer is held back for much of the time.`,
-	Quiet:      `A job that is not running; bounded jobs, which read as fast as they can write; vertices that feed only other sinks.`,
-	Remedy:     `Give the first busy vertex more tasks. For the writer, raise write.tasks or write.task.max.size, or move compaction out of the job.`,
+	ID:     "flink-back-pressure",
+	Title:  "The Flink job cannot keep up with its source",
+	Needs:  check.NeedsEngine,
+	Signal: `A vertex that feeds the table's writer is held back for much of the time.`,
+	Quiet:  `A job that is not running; bounded jobs, which read as fast as they can write; vertices that feed only other sinks.`,
+	Remedy: `Give the first busy vertex more tasks. For the writer, raise write.tasks or write.task.max.size, or move
+		compaction out of the job.`,
 	Thresholds: []check.Threshold{check.ShareLimit("share", "50%", "A vertex must be held back for more than this share of the time.")},
 	Run:        findFlinkBackPressure,
 })
@@ -72,7 +73,9 @@ func findFlinkBackPressure(t check.Table) check.Result {
 	f.Remedy = check.Steps{remedy.Advice("Give the vertices downstream of it more tasks.")}
 	if busy != nil {
 		f.Summary += safe.Sprintf(" It waits for %s, which is busy %s of the time.", busy.SafeName(), safe.Percent(pressure(busy).Busy))
-		f.Evidence["busy_vertex"], f.Evidence["busy_share"], f.Evidence["busy_parallelism"] = busy.SafeName(), check.Share(pressure(busy).Busy), busy.Parallelism
+		f.Evidence["busy_vertex"] = busy.SafeName()
+		f.Evidence["busy_share"] = check.Share(pressure(busy).Busy)
+		f.Evidence["busy_parallelism"] = busy.Parallelism
 		f.Remedy = backPressureRemedy(busy)
 	}
 	return check.Found(f)
@@ -89,14 +92,16 @@ func backPressureRemedy(v *facts.FlinkVertex) (cure check.Steps) {
 	case v.Owner == facts.OwnerOtherTable:
 		return append(cure, remedy.Advice("That vertex writes another table. Give it more tasks, or write the two tables from separate jobs."))
 	case does(facts.RoleWrite):
-		return append(cure, remedy.Flink("Give the writer more tasks, and a larger buffer if the heap allows.", more("write.tasks"), "write.task.max.size=2048"),
+		return append(cure, remedy.Flink("Give the writer more tasks, and a larger buffer if the heap allows.", more("write.tasks"),
+			"write.task.max.size=2048"),
 			remedy.Flink("If compaction shares its slots, run that as a job of its own.", "compaction.async.enabled=false"))
 	case does(facts.RoleCompaction):
 		return append(cure, remedy.Flink("Run compaction as a job of its own.", "compaction.async.enabled=false"))
 	case does(facts.RoleAssign):
 		return append(cure, remedy.Flink("Give the bucket assigner more tasks. A bucket index needs none.", more("write.bucket_assign.tasks")))
 	case does(facts.RoleBootstrap):
-		return append(cure, remedy.Flink("The index is being loaded from the table. Give that more tasks, and turn it off once a checkpoint holds it.", more("write.index_bootstrap.tasks")))
+		return append(cure, remedy.Flink("The index is being loaded from the table. Give that more tasks, and turn it off once a "+
+			"checkpoint holds it.", more("write.index_bootstrap.tasks")))
 	}
 	return append(cure, remedy.Advice("Give that vertex more tasks."))
 }

@@ -15,7 +15,8 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsEngine,
 	Signal: `A long stage that reads the source or looks keys up has fewer tasks than half the cores, reads too much shuffle
 		in each task, or spills more than it reads.`,
-	Quiet:  `Stages that have a task for each file group or partition, as writes and table services do; the metadata table; one file that cannot be split.`,
+	Quiet: `Stages that have a task for each file group or partition, as writes and table services do; the metadata table; one
+		file that cannot be split.`,
 	Remedy: `Raise the parallelism of the operation in use. From Hudi 0.13, leave it unset to follow the input.`,
 	Thresholds: []check.Threshold{
 		check.TimeLimit("duration", "2m", "A stage must be longer than this."),
@@ -30,7 +31,8 @@ var _ = check.Register(check.Check{
 // shortage says how a stage has too few tasks, as the end of a sentence, or returns "".
 func shortage(t check.Table, s *facts.SparkStage) safe.Text {
 	// A later attempt has only the tasks that were lost.
-	if app.Wall(s) <= t.Duration("duration") || s.NumTasks == 0 || s.AttemptID > 0 || s.NumTasks == 1 && s.InputBytes > 0 && s.ShuffleReadBytes == 0 {
+	if app.Wall(s) <= t.Duration("duration") || s.NumTasks == 0 || s.AttemptID > 0 ||
+		s.NumTasks == 1 && s.InputBytes > 0 && s.ShuffleReadBytes == 0 {
 		return ""
 	}
 	switch {
@@ -45,7 +47,9 @@ func shortage(t check.Table, s *facts.SparkStage) safe.Text {
 }
 
 func findParallelismTooLow(t check.Table) check.Result {
-	short := measure.Where(app.Stages(t, facts.PhaseSource, facts.PhaseLookup, facts.PhaseProfile), func(s *facts.SparkStage) bool { return shortage(t, s) != "" })
+	short := measure.Where(app.Stages(t, facts.PhaseSource, facts.PhaseLookup, facts.PhaseProfile), func(s *facts.SparkStage) bool {
+		return shortage(t, s) != ""
+	})
 	if len(short) == 0 {
 		return check.Result{}
 	}
@@ -57,7 +61,8 @@ func findParallelismTooLow(t check.Table) check.Result {
 	f.Evidence["cores"], f.Evidence["suggested_tasks"] = s.Cores, suggested
 	f.Evidence["shuffle_read_bytes"], f.Evidence["spilled_bytes"] = check.Bytes(s.ShuffleReadBytes), check.Bytes(s.DiskBytesSpilled)
 	f.Summary = safe.Sprintf("Stage %d ran for %s%s, with %s %s.%s",
-		s.StageID, safe.Duration(app.Wall(s)), app.InPhase(s.Phase), safe.Plural(s.NumTasks, "task"), shortage(t, s), check.InAll(len(short), "stages"))
+		s.StageID, safe.Duration(app.Wall(s)), app.InPhase(s.Phase), safe.Plural(s.NumTasks, "task"), shortage(t, s),
+		check.InAll(len(short), "stages"))
 	f.Consequence = "The write waits for a few large tasks, which more executors cannot speed up."
 	f.Remedy = parallelismRemedy(t, s, suggested)
 	return check.Found(f)
@@ -65,7 +70,8 @@ func findParallelismTooLow(t check.Table) check.Result {
 
 func parallelismRemedy(t check.Table, s *facts.SparkStage, tasks int64) check.Steps {
 	if s.Phase == facts.PhaseSource && (s.ShuffleReadBytes == 0 || !s.Site.Hudi) {
-		return check.Steps{remedy.Advice(safe.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it %d partitions or more: "+
+		return check.Steps{remedy.Advice(safe.Sprintf("This stage computes the incoming rows, so no option of Hudi's splits it. Give it "+
+			"%d partitions or more: "+
 			"see `spark.sql.files.maxPartitionBytes` for files, `minPartitions` for Kafka and `spark.sql.shuffle.partitions` for a query.", tasks))}
 	}
 	operation, index := "", ""

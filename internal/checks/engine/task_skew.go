@@ -51,9 +51,12 @@ func findTaskSkew(t check.Table) check.Result {
 	f.Consequence, f.Remedy = skewConsequence, check.Steps{splitWork}
 	switch s.Phase {
 	case facts.PhaseLookup, facts.PhaseProfile:
-		f.Remedy = check.Steps{remedy.Advice("With a bloom index, lower `hoodie.bloom.index.keys.per.bucket`. With another, look for a key or a partition that most rows share.")}
+		f.Remedy = check.Steps{remedy.Advice("With a bloom index, lower `hoodie.bloom.index.keys.per.bucket`. With another, look for a " +
+			"key or a partition that most rows share.")}
 	case facts.PhaseSource:
-		f.Remedy = check.Steps{remedy.Advice("This stage computes the incoming rows. Split its largest input, or spread the key that it joins or groups by.")}
+		f.Remedy = check.Steps{
+			remedy.Advice("This stage computes the incoming rows. Split its largest input, or spread the key that it joins or groups by."),
+		}
 	}
 	if most > 2*usual {
 		f.Summary += safe.Sprintf(" The data is uneven: the largest task read %s and the median %s.", safe.Bytes(most), safe.Bytes(usual))
@@ -68,7 +71,8 @@ func findTaskSkew(t check.Table) check.Result {
 
 const skewConsequence = "The write lasts as long as its largest task, whatever the size of the cluster."
 
-var splitWork = remedy.Advice("Look for a key that most rows share, which no layout can split. Otherwise split large files by clustering. " +
+var splitWork = remedy.Advice("Look for a key that most rows share, which no layout can split. Otherwise split large files by " +
+	"clustering. " +
 	"For a bulk insert, set `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`.")
 
 func isSkewed(t check.Table, s *facts.SparkStage) bool {
@@ -76,7 +80,8 @@ func isSkewed(t check.Table, s *facts.SparkStage) bool {
 		return false
 	}
 	run := s.Tasks.ExecutorRunTime
-	if measure.Millis(run.Max) <= max(t.Duration("task_duration"), app.Wall(s)/2) || float64(run.Max) <= t.Float("task_factor")*float64(run.Median) {
+	if measure.Millis(run.Max) <= max(t.Duration("task_duration"), app.Wall(s)/2) ||
+		float64(run.Max) <= t.Float("task_factor")*float64(run.Median) {
 		return false
 	}
 	// Today's partition takes most rows, and beside it the tasks for a few late ones are short.
@@ -113,8 +118,10 @@ func skewInCommits(t check.Table) check.Result {
 		what, bytes, f.Confidence = "one file", w.LargestFile, check.Likely
 	}
 	f.Subject = safe.Partition(w.Largest.Name)
-	f.Summary = safe.Sprintf("In write %s, %s took %s of %s. %d of the last %d writes were as uneven.", safe.Instant(latest.Time), what, safe.Bytes(bytes), safe.Bytes(w.Bytes), len(skewed), len(writes))
-	f.Evidence = check.Evidence{"instant": safe.Instant(latest.Time), "largest_bytes": check.Bytes(bytes), "largest_share": check.Share(measure.Ratio(bytes, w.Bytes)), "files": w.Files, "partitions": w.Partitions}
+	f.Summary = safe.Sprintf("In write %s, %s took %s of %s. %d of the last %d writes were as uneven.", safe.Instant(latest.Time), what,
+		safe.Bytes(bytes), safe.Bytes(w.Bytes), len(skewed), len(writes))
+	f.Evidence = check.Evidence{"instant": safe.Instant(latest.Time), "largest_bytes": check.Bytes(bytes),
+		"largest_share": check.Share(measure.Ratio(bytes, w.Bytes)), "files": w.Files, "partitions": w.Partitions}
 	f.Consequence, f.Remedy = skewConsequence, check.Steps{splitWork}
 	if name := w.Largest.Name; hudi.IsNullPartition(name[strings.LastIndexAny(name, "=/")+1:]) {
 		f.Remedy = check.Steps{remedy.Advice("That partition takes the rows whose partition value is null. Fix those upstream.")}

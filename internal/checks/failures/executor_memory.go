@@ -205,11 +205,18 @@ func memoryRemedy(t check.Table, kind facts.FailureKind, driver bool) check.Step
 		return check.Steps{remedy.Advice("Raise `" + flinkMemory + "`, or give each task manager fewer slots. " +
 			"Each writer buffers up to `write.task.max.size`, so lower that, or move compaction out of the job.")}
 	case t.Engine.Kind == "" && kind == facts.FailureHeap:
-		return check.Steps{remedy.Advice("Raise `spark.executor.memory` or cut `spark.executor.cores`; if the driver threw it, raise `spark.driver.memory`."), merges}
+		return check.Steps{
+			remedy.Advice("Raise `spark.executor.memory` or cut `spark.executor.cores`; if the driver threw it, raise `spark.driver.memory`."),
+			merges,
+		}
 	case t.Engine.Kind == "":
-		return check.Steps{remedy.Advice("Raise `spark.executor.memoryOverhead`: the container's limit covers the heap and all that lies beside it.")}
+		return check.Steps{
+			remedy.Advice("Raise `spark.executor.memoryOverhead`: the container's limit covers the heap and all that lies beside it."),
+		}
 	case kind != facts.FailureHeap:
-		return check.Steps{remedy.DoubleMemory("Leave more room beside the heap, for native buffers and Python workers.", remedy.MemoryOverhead, overhead(t))}
+		return check.Steps{
+			remedy.DoubleMemory("Leave more room beside the heap, for native buffers and Python workers.", remedy.MemoryOverhead, overhead(t)),
+		}
 	}
 	key, size := heap(t, driver)
 	if driver {

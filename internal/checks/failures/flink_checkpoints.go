@@ -39,8 +39,12 @@ func findFlinkCheckpointsFailing(t check.Table) check.Result {
 	var f check.Finding
 	f.Severity, f.Consequence = check.Critical, "Hudi commits when a checkpoint completes, so no row that the job writes becomes visible."
 	if job.CheckpointingOff {
-		f.NoCause, f.Summary, f.Evidence = true, "The job streams into the table with checkpointing off.", check.Evidence{"checkpointing": false, "state": safe.Word(job.State)}
-		f.Remedy = check.Steps{remedy.FlinkConf("Turn checkpointing on. Its interval is the time between commits.", "execution.checkpointing.interval=1min")}
+		f.NoCause = true
+		f.Summary = "The job streams into the table with checkpointing off."
+		f.Evidence = check.Evidence{"checkpointing": false, "state": safe.Word(job.State)}
+		f.Remedy = check.Steps{
+			remedy.FlinkConf("Turn checkpointing on. Its interval is the time between commits.", "execution.checkpointing.interval=1min"),
+		}
 		return check.Found(f)
 	}
 	c := job.Checkpoints
@@ -66,7 +70,8 @@ func findFlinkCheckpointsFailing(t check.Table) check.Result {
 	}
 	if !c.LastCompleted.IsZero() {
 		at := safe.Time(c.LastCompleted)
-		f.Summary, f.Evidence["last_completed_at"] = safe.Sprintf("The newest %d checkpoints failed. The last one completed at %s.", len(failed), at), at
+		f.Summary = safe.Sprintf("The newest %d checkpoints failed. The last one completed at %s.", len(failed), at)
+		f.Evidence["last_completed_at"] = at
 	}
 	f.Remedy = checkpointRemedy(t)
 	return check.Found(f)
@@ -77,7 +82,8 @@ func checkpointRemedy(t check.Table) check.Steps {
 	if job := t.Engine.Flink; job != nil && job.Checkpoints != nil {
 		timeout = max(timeout, 2*min(measure.Millis(job.Checkpoints.TimeoutMs), 12*time.Hour))
 	}
-	allow := remedy.FlinkConf("If checkpoints expire, allow them more time.", safe.Sprintf("execution.checkpointing.timeout=%dmin", int64(timeout/time.Minute)))
+	allow := remedy.FlinkConf("If checkpoints expire, allow them more time.",
+		safe.Sprintf("execution.checkpointing.timeout=%dmin", int64(timeout/time.Minute)))
 	return check.Steps{
 		remedy.Note("Find the first failure in the JobManager's log: the later ones follow from it."), allow,
 		remedy.Flink("Let writers wait as long for their instant, and move compaction to a job of its own.",

@@ -66,9 +66,11 @@ func findStorageThrottling(t check.Table) check.Result {
 }
 
 func throttlingRemedy(t check.Table, pool bool) check.Steps {
-	cure := check.Steps{remedy.Note("Requests grow with the files, the partitions and the timeline, so see the findings on those first."), t.Cure().FewerRequests()}
+	cure := check.Steps{remedy.Note("Requests grow with the files, the partitions and the timeline, so see the findings on those first."),
+		t.Cure().FewerRequests()}
 	if pool {
-		return slices.Insert(cure, 0, remedy.Advice("Raise `fs.s3a.connection.maximum`, or `fs.s3.maxConnections` on EMRFS, well above the tasks that one process runs."))
+		return slices.Insert(cure, 0,
+			remedy.Advice("Raise `fs.s3a.connection.maximum`, or `fs.s3.maxConnections` on EMRFS, well above the tasks that one process runs."))
 	}
 	return append(cure, remedy.Advice("On EMRFS, raise `fs.s3.maxRetries`."))
 }

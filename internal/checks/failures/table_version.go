@@ -21,7 +21,8 @@ var _ = check.Register(check.Check{
 	Title: "The job's Hudi release does not fit the table",
 	Needs: check.NeedsBoth,
 	Signal: `The table's version is newer than the writer's release knows, two releases share its class path, or a failure
-		names the table version, all of which are critical; or a newer writer is about to upgrade the table; or the timeline's layout disagrees with the table version.`,
+		names the table version, all of which are critical; or a newer writer is about to upgrade the table; or the timeline's layout
+		disagrees with the table version.`,
 	Quiet:  `An old table with a matching release; a 1.x writer that is told to hold the version.`,
 	Remedy: `Upgrade readers first, and remove stray jars. Hold the version until they are ready.`,
 	Run:    findTableVersionMismatch,
@@ -41,13 +42,17 @@ func findTableVersionMismatch(t check.Table) check.Result {
 	case t.Properties.OtherLayout || !t.Properties.Inferred && (version >= 8) != (layout >= 2):
 		f.Severity, f.Evidence["timeline_layout"] = check.CriticalIf(t.Properties.OtherLayout), layout
 		f.Summary = safe.Sprintf("The table says version %d, but its timeline is laid out as in other versions.", version)
-		f.Consequence = "An upgrade or a downgrade was cut short, or the properties were edited. Readers that find no instants take the table for empty."
-		f.Remedy = check.Steps{remedy.Advice("Stop the writers, and keep a copy of .hoodie. Then restore the hoodie.properties that matches the timeline.")}
+		f.Consequence = "An upgrade or a downgrade was cut short, or the properties were edited. Readers that find no instants take the " +
+			"table for empty."
+		f.Remedy = check.Steps{
+			remedy.Advice("Stop the writers, and keep a copy of .hoodie. Then restore the hoodie.properties that matches the timeline."),
+		}
 	case len(mixed) > 1:
 		f.Severity, f.Confidence = check.Critical, check.Likely
 		f.Summary = "The job has several Hudi releases on its class path: " + safe.Join(safe.Each(mixed, safe.Version), ", ") + "."
 		f.Evidence["jars"] = measure.Each(t.Engine.HudiJars, jarName)
-		f.Consequence = "Which release a class comes from depends on the order of the jars, so the job can fail, or upgrade the table, from one run to the next."
+		f.Consequence = "Which release a class comes from depends on the order of the jars, so the job can fail, or upgrade the table, " +
+			"from one run to the next."
 		f.Remedy = check.Steps{remedy.Advice("Remove every Hudi jar but those of one release. A platform's image often brings one of its own.")}
 	case older != "":
 		old, _ := hudi.ParseRelease(older)
@@ -66,14 +71,17 @@ func findTableVersionMismatch(t check.Table) check.Result {
 		f.Remedy = refusalRemedy(t, failure)
 	case source != facts.Given:
 		return check.NotChecked(cmp.Or(app.NeedEngine(t), &check.Gap{Reason: "neither the class path nor the logs name the job's Hudi release"}))
-	case release.TableVersion() > version && held != strconv.Itoa(version) && !app.ConfIs(t, "false", "hoodie.write.auto.upgrade") && !engineCommitted(t):
+	case release.TableVersion() > version && held != strconv.Itoa(version) && !app.ConfIs(t, "false", "hoodie.write.auto.upgrade") &&
+		!engineCommitted(t):
 		f.Confidence = check.Likely
 		if !pinned && !t.Writer.Known() {
 			f.Confidence = check.Possible
 		}
-		f.Summary = safe.Sprintf("The job runs Hudi %s, whose next write upgrades this table from version %d to %d.", safe.Version(t.Writer.HudiVersion), version, release.TableVersion())
+		f.Summary = safe.Sprintf("The job runs Hudi %s, whose next write upgrades this table from version %d to %d.",
+			safe.Version(t.Writer.HudiVersion), version, release.TableVersion())
 		f.Consequence = safe.Sprintf("Readers and writers older than Hudi %s will no longer open it.", hudi.FirstWriter(release.TableVersion()))
-		f.Remedy = check.Steps{remedy.Advice("Upgrade every reader first. Hudi 1.x upgrades only from table version 6, so an older table has to pass through 0.14 or 0.15.")}
+		f.Remedy = check.Steps{remedy.Advice("Upgrade every reader first. Hudi 1.x upgrades only from table version 6, so an older table " +
+			"has to pass through 0.14 or 0.15.")}
 		if release.AtLeast(1, 0) && version >= 6 {
 			f.Remedy = append(f.Remedy, t.Cure().HoldVersion())
 		}
@@ -93,7 +101,8 @@ func hudiReleases(t check.Table) []string {
 	if !mayUseTable(t) {
 		return nil
 	}
-	versions := measure.Where(measure.Each(t.Engine.HudiJars, func(j facts.HudiJar) string { return j.Version }), func(v string) bool { return v != "" })
+	versions := measure.Where(measure.Each(t.Engine.HudiJars, func(j facts.HudiJar) string { return j.Version }),
+		func(v string) bool { return v != "" })
 	slices.Sort(versions)
 	return slices.Compact(versions)
 }
@@ -136,7 +145,9 @@ func refusalRemedy(t check.Table, f *facts.Failure) check.Steps {
 	}
 	switch {
 	case says("Please upgrade table from version"):
-		return check.Steps{remedy.Advice("Hudi 1.x upgrades only from table version 6. Write to the table once with Hudi 0.14 or 0.15, then run this job again.")}
+		return check.Steps{
+			remedy.Advice("Hudi 1.x upgrades only from table version 6. Write to the table once with Hudi 0.14 or 0.15, then run this job again."),
+		}
 	case says("Please downgrade table from version"):
 		return check.Steps{remedy.Note("Hudi 1.x writes no table version before 6, so `hoodie.write.table.version` cannot be lower.")}
 	}
@@ -146,7 +157,10 @@ func refusalRemedy(t check.Table, f *facts.Failure) check.Steps {
 // newerReleaseRemedy offers no downgrade of the table: that procedure takes no lock and none of a session's settings, and
 // it compacts the logs by defaults.
 func newerReleaseRemedy(t check.Table) check.Steps {
-	return check.Steps{remedy.Advice(safe.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.", hudi.FirstWriter(t.Config.Version())))}
+	return check.Steps{
+		remedy.Advice(safe.Sprintf("Run the job with Hudi %s or later, and remove older Hudi jars from its class path.",
+			hudi.FirstWriter(t.Config.Version()))),
+	}
 }
 
 func jarName(j facts.HudiJar) safe.Text {

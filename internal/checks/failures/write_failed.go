@@ -25,7 +25,9 @@ var _ = check.Register(check.Check{
 		"retention-too-short", "missing-data-file", "invalid-data-file", "corrupt-instant-file", "multi-writer-without-lock",
 		"table-properties-damaged", "duplicate-bucket-id", "metadata-compaction-stalled", "flink-checkpoints-failing",
 	},
-	Thresholds:  []check.Threshold{check.CountLimit("restarts", "3", "A Flink job that has restarted this often, with no checkpoint since, is failing.")},
+	Thresholds: []check.Threshold{
+		check.CountLimit("restarts", "3", "A Flink job that has restarted this often, with no checkpoint since, is failing."),
+	},
 	NeedsToPass: check.Inputs{app.NeedEngine},
 	Run:         findWriteFailed,
 })
@@ -69,11 +71,15 @@ func findWriteFailed(t check.Table) check.Result {
 		failure = standing[len(standing)-1]
 	}
 	f := check.Finding{OnlyCauses: causesOf(failure), NoEffects: failure.Recovered}
-	f.NoCause, f.Severity, f.Subject, f.Evidence = len(f.OnlyCauses) == 0, check.CriticalIf(len(standing) > 0), safe.Instant(failure.Instant), app.FailureEvidence(failure)
+	f.NoCause = len(f.OnlyCauses) == 0
+	f.Severity = check.CriticalIf(len(standing) > 0)
+	f.Subject = safe.Instant(failure.Instant)
+	f.Evidence = app.FailureEvidence(failure)
 	app.SetConfidence(failure, &f)
 	f.Summary = safe.Sprintf("A write failed%s with %s.", app.InPhase(failure.Phase), app.Thrown(failure))
 	if failure.Instant != "" {
-		f.Summary, f.Instants = safe.Sprintf("Write %s failed%s with %s.", safe.Instant(failure.Instant), app.InPhase(failure.Phase), app.Thrown(failure)), []string{failure.Instant}
+		f.Summary = safe.Sprintf("Write %s failed%s with %s.", safe.Instant(failure.Instant), app.InPhase(failure.Phase), app.Thrown(failure))
+		f.Instants = []string{failure.Instant}
 	}
 	if len(ended) > 1 {
 		f.Summary += safe.Sprintf(" There were %s in all.", safe.Plural(len(ended), "failure"))
@@ -136,22 +142,32 @@ func pendingAdvice(t check.Table, instant string) check.Steps {
 }
 
 var adviceByKind = map[facts.FailureKind]safe.Text{
-	facts.FailureConflict: "Another writer changed the same file groups first. Retry the write, and keep writers on different partitions or at different times.",
-	facts.FailureMissingClass: "Put exactly one Hudi bundle on the class path of the driver and the executors, built for this engine and Scala version, " +
+	facts.FailureConflict: "Another writer changed the same file groups first. Retry the write, and keep writers on different " +
+		"partitions or at different times.",
+	facts.FailureMissingClass: "Put exactly one Hudi bundle on the class path of the driver and the executors, built for this engine " +
+		"and Scala version, " +
 		"with any jar that the missing class belongs to.",
-	facts.FailureRecordKey: "Some rows have a null or a repeated record key, or a null ordering value. Filter or fill them before the write, " +
+	facts.FailureRecordKey: "Some rows have a null or a repeated record key, or a null ordering value. Filter or fill them before the " +
+		"write, " +
 		"and check that the rows have the key's fields.",
-	facts.FailureConfig:       "Hudi refused an option. Make the write's options agree with hoodie.properties; the message names the one that differs.",
-	facts.FailureMissingFile:  "Find who deleted the file: a cleaner with too short a retention, a second writer without a lock, or a bucket's expiry rule.",
-	facts.FailureCorruptFile:  "Report again with `--sample-keys` to find the files that do not parse, and what to do about each.",
-	facts.FailureAccess:       "Give the job's role the right to list, read, write and delete under the table's path, and check that its credentials outlive the write.",
-	facts.FailureStorage:      "Storage failed under the write. Run it again, and if it fails in the same way, check the store's health and the network.",
-	facts.FailureDiskFull:     "Give the workers more local disk, or point `spark.local.dir` and `hoodie.memory.spillable.map.path` at a larger volume.",
-	facts.FailureFetch:        "An executor that held shuffle data went away. Its own log says why; memory and spot loss are the usual reasons.",
+	facts.FailureConfig: "Hudi refused an option. Make the write's options agree with hoodie.properties; the message names the " +
+		"one that differs.",
+	facts.FailureMissingFile: "Find who deleted the file: a cleaner with too short a retention, a second writer without a lock, or a " +
+		"bucket's expiry rule.",
+	facts.FailureCorruptFile: "Report again with `--sample-keys` to find the files that do not parse, and what to do about each.",
+	facts.FailureAccess: "Give the job's role the right to list, read, write and delete under the table's path, and check that " +
+		"its credentials outlive the write.",
+	facts.FailureStorage: "Storage failed under the write. Run it again, and if it fails in the same way, check the store's " +
+		"health and the network.",
+	facts.FailureDiskFull: "Give the workers more local disk, or point `spark.local.dir` and `hoodie.memory.spillable.map.path` at " +
+		"a larger volume.",
+	facts.FailureFetch: "An executor that held shuffle data went away. Its own log says why; memory and spot loss are the usual " +
+		"reasons.",
 	facts.FailureExecutorLost: "An executor went away. Its own log, and the cluster manager's, say why.",
 	facts.FailurePreempted:    "The cluster took executors back. Run it again, on nodes that stay or with a higher `spark.task.maxFailures`.",
-	facts.FailureCancelled:    "The job was cancelled or its context was stopped. If nobody asked for that, the driver's log has the earlier cause: give it with `--logs`.",
-	facts.FailureJobCode:      "The job's own code, or a row that it gave Hudi, threw this. Fix that and run the write again.",
+	facts.FailureCancelled: "The job was cancelled or its context was stopped. If nobody asked for that, the driver's log has the " +
+		"earlier cause: give it with `--logs`.",
+	facts.FailureJobCode: "The job's own code, or a row that it gave Hudi, threw this. Fix that and run the write again.",
 }
 
 func failureRemedy(t check.Table, f *facts.Failure) check.Steps {
@@ -173,7 +189,9 @@ func failureRemedy(t check.Table, f *facts.Failure) check.Steps {
 		return check.Steps{remedy.Advice(text)}
 	}
 	if root := f.Root(); root.Class == "" && root.Message == "" {
-		return check.Steps{remedy.Note("Spark's UI does not say why it failed. Report again with `--event-log`, or with `--logs` and the driver's log.")}
+		return check.Steps{
+			remedy.Note("Spark's UI does not say why it failed. Report again with `--event-log`, or with `--logs` and the driver's log."),
+		}
 	}
 	return check.Steps{remedy.Note("Start from the innermost exception. `--keep-messages` shows all of its text, which may quote rows.")}
 }

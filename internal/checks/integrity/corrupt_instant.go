@@ -18,8 +18,9 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsTable,
 	Signal: `The plan of a pending compaction, clustering, clean or rollback is empty or does not parse, or a completed
 		instant does not parse. An empty completed file is a warning, since Hudi reads it as having no content.`,
-	Quiet:      `Files that are normally empty; files that may still be being written; a commit with no writes; an unknown Avro codec.`,
-	Remedy:     `Move the plan of a clean, or of a rollback that never started, out of the timeline. Restore any other file from an object version, and never delete it.`,
+	Quiet: `Files that are normally empty; files that may still be being written; a commit with no writes; an unknown Avro codec.`,
+	Remedy: `Move the plan of a clean, or of a rollback that never started, out of the timeline. Restore any other file from
+		an object version, and never delete it.`,
 	Thresholds: []check.Threshold{check.TimeLimit("age", "5m", "A younger file may still be being written.")},
 	Run:        findCorruptInstantFile,
 })
@@ -47,9 +48,10 @@ func findCorruptInstantFile(t check.Table) check.Result {
 	f := check.Finding{Since: a.Started, Instants: measure.Instants(damaged)}
 	f.Subject, f.Severity = safe.Instant(a.Time), check.CriticalIf(fatal(a))
 	f.Summary = safe.Sprintf("%s cannot be used: %s.%s", safe.Path(a.Damage.Path), a.Damage.Reason, check.InAll(len(damaged), "files"))
-	f.Evidence = check.Evidence{"file_count": len(damaged), "files": measure.Each(measure.Examples(damaged), func(a *facts.Action) check.Evidence {
-		return check.Evidence{"path": safe.Path(a.Damage.Path), "bytes": check.Bytes(a.Damage.Size), "error": a.Damage.Reason}
-	})}
+	f.Evidence = check.Evidence{"file_count": len(damaged),
+		"files": measure.Each(measure.Examples(damaged), func(a *facts.Action) check.Evidence {
+			return check.Evidence{"path": safe.Path(a.Damage.Path), "bytes": check.Bytes(a.Damage.Size), "error": a.Damage.Reason}
+		})}
 	f.Remedy = check.Steps{remedy.RestoreFile("Do not delete a commit or a plan: data files depend on it.")}
 	switch {
 	case a.Pending() && a.Kind == facts.KindClean:
@@ -57,7 +59,8 @@ func findCorruptInstantFile(t check.Table) check.Result {
 		f.Remedy = t.Cure().MoveOut("Move the clean out of the timeline. The next one is planned afresh.", "", instantPaths(a)...)
 	case a.State == hudi.Requested && a.Kind == facts.KindRollback:
 		f.Consequence = "Writers retry pending rollbacks first, so they can fail on this one."
-		f.Remedy = t.Cure().MoveOut("Move the rollback, which never started, out of the timeline. The next one is planned afresh.", "", instantPaths(a)...)
+		f.Remedy = t.Cure().MoveOut("Move the rollback, which never started, out of the timeline. The next one is planned afresh.", "",
+			instantPaths(a)...)
 	case a.Pending():
 		f.Consequence = "The plan cannot run, and every reader and writer that loads pending plans can fail on it."
 	case fatal(a):

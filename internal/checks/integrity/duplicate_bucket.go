@@ -31,14 +31,16 @@ func findDuplicateBucketID(t check.Table) check.Result {
 	later := max(first.Instants[0], first.Instants[1])
 	f := check.Finding{Since: t.Clock.Time(later)}
 	f.Severity, f.Subject = check.Critical, safe.Partition(first.Partition)
-	f.Summary = safe.Sprintf("Bucket %d of %s has two committed file groups, the later one from %s.%s", first.Bucket, check.PartitionName(first.Partition), safe.Instant(later), check.InAll(twins.Count, "buckets"))
+	f.Summary = safe.Sprintf("Bucket %d of %s has two committed file groups, the later one from %s.%s", first.Bucket,
+		check.PartitionName(first.Partition), safe.Instant(later), check.InAll(twins.Count, "buckets"))
 	f.Evidence = check.Evidence{"bucket_count": twins.Count, "buckets": measure.Each(twins.Items, func(b facts.BucketTwins) check.Evidence {
 		if b.Instants[0] > b.Instants[1] {
 			slices.Reverse(b.Instants[:])
 			slices.Reverse(b.FileIDs[:])
 		}
 		return check.Evidence{
-			"partition": safe.Partition(b.Partition), "bucket": b.Bucket, "first_file_id": safe.FileID(b.FileIDs[0]), "first_instant": safe.Instant(b.Instants[0]),
+			"partition": safe.Partition(b.Partition), "bucket": b.Bucket, "first_file_id": safe.FileID(b.FileIDs[0]),
+			"first_instant":  safe.Instant(b.Instants[0]),
 			"second_file_id": safe.FileID(b.FileIDs[1]), "second_instant": safe.Instant(b.Instants[1]),
 		}
 	})}

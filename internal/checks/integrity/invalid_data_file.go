@@ -45,7 +45,9 @@ func findInvalidDataFile(t check.Table) check.Result {
 		f.Remedy = twinRemedy(t, invalid.Items)
 	case first.Live:
 		f.Consequence = "Queries and updates of its file group fail, and its rows may be lost."
-		f.Remedy = check.Steps{remedy.RestoreFile("Failing that, load its rows again. Do not just delete it: that silently exposes an older version of them.")}
+		f.Remedy = check.Steps{
+			remedy.RestoreFile("Failing that, load its rows again. Do not just delete it: that silently exposes an older version of them."),
+		}
 	default:
 		f.Consequence = "Time travel and incremental queries that reach it fail. Snapshot queries do not read it."
 		f.Remedy = check.Steps{remedy.Note("The cleaner will remove it. Find what cut it short.")}
@@ -59,7 +61,8 @@ func twinRemedy(t check.Table, faults []facts.FileFault) check.Steps {
 	if len(spare) == 0 {
 		return check.Steps{remedy.Note("Keep both files until it is known which one the commit names. `--archive` reads older commits.")}
 	}
-	return t.Cure().MoveOut("Move out the file that its commit does not name.", "", measure.Each(spare, func(f facts.FileFault) string { return f.Path })...)
+	return t.Cure().MoveOut("Move out the file that its commit does not name.", "",
+		measure.Each(spare, func(f facts.FileFault) string { return f.Path })...)
 }
 
 // invalidFiles adds what key sampling could not parse to what the listing showed.

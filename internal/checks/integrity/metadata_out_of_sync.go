@@ -37,19 +37,24 @@ func findMetadataOutOfSync(t check.Table) check.Result {
 	if v := m.Validation; v != nil && v.Differences() > 0 {
 		paths := slices.Concat(v.OnlyIndexed.Paths, v.OnlyStored.Paths, v.OtherSize.Paths)
 		f.Subject, f.NoCause = safe.Path(paths[0]), false
-		f.Summary = safe.Sprintf("The metadata table's index and storage disagree on %s, such as %s.", safe.Plural(v.Differences(), "live file"), f.Subject)
+		f.Summary = safe.Sprintf("The metadata table's index and storage disagree on %s, such as %s.", safe.Plural(v.Differences(), "live file"),
+			f.Subject)
 		f.Evidence = check.Evidence{
-			"only_indexed": v.OnlyIndexed.Count, "only_stored": v.OnlyStored.Count, "other_size": v.OtherSize.Count, "files": safe.Each(measure.Examples(paths), safe.Path),
+			"only_indexed": v.OnlyIndexed.Count, "only_stored": v.OnlyStored.Count, "other_size": v.OtherSize.Count,
+			"files": safe.Each(measure.Examples(paths), safe.Path),
 		}
 	}
 	if len(unmatched) > 0 {
 		f.Subject, f.Since, f.NoCause = safe.Instant(unmatched[0].Time), unmatched[0].Started, false
-		f.Summary = safe.Sprintf("The metadata table has no record of %s, starting with %s.", safe.Plural(len(unmatched), "completed write"), f.Subject)
-		f.Evidence["unmatched_writes"], f.Evidence["instants"] = len(unmatched), safe.Each(measure.Examples(measure.Instants(unmatched)), safe.Instant)
+		f.Summary = safe.Sprintf("The metadata table has no record of %s, starting with %s.", safe.Plural(len(unmatched), "completed write"),
+			f.Subject)
+		f.Evidence["unmatched_writes"] = len(unmatched)
+		f.Evidence["instants"] = safe.Each(measure.Examples(measure.Instants(unmatched)), safe.Instant)
 	}
 	if len(lost) > 0 {
 		f.Subject, f.NoCause = safe.Index(lost[0]), true
-		f.Summary = safe.Sprintf("The metadata table's `%s` index is gone from storage, but hoodie.properties still lists it.%s", f.Subject, check.InAll(len(lost), "indexes"))
+		f.Summary = safe.Sprintf("The metadata table's `%s` index is gone from storage, but hoodie.properties still lists it.%s", f.Subject,
+			check.InAll(len(lost), "indexes"))
 		f.Evidence["lost_indexes"] = safe.Each(lost, safe.Index)
 	}
 	if f.Summary == "" {

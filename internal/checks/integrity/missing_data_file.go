@@ -35,24 +35,32 @@ func findMissingDataFile(t check.Table) check.Result {
 	}
 	missing := t.Files.Missing
 	first := missing.Items[0]
-	f := check.Finding{Since: t.Clock.Time(first.Instant), Instants: measure.Each(missing.Items, func(m facts.FileFault) string { return m.Instant })}
+	f := check.Finding{
+		Since: t.Clock.Time(first.Instant), Instants: measure.Each(missing.Items, func(m facts.FileFault) string { return m.Instant }),
+	}
 	f.Severity, f.Subject = check.Critical, safe.Path(first.Path)
-	f.Summary = safe.Sprintf("%s is %s. Instant %s names it.%s", f.Subject, first.Kind, safe.Instant(first.Instant), check.InAll(missing.Count, "files"))
-	f.Evidence = check.Evidence{"missing_files": missing.Count, "files_looked_for": t.Files.Named, "files": measure.Each(missing.Items, faultEvidence)}
-	f.Consequence = "Queries through the metadata table fail on it. Queries that list storage silently read an older version of its rows, or none."
+	f.Summary = safe.Sprintf("%s is %s. Instant %s names it.%s", f.Subject, first.Kind, safe.Instant(first.Instant),
+		check.InAll(missing.Count, "files"))
+	f.Evidence = check.Evidence{
+		"missing_files": missing.Count, "files_looked_for": t.Files.Named, "files": measure.Each(missing.Items, faultEvidence),
+	}
+	f.Consequence = "Queries through the metadata table fail on it. Queries that list storage silently read an older version of its " +
+		"rows, or none."
 	f.Remedy = check.Steps{remedy.RestoreFile("Failing that, load its rows again.")}
 	// A savepoint from after a lost file was written needs that file too.
 	savepoint := measure.Last(measure.Active(t.Timeline.Completed(facts.KindSavepoint)))
 	if savepoint != nil && missing.Count == int64(len(missing.Items)) && savepoint.Time < slices.Min(f.Instants) {
 		if back := t.Cure().Restore("Go back to the savepoint.", savepoint.Time); len(back) > 0 {
-			f.Remedy = slices.Concat(f.Remedy, check.Steps{remedy.Note("The next steps are a last resort, for when the file cannot be restored.")}, back)
+			f.Remedy = slices.Concat(f.Remedy, check.Steps{remedy.Note("The next steps are a last resort, for when the file cannot be restored.")},
+				back)
 		}
 	}
 	if first.Kind == facts.FaultNoMarker {
 		f.Consequence = "Queries that list storage silently skip the whole partition."
 		f.Remedy = copyMarker(t, first.Path)
 	}
-	f.Remedy = append(f.Remedy, remedy.Note("Find what deleted it: a bucket expiry rule, a manual delete, or a cleaner that ran without a lock."))
+	f.Remedy = append(f.Remedy,
+		remedy.Note("Find what deleted it: a bucket expiry rule, a manual delete, or a cleaner that ran without a lock."))
 	return check.Found(f)
 }
 

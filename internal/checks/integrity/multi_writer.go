@@ -50,7 +50,9 @@ func findMultiWriterWithoutLock(t check.Table) check.Result {
 	case l.shared && !l.single:
 		return check.NotChecked(&check.Gap{Reason: "writes overlap under a lock, which needs a multi-writer mode too", Flag: "--props"})
 	case l.multi && l.provider == "": // Hudi 1.x cannot commit so, and these writes did
-		return check.NotChecked(&check.Gap{Reason: "writes overlap, and the writer's lock provider is not among the known options", Flag: "--props"})
+		return check.NotChecked(&check.Gap{
+			Reason: "writes overlap, and the writer's lock provider is not among the known options", Flag: "--props",
+		})
 	}
 	var f check.Finding
 	f.Severity, f.Summary = check.Critical, "The file system lock provider does not lock on S3."

@@ -18,10 +18,12 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsTable,
 	Signal: `Data files carry an instant that was rolled back, or one inside the active range that is on no timeline.
 		Critical once archival has passed the instant, since readers then see their rows. Also critical when archival has gone
-		beyond a savepoint, and Hudi takes the newest files of the commits after it for uncommitted. Old markers with no pending instant are info.`,
+		beyond a savepoint, and Hudi takes the newest files of the commits after it for uncommitted. Old markers with no pending
+		instant are info.`,
 	Quiet: `Files from before the active timeline, unless a rollback names them; files whose commit may have been in a deleted
 		archive file; files of pending instants; logs up to table version 6, whose names do not say what wrote them.`,
-	Remedy:     `Move the files out, by name, before archival passes their instant. Files behind a savepoint must stay: delete the savepoint, and archive its commit.`,
+	Remedy: `Move the files out, by name, before archival passes their instant. Files behind a savepoint must stay: delete the
+		savepoint, and archive its commit.`,
 	Causes:     []string{"multi-writer-without-lock", "speculation-enabled", "executor-memory-pressure"},
 	Thresholds: []check.Threshold{check.TimeLimit("marker_age", "24h", "Markers with no pending instant are left over after this long.")},
 	Searches:   check.Inputs{check.Storage, check.CommitsOfFiles},
@@ -50,7 +52,8 @@ func findOrphanFiles(t check.Table) check.Result {
 	}
 	f.Summary = safe.Sprintf("Instant %s %s, yet it left %s (%s).%s", safe.Instant(ids[0]), fate,
 		safe.Plural(orphans[ids[0]].Files, "data file"), safe.Bytes(orphans[ids[0]].Bytes), check.InAll(len(ids), "instants"))
-	f.Evidence = check.Evidence{"files": sum.Files, "bytes": check.Bytes(sum.Bytes), "instants": safe.Each(measure.Examples(ids), safe.Instant), "example": safe.Path(sum.Example)}
+	f.Evidence = check.Evidence{"files": sum.Files, "bytes": check.Bytes(sum.Bytes),
+		"instants": safe.Each(measure.Examples(ids), safe.Instant), "example": safe.Path(sum.Example)}
 	f.Consequence = "Once archival passes that instant, readers that list storage treat the files as committed and return their rows."
 	if sum.Visible {
 		f.Consequence = "Archival has passed that instant, so readers that list storage already see rows that were never committed."
@@ -77,7 +80,9 @@ func orphansRemedy(t check.Table, instants []string) check.Steps {
 		}
 	}
 	if len(paths) == 0 {
-		return check.Steps{remedy.Note("Keep the files: they may be from a commit whose timeline files were deleted. Compare their rows with the source.")}
+		return check.Steps{
+			remedy.Note("Keep the files: they may be from a commit whose timeline files were deleted. Compare their rows with the source."),
+		}
 	}
 	action := safe.Text("Move the files out.")
 	if files > int64(len(paths)) {
@@ -98,9 +103,12 @@ func hiddenFiles(t check.Table) check.Result {
 	}
 	f := check.Finding{Since: t.Clock.Time(ids[0]), NoCause: true}
 	f.Subject, f.Severity = safe.Instant(lone), check.Critical
-	f.Summary = safe.Sprintf("Archival went beyond commit %s, so Hudi takes %s of later, archived commits for uncommitted.", safe.Instant(lone), safe.Plural(sum.Files, "data file"))
-	f.Evidence = check.Evidence{"files": sum.Files, "bytes": check.Bytes(sum.Bytes), "instants": safe.Each(measure.Examples(ids), safe.Instant), "example": safe.Path(sum.Example)}
-	f.Consequence = "Queries silently read older versions of their rows, or none. An update of such a file group builds on the older version, which loses those rows for good."
+	f.Summary = safe.Sprintf("Archival went beyond commit %s, so Hudi takes %s of later, archived commits for uncommitted.",
+		safe.Instant(lone), safe.Plural(sum.Files, "data file"))
+	f.Evidence = check.Evidence{"files": sum.Files, "bytes": check.Bytes(sum.Bytes),
+		"instants": safe.Each(measure.Examples(ids), safe.Instant), "example": safe.Path(sum.Example)}
+	f.Consequence = "Queries silently read older versions of their rows, or none. An update of such a file group builds on the older " +
+		"version, which loses those rows for good."
 	f.Remedy = t.Cure().CloseHole(lone)
 	return check.Found(f)
 }
@@ -118,8 +126,11 @@ func leftoverMarkers(t check.Table) check.Result {
 	}
 	f := check.Finding{NoCause: true}
 	f.Subject, f.Severity = safe.Instant(left[0]), check.Info
-	f.Summary = safe.Sprintf("Markers of instant %s, which is no longer pending, are left in .hoodie/.temp.%s", safe.Instant(left[0]), check.InAll(len(left), "instants"))
+	f.Summary = safe.Sprintf("Markers of instant %s, which is no longer pending, are left in .hoodie/.temp.%s", safe.Instant(left[0]),
+		check.InAll(len(left), "instants"))
 	f.Evidence, f.Consequence = check.Evidence{"instants": safe.Each(measure.Examples(left), safe.Instant)}, "They only take up space."
-	f.Remedy = t.Cure().MoveOut("Move them out.", "", measure.Each(measure.Examples(left), func(instant string) string { return hudi.MetaFolder + "/.temp/" + instant + "/" })...)
+	f.Remedy = t.Cure().MoveOut("Move them out.", "", measure.Each(measure.Examples(left), func(instant string) string {
+		return hudi.MetaFolder + "/.temp/" + instant + "/"
+	})...)
 	return check.Found(f)
 }

@@ -41,14 +41,16 @@ func measureWorkload(t check.Table, current string) workload {
 	}
 	w.changes = w.changes || t.NeedContent(facts.KindWrite) != nil // an unread one may
 	// Whether keys move between partitions cannot be inferred, so only an index that is global now says that they may.
-	w.global = len(t.Config.PartitionFields()) > 0 && (strings.HasPrefix(current, "GLOBAL_") || current == "RECORD_INDEX" || current == "HBASE")
+	w.global = len(t.Config.PartitionFields()) > 0 &&
+		(strings.HasPrefix(current, "GLOBAL_") || current == "RECORD_INDEX" || current == "HBASE")
 	if t.Keys != nil {
 		w.order = t.Keys.Order
 	}
 	if spread, batch := updateSpread(t); len(spread) > 0 {
 		w.spread, w.batch = measure.Median(spread), measure.Median(batch)
 	}
-	sizes := measure.Each(t.Files.Partitions[:max(0, len(t.Files.Partitions)-1)], func(p facts.Partition) int64 { return p.Bytes() }) // the newest is still filling
+	// the newest is still filling
+	sizes := measure.Each(t.Files.Partitions[:max(0, len(t.Files.Partitions)-1)], func(p facts.Partition) int64 { return p.Bytes() })
 	w.even = len(sizes) == 0 || measure.Percentile(sizes, 90) < evenSizes*measure.Median(sizes)
 	return w
 }
@@ -65,7 +67,9 @@ func updateSpread(t check.Table) (groups, rows []float64) {
 	for _, a := range recentUpserts(t) {
 		var touched facts.Live
 		for _, name := range a.Write.Touched {
-			if at, ok := slices.BinarySearchFunc(t.Files.Partitions, name, func(p facts.Partition, name string) int { return strings.Compare(p.Name, name) }); ok {
+			if at, ok := slices.BinarySearchFunc(t.Files.Partitions, name, func(p facts.Partition, name string) int {
+				return strings.Compare(p.Name, name)
+			}); ok {
 				touched.Add(t.Files.Partitions[at].Live)
 			}
 		}
@@ -107,7 +111,8 @@ func advise(all *facts.Table) indexAdvice {
 
 func adviseFor(t check.Table, w workload, current string) indexAdvice {
 	sparse := w.bytes > hugeTable && w.batch < smallBatch && t.AtLeast(0, 14)
-	sparseReason := safe.Sprintf("The table holds %s, and an upsert changes about %s of the rows in the partitions that it touches.", safe.Bytes(w.bytes), safe.Percent(w.batch))
+	sparseReason := safe.Sprintf("The table holds %s, and an upsert changes about %s of the rows in the partitions that it touches.",
+		safe.Bytes(w.bytes), safe.Percent(w.batch))
 	switch ordered := w.order == facts.OrderOrdered; {
 	case !w.changes && (len(t.Writes()) >= check.MinWrites || w.bytes >= smallTable): // a table that has hardly begun shows no habit
 		return indexAdvice{
@@ -117,30 +122,41 @@ func adviseFor(t check.Table, w workload, current string) indexAdvice {
 	case w.global && sparse:
 		return useGlobalRecordIndex(t, "global-keys", "Keys are unique across partitions. "+sparseReason, "It needs a healthy metadata table.")
 	case w.global && ordered:
-		return useIndex(t, "GLOBAL_BLOOM", "global-keys", "Keys are unique across partitions, and ordered, so ranges prune most files.", "Late batches that are out of order defeat the pruning.")
+		return useIndex(t, "GLOBAL_BLOOM", "global-keys", "Keys are unique across partitions, and ordered, so ranges prune most files.",
+			"Late batches that are out of order defeat the pruning.")
 	case w.global && check.IndexFamily(current) != check.IndexFamily("RECORD_INDEX"):
-		return useIndex(t, "GLOBAL_SIMPLE", "global-keys", "Keys are unique across partitions, and ranges cannot prune files.", "Each write reads the keys of the whole table.")
+		return useIndex(t, "GLOBAL_SIMPLE", "global-keys", "Keys are unique across partitions, and ranges cannot prune files.",
+			"Each write reads the keys of the whole table.")
 	case w.global:
-		return keepIndex(current, "global-keys", "Keys are unique across partitions, and the record index already finds them without reading the table.", "It needs a healthy metadata table.")
+		return keepIndex(current, "global-keys",
+			"Keys are unique across partitions, and the record index already finds them without reading the table.",
+			"It needs a healthy metadata table.")
 	case w.bytes < smallTable:
-		return keepIndex(current, "small-table", safe.Sprintf("At %s, a change of index would gain little.", safe.Bytes(w.bytes)), "Ask again when the table has grown.")
+		return keepIndex(current, "small-table", safe.Sprintf("At %s, a change of index would gain little.", safe.Bytes(w.bytes)),
+			"Ask again when the table has grown.")
 	case check.IndexFamily(current) == "BUCKET":
-		return keepIndex(current, "buckets", "The bucket index finds a key's file by its hash, so there is no lookup to save.", "Its buckets must suit the size of the partitions.")
+		return keepIndex(current, "buckets", "The bucket index finds a key's file by its hash, so there is no lookup to save.",
+			"Its buckets must suit the size of the partitions.")
 	case t.Flink() && !w.even:
 		return keepIndex(current, "flink", "Flink cannot use Spark's lookups, and the partitions are too uneven for one bucket count.",
 			"An index in Flink's state grows with the keys, and must be loaded again if that state is lost.")
 	case ordered && w.spread < narrowUpdate && !t.Flink():
-		return useIndex(t, "BLOOM", "ordered-keys", safe.Sprintf("Keys are ordered, and an upsert updates %s of the file groups in the partitions that it touches.", safe.Percent(w.spread)),
+		return useIndex(t, "BLOOM", "ordered-keys",
+			safe.Sprintf("Keys are ordered, and an upsert updates %s of the file groups in the partitions that it touches.", safe.Percent(w.spread)),
 			"Late batches that are out of order defeat the pruning.")
 	case w.even && w.streaming:
-		return useIndex(t, "BUCKET", "even-stream", "The table is written by a stream and its partitions are of even size, so hashing replaces the lookup.",
-			"These options are for a new table that the rows are copied to. The count is then fixed, except with consistent hashing on merge-on-read.", safe.Sprintf("%s=%d", safe.Key(facts.BucketCount.Key), suitableBuckets(t.Files.Partitions)))
+		return useIndex(t, "BUCKET", "even-stream",
+			"The table is written by a stream and its partitions are of even size, so hashing replaces the lookup.",
+			"These options are for a new table that the rows are copied to. The count is then fixed, except with consistent hashing on "+
+				"merge-on-read.", safe.Sprintf("%s=%d", safe.Key(facts.BucketCount.Key), suitableBuckets(t.Files.Partitions)))
 	case sparse && t.AtLeast(1, 1):
 		return useIndex(t, "RECORD_LEVEL_INDEX", "sparse-updates", sparseReason, "It needs a healthy metadata table.")
 	case sparse:
-		return useGlobalRecordIndex(t, "sparse-updates", sparseReason, "Before Hudi 1.1 it is global, so it is safe only if no key repeats across partitions.")
+		return useGlobalRecordIndex(t, "sparse-updates", sparseReason,
+			"Before Hudi 1.1 it is global, so it is safe only if no key repeats across partitions.")
 	}
-	return useIndex(t, "SIMPLE", "default", "Updates are spread widely, so reading the keys of the touched partitions is as good as any lookup.",
+	return useIndex(t, "SIMPLE", "default",
+		"Updates are spread widely, so reading the keys of the touched partitions is as good as any lookup.",
 		"Its cost follows the size of the touched partitions, and no index cures write amplification.")
 }
 

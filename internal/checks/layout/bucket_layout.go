@@ -41,11 +41,14 @@ func findBucketLayoutMismatch(t check.Table) check.Result {
 	switch {
 	case len(mixed) > 0:
 		f.Severity, shown = check.Critical, mixed
-		f.Summary = safe.Sprintf("In %s, %d of %d file groups have bucket ids and the rest random ones.%s", check.PartitionName(mixed[0].Name), mixed[0].Buckets, mixed[0].Groups, check.InAll(len(mixed), "partitions"))
-		f.Consequence = "Writers with different index types have written there. The bucket index fails on the other files or misses their keys, which doubles rows."
+		f.Summary = safe.Sprintf("In %s, %d of %d file groups have bucket ids and the rest random ones.%s", check.PartitionName(mixed[0].Name),
+			mixed[0].Buckets, mixed[0].Groups, check.InAll(len(mixed), "partitions"))
+		f.Consequence = "Writers with different index types have written there. The bucket index fails on the other files or misses their " +
+			"keys, which doubles rows."
 	case len(beyond) > 0:
 		f.Severity, shown = check.Critical, beyond
-		f.Summary = safe.Sprintf("The writer has %d buckets, but %s has bucket %d.%s", configured, check.PartitionName(beyond[0].Name), beyond[0].MaxBucket, check.InAll(len(beyond), "partitions"))
+		f.Summary = safe.Sprintf("The writer has %d buckets, but %s has bucket %d.%s", configured, check.PartitionName(beyond[0].Name),
+			beyond[0].MaxBucket, check.InAll(len(beyond), "partitions"))
 		f.Consequence = "Keys now hash to other buckets than those that hold them, so upserts double rows."
 	case bucketed && usual > t.Int64("large_bucket"):
 		f.Summary = safe.Sprintf("The median bucket holds %s.", safe.Bytes(usual))
@@ -61,9 +64,11 @@ func findBucketLayoutMismatch(t check.Table) check.Result {
 	if f.Severity == check.Critical {
 		f.Subject = safe.Partition(shown[0].Name)
 	}
-	f.Evidence = check.Evidence{"median_bucket_bytes": check.Bytes(usual), "partitions": measure.Each(measure.Examples(shown), func(p facts.Partition) check.Evidence {
-		return check.Evidence{"partition": safe.Partition(p.Name), "file_groups": p.Groups, "buckets": p.Buckets, "highest_bucket": p.MaxBucket, "bytes": check.Bytes(p.Bytes())}
-	})}
+	f.Evidence = check.Evidence{"median_bucket_bytes": check.Bytes(usual),
+		"partitions": measure.Each(measure.Examples(shown), func(p facts.Partition) check.Evidence {
+			return check.Evidence{"partition": safe.Partition(p.Name), "file_groups": p.Groups, "buckets": p.Buckets, "highest_bucket": p.MaxBucket,
+				"bytes": check.Bytes(p.Bytes())}
+		})}
 	f.Remedy = t.Cure().CopyTable(remedy.NewTable{
 		Why: "Copy the rows to a new table whose buckets hold about 1GB.", Buckets: suitableBuckets(partitions), Deduplicate: true,
 	})

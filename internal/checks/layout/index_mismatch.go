@@ -47,7 +47,8 @@ func findIndexMismatch(t check.Table) check.Result {
 	}
 	var f check.Finding
 	f.Severity, f.Confidence = check.Info, check.Possible
-	f.Summary = safe.Sprintf("The %s index may suit this table better than %s, which is %s. %s", indexName(a.index), indexName(a.current), a.source, a.reason)
+	f.Summary = safe.Sprintf("The %s index may suit this table better than %s, which is %s. %s", indexName(a.index), indexName(a.current),
+		a.source, a.reason)
 	f.Evidence = check.Evidence{"advised": indexName(a.index), "current": indexName(a.current), "rule": a.rule}
 	f.Consequence = "Looking keys up may take more of each write than it needs to."
 	f.Remedy = t.Cure().ChangeIndex(a.index, a.caveat, suitableBuckets(t.Files.Partitions))
@@ -57,13 +58,15 @@ func findIndexMismatch(t check.Table) check.Result {
 	w := measureWorkload(t, "")
 	f.Evidence["lookup_share"], f.Evidence["lookup_seconds"] = check.Share(measure.Ratio(lookup, whole)), lookup
 	f.Evidence["key_order"], f.Evidence["updated_groups_share"] = w.order, check.Share(w.spread)
-	f.Summary = safe.Sprintf("Looking keys up takes %s of a write, or %s. ", safe.Percent(measure.Ratio(lookup, whole)), safe.Duration(lookup)) + f.Summary
+	f.Summary = safe.Sprintf("Looking keys up takes %s of a write, or %s. ", safe.Percent(measure.Ratio(lookup, whole)),
+		safe.Duration(lookup)) + f.Summary
 	// Without the shuffle that de-duplicates them, the incoming rows are computed inside the lookup's stages.
 	if a.source != facts.Assumed && len(app.Stages(t, facts.PhaseSource)) > 0 {
 		f.Severity, f.Confidence, f.Consequence = check.Warning, check.Likely, "Every write pays for that lookup, and it grows with the table."
 	}
 	if current, _ := t.Setting(facts.IndexType); slices.Contains([]string{"BLOOM", "GLOBAL_BLOOM"}, check.IndexFamily(current)) {
-		f.Remedy = append(f.Remedy, remedy.Advice("To stay on bloom filters, load with `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`, and raise `hoodie.index.bloom.num_entries` and "+
+		f.Remedy = append(f.Remedy, remedy.Advice("To stay on bloom filters, load with `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`, and "+
+			"raise `hoodie.index.bloom.num_entries` and "+
 			"`hoodie.bloom.index.filter.dynamic.max.entries` to the rows in a file. Only files written afterwards gain."))
 	}
 	return check.Found(f)
@@ -92,7 +95,8 @@ func lookupTime(t check.Table) (lookup, whole time.Duration) {
 		case facts.PhaseLookup, facts.PhaseProfile:
 			lookup += measure.Millis(p.WallMs)
 			fallthrough
-		case facts.PhaseSource, facts.PhaseSmallFiles, facts.PhaseWrite, facts.PhaseCommit, facts.PhaseMarkers, facts.PhaseMetadata, facts.PhaseUnattributed:
+		case facts.PhaseSource, facts.PhaseSmallFiles, facts.PhaseWrite, facts.PhaseCommit, facts.PhaseMarkers, facts.PhaseMetadata,
+			facts.PhaseUnattributed:
 			whole += measure.Millis(p.WallMs)
 		}
 	}

@@ -19,7 +19,8 @@ var logFileBuildup = check.Register(check.Check{
 	Remedy: `Compact more often. If some file groups are always left out, lift the limits on a compaction plan.`,
 	Causes: []string{"compaction-stuck", "compaction-never-scheduled"},
 	Thresholds: []check.Threshold{
-		check.CountLimit("log_files", "20", "A slice with more log files is heavy; twice the writer's compaction trigger, if that is given and more."),
+		check.CountLimit("log_files", "20",
+			"A slice with more log files is heavy; twice the writer's compaction trigger, if that is given and more."),
 		check.SizeLimit("log_size", "1GB", "So is one with more bytes of logs."),
 		check.SizeLimit("outweigh_size", "100MB", "So is one whose logs are larger than this and than its base file."),
 		check.CountLimit("passed_over", "5", "So is one with a log that this many compactions left alone; 0 turns this off."),
@@ -55,16 +56,18 @@ func findLogFileBuildup(t check.Table) check.Result {
 	f.Summary = safe.Sprintf("Too many logs have gathered on %s of %s. The worst, in %s, has %s (%s) on %s.",
 		safe.Count(heavy.Count), safe.Plural(groups, "file slice"), check.PartitionName(worst.Partition),
 		safe.Plural(worst.Logs.Files, "log file"), safe.Bytes(worst.Logs.Bytes), base)
-	f.Evidence = check.Evidence{"heavy_slices": heavy.Count, "slices": groups, "worst": measure.Each(heavy.Items, func(s facts.Slice) check.Evidence {
-		return check.Evidence{
-			"partition": safe.Partition(s.Partition), "file_id": safe.FileID(s.FileID), "base_instant": safe.Instant(s.Instant),
-			"log_files": s.Logs.Files, "log_bytes": check.Bytes(s.Logs.Bytes), "base_bytes": check.Bytes(s.BaseBytes),
-		}
-	})}
+	f.Evidence = check.Evidence{"heavy_slices": heavy.Count, "slices": groups,
+		"worst": measure.Each(heavy.Items, func(s facts.Slice) check.Evidence {
+			return check.Evidence{
+				"partition": safe.Partition(s.Partition), "file_id": safe.FileID(s.FileID), "base_instant": safe.Instant(s.Instant),
+				"log_files": s.Logs.Files, "log_bytes": check.Bytes(s.Logs.Bytes), "base_bytes": check.Bytes(s.BaseBytes),
+			}
+		})}
 	if age := t.Clock.Age(t.Clock.Time(worst.Instant)); age > 0 {
 		f.Evidence["read_optimized_age_seconds"] = age
 	}
-	f.Consequence = "Every snapshot query of those slices opens and merges all their logs, and compacting them takes more memory the longer it waits."
+	f.Consequence = "Every snapshot query of those slices opens and merges all their logs, and compacting them takes more memory the " +
+		"longer it waits."
 	f.Remedy = check.Steps{
 		t.Cure().CompactMoreOften(),
 		remedy.Advice("If compactions run and always leave these groups out, raise `hoodie.compaction.target.io`, reset " +

@@ -10,15 +10,17 @@ import (
 )
 
 var oversizedFiles = check.Register(check.Check{
-	ID:         "oversized-files",
-	Title:      "Very large files are rewritten again and again",
-	Needs:      check.NeedsTable,
-	Signal:     `Live base files are over the limit, and one of the last 10 commits rewrote them.`,
-	Quiet:      `Large files that are never updated, such as the output of a clustering; bucket tables.`,
-	Remedy:     `Correct the estimate of a row's size, and cluster the files into smaller ones.`,
-	Thresholds: []check.Threshold{check.SizeLimit("size", "1GB", "A base file over this is oversized; twice the writer's maximum file size, if that is given.")},
-	Requires:   check.Inputs{check.Files},
-	Run:        findOversizedFiles,
+	ID:     "oversized-files",
+	Title:  "Very large files are rewritten again and again",
+	Needs:  check.NeedsTable,
+	Signal: `Live base files are over the limit, and one of the last 10 commits rewrote them.`,
+	Quiet:  `Large files that are never updated, such as the output of a clustering; bucket tables.`,
+	Remedy: `Correct the estimate of a row's size, and cluster the files into smaller ones.`,
+	Thresholds: []check.Threshold{
+		check.SizeLimit("size", "1GB", "A base file over this is oversized; twice the writer's maximum file size, if that is given."),
+	},
+	Requires: check.Inputs{check.Files},
+	Run:      findOversizedFiles,
 })
 
 func largeBase(l check.Limits, w facts.Writer) int64 {
@@ -37,10 +39,13 @@ func findOversizedFiles(t check.Table) check.Result {
 	f.Subject = safe.Partition(largest.Partition)
 	f.Summary = safe.Sprintf("Recent commits rewrote %s over %s. The largest, in %s, has %s.", safe.Plural(large.Count, "base file"),
 		safe.Bytes(largeBase(t.Limits, t.Writer)), check.PartitionName(largest.Partition), safe.Bytes(largest.BaseBytes))
-	f.Evidence = check.Evidence{"file_count": large.Count, "target_bytes": check.Bytes(target), "files": measure.Each(large.Items, func(s facts.Slice) check.Evidence {
-		return check.Evidence{"partition": safe.Partition(s.Partition), "file_id": safe.FileID(s.FileID), "bytes": check.Bytes(s.BaseBytes), "write_seconds": measure.Millis(s.WriteMillis).Truncate(time.Second)}
-	})}
-	f.Consequence = "One task rewrites each file whole for any change to it, so the write waits for that task and may run out of memory. Updates never split a file."
+	f.Evidence = check.Evidence{"file_count": large.Count, "target_bytes": check.Bytes(target),
+		"files": measure.Each(large.Items, func(s facts.Slice) check.Evidence {
+			return check.Evidence{"partition": safe.Partition(s.Partition), "file_id": safe.FileID(s.FileID), "bytes": check.Bytes(s.BaseBytes),
+				"write_seconds": measure.Millis(s.WriteMillis).Truncate(time.Second)}
+		})}
+	f.Consequence = "One task rewrites each file whole for any change to it, so the write waits for that task and may run out of " +
+		"memory. Updates never split a file."
 	f.Remedy = t.Cure().SplitLargeFiles(largest.BaseBytes, target)
 	if _, rowBytes := fileMakers(t); rowBytes > 0 {
 		f.Remedy = append(f.Remedy, t.Cure().SizeByRow(rowBytes))

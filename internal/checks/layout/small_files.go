@@ -21,7 +21,8 @@ var smallFiles = check.Register(check.Check{
 	Remedy: `Cluster the table, and let inserts and upserts pack small files.`,
 	Causes: []string{"too-many-partitions"},
 	Thresholds: []check.Threshold{
-		check.SizeLimit("small_size", "25MB", "A slice under this is small; a quarter of the writer's small-file limit, if that is given and not 0."),
+		check.SizeLimit("small_size", "25MB",
+			"A slice under this is small; a quarter of the writer's small-file limit, if that is given and not 0."),
 		check.CountLimit("files", "100", "Packing must remove at least this many files."),
 		check.ShareLimit("share", "50%", "And at least this share of all slices."),
 	},
@@ -59,13 +60,15 @@ func findSmallFiles(t check.Table) check.Result {
 	} else if t.Traces == nil { // they may be buckets of consistent hashing
 		return check.NotChecked(check.NoTraces)
 	}
-	worst := measure.Where(facts.Largest(t.Files.Partitions, facts.MaxExamples, saving), func(p *facts.Partition) bool { return saving(p) > 0 })
+	worst := measure.Where(facts.Largest(t.Files.Partitions, facts.MaxExamples, saving),
+		func(p *facts.Partition) bool { return saving(p) > 0 })
 	var f check.Finding
 	f.Subject = safe.Partition(worst[0].Name)
 	f.Summary = safe.Sprintf("The median file holds %s. Packing to %s would cut %s to %s.",
 		safe.Bytes(sizes.Percentile(50)), safe.Bytes(target), safe.Plural(groups, "file slice"), safe.Count(groups-removable))
 	f.Evidence = check.Evidence{
-		"slices": groups, "removable": removable, "p10_bytes": check.Bytes(sizes.Percentile(10)), "p50_bytes": check.Bytes(sizes.Percentile(50)), "p90_bytes": check.Bytes(sizes.Percentile(90)),
+		"slices": groups, "removable": removable, "p10_bytes": check.Bytes(sizes.Percentile(10)), "p50_bytes": check.Bytes(sizes.Percentile(50)),
+		"p90_bytes": check.Bytes(sizes.Percentile(90)),
 		"worst": measure.Each(worst, func(p *facts.Partition) check.Evidence {
 			return check.Evidence{"partition": safe.Partition(p.Name), "small_slices": p.Small.Files, "small_bytes": check.Bytes(p.Small.Bytes)}
 		}),

@@ -49,7 +49,8 @@ func findTooManyPartitions(t check.Table) check.Result {
 	default:
 		return check.Result{}
 	}
-	f.Evidence = check.Evidence{"partitions": len(partitions), "median_bytes": check.Bytes(usual), "median_touched": touched, "values_per_level": valuesPerLevel(partitions)}
+	f.Evidence = check.Evidence{"partitions": len(partitions), "median_bytes": check.Bytes(usual), "median_touched": touched,
+		"values_per_level": valuesPerLevel(partitions)}
 	if added, known := partitionsPerDay(t); known {
 		f.Evidence["added_per_day"] = added
 	}

@@ -48,13 +48,16 @@ func findWriteAmplification(t check.Table) check.Result {
 	}
 	changed, packed := usual((*facts.Write).Changed), usual(func(w *facts.Write) int64 { return w.PackedBytes })
 	var f check.Finding
-	f.Summary = safe.Sprintf("The median upsert rewrites %s to change %s: %s rows written for each.", safe.Bytes(bytes), safe.Plural(changed, "row"), safe.Count(factor))
+	f.Summary = safe.Sprintf("The median upsert rewrites %s to change %s: %s rows written for each.", safe.Bytes(bytes),
+		safe.Plural(changed, "row"), safe.Count(factor))
 	f.Evidence = check.Evidence{
 		"rows_written_per_change": factor, "median_changed_rows": changed, "median_bytes": check.Bytes(bytes),
 		"median_file_groups": usual(func(w *facts.Write) int64 { return w.Files }), "driven_by": safe.Text("updates"),
 	}
 	f.Consequence = "Nearly all of each write's time, and of the storage that old versions take, goes to copying rows that did not change."
-	f.Remedy = append(check.Steps{remedy.Advice("Commit less often, or lower `hoodie.parquet.max.file.size`. If neither will do, take the next steps.")},
+	f.Remedy = append(check.Steps{
+		remedy.Advice("Commit less often, or lower `hoodie.parquet.max.file.size`. If neither will do, take the next steps."),
+	},
 		t.Cure().CopyTable(remedy.NewTable{
 			Why: "Copy the rows to a merge-on-read table, which appends changes to logs. Every reader has to support that.", MergeOnRead: true,
 		})...)

@@ -52,12 +52,14 @@ func findCheckpointStuck(t check.Table) check.Result {
 		f.Summary = safe.Sprintf("Commit %s has an empty checkpoint, where earlier ones had a value.", f.Subject)
 	case latest != "" && latest != "null" && len(same) >= max(2, t.Int("commits")):
 		f.Subject = safe.Instant(same[0].Time)
-		f.Summary = safe.Sprintf("The last %s that wrote rows, from %s on, all have the same Streamer checkpoint.", safe.Plural(len(same), "commit"), f.Subject)
+		f.Summary = safe.Sprintf("The last %s that wrote rows, from %s on, all have the same Streamer checkpoint.",
+			safe.Plural(len(same), "commit"), f.Subject)
 	default:
 		return check.Result{}
 	}
 	f.Remedy = check.Steps{
-		remedy.Advice("Restart Streamer once with the upsert operation and `--checkpoint`, at a place up to which the table is known to have every row; " +
+		remedy.Advice("Restart Streamer once with the upsert operation and `--checkpoint`, at a place up to which the table is known to " +
+			"have every row; " +
 			"for Kafka that is topic,0:offset,1:offset. Have backfills copy the checkpoint into their commits."),
 		t.Cure().FailOnLostOffsets(),
 	}
@@ -65,7 +67,8 @@ func findCheckpointStuck(t check.Table) check.Result {
 }
 
 func unreadAfter(t check.Table, write *facts.Action) bool {
-	return slices.ContainsFunc(measure.After(t.Timeline.Completed(facts.KindWrite), write.Time), func(a *facts.Action) bool { return a.Unread })
+	return slices.ContainsFunc(measure.After(t.Timeline.Completed(facts.KindWrite), write.Time),
+		func(a *facts.Action) bool { return a.Unread })
 }
 
 // lastRewind returns the index of the newest commit whose checkpoint is before the previous one's, or 0, with the number

@@ -13,7 +13,8 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsTable,
 	Signal: `Critical when --sample-keys finds one key in two live rows of a partition of a table that takes upserts. Info
 		when such a table took an insert after its first load, or has no meta fields, or repeats a key across partitions.`,
-	Quiet:  `Append-only and keyless tables; older versions of a file; rows that a log deletes. A clean sample never proves that there are none.`,
+	Quiet: `Append-only and keyless tables; older versions of a file; rows that a log deletes. A clean sample never proves that
+		there are none.`,
 	Remedy: `List the duplicates. Overwrite their partitions with the newest row of each key, and write with upsert.`,
 	Causes: []string{"duplicate-bucket-id", "key-encoding-drift", "replaced-files-not-cleaned", "orphan-files"},
 	Run:    findDuplicateKeyRisk,
@@ -34,16 +35,20 @@ func findDuplicateKeyRisk(t check.Table) check.Result {
 	}
 	f := check.Finding{NoCause: true}
 	f.Severity, f.Confidence, f.Evidence = check.Info, check.Possible, check.Evidence{}
-	f.Consequence = "If an insert wrote a key that was already there, queries return that row twice, and later upserts do not merge the copies."
+	f.Consequence = "If an insert wrote a key that was already there, queries return that row twice, and later upserts do not merge " +
+		"the copies."
 	switch inserts := t.Timeline.LateInserts(); {
 	case sampled.Proven > 0:
 		describeDuplicates(t, &f, sampled)
 	case len(inserts) > 0:
-		f.Subject, f.Evidence["inserts"] = safe.Instant(measure.Last(inserts).Time), safe.Each(measure.Newest(measure.Instants(inserts), facts.MaxExamples), safe.Instant)
-		f.Summary = safe.Sprintf("This table takes upserts, but %s after its first load skipped the check for existing keys. The latest is %s.", safe.Plural(len(inserts), "insert"), f.Subject)
+		f.Subject = safe.Instant(measure.Last(inserts).Time)
+		f.Evidence["inserts"] = safe.Each(measure.Newest(measure.Instants(inserts), facts.MaxExamples), safe.Instant)
+		f.Summary = safe.Sprintf("This table takes upserts, but %s after its first load skipped the check for existing keys. The latest is %s.",
+			safe.Plural(len(inserts), "insert"), f.Subject)
 	case sampled.AcrossPartitions > 0:
 		f.Evidence["keys_in_several_partitions"] = sampled.AcrossPartitions
-		f.Summary = safe.Sprintf("The sample has %s in more than one partition, which only a global index prevents.", safe.Plural(sampled.AcrossPartitions, "key"))
+		f.Summary = safe.Sprintf("The sample has %s in more than one partition, which only a global index prevents.",
+			safe.Plural(sampled.AcrossPartitions, "key"))
 		f.Consequence = "If rows move between partitions, their old copies stay."
 	case !t.Config.StoresKeys():
 		f.Summary, f.Evidence["meta_fields"] = "This table takes upserts, but its rows do not store their keys.", false
@@ -78,7 +83,9 @@ func describeDuplicates(t check.Table, f *check.Finding, d facts.Duplicates) {
 }
 
 func duplicatesRemedy(t check.Table, d facts.Duplicates) check.Steps {
-	cure := check.Steps{t.Cure().ListDuplicates("List every key that is stored twice. One with more copies than partitions is twice in one partition.")}
+	cure := check.Steps{
+		t.Cure().ListDuplicates("List every key that is stored twice. One with more copies than partitions is twice in one partition."),
+	}
 	if d.Proven > 0 {
 		cure = append(cure, t.Cure().RemoveDuplicates()...)
 	}

@@ -19,9 +19,10 @@ var _ = check.Register(check.Check{
 	Signal: `The complex key generator has one key field. Hudi 0.14.1, 0.15.0 and 1.0.0 to 1.0.2 then write the bare value,
 		and other releases field:value. Critical when --sample-keys finds both forms. Also when partition folders mix col=value
 		with bare values: critical if one value has a folder in each style, and only info for a single stray folder.`,
-	Quiet:  `Several key fields; other key generators; a table that was created at version 9 or later, where there is one form.`,
-	Remedy: `Before any upgrade, pin the encoding to the stored form. Copy a table that has both forms, or both styles of folder, to a new one without duplicates.`,
-	Run:    findKeyEncodingDrift,
+	Quiet: `Several key fields; other key generators; a table that was created at version 9 or later, where there is one form.`,
+	Remedy: `Before any upgrade, pin the encoding to the stored form. Copy a table that has both forms, or both styles of folder,
+		to a new one without duplicates.`,
+	Run: findKeyEncodingDrift,
 })
 
 func findKeyEncodingDrift(t check.Table) check.Result {
@@ -50,24 +51,40 @@ func mixedKeyForms(t check.Table) check.Result {
 	}
 	switch {
 	case k.Prefixed > 0 && k.Bare > 0, oneForm && k.Bare > 0:
-		f.Severity, f.Summary = check.Critical, safe.Sprintf("Of the sampled keys, %s read field:value and %s are the bare value.", safe.Count(k.Prefixed), safe.Count(k.Bare))
+		f.Severity = check.Critical
+		f.Summary = safe.Sprintf("Of the sampled keys, %s read field:value and %s are the bare value.", safe.Count(k.Prefixed),
+			safe.Count(k.Bare))
 		f.Consequence = "An upsert finds only the rows stored in its own form, so it adds a second copy of the others."
-		f.Remedy = t.Cure().CopyTable(remedy.NewTable{Why: "Copy the newest row of each key to a new table, which then has one form.", Deduplicate: true})
+		f.Remedy = t.Cure().CopyTable(remedy.NewTable{
+			Why: "Copy the newest row of each key to a new table, which then has one form.", Deduplicate: true,
+		})
 		return check.Found(f)
 	case initial >= 9, pinned && !oneForm, oneForm && k.Prefixed > 0:
 		return check.Result{}
 	}
-	f.Confidence, f.Summary = check.Likely, "The table uses the complex key generator with one key field, so some Hudi releases write its keys as field:value and others as the bare value."
+	f.Confidence = check.Likely
+	f.Summary = "The table uses the complex key generator with one key field, so some Hudi releases write its keys as field:value and " +
+		"others as the bare value."
 	f.Consequence = "After a change of release, upserts may no longer find the stored keys, and silently double every row that they touch."
 	switch {
 	case oneForm:
-		f.Remedy = check.Steps{remedy.Note("Table version 9 always writes field:value. Report again with `--sample-keys` to see whether older rows have the bare value.")}
+		f.Remedy = check.Steps{
+			remedy.Note("Table version 9 always writes field:value. Report again with `--sample-keys` to see whether older rows have the " +
+				"bare value."),
+		}
 	case k.Bare > 0:
-		f.Remedy = check.Steps{t.Cure().PinKeyEncoding("The stored keys are bare. Pin that before any upgrade. Do not upgrade the table to version 9, which ignores the option.", true)}
+		f.Remedy = check.Steps{
+			t.Cure().PinKeyEncoding("The stored keys are bare. Pin that before any upgrade. Do not upgrade the table to version 9, which "+
+				"ignores the option.", true),
+		}
 	case k.Prefixed > 0:
-		f.Remedy = check.Steps{t.Cure().PinKeyEncoding("The stored keys read field:value. Pin that, and avoid Hudi 0.14.1, 0.15.0 and 1.0.0 to 1.0.2.", false)}
+		f.Remedy = check.Steps{
+			t.Cure().PinKeyEncoding("The stored keys read field:value. Pin that, and avoid Hudi 0.14.1, 0.15.0 and 1.0.0 to 1.0.2.", false),
+		}
 	default:
-		f.Remedy = check.Steps{remedy.Note("Before any upgrade, report again with `--sample-keys`, which finds the stored form and the option that pins it.")}
+		f.Remedy = check.Steps{
+			remedy.Note("Before any upgrade, report again with `--sample-keys`, which finds the stored form and the option that pins it."),
+		}
 	}
 	return check.Found(f).Or(t.NeedKeys())
 }
@@ -107,7 +124,8 @@ func mixedPartitionStyles(t check.Table) check.Result {
 	if twins.Count == 0 && min(hive.Count, bare.Count) == 1 {
 		f.Severity = check.Info // one folder that was named by hand shows no second style of writer
 	}
-	f.Summary = safe.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", safe.Count(hive.Count), safe.Partition(hive.Paths[0]), safe.Count(bare.Count), f.Subject)
+	f.Summary = safe.Sprintf("Partitions are named in two styles: %s like %s, and %s like %s.", safe.Count(hive.Count),
+		safe.Partition(hive.Paths[0]), safe.Count(bare.Count), f.Subject)
 	f.Evidence = check.Evidence{"hive_style_partitions": hive.Count, "bare_partitions": bare.Count, "in_both_styles": twins.Count}
 	f.Consequence = "Where one partition value has two folders, an upsert into one does not see the rows in the other."
 	f.Remedy = t.Cure().CopyTable(remedy.NewTable{Why: "Copy the rows to a new table, which then has one style.", Deduplicate: true})

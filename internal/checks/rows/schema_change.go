@@ -21,8 +21,9 @@ var _ = check.Register(check.Check{
 		type outside Hudi's promotions, or was added with neither null nor a default. Or a write failed on its schema.`,
 	Quiet: `New nullable fields; widening; Hudi's meta fields; record names; commits with no schema; changes that
 		schema-on-read tracks; an overwrite of the whole table.`,
-	Remedy: `Give each batch all of the table's columns, and have Hudi refuse one that has not. Change columns on purpose through schema-on-read.`,
-	Run:    findSchemaIncompatibleChange,
+	Remedy: `Give each batch all of the table's columns, and have Hudi refuse one that has not. Change columns on purpose through
+		schema-on-read.`,
+	Run: findSchemaIncompatibleChange,
 })
 
 type schemaChange struct {
@@ -49,11 +50,14 @@ func findSchemaIncompatibleChange(t check.Table) check.Result {
 	c := changes[0]
 	f := check.Finding{Since: t.Clock.Time(c.instant)}
 	f.Subject = safe.Instant(c.instant)
-	f.Summary = safe.Sprintf("In commit %s, the field `%s` %s.%s", safe.Instant(c.instant), c.field, c.what, check.InAll(len(changes), "changes"))
-	f.Evidence = check.Evidence{"change_count": len(changes), "changes": measure.Each(measure.Examples(changes), func(c schemaChange) check.Evidence {
-		return check.Evidence{"instant": safe.Instant(c.instant), "field": c.field, "from": c.from, "to": c.to}
-	})}
-	f.Consequence = "Old and new files now disagree. Queries and compactions that meet both can fail, and a rewritten file loses a dropped column's values."
+	f.Summary = safe.Sprintf("In commit %s, the field `%s` %s.%s", safe.Instant(c.instant), c.field, c.what,
+		check.InAll(len(changes), "changes"))
+	f.Evidence = check.Evidence{"change_count": len(changes),
+		"changes": measure.Each(measure.Examples(changes), func(c schemaChange) check.Evidence {
+			return check.Evidence{"instant": safe.Instant(c.instant), "field": c.field, "from": c.from, "to": c.to}
+		})}
+	f.Consequence = "Old and new files now disagree. Queries and compactions that meet both can fail, and a rewritten file loses a " +
+		"dropped column's values."
 	f.Remedy = t.Cure().KeepSchema(false)
 	return check.Found(f)
 }
@@ -68,7 +72,8 @@ func schemaRefused(t check.Table) check.Result {
 	var f check.Finding
 	f.Subject, f.Evidence = safe.Instant(failure.Instant), app.FailureEvidence(failure)
 	app.SetConfidence(failure, &f)
-	f.Summary = safe.Sprintf("The incoming rows did not fit the table's schema: the job failed%s with %s.", app.InPhase(failure.Phase), app.Thrown(failure))
+	f.Summary = safe.Sprintf("The incoming rows did not fit the table's schema: the job failed%s with %s.", app.InPhase(failure.Phase),
+		app.Thrown(failure))
 	f.Consequence, f.Remedy = "Every batch with that schema is refused.", t.Cure().KeepSchema(true)
 	return check.Found(f)
 }

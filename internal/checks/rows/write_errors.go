@@ -35,16 +35,19 @@ func findIgnoredWriteErrors(t check.Table) check.Result {
 			rows += a.Write.Errors
 		}
 		f.Severity, f.Subject = check.Critical, safe.Instant(failed[0].Time)
-		f.Summary = safe.Sprintf("%s left out %s that failed, starting with %s.", safe.Plural(len(failed), "completed commit"), safe.Plural(rows, "row"), f.Subject)
+		f.Summary = safe.Sprintf("%s left out %s that failed, starting with %s.", safe.Plural(len(failed), "completed commit"),
+			safe.Plural(rows, "row"), f.Subject)
 		f.Evidence = check.Evidence{"failed_rows": rows, "commits": measure.Each(measure.Examples(failed), func(a *facts.Action) check.Evidence {
-			return check.Evidence{"instant": safe.Instant(a.Time), "errors": a.Write.Errors, "partitions": safe.Join(safe.Each(a.Write.ErrorPartitions, safe.Partition), ", ")}
+			return check.Evidence{"instant": safe.Instant(a.Time), "errors": a.Write.Errors,
+				"partitions": safe.Join(safe.Each(a.Write.ErrorPartitions, safe.Partition), ", ")}
 		})}
 		f.Consequence = "Those rows are not in the table, and the source has moved on."
 	case app.ConfIs(t, "true", remedy.IgnoreFailedBatch), app.ConfIs(t, "true", "write.ignore.failed"):
 		f.Summary, f.Evidence = "The writer is set to ignore failed writes.", check.Evidence{"failed_rows": 0}
 		f.Consequence = "When a batch fails, the stream goes on and its rows are lost."
 	case ignoresByDefault(t):
-		f.Summary = safe.Sprintf("The stream runs Hudi %s, which ignores failed writes unless it is told not to.", safe.Version(t.Writer.HudiVersion))
+		f.Summary = safe.Sprintf("The stream runs Hudi %s, which ignores failed writes unless it is told not to.",
+			safe.Version(t.Writer.HudiVersion))
 		f.Confidence, f.Evidence = check.Possible, check.Evidence{"failed_rows": 0}
 		f.Consequence = "When a batch fails, the stream goes on and its rows are lost."
 	default:

@@ -28,7 +28,8 @@ var _ = check.Register(check.Check{
 		"replaced-files-not-cleaned", "cleaner-behind", "corrupt-instant-file",
 	},
 	Thresholds: withStale(
-		check.CountLimit("writes", "150", "More completed writes than this are too many; three times hoodie.keep.max.commits, if that is given and more. With no pin, the metadata table may have twice as many."),
+		check.CountLimit("writes", "150", "More completed writes than this are too many; three times hoodie.keep.max.commits, if that is "+
+			"given and more. With no pin, the metadata table may have twice as many."),
 		check.CountLimit("files", "1000", "So are more files than this in the timeline's folder, scaled up as the writes are."),
 		check.CountLimit("critical_files", "5000", "More than this many are critical."),
 	),
@@ -136,7 +137,8 @@ func pins(t check.Table, commits []*facts.Action, keep int) []pin {
 		pins = append(pins, savepointPin(t, savepoints[0].Time))
 	}
 	if m := t.Metadata; m != nil && usesMetadataTable(t) && len(m.Uncompacted()) > max(keep, 0) {
-		p := pin{m.Actions[0].Time, "waits for the metadata table's first compaction", metadataPin, check.Steps{remedy.Note("Once the metadata table has been compacted, the next write archives.")}, false}
+		p := pin{m.Actions[0].Time, "waits for the metadata table's first compaction", metadataPin,
+			check.Steps{remedy.Note("Once the metadata table has been compacted, the next write archives.")}, false}
 		if done := m.LastCompaction(); done != nil {
 			p.instant, p.what = done.Time, "cannot pass the metadata table's last compaction, "+safe.Instant(done.Time)
 		}

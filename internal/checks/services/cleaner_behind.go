@@ -20,7 +20,8 @@ var _ = check.Register(check.Check{
 		stale. The retention is the writer's if given, or else is measured at the latest clean, or else is taken to be 30 commits.`,
 	Quiet: `Tables with nothing to clean; savepointed files; the one version kept from before the horizon; long retention. A
 		cleaner that waits for an instant which is still alive, such as a backfill, is only info.`,
-	Remedy: `Resolve pending instants. Then clean once over all partitions, by the writer's retention or the last clean's; if neither is known, the command asks for it.`,
+	Remedy: `Resolve pending instants. Then clean once over all partitions, by the writer's retention or the last clean's; if
+		neither is known, the command asks for it.`,
 	Causes: []string{"corrupt-instant-file", "stale-pending-write", "compaction-stuck", "clustering-stuck"},
 	Thresholds: withStale(
 		check.ShareLimit("share", "20%", "The reclaimable files must hold more than this share of all data bytes."),
@@ -100,7 +101,10 @@ func addReclaimable(t check.Table, f *check.Finding) {
 			f.Severity = check.Info // it is alive, and will go by itself
 		}
 		f.Evidence["capped_by"], f.Blames = safe.Instant(p.Time), slices.Concat(f.Blames, pendingInstants(capping))
-		f.Remedy = check.Steps{remedy.Note(safe.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind, safe.Instant(p.Time)))}
+		f.Remedy = check.Steps{
+			remedy.Note(safe.Sprintf("The cleaner cannot pass the pending %s %s, so let that finish or roll it back first.", p.Kind,
+				safe.Instant(p.Time))),
+		}
 	}
 	f.NoCause = len(f.Blames) == 0
 }

@@ -23,7 +23,8 @@ var _ = check.Register(check.Check{
 		of the table can hide it.`,
 	Remedy: `Compact once, and turn on inline compaction or schedule the offline compactor.`,
 	Thresholds: []check.Threshold{
-		check.CountLimit("delta_commits", "20", "More delta commits than this are too many; if it is more, four times the writer's trigger, or with none given twice what recent compactions waited for."),
+		check.CountLimit("delta_commits", "20", "More delta commits than this are too many; if it is more, four times the writer's "+
+			"trigger, or with none given twice what recent compactions waited for."),
 		check.TimeLimit("span", "1h", "They must span more than this."),
 		check.CountLimit("critical_delta_commits", "100", "More than this many are critical."),
 	},
@@ -67,7 +68,9 @@ func findCompactionNeverScheduled(t check.Table) check.Result {
 	logs := t.Files.Live.Logs
 	f := check.Finding{Since: deltas[0].Started}
 	f.Severity = check.CriticalIf(int64(len(deltas)) > max(limit, t.Int64("critical_delta_commits")))
-	f.Evidence = check.Evidence{"delta_commits": len(deltas), "span_seconds": elapsed, "log_files": logs.Files, "log_bytes": check.Bytes(logs.Bytes)}
+	f.Evidence = check.Evidence{
+		"delta_commits": len(deltas), "span_seconds": elapsed, "log_files": logs.Files, "log_bytes": check.Bytes(logs.Bytes),
+	}
 	counted := safe.Plural(len(deltas), "delta commit")
 	if compaction != nil {
 		f.Evidence["last_compaction"] = safe.Instant(compaction.Time)
@@ -76,7 +79,8 @@ func findCompactionNeverScheduled(t check.Table) check.Result {
 	}
 	f.Summary = safe.Sprintf("%s over %s have passed with no compaction planned, leaving %s (%s).",
 		counted, safe.Duration(elapsed), safe.Plural(logs.Files, "log file"), safe.Bytes(logs.Bytes))
-	f.Consequence = "Snapshot queries merge ever more logs, read-optimized queries miss every update since then, and the compaction that comes at last will be large."
+	f.Consequence = "Snapshot queries merge ever more logs, read-optimized queries miss every update since then, and the compaction " +
+		"that comes at last will be large."
 	f.Remedy = t.Cure().Compact()
 	return check.Found(f)
 }

@@ -54,7 +54,9 @@ func findCompactionStuck(t check.Table) check.Result {
 	}
 	f.Summary = service + safe.Instant(p.Time) + " was planned " + safe.Duration(p.age) + " ago" + how + "." + check.InAll(len(stuck), "plans")
 	if p.Plan != nil {
-		f.Evidence["file_groups"], f.Evidence["log_files"], f.Evidence["log_bytes"] = p.Plan.Groups, p.Plan.Logs.Files, check.Bytes(p.Plan.Logs.Bytes)
+		f.Evidence["file_groups"] = p.Plan.Groups
+		f.Evidence["log_files"] = p.Plan.Logs.Files
+		f.Evidence["log_bytes"] = check.Bytes(p.Plan.Logs.Bytes)
 	}
 	f.Consequence = "Its file groups cannot be compacted by any later plan, so their logs grow and reads slow down. Archival cannot pass it."
 	f.Remedy = compactionRemedy(t, p, all)
@@ -86,7 +88,8 @@ func compactionRemedy(t check.Table, p pending, all []pending) check.Steps {
 	case slices.ContainsFunc(all, func(p pending) bool { return p.Damage != nil }):
 		return check.Steps{remedy.RestoreFile("The plan cannot run as it is.")}
 	case slices.ContainsFunc(all, func(p pending) bool { return p.Plan != nil && p.Plan.SharedGroups > 0 }):
-		return check.Steps{remedy.Note("Two jobs planned without a lock between them. Hudi can run neither plan, and removing one can lose the updates " +
+		return check.Steps{remedy.Note("Two jobs planned without a lock between them. Hudi can run neither plan, and removing one can " +
+			"lose the updates " +
 			"since. Stop the writers, keep a copy of the table, and ask Hudi's maintainers, with this report's bundle.")}
 	case p.Kind == facts.KindLogCompaction:
 		return t.Cure().RunLogCompactions()

@@ -18,14 +18,18 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsTable,
 	Signal: `No write has completed for much longer than is usual, after a steady rhythm over at least 10 writes; or the only
 		write ever begun has long been pending.`,
-	Quiet: `A gap no longer than one in the last five weeks or 150 writes, such as a night or a weekend. An irregular or a retired table is only info,
+	Quiet: `A gap no longer than one in the last five weeks or 150 writes, such as a night or a weekend. An irregular or a retired
+		table is only info,
 		and a copy of a table is not checked.`,
 	Remedy: `Find out why the job stopped. Flink commits only when a checkpoint completes.`,
-	Causes: []string{"rollback-loop", "flink-checkpoints-failing", "write-failed", "stale-lock", "table-properties-damaged", "table-version-mismatch"},
+	Causes: []string{
+		"rollback-loop", "flink-checkpoints-failing", "write-failed", "stale-lock", "table-properties-damaged", "table-version-mismatch",
+	},
 	Thresholds: []check.Threshold{
 		check.TimeLimit("silence", "1h", "The silence must be longer than this."),
 		check.CountLimit("gap_factor", "10", "And than this many times the median gap between writes."),
-		check.TimeLimit("retired_after", "30d", "After this long, or gap_factor times the silence above if that is more, the table counts as retired."),
+		check.TimeLimit("retired_after", "30d",
+			"After this long, or gap_factor times the silence above if that is more, the table counts as retired."),
 	},
 	Requires: check.Inputs{check.FileTimes},
 	Run:      findIngestionStalled,
@@ -50,7 +54,8 @@ func findIngestionStalled(t check.Table) check.Result {
 	}
 	f := check.Finding{Since: latest.Last().Add(limit)}
 	f.Subject = safe.Instant(latest.Time)
-	f.Summary = safe.Sprintf("No write has completed for %s. Before that, one completed about every %s.", safe.Duration(silence), safe.Duration(usual))
+	f.Summary = safe.Sprintf("No write has completed for %s. Before that, one completed about every %s.", safe.Duration(silence),
+		safe.Duration(usual))
 	f.Evidence = check.Evidence{
 		"last_write": safe.Instant(latest.Time), "silence_seconds": silence, "usual_gap_seconds": usual, "longest_gap_seconds": longest,
 	}
@@ -113,9 +118,11 @@ func firstWriteStalled(t check.Table, open *facts.Action) check.Result {
 }
 
 func stalledRemedy(t check.Table) check.Steps {
-	cure := check.Steps{remedy.Note("Check that the job is running and that its source has data. Report again with `--spark`, `--flink` or `--logs` to see why it fails.")}
+	cure := check.Steps{remedy.Note("Check that the job is running and that its source has data. Report again with `--spark`, " +
+		"`--flink` or `--logs` to see why it fails.")}
 	if t.Flink() || len(t.Timeline.Commits()) == 0 {
-		cure = append(cure, remedy.FlinkConf("Flink commits only when a checkpoint completes. Set an interval, and if checkpoints time out, allow more time.",
+		cure = append(cure, remedy.FlinkConf("Flink commits only when a checkpoint completes. Set an interval, and if checkpoints time "+
+			"out, allow more time.",
 			"execution.checkpointing.interval=1min", "execution.checkpointing.timeout=20min"))
 	}
 	return cure

@@ -47,9 +47,12 @@ func findMetadataCompactionStalled(t check.Table) check.Result {
 	var f check.Finding
 	f.Severity = check.CriticalIf(len(deltas) >= t.Int("critical_delta_commits"))
 	f.Summary = safe.Sprintf("The metadata table has gone %s without a compaction", safe.Plural(len(deltas), "delta commit"))
-	f.Evidence = check.Evidence{"delta_commits": len(deltas), "partitions": measure.Each(slices.Sorted(maps.Keys(m.Partitions)), func(name string) check.Evidence {
-		return check.Evidence{"name": safe.Index(name), "log_files": m.Partitions[name].Logs.Files, "log_bytes": check.Bytes(m.Partitions[name].Logs.Bytes)}
-	})}
+	f.Evidence = check.Evidence{"delta_commits": len(deltas),
+		"partitions": measure.Each(slices.Sorted(maps.Keys(m.Partitions)), func(name string) check.Evidence {
+			return check.Evidence{
+				"name": safe.Index(name), "log_files": m.Partitions[name].Logs.Files, "log_bytes": check.Bytes(m.Partitions[name].Logs.Bytes),
+			}
+		})}
 	if done := m.LastCompaction(); done != nil {
 		f.Evidence["last_compaction"] = safe.Instant(done.Time)
 	}
@@ -78,7 +81,10 @@ func findMetadataCompactionStalled(t check.Table) check.Result {
 		if !given && !t.Writer.Known() { // the writer may be set to wait that long
 			f.Confidence = check.Likely
 		}
-		f.Remedy = check.Steps{t.Cure().RunServices("No pending instant holds it back now. If the next write does not compact it, check that one writer runs table services.")}
+		f.Remedy = check.Steps{
+			t.Cure().RunServices("No pending instant holds it back now. If the next write does not compact it, check that one writer runs " +
+				"table services."),
+		}
 	}
 	return check.Found(f)
 }

@@ -39,10 +39,12 @@ func findRecordIndexNotUsed(t check.Table) check.Result {
 	switch stale := measure.Where(builds, pending.stale); {
 	case ready:
 		f.Confidence, f.Evidence["index_that_ran"] = check.Likely, safe.Word(t.Engine.Table.Index)
-		f.Summary = safe.Sprintf("The writer asks for the record index, but its newest write looked keys up with %s.", safe.Word(t.Engine.Table.Index))
+		f.Summary = safe.Sprintf("The writer asks for the record index, but its newest write looked keys up with %s.",
+			safe.Word(t.Engine.Table.Index))
 	case building && len(stale) > 0:
 		f.Subject, f.Confidence, f.Evidence = safe.Instant(stale[0].Time), staleConfidence(t), staleEvidence(t, stale)
-		f.Summary = safe.Sprintf("The record index has been building for %s, under instant %s, with no sign of life.", safe.Duration(stale[0].age), f.Subject)
+		f.Summary = safe.Sprintf("The record index has been building for %s, under instant %s, with no sign of life.",
+			safe.Duration(stale[0].age), f.Subject)
 	case building:
 		return check.NotChecked(needSignsOfLife(t, facts.KindIndexing))
 	case asked && t.Properties.Inferred:

@@ -17,13 +17,15 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsTable,
 	Signal: `File groups that were replaced before the retention horizon are many, or more than the live ones. Critical,
 		whatever their number, once the replace commit has been archived: readers then see the old rows again.`,
-	Quiet:      `Replacements inside retention; savepointed files.`,
-	Remedy:     `Run the cleaner before archival. Once the commit is archived, move the files out and rebuild the metadata table.`,
-	Causes:     []string{"cleaner-behind"},
-	Thresholds: []check.Threshold{check.CountLimit("groups", "1000", "More replaced file groups than this are a finding, even if the live ones are more.")},
-	Requires:   check.Inputs{check.Storage},
-	Searches:   check.Inputs{check.History},
-	Run:        findReplacedFilesNotCleaned,
+	Quiet:  `Replacements inside retention; savepointed files.`,
+	Remedy: `Run the cleaner before archival. Once the commit is archived, move the files out and rebuild the metadata table.`,
+	Causes: []string{"cleaner-behind"},
+	Thresholds: []check.Threshold{
+		check.CountLimit("groups", "1000", "More replaced file groups than this are a finding, even if the live ones are more."),
+	},
+	Requires: check.Inputs{check.Storage},
+	Searches: check.Inputs{check.History},
+	Run:      findReplacedFilesNotCleaned,
 })
 
 func findReplacedFilesNotCleaned(t check.Table) check.Result {
@@ -43,9 +45,11 @@ func findReplacedFilesNotCleaned(t check.Table) check.Result {
 	}
 	f := check.Finding{Since: t.Clock.Time(commits[0]), Instants: commits}
 	f.Subject, f.Severity = safe.Instant(commits[0]), check.CriticalIf(revived)
-	f.Summary = safe.Sprintf("Storage still holds %s (%s) replaced by commit %s", safe.Plural(sum.Groups, "file group"), safe.Bytes(sum.Bytes), safe.Instant(commits[0]))
+	f.Summary = safe.Sprintf("Storage still holds %s (%s) replaced by commit %s", safe.Plural(sum.Groups, "file group"),
+		safe.Bytes(sum.Bytes), safe.Instant(commits[0]))
 	f.Evidence = check.Evidence{
-		"replace_commits": safe.Each(measure.Examples(commits), safe.Instant), "file_groups": sum.Groups, "files": sum.Files, "bytes": check.Bytes(sum.Bytes),
+		"replace_commits": safe.Each(measure.Examples(commits), safe.Instant), "file_groups": sum.Groups, "files": sum.Files,
+		"bytes":            check.Bytes(sum.Bytes),
 		"live_file_groups": t.Files.Live.Groups, "example": safe.Path(sum.Example),
 	}
 	if revived {
@@ -73,7 +77,8 @@ func revivedRemedy(t check.Table, commits []string) check.Steps {
 	}
 	if len(paths) == 0 {
 		return check.Steps{
-			remedy.Note("Keep the files: they have taken updates since. Report again with `--sample-keys` for the steps that remove the doubled rows."),
+			remedy.Note("Keep the files: they have taken updates since. Report again with `--sample-keys` for the steps that remove the " +
+				"doubled rows."),
 		}
 	}
 	return t.Cure().MoveOutRevived(paths, files > int64(len(paths)))

@@ -17,8 +17,9 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsBoth,
 	Signal: `At the latest clean that deleted anything, the oldest readable commit was too recent, or more recent than
 		the longest query is long, or only one commit or file version was kept. It is critical when a job failed on a file that a clean deleted.`,
-	Quiet:       `Tables where no clean has deleted anything; few commits that are far apart; tables with fewer than 10 writes.`,
-	Remedy:      `Keep enough hours to cover the slowest query and the longest pause of an incremental reader. The step says what that will store.`,
+	Quiet: `Tables where no clean has deleted anything; few commits that are far apart; tables with fewer than 10 writes.`,
+	Remedy: `Keep enough hours to cover the slowest query and the longest pause of an incremental reader. The step says what
+		that will store.`,
 	Thresholds:  []check.Threshold{check.TimeLimit("window", "1h", "A shorter history than this is too short.")},
 	NeedsToPass: check.Inputs{check.Content(facts.KindClean)},
 	Run:         findRetentionTooShort,
@@ -34,7 +35,9 @@ type retained struct {
 
 // lastRetained reports false if no clean shows it, or if the cleaner has not run for so long that it says nothing of today.
 func lastRetained(t check.Table) (retained, bool) {
-	cleans := measure.Where(t.Timeline.Completed(facts.KindClean), func(a *facts.Action) bool { return a.Clean != nil && a.Clean.FilesDeleted > 0 })
+	cleans := measure.Where(t.Timeline.Completed(facts.KindClean), func(a *facts.Action) bool {
+		return a.Clean != nil && a.Clean.FilesDeleted > 0
+	})
 	r, commits := retained{clean: measure.Last(cleans)}, t.Timeline.Commits()
 	if r.clean == nil || len(measure.After(commits, r.clean.Time)) > 30 {
 		return r, false
@@ -68,7 +71,9 @@ func findRetentionTooShort(t check.Table) check.Result {
 		read = measure.Millis(t.Engine.Table.LongestReadMs)
 	}
 	r, known := lastRetained(t)
-	if clean := measure.Last(measure.Where(t.Timeline.Completed(facts.KindClean), func(a *facts.Action) bool { return a.Clean != nil && len(a.Clean.Missed) > 0 })); clean != nil {
+	if clean := measure.Last(measure.Where(t.Timeline.Completed(facts.KindClean), func(a *facts.Action) bool {
+		return a.Clean != nil && len(a.Clean.Missed) > 0
+	})); clean != nil {
 		return readLostFile(t, clean, max(t.Duration("window"), read, r.window))
 	}
 	if !known || t.Young() || r.window >= max(t.Duration("window"), read) && !r.single {
@@ -110,6 +115,8 @@ func readLostFile(t check.Table, clean *facts.Action, window time.Duration) chec
 		f.Evidence["earliest_incremental_start"] = safe.Instant(clean.Clean.Retain)
 	}
 	f.Consequence = "Any job that holds on to a list of files for as long will fail in the same way."
-	f.Remedy = check.Steps{t.Cure().KeepLonger(window), remedy.Advice("If the job caches the table across writes, run `refresh table` before each use.")}
+	f.Remedy = check.Steps{
+		t.Cure().KeepLonger(window), remedy.Advice("If the job caches the table across writes, run `refresh table` before each use."),
+	}
 	return check.Found(f)
 }

@@ -69,7 +69,9 @@ func findRollbackLoop(t check.Table) check.Result {
 	twice := measure.Where(undone, func(instant string) bool { return failed[instant] > 1 })
 
 	var f check.Finding
-	f.Evidence = check.Evidence{"attempts": len(attempts), "rolled_back": len(undone), "targets": safe.Each(measure.Newest(undone, facts.MaxExamples), safe.Instant)}
+	f.Evidence = check.Evidence{
+		"attempts": len(attempts), "rolled_back": len(undone), "targets": safe.Each(measure.Newest(undone, facts.MaxExamples), safe.Instant),
+	}
 	f.Consequence = "Each failed attempt wastes a whole write and delays the data."
 	f.Remedy = check.Steps{remedy.Note("Find why the write fails: report again with `--logs` and the driver's log, or with `--event-log`. " +
 		"If two jobs write this table, they need a lock, or each rolls the other back.")}
@@ -92,7 +94,8 @@ func findRollbackLoop(t check.Table) check.Result {
 		f.Summary = safe.Sprintf("%d of the last %d writes failed and were rolled back.", len(undone), len(attempts))
 	case len(twice) > 0:
 		f.Subject, f.Since, f.Confidence = safe.Instant(twice[0]), t.Clock.Time(twice[0]), check.Likely
-		f.Summary = safe.Sprintf("Write %s was rolled back %d times, as happens when two jobs act on one table.", safe.Instant(twice[0]), failed[twice[0]])
+		f.Summary = safe.Sprintf("Write %s was rolled back %d times, as happens when two jobs act on one table.", safe.Instant(twice[0]),
+			failed[twice[0]])
 	default:
 		return check.Result{}
 	}
@@ -109,7 +112,9 @@ func describeStaleRollback(t check.Table, f *check.Finding, stale []pending) {
 	f.Consequence = "The failed write stays pending, and the metadata table and archival may be held back."
 	f.Remedy = check.Steps{t.Cure().RetryRollback()}
 	// Rolling its target back takes the pending rollback up again.
-	if targets := measure.Where(measure.Instants(t.Timeline.Pending(facts.KindWrite)), func(write string) bool { return slices.Contains(p.Undoes, write) }); len(targets) > 0 {
+	if targets := measure.Where(measure.Instants(t.Timeline.Pending(facts.KindWrite)), func(write string) bool {
+		return slices.Contains(p.Undoes, write)
+	}); len(targets) > 0 {
 		f.Remedy = rollBack(t, targets)
 	}
 }
@@ -122,7 +127,9 @@ func staleRestores(t check.Table) []pending {
 
 func unfinishedRestore(t check.Table, stale []pending) check.Result {
 	p := stale[0]
-	f := check.Finding{Since: p.Started, Instants: append(pendingInstants(stale), measure.Instants(t.Timeline.Pending(facts.KindRollback))...), NoCause: true}
+	f := check.Finding{
+		Since: p.Started, Instants: append(pendingInstants(stale), measure.Instants(t.Timeline.Pending(facts.KindRollback))...), NoCause: true,
+	}
 	f.Severity, f.Subject, f.Confidence, f.Evidence = check.Critical, safe.Instant(p.Time), staleConfidence(t), staleEvidence(t, stale)
 	f.Summary = safe.Sprintf("Restore %s has been %s for %s.", safe.Instant(p.Time), p.State, safe.Duration(p.age))
 	f.Consequence = "The table may be restored only in part, and its metadata table may list files that are gone."

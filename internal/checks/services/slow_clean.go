@@ -43,14 +43,17 @@ func findSlowClean(t check.Table) check.Result {
 	took := measure.Median(measure.Each(cleans, cleanTime))
 	write, latest := measure.UsualDuration(t.Timeline.Completed(facts.KindWrite)), measure.Last(cleans).Clean
 	var f check.Finding
-	f.Evidence = check.Evidence{"median_clean_seconds": took, "median_write_seconds": write, "policy": safe.Word(latest.Policy), "files_deleted": latest.FilesDeleted}
+	f.Evidence = check.Evidence{
+		"median_clean_seconds": took, "median_write_seconds": write, "policy": safe.Word(latest.Policy), "files_deleted": latest.FilesDeleted,
+	}
 	switch scansAll := latest.Policy == facts.KeepVersions; {
 	case took > t.Duration("duration") && len(measure.Durations(t.Timeline.Completed(facts.KindWrite))) == 0:
 		return check.NotChecked(t.WhyUntimed())
 	case took > t.Duration("duration") && float64(took) > t.Float("write_share")*float64(write):
 		f.Summary = safe.Sprintf("The median clean takes %s.", safe.Duration(took))
 	case scansAll && t.Files != nil && len(t.Files.Partitions) > t.Int("partitions"):
-		f.Summary = safe.Sprintf("The cleaner counts file versions, so each clean scans all %s.", safe.Plural(len(t.Files.Partitions), "partition"))
+		f.Summary = safe.Sprintf("The cleaner counts file versions, so each clean scans all %s.",
+			safe.Plural(len(t.Files.Partitions), "partition"))
 		f.Confidence, f.Evidence["partitions"] = check.Likely, len(t.Files.Partitions)
 	case scansAll:
 		return check.NotChecked(t.NeedFiles())
@@ -79,7 +82,9 @@ func besideAWrite(t check.Table, clean *facts.Action) bool {
 // slowPlanning finds the cleaner that scans every partition after every write, since a clean that deletes nothing leaves
 // no instant to go on from.
 func slowPlanning(t check.Table) check.Result {
-	plans := measure.Where(app.Stages(t, facts.PhaseCleanPlan), func(s *facts.SparkStage) bool { return strings.HasPrefix(s.Activity, "Generating list of file slices") })
+	plans := measure.Where(app.Stages(t, facts.PhaseCleanPlan), func(s *facts.SparkStage) bool {
+		return strings.HasPrefix(s.Activity, "Generating list of file slices")
+	})
 	took := measure.Median(measure.Each(plans, app.Wall))
 	switch {
 	case took <= t.Duration("planning"):
@@ -88,7 +93,8 @@ func slowPlanning(t check.Table) check.Result {
 		return check.NotChecked(t.NeedFiles())
 	}
 	var f check.Finding
-	f.Summary = safe.Sprintf("No clean has completed, so each write plans one over all %s, which takes %s.", safe.Plural(len(t.Files.Partitions), "partition"), safe.Duration(took))
+	f.Summary = safe.Sprintf("No clean has completed, so each write plans one over all %s, which takes %s.",
+		safe.Plural(len(t.Files.Partitions), "partition"), safe.Duration(took))
 	f.Evidence = check.Evidence{"median_planning_seconds": took, "plans": len(plans), "partitions": len(t.Files.Partitions)}
 	f.Consequence = "Every write is delayed by as long, and nothing is deleted."
 	f.Remedy = t.Cure().CleanFaster(false)

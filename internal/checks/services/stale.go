@@ -99,7 +99,9 @@ func staleConfidence(t check.Table) report.Confidence {
 // staleEvidence describes the first of some pending instants, and lists them all.
 func staleEvidence(t check.Table, all []pending) check.Evidence {
 	p := all[0]
-	e := check.Evidence{"instant": safe.Instant(p.Time), "action": safe.Word(string(p.Action.Action)), "state": safe.Word(p.State.String()), "age_seconds": p.age}
+	e := check.Evidence{
+		"instant": safe.Instant(p.Time), "action": safe.Word(string(p.Action.Action)), "state": safe.Word(p.State.String()), "age_seconds": p.age,
+	}
 	if p.usual >= time.Second {
 		e["usual_duration_seconds"] = p.usual
 	}

@@ -45,6 +45,7 @@ func findStaleLock(t check.Table) check.Result {
 	f.Summary = safe.Sprintf("The lock file %s is %s old, and nothing has completed since.", f.Subject, safe.Duration(age))
 	f.Evidence = check.Evidence{"path": f.Subject, "age_seconds": age}
 	f.Consequence = "Every writer waits for the lock and then fails. The file is empty, so it does not say whose it is."
-	f.Remedy = t.Cure().MoveOut("Move the lock's file out.", "If its writer is still alive, a second one can then take the lock and corrupt the table.", lock.Path)
+	f.Remedy = t.Cure().MoveOut("Move the lock's file out.",
+		"If its writer is still alive, a second one can then take the lock and corrupt the table.", lock.Path)
 	return check.Found(f)
 }

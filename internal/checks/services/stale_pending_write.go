@@ -23,7 +23,9 @@ var _ = check.Register(check.Check{
 
 func findStalePendingWrite(t check.Table) check.Result {
 	writes := t.Timeline.Completed(facts.KindWrite)
-	passed := measure.Where(pendingOf(t, facts.KindWrite), func(p pending) bool { return len(writes) > 0 && measure.Last(writes).Time > p.Time })
+	passed := measure.Where(pendingOf(t, facts.KindWrite), func(p pending) bool {
+		return len(writes) > 0 && measure.Last(writes).Time > p.Time
+	})
 	stale := measure.Where(passed, pending.stale)
 	if len(passed) == 0 {
 		return check.Result{}
