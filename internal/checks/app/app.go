@@ -37,7 +37,7 @@ func NeedEngine(t check.Table) *check.Gap {
 	return nil
 }
 
-// NeedStages is needEngine for a check of Spark's stages. A Flink job has none, and passes.
+// NeedStages is NeedEngine for a check of Spark's stages. A Flink job has none, and passes.
 func NeedStages(t check.Table) *check.Gap {
 	if g := NeedEngine(t); g != check.NoEngine && (g != nil || t.Engine.Kind != "") {
 		return g
@@ -93,6 +93,7 @@ func Conf(t check.Table, key string) (string, bool) {
 	return facts.Writer{Config: t.Engine.Config}.Get(key, "spark."+key)
 }
 
+// ConfIs reports whether Conf gives a value, in any letter case.
 func ConfIs(t check.Table, want, key string) bool {
 	value, _ := Conf(t, key)
 	return strings.EqualFold(value, want)
@@ -119,10 +120,12 @@ func Wall(s *facts.SparkStage) time.Duration {
 	return s.Wall()
 }
 
+// Longest returns the stage that ran longest.
 func Longest(stages []*facts.SparkStage) *facts.SparkStage {
 	return slices.MaxFunc(stages, func(a, b *facts.SparkStage) int { return cmp.Compare(Wall(a), Wall(b)) })
 }
 
+// StageEvidence names a stage and says how large it was.
 func StageEvidence(s *facts.SparkStage) check.Evidence {
 	return check.Evidence{"stage": s.StageID, "phase": s.Phase, "tasks": s.NumTasks, "stage_seconds": Wall(s)}
 }
@@ -196,6 +199,7 @@ func Thrown(f *facts.Failure) safe.Text {
 	return "the reason \"" + safe.Of(f.Kind) + "\""
 }
 
+// InPhase names a phase at the end of a clause, if it is known.
 func InPhase(phase facts.WritePhase) safe.Text {
 	if phase == "" || phase == facts.PhaseUnattributed {
 		return ""

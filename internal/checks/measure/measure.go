@@ -20,6 +20,7 @@ func Percentile[T cmp.Ordered](values []T, percent int) T {
 	return values[max(0, (len(values)*percent+99)/100-1)]
 }
 
+// Median is the 50th Percentile.
 func Median[T cmp.Ordered](values []T) T { return Percentile(values, 50) }
 
 // Each maps a list.
@@ -55,6 +56,7 @@ func Last(actions []*facts.Action) *facts.Action {
 // Examples returns as many of a list as evidence shows.
 func Examples[T any](items []T) []T { return items[:min(len(items), facts.MaxExamples)] }
 
+// Instants returns the times of actions.
 func Instants(actions []*facts.Action) []string {
 	return Each(actions, func(a *facts.Action) string { return a.Time })
 }
@@ -64,6 +66,7 @@ func After(actions []*facts.Action, instant string) []*facts.Action {
 	return Where(actions, func(a *facts.Action) bool { return a.Time > instant })
 }
 
+// Active leaves out the archived actions.
 func Active(actions []*facts.Action) []*facts.Action {
 	return Where(actions, func(a *facts.Action) bool { return !a.Archived })
 }
@@ -101,4 +104,5 @@ func Ratio[N int | int64 | time.Duration](part, whole N) float64 {
 	return math.Round(float64(part)/float64(whole)*1000) / 1000
 }
 
+// Millis returns the duration of so many milliseconds.
 func Millis(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
