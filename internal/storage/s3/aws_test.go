@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/objectstore"
 	"hudidoctor/internal/storage/storagetest"
 )
 
@@ -24,7 +25,7 @@ func connectOffline(t *testing.T, cfg Config, answer func(http.ResponseWriter, *
 	storagetest.IsolateAWS(t, "")
 	c := connect(t, cfg)
 	var mu sync.Mutex
-	c.api.Options().HTTPClient.(*transport).next = network(func(r *http.Request) (*http.Response, error) {
+	c.api.Options().HTTPClient.(*objectstore.Transport).Next = network(func(r *http.Request) (*http.Response, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if r.Body == nil {
@@ -77,7 +78,7 @@ func TestADirectoryBucket(t *testing.T) {
 		}
 		return nil
 	}
-	open := func(region string) *Store {
+	open := func(region string) *objectstore.Store {
 		return connectOffline(t, Config{Region: region, Concurrency: 1}, answer).Store(bucket+"--euw1-az1--x-s3", "t")
 	}
 	if got := storagetest.Sizes(t, open("eu-west-1"), ""); len(got) != 2 {

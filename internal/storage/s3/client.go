@@ -1,8 +1,8 @@
 // Package s3 reads and writes folders of Amazon S3 and of stores that are compatible with it.
 //
-// The AWS SDK signs, finds credentials and retries. This package adds what it lacks: a cap on requests in flight that
-// yields to throttling, deadlines, giving up a dead store, following a bucket to its region,
-// reloading credentials, and fast decoding of listings.
+// The AWS SDK signs, finds credentials and retries, and package objectstore does what all object stores need. This package
+// adds following a bucket to its region, reloading credentials, and its own decoder of listings, which takes 0.55 ms for a
+// page where the SDK's takes 16 ms.
 package s3
 
 import (
@@ -12,30 +12,14 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"hudidoctor/internal/storage/objectstore"
 )
-
-// patience is how long a client waits for things.
-type patience struct {
-	connect time.Duration // for a connection
-	silence time.Duration // for the next byte, on a request's first attempt
-	backoff time.Duration // before the first retry
-	reload  time.Duration // between two loads of the credentials
-	outage  time.Duration // for any answer from a bucket, while its requests fail
-	trial   time.Duration // for the next byte, after that
-	rest    time.Duration // between two such trials
-}
-
-var defaultPatience = patience{
-	connect: 3 * time.Second, silence: 10 * time.Second, backoff: 100 * time.Millisecond, reload: 10 * time.Second,
-	outage: 25 * time.Second, trial: 2 * time.Second, rest: 15 * time.Second,
-}
 
 // Client opens stores and destinations, which share its connections and its cap on requests in flight.
 type Client struct {
@@ -51,11 +35,11 @@ type Client struct {
 
 // NewClient loads the AWS configuration. It makes no request.
 func NewClient(ctx context.Context, cfg Config) (*Client, error) {
-	return newClient(ctx, cfg, defaultPatience)
+	return newClient(ctx, cfg, objectstore.DefaultTimeouts)
 }
 
-func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) {
-	c := &Client{concurrency: cmp.Or(max(cfg.Concurrency, 0), 64)}
+func newClient(ctx context.Context, cfg Config, wait objectstore.Timeouts) (*Client, error) {
+	c := &Client{concurrency: cmp.Or(max(cfg.Concurrency, 0), defaultConcurrency)}
 	c.calls = make(chan struct{}, c.concurrency+c.concurrency/2+1)
 	if cfg.RequesterPays {
 		c.payer = types.RequestPayerRequester
@@ -65,25 +49,26 @@ func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) 
 		return nil, err
 	}
 	connections := awshttp.NewBuildableClient().
-		WithDialerOptions(func(d *net.Dialer) { d.Timeout = wait.connect }).
+		WithDialerOptions(func(d *net.Dialer) { d.Timeout = wait.Connect }).
 		WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConns, t.MaxIdleConnsPerHost, t.ReadBufferSize = 0, 2*c.concurrency, 16<<10
 		})
+	// The requests for credentials do not pass the Transport, so they need a timeout of their own.
 	load := func(ctx context.Context) (aws.Config, error) {
-		return cfg.load(ctx, connections.WithTimeout(wait.silence))
-	} // for credentials
+		return cfg.load(ctx, connections.WithTimeout(wait.Silence))
+	}
 	loaded, err := load(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.credentials = &credentials{load: load, pause: wait.reload, chain: loaded.Credentials}
+	c.credentials = &credentials{load: load, pause: wait.Reload, chain: loaded.Credentials}
 
 	c.api = sdk.NewFromConfig(loaded, func(o *sdk.Options) {
-		t := &transport{next: loaded.HTTPClient, slots: newLimiter(c.concurrency), wait: wait}
+		t := objectstore.NewTransport(loaded.HTTPClient, c.concurrency, wait)
 		if timed, ok := loaded.HTTPClient.(*awshttp.BuildableClient); ok {
-			t.next = timed.WithTimeout(0) // a download may take any time while it moves
+			t.Next = timed.WithTimeout(0)
 		}
-		o.HTTPClient, o.Retryer, o.Credentials = t, newRetryer(wait.backoff, t.answered.Load), c.credentials
+		o.HTTPClient, o.Retryer, o.Credentials = t, newRetryer(wait, t.Answered), c.credentials
 		// A resumed or ranged read has no checksum to check.
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		err = cfg.setEndpoint(o)
@@ -95,19 +80,8 @@ func newClient(ctx context.Context, cfg Config, wait patience) (*Client, error) 
 	return c, nil
 }
 
-// request is one call of the SDK. Its context carries it to the transport, which sees each attempt.
-type request struct {
-	op, path, bucket string
-	attempted        *atomic.Int64 // counts the attempts, if set
-	streamed         bool          // the caller reads the reply's body at its own pace
-
-	attempts, stalls int
-}
-
-type requestKey struct{}
-
-// do makes a request through call, in the bucket's region and with keys that hold, and describes its failure.
-func (c *Client) do(ctx context.Context, r *request, call func(context.Context, func(*sdk.Options)) error) error {
+// do makes a request through call, in the bucket's region and with current keys, and describes its failure.
+func (c *Client) do(ctx context.Context, r *objectstore.Request, call func(context.Context, func(*sdk.Options)) error) error {
 	select {
 	case c.calls <- struct{}{}:
 		defer func() { <-c.calls }()
@@ -119,21 +93,21 @@ func (c *Client) do(ctx context.Context, r *request, call func(context.Context, 
 		return describe(ctx, r, err)
 	}
 	region := c.region
-	if known, ok := c.regions.Load(r.bucket); ok {
+	if known, ok := c.regions.Load(r.Bucket); ok {
 		region = known.(string)
 	}
 	inRegion := func(o *sdk.Options) { o.Region = region }
-	carrying := context.WithValue(ctx, requestKey{}, r)
+	carrying := r.Context(ctx)
 	for moved, renewed := false, false; ; {
 		if err = call(carrying, inRegion); err == nil {
 			return nil
 		}
-		err = c.sessionFailure(ctx, r.bucket, err)
+		err = c.sessionFailure(ctx, r.Bucket, err)
 		reply := replyOf(err)
 		if !moved {
-			if right := c.rightRegion(ctx, r.bucket, reply, inRegion); isRegion(right) && right != region {
+			if right := c.rightRegion(ctx, r.Bucket, reply, inRegion); isRegion(right) && right != region {
 				region, moved = right, true
-				c.regions.Store(r.bucket, right)
+				c.regions.Store(r.Bucket, right)
 				continue
 			}
 		}
@@ -167,7 +141,7 @@ func (c *Client) rightRegion(ctx context.Context, bucket string, reply reply, in
 		return region
 	}
 	// HeadBucket names the region whatever the permissions.
-	ctx = context.WithValue(ctx, requestKey{}, &request{})
+	ctx = new(objectstore.Request).Context(ctx)
 	out, err := c.api.HeadBucket(ctx, &sdk.HeadBucketInput{Bucket: &bucket}, inRegion)
 	if err != nil {
 		return replyOf(err).header.Get(header)

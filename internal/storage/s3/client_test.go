@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/objectstore"
 	"hudidoctor/internal/storage/storagetest"
 )
 
@@ -42,9 +43,9 @@ func TestRefusalsAreExplained(t *testing.T) {
 		{403, "InvalidObjectState", 1, nil, "Glacier"},
 		{404, "NoSuchBucket", 1, nil, "the bucket does not exist"},
 		{404, "NoSuchKey", 1, storage.ErrNotFound, "does not exist"},
-		{503, "SlowDown", attemptsWhenThrottled, nil, "--concurrency"},
-		{429, "Busy", attemptsWhenThrottled, nil, "throttling"},
-		{500, "InternalError", attemptsWhenFailing, nil, "status 500 (InternalError)"},
+		{503, "SlowDown", objectstore.AttemptsWhenThrottled, nil, "--concurrency"},
+		{429, "Busy", objectstore.AttemptsWhenThrottled, nil, "throttling"},
+		{500, "InternalError", objectstore.AttemptsWhenFailing, nil, "status 500 (InternalError)"},
 		{418, "no " + bucket, 1, nil, "status 418"},
 		{301, "PermanentRedirect", 2, nil, "--s3-region"},
 	} {
@@ -97,7 +98,7 @@ func TestEndpointsThatAreNotS3(t *testing.T) {
 	store := connect(t, Config{}).Store(bucket, "t")
 	_, err = store.List(t.Context(), "")
 	wantReason(t, err, nil, "cannot be reached")
-	if got := store.Requests()["list"]; got != attemptsWhenUnreachable {
+	if got := store.Requests()["list"]; got != objectstore.AttemptsWhenUnreachable {
 		t.Errorf("%d attempts", got)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 )
 
 const maxNesting = 200

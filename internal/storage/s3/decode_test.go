@@ -15,7 +15,8 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/google/go-cmp/cmp"
 
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 )
 
 // canned is an HTTP client that has one reply, and no network.
@@ -89,13 +90,13 @@ func recorded(t testing.TB) [][]byte {
 
 func TestListingsDecodeAsTheSDKDecodesThem(t *testing.T) {
 	s := serve(t, nil)
-	store := connect(t, Config{}).Store(bucket, "t")
+	api := bucketAPI{connect(t, Config{}), bucket}
 	check := func(t *testing.T, body string, fast bool) keyspace.Page {
 		s.inject(func(_ int, w http.ResponseWriter, _ *http.Request) bool {
 			_, _ = io.WriteString(w, body)
 			return true
 		})
-		got, err := store.listPage(t.Context(), keyspace.Query{}, nil)
+		got, err := api.List(t.Context(), &objectstore.Request{Op: "list"}, keyspace.Query{}, 0)
 		must(t, err)
 		want, err := decodeWithSDK([]byte(body))
 		must(t, err)

@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 	"hudidoctor/internal/storage/storagetest"
 )
 
@@ -50,11 +51,11 @@ func TestAnEmptyReplyIsNotAnEmptyFile(t *testing.T) {
 
 func TestAPageThatLacksSomethingIsNotAShortListing(t *testing.T) {
 	s := serve(t, nil)
-	store := connect(t, Config{}).Store(bucket, "t")
+	api := bucketAPI{connect(t, Config{}), bucket}
 	s.inject(func(_ int, w http.ResponseWriter, r *http.Request) bool {
 		return refuse(w, r, http.StatusNotFound, "NoSuchKey")
 	})
-	_, err := store.listPage(t.Context(), keyspace.Query{Prefix: "t/", Token: "next"}, nil)
+	_, err := api.List(t.Context(), &objectstore.Request{Op: "list"}, keyspace.Query{Prefix: "t/", Token: "next"}, 0)
 	wantReason(t, err, nil, "breaking off")
 
 	s.inject(func(_ int, w http.ResponseWriter, _ *http.Request) bool {

@@ -16,14 +16,11 @@ import (
 
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 )
 
-var (
-	errBrokenReply = safe.NewError("the reply broke off")
-	errNotS3       = safe.NewError("the reply is not one of S3's")
-	errTooDeep     = safe.NewError("the listing is nested deeper than the limit of 200")
-)
+var errTooDeep = safe.NewError("the listing is nested deeper than the limit of 200")
 
 // reply is what the store said about a failed request. Its status is 0 if it said nothing.
 type reply struct {
@@ -45,7 +42,7 @@ func replyOf(err error) reply {
 
 func (r reply) throttled() bool {
 	_, listed := retry.DefaultThrottleErrorCodes[r.code]
-	return listed || isThrottled(r.status)
+	return listed || objectstore.IsThrottled(r.status)
 }
 
 // unexplained is the code that the SDK makes up for status 400 with no body, as a reply to HEAD has none.
@@ -68,7 +65,6 @@ type explanation struct {
 }
 
 const (
-	accessDenied     = "access denied"
 	checkEndpoint    = "check --s3-endpoint or AWS_ENDPOINT_URL, the region, and any proxy"
 	checkCredentials = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or --s3-profile"
 )
@@ -114,6 +110,10 @@ var deniedHints = map[string]safe.Text{
 	"delete": "s3:DeleteObject is needed",
 }
 
+func denied(op string) explanation {
+	return explanation{"access denied", deniedHints[op], storage.ErrDenied}
+}
+
 // plainCode matches an error code that is safe to repeat. The rest of a store's message can hold names.
 var plainCode = regexp.MustCompile(`^[A-Z][A-Za-z.]{2,50}$`)
 
@@ -123,20 +123,20 @@ type errorCode string
 func (errorCode) SafeValue() {}
 
 // describe turns a failure of the SDK into an error whose text names no bucket, key, host or user.
-func describe(ctx context.Context, r *request, err error) error {
-	if stopped := storage.Stopped(ctx, r.op, r.path); stopped != nil {
+func describe(ctx context.Context, r *objectstore.Request, err error) error {
+	if stopped := storage.Stopped(ctx, r.Op, r.Path); stopped != nil {
 		return stopped
 	}
-	e := explain(r.op, err)
-	if isDirectoryBucket(r.bucket) {
+	e := explain(r.Op, err)
+	if isDirectoryBucket(r.Bucket) {
 		switch {
-		case e.reason == accessDenied:
+		case e == denied(r.Op):
 			e.hint = "a directory bucket needs s3express:CreateSession"
 		case e == unresolved:
 			e.hint = "name the directory bucket's region with --s3-region"
 		}
 	}
-	return &storage.Error{Op: r.op, Path: r.path, Reason: e.reason, Hint: e.hint, Err: errors.Join(e.cause, err)}
+	return &storage.Error{Op: r.Op, Path: r.Path, Reason: e.reason, Hint: e.hint, Err: errors.Join(e.cause, err)}
 }
 
 func explain(op string, err error) explanation {
@@ -145,17 +145,17 @@ func explain(op string, err error) explanation {
 	switch {
 	case errors.Is(err, errNoCredentials):
 		return explainCredentials(err)
-	case errors.Is(err, errStalled):
+	case errors.Is(err, objectstore.ErrStalled):
 		return explanation{"the S3 endpoint stopped answering", "try again; if it lasts, " + checkEndpoint, nil}
-	case errors.Is(err, errGivenUp):
+	case errors.Is(err, objectstore.ErrGivenUp):
 		return explanation{"the S3 endpoint stopped answering, or gives only errors", "try again; if it lasts, " + checkEndpoint, nil}
 	case errors.Is(err, storage.ErrTooLarge):
 		return explanation{"the store's reply is over the limit of 256 MiB", "", nil}
 	case errors.Is(err, errTooDeep):
 		return explanation{safe.ErrorText(errTooDeep), checkEndpoint, nil}
-	case errors.Is(err, errBrokenReply):
+	case errors.Is(err, objectstore.ErrBrokenReply):
 		return explanation{"the store's reply kept breaking off", "try again", nil}
-	case errors.Is(err, errNotS3) || reply.status/100 == 2:
+	case errors.Is(err, objectstore.ErrBadReply) || reply.status/100 == 2:
 		return notS3
 	case reply.status == 0:
 		return explainConnection(err)
@@ -164,7 +164,7 @@ func explain(op string, err error) explanation {
 	case reply.throttled():
 		return explanation{"the store keeps throttling requests", "try again later, or lower --concurrency", nil}
 	case reply.status == http.StatusForbidden || reply.status == http.StatusUnauthorized:
-		return explanation{accessDenied, deniedHints[op], storage.ErrDenied}
+		return denied(op)
 	case reply.status == http.StatusNotFound && op == "list" && reply.code != "NoSuchKey":
 		return notS3
 	case reply.status == http.StatusNotFound && op != "write":
@@ -187,12 +187,15 @@ func explain(op string, err error) explanation {
 		case op == "read" && reply.code == "InvalidRequest":
 			e.hint = "the file may be encrypted with SSE-C, which is not supported"
 		}
+	case reply.status == http.StatusRequestedRangeNotSatisfiable:
+		e.cause = objectstore.ErrPastEnd
 	case reply.status >= 500:
 		e.hint = "try again later"
 	}
 	return e
 }
 
+// explainCredentials has to match two texts, since the SDK has no type for some failures of SSO or of credential_process.
 func explainCredentials(err error) explanation {
 	failed, _ := errors.AsType[*smithy.OperationError](err)
 	_, sso := errors.AsType[*ssocreds.InvalidTokenError](err)

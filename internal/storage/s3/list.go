@@ -18,26 +18,28 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 )
 
 const maxReply = 256 << 20
 
-// listPage makes one ListObjectsV2 request. A nil maxKeys leaves the page's size to the store.
-func (s *Store) listPage(ctx context.Context, q keyspace.Query, maxKeys *int32) (keyspace.Page, error) {
+// List makes one ListObjectsV2 request.
+func (b bucketAPI) List(ctx context.Context, r *objectstore.Request, q keyspace.Query, maxKeys int) (keyspace.Page, error) {
 	in := &sdk.ListObjectsV2Input{
-		Bucket: &s.bucket, Prefix: &q.Prefix, StartAfter: optional(q.StartAfter), ContinuationToken: optional(q.Token),
-		MaxKeys: maxKeys, EncodingType: types.EncodingTypeUrl, RequestPayer: s.client.payer,
+		Bucket: &b.bucket, Prefix: &q.Prefix, StartAfter: optional(q.StartAfter), ContinuationToken: optional(q.Token),
+		EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer,
 	}
 	if q.Shallow {
 		in.Delimiter = new("/")
 	}
-	below, _ := strings.CutPrefix(q.Prefix, s.prefix)
-	r := &request{op: "list", path: below[:max(strings.LastIndexByte(below, '/'), 0)], bucket: s.bucket, attempted: &s.Lists}
+	if maxKeys > 0 {
+		in.MaxKeys = new(int32(maxKeys))
+	}
 	var page keyspace.Page
-	err := s.client.do(ctx, r, func(ctx context.Context, inRegion func(*sdk.Options)) error {
+	err := b.do(ctx, r, func(ctx context.Context, inRegion func(*sdk.Options)) error {
 		var fast fastDecoding
-		out, err := s.client.api.ListObjectsV2(ctx, in, inRegion, sdk.WithAPIOptions(fast.install))
+		out, err := b.api.ListObjectsV2(ctx, in, inRegion, sdk.WithAPIOptions(fast.install))
 		page = fast.page
 		if err == nil && !fast.done {
 			page, err = pageOf(out)
@@ -45,10 +47,10 @@ func (s *Store) listPage(ctx context.Context, q keyspace.Query, maxKeys *int32) 
 		return err
 	})
 	switch {
-	case isNotFound(err) && q.Token == "": // Some stores say this of a prefix without keys.
+	case errors.Is(err, storage.ErrNotFound) && q.Token == "": // Some stores say this of a prefix without keys.
 		return keyspace.Page{}, nil
-	case isNotFound(err): // But it has just said that there are more.
-		return keyspace.Page{}, describe(ctx, r, errBrokenReply)
+	case errors.Is(err, storage.ErrNotFound): // But it has just said that there are more.
+		return keyspace.Page{}, describe(ctx, r, objectstore.ErrBrokenReply)
 	}
 	return page, err
 }
@@ -97,7 +99,7 @@ func (f *fastDecoding) HandleDeserialize(
 	resp.Body = http.NoBody
 	switch {
 	case err != nil:
-		return out, metadata, errors.Join(errBrokenReply, err)
+		return out, metadata, errors.Join(objectstore.ErrBrokenReply, err)
 	case buffer.Len() > maxReply:
 		return out, metadata, storage.ErrTooLarge
 	}
@@ -119,9 +121,9 @@ func checkWhole(body []byte) error {
 	for depth := 0; ; {
 		token, err := decoder.Token()
 		if err != nil && (isListing || len(body) == 0) {
-			return errBrokenReply
+			return objectstore.ErrBrokenReply
 		} else if err != nil {
-			return errNotS3
+			return objectstore.ErrBadReply
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
@@ -133,7 +135,7 @@ func checkWhole(body []byte) error {
 				isListing = strings.HasPrefix(t.Name.Local, "ListBucket") || strings.HasPrefix(t.Name.Local, "ListObjects")
 			}
 			if !isListing {
-				return errNotS3
+				return objectstore.ErrBadReply
 			}
 			if depth > maxNesting {
 				return errTooDeep
@@ -156,7 +158,7 @@ func pageOf(out *sdk.ListObjectsV2Output) (keyspace.Page, error) {
 			key, err = url.QueryUnescape(key)
 		}
 		if err != nil || text == nil {
-			failure = errNotS3
+			failure = objectstore.ErrBadReply
 		}
 		return key
 	}
@@ -164,8 +166,8 @@ func pageOf(out *sdk.ListObjectsV2Output) (keyspace.Page, error) {
 	page.Truncated = aws.ToBool(out.IsTruncated) || out.IsTruncated == nil && page.Token != ""
 	for _, o := range out.Contents {
 		file := storage.File{Name: decode(o.Key), Size: aws.ToInt64(o.Size), ModTime: aws.ToTime(o.LastModified).UTC()}
-		if o.Size == nil && !storage.IsFolderMarker(baseName(file.Name)) { // it must not pass for an empty file
-			failure = errNotS3
+		if o.Size == nil && !storage.IsFolderMarker(file.Name[strings.LastIndexByte(file.Name, '/')+1:]) { // it must not pass for an empty file
+			failure = objectstore.ErrBadReply
 		}
 		page.Objects = append(page.Objects, file)
 	}

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/objectstore"
 	"hudidoctor/internal/storage/storagetest"
 )
 
-func connectImpatiently(t *testing.T, wait patience) *Client {
+func connectWithTimeouts(t *testing.T, wait objectstore.Timeouts) *Client {
 	t.Helper()
-	wait.connect, wait.backoff = time.Minute, 2*time.Millisecond
+	wait.Connect, wait.Backoff = time.Minute, 2*time.Millisecond
 	c, err := newClient(t.Context(), Config{Concurrency: 4}, wait)
 	must(t, err)
 	return c
@@ -47,8 +48,8 @@ func TestDeadStoreIsGivenUp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const readers, each = 8, 100
 			s := serve(t, storagetest.Files{"t/a": []byte("data")})
-			wait := patience{silence: 20 * time.Millisecond, outage: 50 * time.Millisecond, trial: 20 * time.Millisecond, rest: time.Hour}
-			store := connectImpatiently(t, wait).Store(bucket, "t")
+			wait := objectstore.Timeouts{Silence: 20 * time.Millisecond, Outage: 50 * time.Millisecond, Trial: 20 * time.Millisecond, Rest: time.Hour}
+			store := connectWithTimeouts(t, wait).Store(bucket, "t")
 			s.inject(dead)
 			var reading sync.WaitGroup
 			for range readers {
@@ -61,7 +62,7 @@ func TestDeadStoreIsGivenUp(t *testing.T) {
 				})
 			}
 			reading.Wait()
-			wantReason(t, readOne(t.Context(), store), errGivenUp, "stopped answering")
+			wantReason(t, readOne(t.Context(), store), objectstore.ErrGivenUp, "stopped answering")
 			if sent := len(s.seen()); sent >= readers*each/2 {
 				t.Errorf("%d requests were sent for %d files", sent, readers*each)
 			}
@@ -71,27 +72,27 @@ func TestDeadStoreIsGivenUp(t *testing.T) {
 
 func TestOutageSparesWhatStillWorks(t *testing.T) {
 	s := serve(t, storagetest.Files{"t/a": []byte("data"), "t/c": []byte("data")})
-	client := connectImpatiently(t, patience{silence: time.Minute, outage: time.Nanosecond, trial: time.Minute, rest: time.Hour})
+	client := connectWithTimeouts(t, objectstore.Timeouts{Silence: time.Minute, Outage: time.Nanosecond, Trial: time.Minute, Rest: time.Hour})
 	store := client.Store(bucket, "t")
 	s.inject(func(_ int, w http.ResponseWriter, r *http.Request) bool {
 		return r.URL.Path == "/"+bucket+"/t/a" && refuse(w, r, 500, "InternalError")
 	})
-	wantReason(t, readOne(t.Context(), store), errGivenUp, "stopped answering")
+	wantReason(t, readOne(t.Context(), store), objectstore.ErrGivenUp, "stopped answering")
 	_, err := storage.ReadFile(t.Context(), store, "c", 100)
 	must(t, err)
 	_, err = store.List(t.Context(), "")
 	must(t, err)
 	_, err = client.Destination(bucket, "t").Put(t.Context(), "b", func(io.Writer) error { return nil })
 	must(t, err)
-	if err := readOne(t.Context(), client.Store("another", "t")); errors.Is(err, errGivenUp) {
+	if err := readOne(t.Context(), client.Store("another", "t")); errors.Is(err, objectstore.ErrGivenUp) {
 		t.Error("another bucket was given up too")
 	}
 }
 
 func TestStoreThatComesBackIsUsedAgain(t *testing.T) {
 	s := serve(t, storagetest.Files{"t/a": []byte("data")})
-	wait := patience{silence: time.Minute, outage: time.Nanosecond, trial: time.Minute, rest: 50 * time.Millisecond}
-	store := connectImpatiently(t, wait).Store(bucket, "t")
+	wait := objectstore.Timeouts{Silence: time.Minute, Outage: time.Nanosecond, Trial: time.Minute, Rest: 50 * time.Millisecond}
+	store := connectWithTimeouts(t, wait).Store(bucket, "t")
 	s.inject(func(_ int, w http.ResponseWriter, r *http.Request) bool { return refuse(w, r, 500, "InternalError") })
 	for range 3 {
 		if readOne(t.Context(), store) == nil {
@@ -99,37 +100,17 @@ func TestStoreThatComesBackIsUsedAgain(t *testing.T) {
 		}
 	}
 	s.inject(nil)
-	time.Sleep(wait.rest)
+	time.Sleep(wait.Rest)
 	must(t, readOne(t.Context(), store))
-}
-
-func TestFailuresAmongAnswersAreNoOutage(t *testing.T) {
-	o := newOutage(patience{outage: time.Minute, trial: time.Second, rest: time.Hour})
-	fail := func() error {
-		w, err := o.admit(t.Context(), &request{op: "read"}, time.Hour)
-		if err == nil {
-			w.since.Store(new(time.Now().Add(-2 * time.Minute)))
-			o.unanswered(t.Context(), "read", w)
-			o.leave(w)
-		}
-		return err
-	}
-	o.answered("list")
-	must(t, errors.Join(fail(), fail(), fail()))
-	o.heard = time.Now().Add(-2 * time.Minute)
-	must(t, errors.Join(fail(), fail())) // the second is the trial
-	if err := fail(); !errors.Is(err, errGivenUp) {
-		t.Errorf("after two silent minutes: %v", err)
-	}
 }
 
 // The tables of an audit each have the timeout. Once one has spent it on silence, the others do not.
 func TestSilenceForAWholeTimeoutIsAnOutage(t *testing.T) {
 	s := serve(t, nil)
-	store := connectImpatiently(t, patience{silence: time.Hour, outage: time.Hour, trial: time.Millisecond, rest: time.Hour}).Store(bucket, "t")
+	store := connectWithTimeouts(t, objectstore.Timeouts{Silence: time.Hour, Outage: time.Hour, Trial: time.Millisecond, Rest: time.Hour}).Store(bucket, "t")
 	s.inject(neverAnswer)
 	ctx, stop := storage.WithLimit(t.Context(), time.Now(), 400*time.Millisecond)
 	defer stop()
 	wantReason(t, readOne(ctx, store), context.DeadlineExceeded, "ran out")
-	wantReason(t, readOne(t.Context(), store), errGivenUp, "stopped answering")
+	wantReason(t, readOne(t.Context(), store), objectstore.ErrGivenUp, "stopped answering")
 }

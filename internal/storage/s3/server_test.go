@@ -16,6 +16,7 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/objectstore"
 	"hudidoctor/internal/storage/storagetest"
 )
 
@@ -97,7 +98,7 @@ func connect(t *testing.T, cfg Config) *Client { return connectWithin(t, cfg, ti
 
 func connectWithin(t *testing.T, cfg Config, silence time.Duration) *Client {
 	t.Helper()
-	c, err := newClient(t.Context(), cfg, patience{connect: time.Minute, silence: silence, backoff: 200 * time.Microsecond, outage: time.Hour})
+	c, err := newClient(t.Context(), cfg, objectstore.Timeouts{Connect: time.Minute, Silence: silence, Backoff: 200 * time.Microsecond, Outage: time.Hour})
 	must(t, err)
 	return c
 }

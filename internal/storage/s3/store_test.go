@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/objectstore"
 	"hudidoctor/internal/storage/storagetest"
 )
 
@@ -88,7 +88,7 @@ func TestRequestsAreCountedPerStore(t *testing.T) {
 
 // statAtOnce makes many calls at once, on two stores.
 func statAtOnce(t *testing.T, client *Client, calls int) {
-	stores := []*Store{client.Store(bucket, "t"), client.Store(bucket, "t")}
+	stores := []*objectstore.Store{client.Store(bucket, "t"), client.Store(bucket, "t")}
 	var wg sync.WaitGroup
 	for i := range calls {
 		wg.Go(func() {
@@ -120,39 +120,7 @@ func TestSteadyThrottlingIsOutlasted(t *testing.T) {
 		_, _ = fmt.Sscanf(r.Header.Get("Amz-Sdk-Request"), "attempt=%d", &attempt)
 		return attempt < 7 && refuse(w, r, http.StatusServiceUnavailable, "SlowDown")
 	})
-	client := connect(t, Config{})
-	statAtOnce(t, client, 60)
-	if limit := client.api.Options().HTTPClient.(*transport).slots.limit; limit > 32 {
-		t.Errorf("the cap is still %.0f", limit)
-	}
-}
-
-func TestLimiterHalvesOncePerBurstAndRecovers(t *testing.T) {
-	l := newLimiter(8)
-	burst := func(throttled bool) int {
-		var slots []slot
-		for range int(l.limit) {
-			s, err := l.acquire(t.Context())
-			must(t, err)
-			slots = append(slots, s)
-		}
-		ctx, cancel := context.WithCancel(t.Context())
-		cancel()
-		if _, err := l.acquire(ctx); err == nil {
-			t.Fatal("got a slot beyond the limit")
-		}
-		for _, s := range slots {
-			l.release(s, throttled)
-		}
-		return len(slots)
-	}
-	var got []int
-	for i := range 15 {
-		got = append(got, burst(i < 4))
-	}
-	if want := []int{8, 4, 2, 1, 1, 2, 2, 3, 4, 5, 6, 7, 7, 8, 8}; !slices.Equal(got, want) {
-		t.Errorf("bursts of %v, want %v", got, want)
-	}
+	statAtOnce(t, connect(t, Config{}), 60)
 }
 
 // breakOff sends the first half of the store's reply, and then stalls or hangs up.

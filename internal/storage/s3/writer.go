@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/objectstore"
 )
 
 const (
@@ -20,8 +21,10 @@ const (
 
 // objectWriter stores what is written to it: with one PUT if it fits a part, and otherwise a part at a time.
 type objectWriter struct {
-	object
-	ctx context.Context
+	bucketAPI
+	ctx      context.Context
+	key      string
+	template objectstore.Request
 
 	buffer   []byte
 	uploadID *string // of the multipart upload, while one is under way
@@ -29,10 +32,12 @@ type objectWriter struct {
 	err      error // that ended the upload, even if the caller goes on writing
 }
 
+func (w *objectWriter) request() *objectstore.Request { return new(w.template) }
+
 func (w *objectWriter) Write(p []byte) (int, error) {
 	written := 0
 	if w.err == nil {
-		w.err = storage.Stopped(w.ctx, "write", w.name)
+		w.err = storage.Stopped(w.ctx, "write", w.template.Path)
 	}
 	for written < len(p) && w.err == nil {
 		if len(w.buffer) == partSize {
@@ -59,7 +64,7 @@ func (w *objectWriter) start() error {
 	defer cancel()
 	return w.do(ctx, w.request(), func(ctx context.Context, inRegion func(*sdk.Options)) error {
 		out, err := w.api.CreateMultipartUpload(ctx, &sdk.CreateMultipartUploadInput{
-			Bucket: &w.bucket, Key: &w.key, ContentType: w.contentType(), ChecksumAlgorithm: w.checksum(),
+			Bucket: &w.bucket, Key: &w.key, ContentType: contentType(w.key), ChecksumAlgorithm: w.checksum(),
 			ServerSideEncryption: w.encryption.method, SSEKMSKeyId: w.encryption.key, RequestPayer: w.payer,
 		}, inRegion)
 		if err == nil {
@@ -72,7 +77,7 @@ func (w *objectWriter) start() error {
 func (w *objectWriter) sendPart() error {
 	if w.uploadID == nil {
 		if err := w.start(); err != nil {
-			if stopped := storage.Stopped(w.ctx, "write", w.name); stopped != nil {
+			if stopped := storage.Stopped(w.ctx, "write", w.template.Path); stopped != nil {
 				return stopped
 			}
 			return err
@@ -98,8 +103,7 @@ func (w *objectWriter) finish() error {
 		return w.err
 	}
 	if w.uploadID == nil {
-		_, err := w.put(w.ctx, w.buffer, nil)
-		return err
+		return w.putObject(w.ctx, w.request(), w.key, w.buffer, nil)
 	}
 	if err := w.sendPart(); err != nil {
 		return err

@@ -1,4 +1,4 @@
-package s3
+package objectstore
 
 import (
 	"context"
@@ -7,27 +7,35 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
-// errStalled ends an attempt during which nothing has moved for too long.
-var errStalled = safe.NewError("no data for too long")
-
-// transport sends each attempt of a request: it takes a slot for it, counts it, and ends it if it stalls.
-type transport struct {
-	next     aws.HTTPClient
-	slots    *limiter
-	wait     patience
-	answered atomic.Bool // the endpoint has been reached at least once
-	outages  sync.Map    // by bucket
+// Doer sends one HTTP request, as http.Client does.
+type Doer interface {
+	Do(*http.Request) (*http.Response, error)
 }
 
-func (t *transport) outageOf(bucket string) *outage {
+// Transport is a Doer for each attempt of a request: it takes a slot for it, counts it, and ends it if it stalls.
+type Transport struct {
+	Next Doer
+
+	slots    *limiter
+	wait     Timeouts
+	answered atomic.Bool
+	outages  sync.Map // by bucket
+}
+
+// NewTransport returns a Transport that has at most concurrency requests in flight. next must have no timeout for a whole
+// request, since a download may take any time while it moves.
+func NewTransport(next Doer, concurrency int, wait Timeouts) *Transport {
+	return &Transport{Next: next, slots: newLimiter(concurrency), wait: wait}
+}
+
+// Answered reports whether the endpoint has been reached at least once.
+func (t *Transport) Answered() bool { return t.answered.Load() }
+
+func (t *Transport) outageOf(bucket string) *outage {
 	o, ok := t.outages.Load(bucket)
 	if !ok {
 		o, _ = t.outages.LoadOrStore(bucket, newOutage(t.wait))
@@ -35,58 +43,59 @@ func (t *transport) outageOf(bucket string) *outage {
 	return o.(*outage)
 }
 
-func (t *transport) Do(req *http.Request) (*http.Response, error) {
-	r, ok := req.Context().Value(requestKey{}).(*request)
-	if !ok { // The SDK's own, such as CreateSession for a directory bucket.
-		r = &request{}
+// Do implements Doer.
+func (t *Transport) Do(req *http.Request) (*http.Response, error) {
+	r, ok := req.Context().Value(requestKey{}).(*Request)
+	if !ok { // An SDK's own request, such as S3's CreateSession.
+		r = &Request{}
 	}
 	slot, err := t.slots.acquire(req.Context())
 	if err != nil {
 		return nil, err
 	}
 	// Each stall doubles the wait, in case the store is only slow, as it is when it lists past many delete markers.
-	caller, outage := req.Context(), t.outageOf(r.bucket)
-	w, err := outage.admit(caller, r, t.wait.silence<<r.stalls)
+	caller, outage := req.Context(), t.outageOf(r.Bucket)
+	w, err := outage.admit(caller, r, t.wait.Silence<<r.stalls)
 	if err != nil {
 		t.slots.release(slot, false)
 		return nil, err
 	}
-	r.attempts++
-	if r.attempted != nil {
-		r.attempted.Add(1)
+	r.Attempts++
+	if r.counter != nil {
+		r.counter.Add(1)
 	}
 	req = req.WithContext(w.ctx)
 	if req.Body != nil && req.Body != http.NoBody {
 		req.Body = &upload{req.Body, w}
 	}
 
-	resp, err := t.next.Do(req)
+	resp, err := t.Next.Do(req)
 	w.pause()
 	if err != nil {
 		err = w.explain(err)
-		if errors.Is(err, errStalled) {
+		if errors.Is(err, ErrStalled) {
 			r.stalls++
 		}
-		outage.unanswered(caller, r.op, w)
+		outage.unanswered(caller, r.Op, w)
 		outage.leave(w)
 		t.slots.release(slot, false)
 		return nil, err
 	}
 	t.answered.Store(true)
-	throttled := isThrottled(resp.StatusCode)
+	throttled := IsThrottled(resp.StatusCode)
 	body := &download{
 		ReadCloser: resp.Body, watchdog: w, release: sync.OnceFunc(func() { t.slots.release(slot, throttled) }),
-		caller: caller, op: r.op, outage: outage, refusal: throttled || resp.StatusCode >= http.StatusInternalServerError,
+		caller: caller, op: r.Op, outage: outage, serverError: throttled || resp.StatusCode >= http.StatusInternalServerError,
 	}
 	if count := storage.Meter(caller); resp.ContentLength < 0 {
 		body.count = count
 	} else if req.Method == http.MethodGet {
 		count(resp.ContentLength)
 	}
-	if body.refusal {
-		outage.unanswered(caller, r.op, w)
+	if body.serverError {
+		outage.unanswered(caller, r.Op, w)
 	} else if resp.ContentLength == 0 || req.Method == http.MethodHead {
-		outage.answered(r.op)
+		outage.answered(r.Op)
 	}
 	if r.streamed {
 		body.readAhead(resp.ContentLength)
@@ -96,42 +105,9 @@ func (t *transport) Do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func isThrottled(status int) bool {
+// IsThrottled reports whether an HTTP status asks for fewer requests.
+func IsThrottled(status int) bool {
 	return status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests
-}
-
-// watchdog cancels a context when it has been left running for a whole period.
-type watchdog struct {
-	ctx    context.Context
-	end    context.CancelCauseFunc
-	timer  *time.Timer
-	period time.Duration
-	since  atomic.Pointer[time.Time] // it was last started
-}
-
-func watch(ctx context.Context, period time.Duration) *watchdog {
-	w := &watchdog{period: period}
-	w.ctx, w.end = context.WithCancelCause(ctx)
-	w.since.Store(new(time.Now()))
-	w.timer = time.AfterFunc(period, func() { w.end(errStalled) })
-	return w
-}
-
-func (w *watchdog) restart() {
-	w.since.Store(new(time.Now()))
-	w.timer.Reset(w.period)
-}
-
-func (w *watchdog) pause() { w.timer.Stop() }
-
-func (w *watchdog) waitingSince() time.Time { return *w.since.Load() }
-
-// explain replaces the cancellation that the watchdog caused by errStalled.
-func (w *watchdog) explain(err error) error {
-	if err != nil && !errors.Is(err, io.EOF) && errors.Is(context.Cause(w.ctx), errStalled) {
-		return errStalled
-	}
-	return err
 }
 
 // upload is a request's body. That it is being read shows that the request is moving.
@@ -151,11 +127,11 @@ type download struct {
 	*watchdog
 	release func()
 
-	caller  context.Context
-	op      string
-	outage  *outage
-	refusal bool              // it is a server's error
-	count   func(bytes int64) // nil if the size was known beforehand
+	caller      context.Context
+	op          string
+	outage      *outage
+	serverError bool              // the status is 429 or 5xx
+	count       func(bytes int64) // nil if the size was known beforehand
 
 	ahead  []byte
 	failed error // while reading ahead
@@ -189,7 +165,7 @@ func (d *download) Read(p []byte) (int, error) {
 		d.count(int64(n))
 	}
 	switch {
-	case d.refusal:
+	case d.serverError:
 	case n > 0 || errors.Is(err, io.EOF):
 		d.outage.answered(d.op)
 	case err != nil:

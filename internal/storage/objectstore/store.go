@@ -1,17 +1,13 @@
-package s3
+package objectstore
 
 import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 )
 
 // Store is a storage.Store for the keys under one prefix of a bucket.
@@ -19,42 +15,47 @@ type Store struct {
 	storage.Counter
 	*keyspace.Lister
 
-	client *Client
-	bucket string
+	bucket Bucket
 	prefix string // empty, or ends in "/"
 }
 
-// Store returns the store whose root is the folder dir of a bucket. dir has no leading or trailing "/".
-func (c *Client) Store(bucket, dir string) *Store {
-	s := &Store{client: c, bucket: bucket}
+// NewStore returns the store whose root is the folder dir, which has no leading or trailing "/". Each of its listings has
+// at most concurrency requests in flight.
+func NewStore(bucket Bucket, dir string, concurrency int) *Store {
+	s := &Store{bucket: bucket}
 	if dir != "" {
 		s.prefix = dir + "/"
 	}
 	s.Lister = keyspace.New(func(ctx context.Context, q keyspace.Query) (keyspace.Page, error) {
-		return s.listPage(ctx, q, nil)
-	}, s.prefix, c.concurrency)
+		return s.listPage(ctx, q, 0)
+	}, s.prefix, concurrency)
 	return s
+}
+
+func (s *Store) request(op, path string) *Request {
+	return &Request{Op: op, Path: path, Bucket: s.bucket.Name()}
+}
+
+func (s *Store) listPage(ctx context.Context, q keyspace.Query, maxKeys int) (keyspace.Page, error) {
+	below, _ := strings.CutPrefix(q.Prefix, s.prefix)
+	r := s.request("list", below[:max(strings.LastIndexByte(below, '/'), 0)])
+	r.counter = &s.Lists
+	return s.bucket.List(ctx, r, q, maxKeys)
 }
 
 // Stat implements storage.Store.
 func (s *Store) Stat(ctx context.Context, path string) (storage.File, error) {
-	file := storage.File{Name: baseName(path)}
-	if storage.IsFolderMarker(file.Name) {
+	name := baseName(path)
+	if storage.IsFolderMarker(name) {
 		return storage.File{}, notAFile("stat", path)
 	}
-	r := &request{op: "stat", path: path, bucket: s.bucket, attempted: &s.Heads}
-	err := s.client.do(ctx, r, func(ctx context.Context, inRegion func(*sdk.Options)) error {
-		out, err := s.client.api.HeadObject(ctx, &sdk.HeadObjectInput{
-			Bucket: &s.bucket, Key: new(s.prefix + path), RequestPayer: s.client.payer,
-		}, inRegion)
-		if err == nil {
-			file.Size, file.ModTime = aws.ToInt64(out.ContentLength), aws.ToTime(out.LastModified)
-		}
-		return err
-	})
+	r := s.request("stat", path)
+	r.counter = &s.Heads
+	file, err := s.bucket.Head(ctx, r, s.prefix+path)
 	if err != nil {
 		return storage.File{}, err
 	}
+	file.Name = name
 	return file, nil
 }
 
@@ -78,7 +79,7 @@ func (s *Store) ReadAt(ctx context.Context, path string, p []byte, offset int64)
 	}
 	body := &stream{ctx: ctx, store: s, path: path, at: offset, end: offset + int64(len(p))}
 	if err := body.open(); err != nil {
-		if replyOf(err).status == http.StatusRequestedRangeNotSatisfiable {
+		if errors.Is(err, ErrPastEnd) {
 			return 0, io.EOF
 		}
 		return 0, err
@@ -96,5 +97,3 @@ func baseName(path string) string { return path[strings.LastIndexByte(path, '/')
 func notAFile(op, path string) error {
 	return &storage.Error{Op: op, Path: path, Reason: "does not exist", Err: storage.ErrNotFound}
 }
-
-func isNotFound(err error) bool { return errors.Is(err, storage.ErrNotFound) }

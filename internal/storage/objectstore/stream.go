@@ -1,19 +1,15 @@
-package s3
+package objectstore
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
-	"hudidoctor/internal/storage/s3/keyspace"
+	"hudidoctor/internal/storage/objectstore/keyspace"
 )
 
 // stream reads the bytes of an object from at up to end. If the connection breaks or stalls, it asks for the rest.
@@ -23,7 +19,7 @@ type stream struct {
 	path  string
 
 	at, end int64 // end is -1 for the whole object, until its size is known
-	etag    string
+	version string
 	body    io.ReadCloser
 	breaks  int   // since the last byte arrived
 	err     error // that ended the stream
@@ -36,7 +32,7 @@ func (s *stream) open() error {
 	if storage.IsFolderMarker(baseName(s.path)) {
 		return notAFile("read", s.path)
 	}
-	for range attemptsWhenStalled {
+	for range AttemptsWhenStalled {
 		if err := s.request(); !errors.Is(err, errEmptyReply) {
 			return err
 		}
@@ -45,19 +41,15 @@ func (s *stream) open() error {
 }
 
 func (s *stream) request() error {
-	client := s.store.client
-	in := &sdk.GetObjectInput{Bucket: &s.store.bucket, Key: new(s.store.prefix + s.path), RequestPayer: client.payer}
+	byteRange := ""
 	if s.end >= 0 {
-		in.Range = new(fmt.Sprintf("bytes=%d-%d", s.at, s.end-1))
+		byteRange = fmt.Sprintf("bytes=%d-%d", s.at, s.end-1)
 	}
-	var out *sdk.GetObjectOutput
-	r := &request{op: "read", path: s.path, bucket: s.store.bucket, attempted: &s.store.Gets, streamed: true}
-	err := client.do(s.ctx, r, func(ctx context.Context, inRegion func(*sdk.Options)) (err error) {
-		out, err = client.api.GetObject(ctx, in, inRegion)
-		return err
-	})
+	r := s.store.request("read", s.path)
+	r.counter, r.streamed = &s.store.Gets, true
+	out, err := s.store.bucket.Get(s.ctx, r, s.store.prefix+s.path, byteRange)
 	resumed := s.body != nil
-	if resumed && replyOf(err).status == http.StatusRequestedRangeNotSatisfiable {
+	if resumed && errors.Is(err, ErrPastEnd) {
 		return s.changed()
 	}
 	if err != nil {
@@ -66,7 +58,7 @@ func (s *stream) request() error {
 	end, err := s.seek(out)
 	switch {
 	case err != nil:
-	case resumed && (aws.ToString(out.ETag) != s.etag || end < s.end):
+	case resumed && (out.Version != s.version || end < s.end):
 		err = s.changed()
 	case s.end < 0 || end < s.end:
 		s.end = end
@@ -75,23 +67,26 @@ func (s *stream) request() error {
 		_ = out.Body.Close()
 		return err
 	}
-	s.body, s.etag = out.Body, aws.ToString(out.ETag)
+	s.body, s.version = out.Body, out.Version
 	return nil
 }
 
 // seek brings a reply's body to s.at, and returns the offset at which it ends.
-func (s *stream) seek(out *sdk.GetObjectOutput) (int64, error) {
-	if out.ContentRange != nil {
+func (s *stream) seek(out Content) (int64, error) {
+	if out.Range != nil {
 		var first, last int64
-		if _, err := fmt.Sscanf(*out.ContentRange, "bytes %d-%d", &first, &last); err != nil || first != s.at {
-			return 0, s.fail(errNotS3)
+		if _, err := fmt.Sscanf(*out.Range, "bytes %d-%d", &first, &last); err != nil || first != s.at {
+			return 0, s.fail(ErrBadReply)
 		}
 		return last + 1, nil
 	}
 	// This is the whole object, whether or not a range was asked for. A proxy may have dropped its length.
-	size := aws.ToInt64(out.ContentLength)
-	if out.ContentLength != nil && size == 0 {
-		return 0, s.confirmEmpty()
+	var size int64
+	if out.Length != nil {
+		size = *out.Length
+		if size == 0 {
+			return 0, s.confirmEmpty()
+		}
 	}
 	if size <= 0 {
 		file, err := s.store.Stat(s.ctx, s.path)
@@ -104,16 +99,16 @@ func (s *stream) seek(out *sdk.GetObjectOutput) (int64, error) {
 		}
 	}
 	if _, err := io.CopyN(io.Discard, out.Body, min(s.at, size)); err != nil {
-		return 0, s.fail(errors.Join(errBrokenReply, withoutEOF(err)))
+		return 0, s.fail(errors.Join(ErrBrokenReply, withoutEOF(err)))
 	}
 	return size, nil
 }
 
-// confirmEmpty asks the listing, the one reply that shows whether it is whole. A failing proxy answers anything with an
+// confirmEmpty checks an empty reply against the listing. A failing proxy answers anything with an
 // empty 200, and SeaweedFS does so for a folder.
 func (s *stream) confirmEmpty() error {
 	key := s.store.prefix + s.path
-	page, err := s.store.listPage(s.ctx, keyspace.Query{Prefix: key, Shallow: true}, nil)
+	page, err := s.store.listPage(s.ctx, keyspace.Query{Prefix: key, Shallow: true}, 0)
 	at := slices.IndexFunc(page.Objects, func(f storage.File) bool { return f.Name == key })
 	switch {
 	case at >= 0 && page.Objects[at].Size > 0:
@@ -144,10 +139,10 @@ func (s *stream) Read(p []byte) (int, error) {
 		}
 		_ = s.body.Close()
 		s.breaks++
-		if s.breaks < attemptsWhenStalled && s.ctx.Err() == nil {
+		if s.breaks < AttemptsWhenStalled && s.ctx.Err() == nil {
 			s.err = s.open()
 		} else {
-			s.err = s.fail(errors.Join(errBrokenReply, withoutEOF(err)))
+			s.err = s.fail(errors.Join(ErrBrokenReply, withoutEOF(err)))
 		}
 	}
 	return 0, s.err
@@ -156,7 +151,7 @@ func (s *stream) Read(p []byte) (int, error) {
 func (s *stream) Close() error { return s.body.Close() }
 
 func (s *stream) fail(err error) error {
-	return describe(s.ctx, &request{op: "read", path: s.path}, err)
+	return s.store.bucket.Describe(s.ctx, s.store.request("read", s.path), err)
 }
 
 func (s *stream) changed() error {

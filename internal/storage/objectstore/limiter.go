@@ -1,4 +1,4 @@
-package s3
+package objectstore
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 )
 
 // limiter caps the requests in flight. Throttling halves the cap, since the table's writers share the bucket's rate,
-// and each cap's worth of other replies raises it by one again.
+// and it rises by one again after as many unthrottled replies as the cap.
 type limiter struct {
 	mu       sync.Mutex
 	ceiling  int
@@ -17,12 +17,12 @@ type limiter struct {
 	waiting  []chan slot
 }
 
-// slot is leave to make one request. It holds the number of cuts when it was given.
+// A slot permits one request. Its value is the number of cuts at the time it was granted.
 type slot int
 
 func newLimiter(ceiling int) *limiter { return &limiter{ceiling: ceiling, limit: float64(ceiling)} }
 
-// acquire waits for a slot. The first to ask is the first served.
+// acquire waits for a slot, in order of arrival.
 func (l *limiter) acquire(ctx context.Context) (slot, error) {
 	granted := make(chan slot, 1)
 	l.mu.Lock()
