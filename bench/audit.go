@@ -23,12 +23,15 @@ var (
 
 func init() {
 	register(
-		benchCase{name: "audit-1000-disk", table: lakeOf(1000, small), peers: []*tool{eachReport, tenthAudit}, measure: measureAudit, targets: []target{
-			{"time as a share of 1,000 reports'", timesSlowerThan(eachReport), atMost(0.5)},
-			{"peak memory as a multiple of 100 tables'", func(r row, all results) float64 { return megabytes(r, all) / r.tools[tenthAudit].megabytes }, atMost(1.5)},
-		}},
+		benchCase{name: "audit-1000-disk", table: lakeOf(1000, small), peers: []*tool{eachReport, tenthAudit}, measure: measureAudit,
+			targets: []target{
+				{"time as a share of 1,000 reports'", timesSlowerThan(eachReport), atMost(0.5)},
+				{"peak memory as a multiple of 100 tables'",
+					func(r row, all results) float64 { return megabytes(r, all) / r.tools[tenthAudit].megabytes }, atMost(1.5)},
+			}},
 		benchCase{name: "audit-200-s3", table: lakeOf(200, small), onS3: true, measure: measureAudit, targets: []target{
-			{"share of the cap on requests in flight that is used", func(r row, _ results) float64 { return r.tools[doctor].meanInFlight / requestCap }, atLeast(0.7)},
+			{"share of the cap on requests in flight that is used",
+				func(r row, _ results) float64 { return r.tools[doctor].meanInFlight / requestCap }, atLeast(0.7)},
 			{"most requests in flight", func(r row, _ results) float64 { return r.tools[doctor].peakInFlight }, atMost(requestCap)},
 		}},
 	)
@@ -62,7 +65,8 @@ func measureAudit(ctx context.Context, l *lab, c benchCase) (r row, err error) {
 	}
 	audit := func(root string, tables int) (measurement, error) {
 		samples, history := make([]measurement, min(l.runs, 3)), filepath.Join(l.dir, "history")
-		command := []string{l.binary, "audit", root, "--no-cache", "--format", "json", "--history", filepath.Join(history, "h.db"), "--concurrency", strconv.Itoa(requestCap)}
+		command := []string{l.binary, "audit", root, "--no-cache", "--format", "json", "--history", filepath.Join(history, "h.db"),
+			"--concurrency", strconv.Itoa(requestCap)}
 		for i := range samples {
 			if err = os.RemoveAll(history); err == nil {
 				samples[i], err = l.once(ctx, &tool{live: eachAudited(tables, live)}, command, endpoint, totals{})
@@ -100,7 +104,8 @@ func eachAudited(tables int, live totals) func([]byte) (totals, error) {
 	return func(output []byte) (totals, error) {
 		right := 0
 		for _, t := range gjson.GetBytes(output, "tables").Array() {
-			if t.Get("complete").Bool() && t.Get("files").Int() == live.BaseFiles+live.LogFiles && t.Get("bytes").Int() == live.BaseBytes+live.LogBytes {
+			if t.Get("complete").Bool() && t.Get("files").Int() == live.BaseFiles+live.LogFiles &&
+				t.Get("bytes").Int() == live.BaseBytes+live.LogBytes {
 				right++
 			}
 		}

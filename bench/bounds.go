@@ -18,7 +18,8 @@ var (
 	widest = &table{name: "300000-partitions", partitions: 300_000, layout: hourly, groups: each(1)}
 	// widestCommit has one commit of 250 MB that wrote to 150,000 of them.
 	widestCommit = &table{
-		name: "300000-partitions-one-commit", partitions: 300_000, layout: hourly, groups: each(1), commits: 1, logsPerCommit: 150_000, columns: 3,
+		name: "300000-partitions-one-commit", partitions: 300_000, layout: hourly, groups: each(1), commits: 1, logsPerCommit: 150_000,
+		columns: 3,
 	}
 	// busy has 15,000 files, and 20 MB of active commits.
 	busy = &table{name: "busy", partitions: 300, layout: hourly, groups: each(20), columns: 18}

@@ -11,7 +11,7 @@ var withBundle = &tool{
 	name: "hudi-doctor, saving",
 	command: func(l *lab, c benchCase, location string) []string {
 		out := filepath.Join(l.dir, "saved")
-		_ = os.RemoveAll(out) // if it stays, it only takes room
+		_ = os.RemoveAll(out) // a failure only wastes disk space
 		command := slices.DeleteFunc(doctor.command(l, c, location), func(arg string) bool { return arg == "--no-save" })
 		return append(command, "--out", out)
 	},

@@ -16,7 +16,8 @@ func init() {
 		{"peak memory, MB", megabytes, atMost(200)},
 		{"times faster than the History Server's replay", timesFasterThan(historyServer), atLeast(10)},
 	}
-	for _, e := range []eventLog{{name: "eventlog-1gb-many-tasks", bytes: 1e9, spread: 100}, {name: "eventlog-1gb-many-stages", bytes: 1e9, spread: 1}} {
+	for _, e := range []eventLog{{name: "eventlog-1gb-many-tasks", bytes: 1e9, spread: 100},
+		{name: "eventlog-1gb-many-stages", bytes: 1e9, spread: 1}} {
 		register(benchCase{name: e.name, peers: []*tool{historyServer}, targets: targets, measure: e.measure})
 	}
 }
@@ -51,7 +52,8 @@ func (e eventLog) measure(ctx context.Context, l *lab, c benchCase) (row, error)
 	}
 	r := row{files: 1, tools: map[*tool]measurement{doctor: summarise(samples)}}
 	if slices.Contains(c.peers, withBundle) {
-		if r.tools[withBundle], err = l.once(ctx, counting, withBundle.command(l, c, filepath.Join(dir, recordedTable)), "", totals{}); err != nil {
+		command := withBundle.command(l, c, filepath.Join(dir, recordedTable))
+		if r.tools[withBundle], err = l.once(ctx, counting, command, "", totals{}); err != nil {
 			return row{}, err
 		}
 	}

@@ -48,8 +48,9 @@ const (
 var (
 	counterOfKey = map[string]counter{
 		"Stage ID": stageID, "Stage IDs": stageID, "Job ID": jobID, "Task ID": taskID, "Index": taskIndex, "Partition ID": taskIndex,
-		"executionId": executionID, "rootExecutionId": executionID, "spark.sql.execution.id": executionID, "spark.sql.execution.root.id": executionID,
-		"Number of Tasks": taskCount, "Submission Time": timestamp, "Completion Time": timestamp, "Launch Time": timestamp,
+		"executionId": executionID, "rootExecutionId": executionID, "spark.sql.execution.id": executionID,
+		"spark.sql.execution.root.id": executionID,
+		"Number of Tasks":             taskCount, "Submission Time": timestamp, "Completion Time": timestamp, "Launch Time": timestamp,
 		"Finish Time": timestamp, "Timestamp": timestamp, "time": timestamp,
 	}
 	numberedKey = regexp.MustCompile(`"([\w .]+)":["\[]?(\d+(?:,\d+)*)`)

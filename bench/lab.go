@@ -110,7 +110,8 @@ func (l *lab) once(ctx context.Context, t *tool, command []string, endpoint stri
 		return measurement{}, fmt.Errorf("%w\n%s", err, &stderr)
 	}
 	state := cmd.ProcessState
-	m := measurement{seconds: time.Since(start).Seconds(), cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(), megabytes: peakMegabytes(state)}
+	m := measurement{seconds: time.Since(start).Seconds(), cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(),
+		megabytes: peakMegabytes(state)}
 	if t.live != nil {
 		got, err := t.live(stdout.Bytes())
 		if err != nil {

@@ -52,7 +52,8 @@ func init() {
 		large,
 		{name: "skewed", partitions: 1000, layout: hourly, groups: func(p int) int { return 1 + 6000/(p+1) }},
 		{name: "dated", partitions: 2000, layout: byTime("year,month,day", 24*time.Hour, "2006/01/02"), groups: each(20)},
-		{name: "one-level", partitions: 20000, layout: layout{"customer", func(p int) string { return fmt.Sprint("customer=", p) }}, groups: each(1)},
+		{name: "one-level", partitions: 20000, layout: layout{"customer", func(p int) string { return fmt.Sprint("customer=", p) }},
+			groups: each(1)},
 		{name: "bucket-index", partitions: 10, layout: hourly, groups: each(2000), bucketIDs: true},
 		{name: "unpartitioned", partitions: 1, layout: layout{"", func(int) string { return "" }}, groups: each(40000)},
 	} {

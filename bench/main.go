@@ -50,7 +50,8 @@ func main() {
 
 func run(ctx context.Context) error {
 	var l lab
-	flag.StringVar(&l.dir, "dir", filepath.Join(os.TempDir(), "hudi-doctor-bench"), "where tables and peers are kept between runs; the files are sparse, so never copy it")
+	flag.StringVar(&l.dir, "dir", filepath.Join(os.TempDir(), "hudi-doctor-bench"),
+		"where tables and peers are kept between runs; the files are sparse, so never copy it")
 	flag.StringVar(&l.binary, "binary", "", "the hudi-doctor to measure (default: build ./cmd/hudi-doctor)")
 	flag.IntVar(&l.runs, "runs", 7, "runs of hudi-doctor and find, of which the median counts; the slow peers run once")
 	pattern := flag.String("cases", "", "run the cases whose names match this regular expression")
@@ -102,7 +103,8 @@ func choose(pattern string, peers []string) ([]benchCase, error) {
 	var chosen []benchCase
 	for _, c := range cases {
 		if match.MatchString(c.name) {
-			c.peers = slices.DeleteFunc(slices.Clone(c.peers), func(t *tool) bool { return slices.Contains(optionalPeers, t) && !slices.Contains(peers, t.name) })
+			c.peers = slices.DeleteFunc(slices.Clone(c.peers),
+				func(t *tool) bool { return slices.Contains(optionalPeers, t) && !slices.Contains(peers, t.name) })
 			chosen = append(chosen, c)
 		}
 	}

@@ -39,7 +39,8 @@ var (
 		{&tool{name: "the page of all tables"}, "/?q=db", "text/html", "1 to 100 of 10,000", 1},
 		{&tool{name: "a table's page"}, "/catalog_objects?object_type=TABLE&object_name=default.events", "text/html", `id="trends"`, 1},
 		{&tool{name: "a table's last 10 runs"}, "/jobExecutions/idType=TABLE&id.string=db50.t5000&limit=10", "", `"taskId"`, 10},
-		{&tool{name: "a job's last 100 runs, no tasks"}, "/jobExecutions/idType=JOB_NAME&id.string=lake&limit=100&includeTaskExecutions=false", "", `"jobId"`, 100},
+		{&tool{name: "a job's last 100 runs, no tasks"}, "/jobExecutions/idType=JOB_NAME&id.string=lake&limit=100&includeTaskExecutions=false",
+			"", `"jobId"`, 100},
 	}
 	// These answers are many megabytes, and have no target.
 	bulkRequests = []request{
@@ -58,7 +59,8 @@ func init() {
 			c.targets = append(c.targets, target{r.name + ", ms", millisecondsOf(r.tool), atMost(200)})
 		}
 	}
-	c.peers, c.targets = append(c.peers, callbackP99), append(c.targets, target{callbackP99.name + ", ms", millisecondsOf(callbackP99), atMost(50)})
+	c.peers = append(c.peers, callbackP99)
+	c.targets = append(c.targets, target{callbackP99.name + ", ms", millisecondsOf(callbackP99), atMost(50)})
 	register(c)
 }
 
@@ -184,7 +186,8 @@ func (s *runningService) burst(ctx context.Context, home string) (p99 float64, e
 	time.Sleep(5 * time.Second) // for a second run, if there is going to be one
 	body, _, err := s.ask(ctx, http.MethodGet, runs, "", "")
 	jobs, _, jobsErr := s.ask(ctx, http.MethodGet, "/jobs", "", "")
-	if tasks, queued := strings.Count(body, `"taskId"`), gjson.Get(jobs, "jobs.0.queued").Int(); err == nil && (tasks != burstTables || queued > 0) {
+	tasks, queued := strings.Count(body, `"taskId"`), gjson.Get(jobs, "jobs.0.queued").Int()
+	if err == nil && (tasks != burstTables || queued > 0) {
 		err = fmt.Errorf("callbacks for %d tables became %d reports, and %d more wait", burstTables, tasks, queued)
 	}
 	slices.Sort(times)

@@ -29,8 +29,9 @@ func serviceTable(home string, n int) string {
 func (l *lab) buildService(ctx context.Context, home string) error {
 	roots := "\naudit.roots=" + filepath.ToSlash(filepath.Join(home, "lake"))
 	files := map[string]string{
-		filepath.Join(home, "jobs", "lake.job"):    "job.name=lake\njob.schedule=0 0 0 1 1 ? 2099" + roots,
-		filepath.Join(home, "jobs", "commits.job"): "job.name=commits\ntrigger.callback=true\nhoodie.write.commit.callback.http.api.key=" + callbackKey + roots,
+		filepath.Join(home, "jobs", "lake.job"): "job.name=lake\njob.schedule=0 0 0 1 1 ? 2099" + roots,
+		filepath.Join(home, "jobs", "commits.job"): "job.name=commits\ntrigger.callback=true\nhoodie.write.commit.callback.http.api.key=" +
+			callbackKey + roots,
 	}
 	for n := 1; n < serviceTables; n++ {
 		database, name := fmt.Sprint("db", n/tablesPerDatabase), fmt.Sprint("t", n)
@@ -68,15 +69,20 @@ func (l *lab) buildService(ctx context.Context, home string) error {
 var nightlyCopies = []string{
 	`INSERT INTO gobblin_job_executions SELECT job_name, {job}, {start}, {end}, duration, state, launched_tasks, completed_tasks,
 		launcher_type, tracking_url, created_ts, last_modified_ts FROM temp.job_executions`,
-	`INSERT INTO gobblin_task_executions SELECT {task}, {job}, {start}, {end}, duration, state, failure_exception, low_watermark, high_watermark,
+	`INSERT INTO gobblin_task_executions SELECT {task}, {job}, {start}, {end}, duration, state, failure_exception,
+		low_watermark, high_watermark,
 		table_namespace, table_name, table_type, created_ts, last_modified_ts FROM temp.task_executions`,
 	`INSERT INTO doctor_reports SELECT {task}, table_key, standing, NULL FROM temp.reports`,
-	`INSERT INTO gobblin_job_metrics SELECT NULL, metric_group, metric_name, metric_type, metric_value, {job}, created_ts, last_modified_ts FROM temp.job_metrics`,
-	`INSERT INTO gobblin_job_properties SELECT NULL, property_key, property_value, {job}, created_ts, last_modified_ts FROM temp.job_properties`,
+	`INSERT INTO gobblin_job_metrics SELECT NULL, metric_group, metric_name, metric_type, metric_value, {job}, created_ts,
+		last_modified_ts FROM temp.job_metrics`,
+	`INSERT INTO gobblin_job_properties SELECT NULL, property_key, property_value, {job}, created_ts,
+		last_modified_ts FROM temp.job_properties`,
 	`INSERT INTO gobblin_task_metrics SELECT NULL, metric_group, metric_name, metric_type, metric_value, {task}, created_ts, last_modified_ts
 		FROM temp.task_metrics WHERE {detailed}`,
-	`INSERT INTO gobblin_task_properties SELECT NULL, property_key, property_value, {task}, created_ts, last_modified_ts FROM temp.task_properties WHERE {detailed}`,
-	`INSERT INTO doctor_trends SELECT table_key, (slot + 400 - {days}) % 400, {start}, status, critical, warning, live_files, live_bytes FROM temp.trends WHERE slot >= 0`,
+	`INSERT INTO gobblin_task_properties SELECT NULL, property_key, property_value, {task}, created_ts,
+		last_modified_ts FROM temp.task_properties WHERE {detailed}`,
+	`INSERT INTO doctor_trends SELECT table_key, (slot + 400 - {days}) % 400, {start}, status, critical, warning, live_files,
+		live_bytes FROM temp.trends WHERE slot >= 0`,
 }
 
 func addYear(ctx context.Context, file string) error {
@@ -91,7 +97,8 @@ func addYear(ctx context.Context, file string) error {
 		return err
 	}
 	script := []string{`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000`,
-		`CREATE TEMP TABLE reports AS SELECT task_id, table_key, standing FROM doctor_reports; CREATE TEMP TABLE trends AS SELECT * FROM doctor_trends`}
+		`CREATE TEMP TABLE reports AS SELECT task_id, table_key, standing FROM doctor_reports;
+		CREATE TEMP TABLE trends AS SELECT * FROM doctor_trends`}
 	for _, name := range []string{"job_executions", "job_metrics", "job_properties", "task_executions", "task_metrics", "task_properties"} {
 		script = append(script, `CREATE TEMP TABLE `+name+` AS SELECT * FROM gobblin_`+name)
 	}

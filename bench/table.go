@@ -192,7 +192,8 @@ func (w *tableWriter) commit(f *os.File, logs []logFile) error {
 	if len(logs) > 0 {
 		fmt.Fprint(out, " ]")
 	}
-	fmt.Fprintf(out, "\n  },\n  \"compacted\" : false,\n  \"extraMetadata\" : { \"schema\" : %q },\n  \"operationType\" : \"UPSERT\"\n}", schema)
+	fmt.Fprintf(out, "\n  },\n  \"compacted\" : false,\n  \"extraMetadata\" : { \"schema\" : %q },\n  \"operationType\" : \"UPSERT\"\n}",
+		schema)
 	return out.Flush()
 }
 

@@ -112,7 +112,8 @@ func (b *bucket) list(w http.ResponseWriter, q url.Values) {
 	time.Sleep(*perPage * time.Duration(n) / 1000)
 	w.Header().Set("Content-Type", "application/xml")
 	fmt.Fprintf(w, `<?xml version="1.0" encoding="UTF-8"?><ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><Name>lake</Name>`+
-		"<Prefix>%s</Prefix><KeyCount>%d</KeyCount><MaxKeys>%d</MaxKeys><IsTruncated>%t</IsTruncated>", html.EscapeString(prefix), n, limit, more())
+		"<Prefix>%s</Prefix><KeyCount>%d</KeyCount><MaxKeys>%d</MaxKeys><IsTruncated>%t</IsTruncated>", html.EscapeString(prefix), n, limit,
+		more())
 	if more() {
 		fmt.Fprintf(w, "<NextContinuationToken>%d</NextContinuationToken>", i)
 	}
@@ -145,7 +146,8 @@ func (b *bucket) get(w http.ResponseWriter, r *http.Request, key string) {
 	http.ServeContent(w, r, "", b.objects[i].mtime, f)
 }
 
-// reply leaves just before its last bytes go, since the client's next request can overtake the handler's return.
+// reply stops counting as in flight just before its last bytes are sent, since the client's next request can overtake
+// the handler's return.
 type reply struct {
 	http.ResponseWriter
 	leave   func()
@@ -222,7 +224,8 @@ func (b *bucket) load(folder string) error {
 		if err != nil {
 			return err
 		}
-		xml := fmt.Sprintf("<Contents><Key>%s</Key><LastModified>%s</LastModified><ETag>%s</ETag><Size>%d</Size><StorageClass>STANDARD</StorageClass></Contents>",
+		xml := fmt.Sprintf("<Contents><Key>%s</Key><LastModified>%s</LastModified><ETag>%s</ETag>"+
+			"<Size>%d</Size><StorageClass>STANDARD</StorageClass></Contents>",
 			html.EscapeString(key), info.ModTime().UTC().Format("2006-01-02T15:04:05.000Z"), html.EscapeString(etag), info.Size())
 		b.objects = append(b.objects, object{key, xml, info.ModTime()})
 		return nil

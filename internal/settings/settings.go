@@ -34,7 +34,7 @@ type Settings struct {
 	Output   string
 	BasePath string
 	Keep     int
-	// KeepGiven is false if Keep is only the default, which yields to what an earlier report was given.
+	// KeepGiven is false if Keep is only the default, which gives way to the value that an earlier report was given.
 	KeepGiven bool
 
 	Zip, ZipCommitsOnly bool
@@ -98,7 +98,8 @@ func Parse(values map[string]string) (*Settings, error) {
 		return nil, &Error{err}
 	}
 	if s.ValidateMetadata && s.Listing == ListMetadata {
-		return nil, &Error{errors.New("--validate-metadata compares the metadata table with storage, so it cannot be used with --listing metadata")}
+		return nil, &Error{errors.New("--validate-metadata compares the metadata table with storage, so it cannot be used with " +
+			"--listing metadata")}
 	}
 	return s, nil
 }

@@ -29,7 +29,8 @@ func (q *TimelineQuery) SetSince(text string) error {
 		q.SinceInstant = text
 		return nil
 	}
-	if t, ok := parseTime(text, append([]string{time.DateOnly, "2006-01-02Z", "2006-01-02T15:04:05", "2006-01-02T15:04"}, zonedLayouts...)...); ok {
+	layouts := append([]string{time.DateOnly, "2006-01-02Z", "2006-01-02T15:04:05", "2006-01-02T15:04"}, zonedLayouts...)
+	if t, ok := parseTime(text, layouts...); ok {
 		q.Since = t
 		return nil
 	}

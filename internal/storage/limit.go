@@ -10,7 +10,7 @@ import (
 
 // WithLimit returns a context that ends when limit has passed since start. A limit of zero is none.
 //
-// Unlike a plain deadline it lets a backend tell a store that was silent for most of the time from one that was busy.
+// Unlike a plain deadline it lets a driver tell a store that was silent for most of the time from one that was busy.
 func WithLimit(ctx context.Context, start time.Time, limit time.Duration) (context.Context, context.CancelFunc) {
 	if limit <= 0 {
 		return context.WithCancel(ctx)

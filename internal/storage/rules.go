@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// What follows is for backends, so that they agree.
+// Rules that every store follows.
 
 // MetaFolder is the folder that makes its parent a Hudi table, and that a Destination never creates.
 const MetaFolder = ".hoodie"

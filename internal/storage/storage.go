@@ -1,7 +1,7 @@
 // Package storage is the contract between the code that reads a table and the places a table can be.
 //
 // A path is relative to the store's root, separated by "/", with no leading or trailing "/". The root is "".
-// Backends live in the folders below, and all pass the suite in storagetest.
+// The stores are in the folders below, and all pass the suites in storagetest. Package drivers opens a Location with the right one.
 package storage
 
 import (
@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// File is one stored file. Folder stand-ins, such as keys that end in "/" or "_$folder$", are not files.
+// File is one stored file. Folder markers, such as keys that end in "/" or "_$folder$", are not files.
 type File struct {
 	Name    string `privacy:"file"` // without its folder
 	Size    int64
@@ -27,7 +27,7 @@ type Folder struct {
 
 // Store reads one tree of files. It has no way to change them, and is safe for concurrent use.
 //
-// A failure is an *Error, returned after the backend has used up its own retries. When ctx ends, calls return soon
+// A failure is an *Error, returned after the store has used up its own retries. When ctx ends, calls return soon
 // with an error that wraps ctx.Err().
 type Store interface {
 	// Stat describes one file. A folder is ErrNotFound.

@@ -13,8 +13,8 @@ var ErrStuck = &Error{Op: "read", Reason: "the file system stopped answering", H
 // stuckAfter is far more than any work takes to notice that its context has ended.
 const stuckAfter = 5 * time.Second
 
-// UnlessStuck returns what work does, or ErrStuck. No context ends a call on a network mount that hangs, so the work is
-// then left behind, and whatever it uses must be left to it. A panic in work is the caller's.
+// UnlessStuck returns what work does, or ErrStuck. A context cannot interrupt a call on a hung network mount, so
+// work is then left running, and the caller must not touch what it uses. A panic in work is raised again in the caller.
 func UnlessStuck[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	if _, limited := ctx.Deadline(); !limited {
 		return work()

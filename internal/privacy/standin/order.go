@@ -85,7 +85,7 @@ func (n *Names) InOrder(depth int, value string) string {
 	return l.prefix + p.fraction()
 }
 
-// streak takes a new value to go on from the neighbour that came last. Between values of earlier runs, it takes it for
+// streak assumes that a new value continues from the neighbour that came last. Between values of earlier runs, it assumes
 // the next of a long series, such as that of the days, which grows from the side where the values lie closer.
 func (l *level) streak(before, after *placed) int32 {
 	switch {

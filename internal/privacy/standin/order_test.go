@@ -82,7 +82,7 @@ func TestAStandInSaysNothingOfWhereItsValueLies(t *testing.T) {
 	}
 }
 
-func TestARunGoesOnFromTheLast(t *testing.T) {
+func TestARunContinuesThePreviousOne(t *testing.T) {
 	for name, values := range map[string][]string{"a day each run": numbered(200), "a backfill": numbered(200)} {
 		if name == "a backfill" {
 			slices.Reverse(values)

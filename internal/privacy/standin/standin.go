@@ -1,4 +1,4 @@
-// Package standin makes the stand-ins for names, and keeps the key and the map back for the table's owner.
+// Package standin makes the stand-ins for names, and keeps the key and the reverse map for the table's owner.
 //
 // A stand-in is a keyed hash, so it is the same from run to run, and nobody without the key can test a guess against it.
 // Those of partition values keep their order instead, and are the same from run to run through the map.
@@ -43,7 +43,7 @@ func New(key []byte) *Names {
 	return &Names{key: key, byName: map[[2]string]string{}, unsaved: map[string]string{}, kept: func() Map { return nil }}
 }
 
-// allUnsaved yields the stand-ins that the map back may lack, with their names. The caller holds the lock.
+// allUnsaved yields the stand-ins that the reverse map may lack, with their names. The caller holds the lock.
 func (n *Names) allUnsaved(yield func(standIn, name string) bool) {
 	for standIn, name := range n.unsaved {
 		if !yield(standIn, name) {
@@ -88,7 +88,7 @@ func (n *Names) Sum(purpose, text string) []byte {
 // Names that differ only in letter case get stand-ins that do so too, since such a change of a column is a finding.
 func (n *Names) Of(prefix, name string) string { return n.of(prefix, name, math.MaxInt) }
 
-// OneOfMany is Of for the names that a table may have millions of. Past a limit they are left out of the map back.
+// OneOfMany is Of for the names that a table may have millions of. Past a limit they are left out of the reverse map.
 func (n *Names) OneOfMany(prefix, name string) string { return n.of(prefix, name, manyNames) }
 
 func (n *Names) of(prefix, name string, limit int) string {

@@ -26,7 +26,8 @@ func TestStandInsDependOnKeyKindAndName(t *testing.T) {
 			t.Errorf("%s is like %s", other, price)
 		}
 	}
-	if a, b := n.Of("col", "Price"), n.Of("col", "PRICE"); a == price || a == b || !strings.EqualFold(a, price) || !strings.EqualFold(b, price) {
+	if a, b := n.Of("col", "Price"), n.Of("col", "PRICE"); a == price || a == b || !strings.EqualFold(a, price) ||
+		!strings.EqualFold(b, price) {
 		t.Errorf("the spellings of %s are %s and %s", price, a, b)
 	}
 }
@@ -36,7 +37,8 @@ func TestTheMapOfManyNamesIsBounded(t *testing.T) {
 	for i := range manyNames {
 		n.OneOfMany("file", strconv.Itoa(i))
 	}
-	if n.OneOfMany("file", "last") != New(nil).Of("file", "last") || n.unsaved[n.Of("part", "oslo")] != "oslo" || len(n.unsaved) != manyNames+1 {
+	if n.OneOfMany("file", "last") != New(nil).Of("file", "last") || n.unsaved[n.Of("part", "oslo")] != "oslo" ||
+		len(n.unsaved) != manyNames+1 {
 		t.Errorf("the map has %d names", len(n.unsaved))
 	}
 }
@@ -48,7 +50,8 @@ func newPlaces(t *testing.T, saving bool) Places {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Places{Opener: drivers.New(storage.Options{}), Table: table, Folder: new(table.Join("report")), Saving: saving, Limit: context.WithCancel}
+	return Places{Opener: drivers.New(storage.Options{}), Table: table, Folder: new(table.Join("report")), Saving: saving,
+		Limit: context.WithCancel}
 }
 
 func TestEachRunAddsToTheMap(t *testing.T) {
@@ -96,7 +99,8 @@ func TestADamagedKeyIsNeitherUsedNorReplaced(t *testing.T) {
 	if err := first.Save(t.Context(), p); err != nil {
 		t.Fatal(err)
 	}
-	if left, _ := os.ReadFile(path); string(left) != "00\n" || standIn == New([]byte{0}).Of("part", "oslo") || Open(t.Context(), p).Of("part", "oslo") != standIn {
+	if left, _ := os.ReadFile(path); string(left) != "00\n" || standIn == New([]byte{0}).Of("part", "oslo") ||
+		Open(t.Context(), p).Of("part", "oslo") != standIn {
 		t.Errorf("the key is %q, and the state folder does not take its place", left)
 	}
 }

@@ -48,10 +48,10 @@ type state struct {
 type Update struct {
 	Encode  func(io.Writer) error
 	Changed bool // since it was loaded
-	Heavy   bool // it spares so much reading that it is worth a request
+	Heavy   bool // it saves enough reading to be worth a request
 }
 
-// Open returns a table's cache. A report folder outside the table is not used: it may have readers that the table has not.
+// Open returns a table's cache. A report folder outside the table is not used: it may have readers who cannot read the table.
 func Open(opener *drivers.Opener, table storage.Location, reportFolder *storage.Location) *Table {
 	t := &Table{opener: opener, table: table, user: openUserFolder(table)}
 	if reportFolder != nil && reportFolder.Within(table) {
@@ -60,7 +60,7 @@ func Open(opener *drivers.Opener, table storage.Location, reportFolder *storage.
 	return t
 }
 
-// FromUser offers the copy in the user's cache folder to take, which reports whether it will be used.
+// FromUser passes the copy in the user's cache folder to take, which reports whether it accepts it.
 func (t *Table) FromUser(kind Kind, take func(io.Reader) bool) {
 	t.digests[kind].fromUser = t.user.read(kind, take)
 }

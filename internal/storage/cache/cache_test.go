@@ -30,7 +30,7 @@ func keeping(table storage.Location, folder *storage.Location, size int) *Table 
 	return c
 }
 
-func TestTheLeastLatelyUsedDigestsMakeRoom(t *testing.T) {
+func TestTheLeastRecentlyUsedDigestsMakeRoom(t *testing.T) {
 	defer func(limit int64) { maxBytes = limit }(maxBytes)
 	dir, lake := t.TempDir(), t.TempDir()
 	t.Setenv(Variable, dir)

@@ -23,7 +23,7 @@ const Variable = "HUDI_DOCTOR_CACHE"
 
 var maxBytes int64 = 1 << 30 // a test lowers it
 
-// userFolder is a table's files in the user's cache folder. The zero value has none, and takes none.
+// userFolder is a table's files in the user's cache folder. The zero value reads and writes nothing.
 type userFolder struct{ dir, table string }
 
 func openUserFolder(table storage.Location) userFolder {
@@ -58,12 +58,12 @@ func (u userFolder) read(kind Kind, take func(io.Reader) bool) bool {
 		return false
 	}
 	defer file.Close()
-	_ = os.Chtimes(path, time.Time{}, time.Now()) // those that were used least lately go first
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // the least recently used go first
 	return take(file)
 }
 
 func (u userFolder) createTemp(kind Kind) (*os.File, error) {
-	if err := os.MkdirAll(u.dir, 0o700); err != nil { // as it is for ""
+	if err := os.MkdirAll(u.dir, 0o700); err != nil { // which also fails if there is no folder
 		return nil, err
 	}
 	return os.CreateTemp(u.dir, u.name(kind)+".*.tmp")
@@ -74,7 +74,7 @@ func (u userFolder) writable() bool {
 	return err == nil && errors.Join(file.Close(), os.Remove(file.Name())) == nil
 }
 
-// write does not sync: what a crash leaves fails its checksums.
+// write does not sync: a file damaged by a crash fails its checksums.
 func (u userFolder) write(kind Kind, encode func(io.Writer) error) {
 	file, err := u.createTemp(kind)
 	if err != nil {
@@ -89,7 +89,7 @@ func (u userFolder) write(kind Kind, encode func(io.Writer) error) {
 	}
 }
 
-// room is how much each folder could still take when this process last looked, so that an audit need not for each table.
+// room is how much each folder could still take when this process last looked, so that an audit need not look for each table.
 var room = struct {
 	sync.Mutex
 	byDir map[string]int64
@@ -107,7 +107,7 @@ func (u userFolder) grew(bytes int64) {
 // blocks returns the space that a file takes.
 func blocks(size int64) int64 { return (size/4096 + 1) * 4096 }
 
-// prune removes the least lately used files until the rest are well within the limit, and returns the size of those.
+// prune removes the least recently used files until the rest are well within the limit, and returns the size of those.
 func prune(dir string) (total int64) {
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo

@@ -36,7 +36,7 @@ func ReadersOf(table, dir string) (r Readers) {
 		r.narrow(above, 0)
 	}
 	if info, err := os.Stat(meta); err == nil && os.Geteuid() == 0 && holds(table, dir) {
-		// What root leaves in a table must not lock its writer out, who saves there too and may drop it.
+		// Files that root saves in a table must not lock out its writer, who also saves there and may drop the table.
 		if owner, group, known := owners(info); known {
 			r.owner = &owner
 			if r.group == nil {
@@ -47,7 +47,7 @@ func ReadersOf(table, dir string) (r Readers) {
 	return r
 }
 
-// narrow takes away whoever lacks the needed access to a path, or cannot enter it if it is a folder.
+// narrow removes the readers who lack the needed access to a path, or cannot enter it if it is a folder.
 func (r *Readers) narrow(path string, needed fs.FileMode) {
 	info, err := os.Stat(path)
 	if err != nil {

@@ -117,7 +117,7 @@ func syncFile(f *os.File) error {
 }
 
 // publishIfAbsent links the file into place, which fails if the name is taken.
-// A file system without hard links, such as a mounted bucket, gets a look and then a rename.
+// A file system without hard links, such as a mounted bucket, gets a check and then a rename.
 func publishIfAbsent(from, to string) error {
 	if os.Link(from, to) == nil {
 		return nil

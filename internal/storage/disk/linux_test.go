@@ -46,7 +46,7 @@ func TestLinksAreFollowedWithoutLooping(t *testing.T) {
 	}
 }
 
-func TestAPipeIsNoFile(t *testing.T) {
+func TestAPipeIsNotAFile(t *testing.T) {
 	store := NewStore(oddFolder(t))
 	_, _, err := store.Open(t.Context(), "pipe")
 	_ = storagetest.WantError(t, err, storage.ErrNotFound)
@@ -79,7 +79,7 @@ func TestUnreadableFoldersArriveWithTheirError(t *testing.T) {
 		}
 		defer os.Chmod(filepath.Join(root, dir), 0o755) //nolint:errcheck // The folder's removal would fail in turn.
 	}
-	if os.Geteuid() == 0 { // to whom nothing is denied
+	if os.Geteuid() == 0 { // root is denied nothing
 		if err := syscall.Seteuid(65534); err != nil {
 			t.Skip("cannot become an ordinary user:", err)
 		}

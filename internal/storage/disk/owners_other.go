@@ -6,5 +6,5 @@ import "io/fs"
 
 const noFollow = 0
 
-// owners knows none on Windows, where a file inherits its folder's list of readers.
+// owners returns nothing on Windows, where a file inherits its folder's list of readers.
 func owners(fs.FileInfo) (owner, group int, known bool) { return 0, 0, false }

@@ -12,7 +12,7 @@ import (
 	"hudidoctor/internal/storage"
 )
 
-// manyFolders is how many sub-folders are too many to keep the room for, to the end of a walk.
+// manyFolders is the number of sub-folders above which their buffer is freed instead of reused.
 const manyFolders = 10_000
 
 // Walk implements storage.Store.

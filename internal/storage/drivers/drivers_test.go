@@ -58,9 +58,10 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
-func TestMovingAbout(t *testing.T) {
+func TestJoinParentAndBase(t *testing.T) {
 	table := parse(t, "s3://lake/db/t")
-	for rel, want := range map[string]string{".hoodie/": "s3://lake/db/t/.hoodie", "../x": "s3://lake/db/x", "../../../..": "s3://lake", "": "s3://lake/db/t"} {
+	for rel, want := range map[string]string{".hoodie/": "s3://lake/db/t/.hoodie", "../x": "s3://lake/db/x", "../../../..": "s3://lake",
+		"": "s3://lake/db/t"} {
 		if got := table.Join(rel); got != parse(t, want) {
 			t.Errorf("Join(%q) is %q", rel, got)
 		}

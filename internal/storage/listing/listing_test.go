@@ -76,7 +76,8 @@ Last Modified, Size (bytes), owner, Path, isDir
 ./.hoodie,4096,1705314600.0000000000
 ./.hoodie/hoodie.properties,12,1705314600.0000000000
 ./city=São Paulo, SP/a b.parquet,435136,1706778300.0000000000`, time.Second, true},
-	"tabs, path last": {"12\t1705314600000\tfile:/t/.hoodie/hoodie.properties\n435136\t1706778300000\tfile:/t/city=São Paulo, SP/a b.parquet", time.Second, true},
+	"tabs, path last": {"12\t1705314600000\tfile:/t/.hoodie/hoodie.properties\n435136\t1706778300000\tfile:/t/city=São Paulo, SP/a " +
+		"b.parquet", time.Second, true},
 	"Windows, day first": {`sep=;
 C:\t\city=São Paulo, SP\a b.parquet;435.136;01/02/2024 09:05
 C:\t\.hoodie\hoodie.properties;12;15/01/2024 10:30`, time.Minute, false},
@@ -110,7 +111,7 @@ func TestSpellings(t *testing.T) {
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s.text)
 		for saved, text := range map[string]string{
 			"LF": s.text, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(s.text, "\n", "\r\n"), "CR": strings.ReplaceAll(s.text, "\n", "\r"),
-			"gzip": gzipped(s.text), "UTF-16": wide, "Windows-1252": strings.ReplaceAll(s.text, "ã", "\xe3"), "twice": s.text + "\n" + s.text[strings.Index(s.text, "\n")+1:],
+			"gzip": gzipped(s.text), "UTF-16": wide, "twice": s.text + "\n" + s.text[strings.Index(s.text, "\n")+1:],
 		} {
 			l, err := Parse(strings.NewReader(text))
 			if err != nil {
@@ -120,6 +121,13 @@ func TestSpellings(t *testing.T) {
 				t.Errorf("%s, %s: %+v\n%s", name, saved, l, got)
 			}
 		}
+	}
+}
+
+func TestAPathThatIsNotUTF8IsRefused(t *testing.T) {
+	_, err := Parse(strings.NewReader("path,size\np/a.parquet,1\ncity=S\xe3o/b.parquet,2\n"))
+	if !errors.Is(err, errEncoding) || !strings.Contains(err.Error(), "line 3") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -168,7 +176,8 @@ func TestErrors(t *testing.T) {
 		"secret/a,1,yesterday":                                                   "line 1: the time",
 		"secret/a,1,1/2/2024":                                                    "day or the month",
 	} {
-		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
 	}
@@ -192,7 +201,8 @@ func TestListingOverACopy(t *testing.T) {
 	dir, copied := t.TempDir(), time.Date(2025, 5, 5, 5, 5, 0, 0, time.UTC)
 	for _, name := range []string{"outside", "t/.hoodie/hoodie.properties", "t/.hoodie/2.commit"} {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("abc"), 0o644), os.Chtimes(path, copied, copied)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("abc"), 0o644),
+			os.Chtimes(path, copied, copied)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -209,11 +219,13 @@ func TestListingOverACopy(t *testing.T) {
 	if got := describe(t, store, ".."); got != want {
 		t.Error(got)
 	}
-	if root, err := store.List(ctx, ""); err != nil || !slices.Equal(slices.Sorted(slices.Values(root.Folders)), []string{"..", ".hoodie", "p"}) {
+	if root, err := store.List(ctx, ""); err != nil ||
+		!slices.Equal(slices.Sorted(slices.Values(root.Folders)), []string{"..", ".hoodie", "p"}) {
 		t.Error(root, err)
 	}
 	for path, want := range map[string]error{
-		".hoodie/2.commit": nil, "p/f": storage.ErrWithheld, "../outside": storage.ErrWithheld, "p": storage.ErrNotFound, "p/g": storage.ErrNotFound,
+		".hoodie/2.commit": nil, "p/f": storage.ErrWithheld, "../outside": storage.ErrWithheld, "p": storage.ErrNotFound,
+		"p/g": storage.ErrNotFound,
 	} {
 		_, openErr := storage.ReadFile(ctx, store, path, 9)
 		_, readErr := store.ReadAt(ctx, path, make([]byte, 1), 0)
@@ -240,7 +252,8 @@ func FuzzParse(f *testing.F) {
 func BenchmarkMillionFiles(b *testing.B) {
 	var text strings.Builder
 	for i := range uint64(1_000_000) {
-		fmt.Fprintf(&text, "-rw-r--r--   3 hive hadoop %10d 2024-01-15 10:30 hdfs://host/t/p=%d/%036x-0_1-22-333_20240115103000000.parquet\n", i, i/500, i)
+		fmt.Fprintf(&text, "-rw-r--r--   3 hive hadoop %10d 2024-01-15 10:30 hdfs://host/t/p=%d/%036x-0_1-22-333_20240115103000000.parquet\n",
+			i, i/500, i)
 	}
 	var before, after runtime.MemStats
 	for b.Loop() {

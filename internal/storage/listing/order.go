@@ -86,7 +86,7 @@ func (l *Listing) MayLack(path string) bool {
 	if l.order.scattered {
 		return l.CutShort
 	}
-	// It goes folder by folder, as find does, and is done with those that it has left.
+	// The listing goes folder by folder, as find does, so the folders that it has left are complete.
 	dir, _ := split(path)
 	open, _ := split(l.order.last)
 	return !l.tree.hasFiles(dir) || storage.Skipped(open, []string{storage.Join(l.root, dir)})

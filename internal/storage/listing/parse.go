@@ -11,10 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
@@ -27,7 +25,8 @@ const (
 var (
 	errFormat = safe.NewError("not a listing: give the output of `hadoop fs -ls -R`, `gsutil ls -lR` or " +
 		"`aws s3 ls --recursive`, an S3 Inventory's CSV, or CSV of path, size and time")
-	errGzip = safe.NewError("the gzip file is cut short or damaged")
+	errEncoding = safe.NewError("the path is not valid UTF-8: save the listing as UTF-8")
+	errGzip     = safe.NewError("the gzip file is cut short or damaged")
 )
 
 // Listing is the files of one table, as a user listed them.
@@ -76,17 +75,14 @@ func Parse(r io.Reader) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(text.NewReader(r))
 	lines.Buffer(make([]byte, maxLineLength), maxLineLength)
 	var p parser
 	lines.Split(p.scanLine)
 	number := 1
 	for ; lines.Scan(); number++ {
-		line := lines.Text()
-		if !utf8.ValidString(line) {
-			line, _ = charmap.Windows1252.NewDecoder().String(line)
-		}
-		if err := p.read(strings.Trim(line, " \ufeff\x1a")); err != nil && lines.Err() == nil { // or the line is half read
+		line := strings.Trim(lines.Text(), " \ufeff\x1a")          // files that were joined have a byte order mark each
+		if err := p.read(line); err != nil && lines.Err() == nil { // or the line is half read
 			if early, ok := errors.AsType[*preambleError](err); ok {
 				number = early.line
 			}
@@ -166,6 +162,9 @@ func (p *parser) readRecord(line string) error {
 	if err != nil || r.path == "" {
 		p.order.totalled = p.order.totalled || isTotal(line)
 		return err
+	}
+	if !utf8.ValidString(r.path) { // a wrong name would make the file look missing
+		return errEncoding
 	}
 	path, absolute := cleanPath(r.path)
 	p.absolute = p.absolute || absolute

@@ -17,9 +17,12 @@ var (
 
 // The names of columns, best first, in lower case and without punctuation.
 var (
-	pathNames = []string{"path", "filepath", "fullpath", "fullname", "relativepath", "key", "objectkey", "url", "uri", "file", "filename", "name", "blobname", "object", "location"}
-	sizeNames = []string{"size", "bytes", "sizebytes", "sizeinbytes", "filesize", "filesizebytes", "filesizeinbytes", "length", "contentlength", "len"}
-	timeNames = []string{"mtime", "modificationtime", "lastmodified", "lastmodifieddate", "lastmodifiedtime", "modified", "modifiedtime", "modifiedat", "modtime", "lastwritetime", "updated", "time", "timestamp", "datetime", "date"}
+	pathNames = []string{"path", "filepath", "fullpath", "fullname", "relativepath", "key", "objectkey", "url", "uri", "file", "filename",
+		"name", "blobname", "object", "location"}
+	sizeNames = []string{"size", "bytes", "sizebytes", "sizeinbytes", "filesize", "filesizebytes", "filesizeinbytes", "length",
+		"contentlength", "len"}
+	timeNames = []string{"mtime", "modificationtime", "lastmodified", "lastmodifieddate", "lastmodifiedtime", "modified", "modifiedtime",
+		"modifiedat", "modtime", "lastwritetime", "updated", "time", "timestamp", "datetime", "date"}
 	kindNames = []string{"isdir", "isdirectory", "isfolder", "type", "kind"}
 
 	folderKinds = []string{"true", "1", "yes", "d", "dir", "directory", "folder"}
@@ -57,7 +60,7 @@ func detectTable(line string, preamble []string) (format, error) {
 		} else if !inventory && !t.readRow(cells) {
 			continue
 		}
-		// Without a header, a first row that is wrong must not pass for a title.
+		// Without a header, a first row that is wrong must not be taken for a title.
 		for i, earlier := range preamble {
 			if cells := t.cells(earlier); len(cells) >= t.width && strings.ContainsAny(cells[t.path], "/.") && earlier[0] != '#' {
 				return nil, &preambleError{i + 1, errCells}

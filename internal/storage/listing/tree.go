@@ -49,7 +49,7 @@ func split(path string) (dir, name string) {
 	return path[:max(i, 0)], path[i+1:]
 }
 
-// Add records a file, in place of any that has its path. The time may be zero. A folder's stand-in records the folder.
+// Add records a file, in place of any that has its path. The time may be zero. A folder marker records the folder.
 func (t *Tree) Add(path string, size int64, mtime time.Time) error {
 	path = strings.TrimLeft(path, "/")
 	if path == "" || len(path) > maxPathLength {

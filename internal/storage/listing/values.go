@@ -73,7 +73,7 @@ type clock struct {
 	local     bool          // some have no zone
 
 	last layout
-	// Dates with slashes are read month first until the end, when all have had their say.
+	// Dates with slashes are read month first until all have been seen.
 	ambiguous bool
 	shifted   bool // by a zone, so that they cannot be swapped
 	evidence  [dayFirst + 1]bool

@@ -38,7 +38,7 @@ func TestLimiterHalvesOncePerBurstAndRecovers(t *testing.T) {
 	}
 }
 
-func TestFailuresAmongAnswersAreNoOutage(t *testing.T) {
+func TestFailuresAmongAnswersAreNotAnOutage(t *testing.T) {
 	o := newOutage(Timeouts{Outage: time.Minute, Trial: time.Second, Rest: time.Hour})
 	fail := func() error {
 		w, err := o.admit(t.Context(), &Request{Op: "read"}, time.Hour)

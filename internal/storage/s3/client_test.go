@@ -134,7 +134,8 @@ func TestBadSettings(t *testing.T) {
 
 func TestFaultsInTheAWSFilesAreNamed(t *testing.T) {
 	serve(t, nil)
-	const keys, role = "[profile keys]\naws_access_key_id = id\naws_secret_access_key = secret\n", "[profile p]\nrole_arn = arn:aws:iam::123456789012:role/r\n"
+	const keys, role = "[profile keys]\naws_access_key_id = id\naws_secret_access_key = secret\n",
+		"[profile p]\nrole_arn = arn:aws:iam::123456789012:role/r\n"
 	for _, c := range []struct{ variable, content, want string }{
 		{"AWS_CONFIG_FILE", keys + role + "source_profile = keys\nmfa_serial = device", "MFA code"},
 		{"AWS_CONFIG_FILE", role + "source_profile = absent", "source_profile"},

@@ -62,7 +62,7 @@ func TestAnEnvironmentFileWithCRLF(t *testing.T) {
 	}
 }
 
-func TestKeysThatAreRotatedInAFileAreTakenUp(t *testing.T) {
+func TestKeysThatAreRotatedInAFileAreReloaded(t *testing.T) {
 	s := serve(t, storagetest.Files{"t/file": nil})
 	storagetest.Unsetenv(t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 	setFile(t, "AWS_SHARED_CREDENTIALS_FILE", "")
@@ -74,7 +74,8 @@ func TestKeysThatAreRotatedInAFileAreTakenUp(t *testing.T) {
 	}
 	rotate := func(id string) {
 		acceptOnly(id)
-		must(t, os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), []byte("[default]\naws_access_key_id="+id+"\naws_secret_access_key=secret"), 0o600))
+		must(t, os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"),
+			[]byte("[default]\naws_access_key_id="+id+"\naws_secret_access_key=secret"), 0o600))
 	}
 
 	_, err := store.List(t.Context(), "")
@@ -85,7 +86,7 @@ func TestKeysThatAreRotatedInAFileAreTakenUp(t *testing.T) {
 		must(t, err)
 	}
 	rotate("third")
-	_, err = store.Stat(t.Context(), "file") // whose refusal has no code
+	_, err = store.Stat(t.Context(), "file") // a refusal of HEAD has no error code
 	must(t, err)
 
 	acceptOnly("never written")

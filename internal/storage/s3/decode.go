@@ -175,7 +175,8 @@ func isWanted(name []byte, depth int) bool {
 	if depth > 1 {
 		return false
 	}
-	for _, wanted := range [...]string{"Contents", "CommonPrefixes", "IsTruncated", "NextContinuationToken", "EncodingType", "Key", "Size", "LastModified"} {
+	for _, wanted := range [...]string{"Contents", "CommonPrefixes", "IsTruncated", "NextContinuationToken", "EncodingType", "Key", "Size",
+		"LastModified"} {
 		if len(name) == len(wanted) && bytes.EqualFold(name, []byte(wanted)) {
 			return true
 		}

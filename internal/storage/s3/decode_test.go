@@ -42,7 +42,8 @@ func listing(inner string) string {
 
 func contents(key, more string) string {
 	return `<Contents><Key>` + key + `</Key><LastModified>2026-11-01T09:30:00.123Z</LastModified>` +
-		`<ETag>&quot;d41d8cd98f00b204e9800998ecf8427e&quot;</ETag>` + more + `<Size>5368709120</Size><StorageClass>STANDARD</StorageClass></Contents>`
+		`<ETag>&quot;d41d8cd98f00b204e9800998ecf8427e&quot;</ETag>` + more +
+		`<Size>5368709120</Size><StorageClass>STANDARD</StorageClass></Contents>`
 }
 
 const escaped = "<EncodingType>url</EncodingType>"
@@ -52,16 +53,18 @@ var replies = map[string]struct {
 	body, key string
 	fast      bool
 }{
-	"empty":              {listing(""), "", true},
-	"entities":           {listing(contents("a&amp;&lt;&gt;&quot;&apos;&#233;&#x1F600;&#13;>b", "")), "a&<>\"'é😀\r>b", true},
-	"escaped":            {listing(escaped + contents("p%3Da+b%2B%01%E6%97%A5", "")), "p=a b+\x01日", true},
-	"escaped, said last": {listing(contents("a%25&amp;", "") + "<CommonPrefixes><Prefix>p%3D1/</Prefix></CommonPrefixes>" + escaped), "a%&", true},
-	"not escaped":        {listing(contents("p%3Da+b%", "")), "p%3Da+b%", true},
-	"spaces in a key":    {listing(contents(" a\t\n ", "")), " a\t\n ", true},
+	"empty":    {listing(""), "", true},
+	"entities": {listing(contents("a&amp;&lt;&gt;&quot;&apos;&#233;&#x1F600;&#13;>b", "")), "a&<>\"'é😀\r>b", true},
+	"escaped":  {listing(escaped + contents("p%3Da+b%2B%01%E6%97%A5", "")), "p=a b+\x01日", true},
+	"escaped, said last": {listing(contents("a%25&amp;", "") + "<CommonPrefixes><Prefix>p%3D1/</Prefix></CommonPrefixes>" + escaped), "a%&",
+		true},
+	"not escaped":     {listing(contents("p%3Da+b%", "")), "p%3Da+b%", true},
+	"spaces in a key": {listing(contents(" a\t\n ", "")), " a\t\n ", true},
 	"nested": {listing(contents("a", "<Owner><ID>1</ID><DisplayName/><Key>b</Key></Owner><RestoreStatus><Size>1</Size></RestoreStatus>") +
 		"<Delimiter/><StartAfter></StartAfter>"), "a", true},
-	"indented":           {strings.ReplaceAll(listing(contents("a", "")+contents("b", "")), "><", ">\r\n  <"), "a", true},
-	"truncated":          {strings.Replace(listing("<NextContinuationToken>1/+=&amp;%41</NextContinuationToken>"+escaped), "false", "true", 1), "", true},
+	"indented": {strings.ReplaceAll(listing(contents("a", "")+contents("b", "")), "><", ">\r\n  <"), "a", true},
+	"truncated": {strings.Replace(listing("<NextContinuationToken>1/+=&amp;%41</NextContinuationToken>"+escaped), "false", "true",
+		1), "", true},
 	"a zone":             {strings.Replace(listing(contents("a", "")), ".123Z", "+05:30", 1), "a", true},
 	"no zone":            {strings.Replace(listing(contents("a", "")), ".123Z", "", 1), "a", false},
 	"CDATA":              {listing(contents("<![CDATA[a</Key>&b]]>", "")), "a</Key>&b", false},

@@ -76,7 +76,7 @@ func TestEachFailingRequestLeavesNoFileAndNoParts(t *testing.T) {
 	}
 }
 
-func TestCreateOnAwkwardStores(t *testing.T) {
+func TestCreateOnStoresWithoutConditionalWrites(t *testing.T) {
 	s := serve(t, nil)
 	d := connect(t, Config{}).Destination(bucket, "t")
 	for name, f := range map[string]fault{

@@ -62,7 +62,7 @@ func TestAPageThatLacksSomethingIsNotAShortListing(t *testing.T) {
 		fmt.Fprint(w, "<ListBucketResult><IsTruncated>false</IsTruncated><Contents><Key>t/a</Key></Contents></ListBucketResult>")
 		return true
 	})
-	if folder, err := store.List(t.Context(), ""); err == nil {
+	if folder, err := api.Store(bucket, "t").List(t.Context(), ""); err == nil {
 		t.Errorf("a file without a size is listed as %+v", folder.Files)
 	}
 }

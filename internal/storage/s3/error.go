@@ -72,21 +72,24 @@ const (
 var (
 	wrongRegion = explanation{"the bucket is in another region", "name its region with --s3-region", nil}
 	expired     = explanation{"the AWS session has expired", "renew the credentials, for example with aws sso login", storage.ErrDenied}
-	unknownKey  = explanation{"the store does not know the access key", checkCredentials + ", and --s3-endpoint if it is not on AWS", storage.ErrDenied}
+	unknownKey  = explanation{"the store does not know the access key", checkCredentials + ", and --s3-endpoint if it is not on AWS",
+		storage.ErrDenied}
 	wrongSecret = explanation{"the store does not accept the secret key", checkCredentials, storage.ErrDenied}
 	wrongToken  = explanation{"the store does not accept the session token", "check AWS_SESSION_TOKEN, or unset it", storage.ErrDenied}
 	noKMSKey    = explanation{"the KMS key does not exist", "check --s3-sse-kms-key-id, and that the key is in the bucket's region", nil}
 	unresolved  = explanation{"the S3 endpoint's host name cannot be resolved", checkEndpoint, nil}
-	notS3       = explanation{"the endpoint does not answer like S3", "check that --s3-endpoint names the store's API, not its console, with the right one of http and https", nil}
+	notS3       = explanation{"the endpoint does not answer like S3",
+		"check that --s3-endpoint names the store's API, not its console, with the right one of http and https", nil}
 )
 
 // explanations has S3's error codes that say more than their HTTP status.
 var explanations = map[string]explanation{
 	// This is not ErrNotFound, which callers take to be about a path and may pass over.
-	"NoSuchBucket":                       {"the bucket does not exist", "check its name, and --s3-endpoint if it is not on AWS", nil},
-	"InvalidBucketName":                  {"the bucket's name is not valid", "write the location as s3://bucket/path", nil},
-	"RequestTimeTooSkewed":               {"this machine's clock is too far from the store's", "set the clock", storage.ErrDenied},
-	"InvalidObjectState":                 {"the file is in an archive storage class, such as Glacier", "restore it, and keep lifecycle rules off the table", nil},
+	"NoSuchBucket":         {"the bucket does not exist", "check its name, and --s3-endpoint if it is not on AWS", nil},
+	"InvalidBucketName":    {"the bucket's name is not valid", "write the location as s3://bucket/path", nil},
+	"RequestTimeTooSkewed": {"this machine's clock is too far from the store's", "set the clock", storage.ErrDenied},
+	"InvalidObjectState": {"the file is in an archive storage class, such as Glacier",
+		"restore it, and keep lifecycle rules off the table", nil},
 	"KMS.DisabledException":              {"the KMS key is disabled", "", storage.ErrDenied},
 	"KMS.NotFoundException":              noKMSKey,
 	"kms:KeyNotFound":                    noKMSKey, // MinIO's
@@ -209,7 +212,8 @@ func explainCredentials(err error) explanation {
 	case filesHaveBOM():
 		return byteOrderMark
 	}
-	return explanation{"no AWS credentials were found", "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile with --s3-profile", nil}
+	return explanation{"no AWS credentials were found",
+		"set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile with --s3-profile", nil}
 }
 
 func explainConnection(err error) explanation {

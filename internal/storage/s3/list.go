@@ -166,7 +166,8 @@ func pageOf(out *sdk.ListObjectsV2Output) (keyspace.Page, error) {
 	page.Truncated = aws.ToBool(out.IsTruncated) || out.IsTruncated == nil && page.Token != ""
 	for _, o := range out.Contents {
 		file := storage.File{Name: decode(o.Key), Size: aws.ToInt64(o.Size), ModTime: aws.ToTime(o.LastModified).UTC()}
-		if o.Size == nil && !storage.IsFolderMarker(file.Name[strings.LastIndexByte(file.Name, '/')+1:]) { // it must not pass for an empty file
+		name := file.Name[strings.LastIndexByte(file.Name, '/')+1:]
+		if o.Size == nil && !storage.IsFolderMarker(name) { // it must not be taken for an empty file
 			failure = objectstore.ErrBadReply
 		}
 		page.Objects = append(page.Objects, file)

@@ -48,7 +48,8 @@ func TestDeadStoreIsGivenUp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const readers, each = 8, 100
 			s := serve(t, storagetest.Files{"t/a": []byte("data")})
-			wait := objectstore.Timeouts{Silence: 20 * time.Millisecond, Outage: 50 * time.Millisecond, Trial: 20 * time.Millisecond, Rest: time.Hour}
+			wait := objectstore.Timeouts{Silence: 20 * time.Millisecond, Outage: 50 * time.Millisecond, Trial: 20 * time.Millisecond,
+				Rest: time.Hour}
 			store := connectWithTimeouts(t, wait).Store(bucket, "t")
 			s.inject(dead)
 			var reading sync.WaitGroup
@@ -107,7 +108,8 @@ func TestStoreThatComesBackIsUsedAgain(t *testing.T) {
 // The tables of an audit each have the timeout. Once one has spent it on silence, the others do not.
 func TestSilenceForAWholeTimeoutIsAnOutage(t *testing.T) {
 	s := serve(t, nil)
-	store := connectWithTimeouts(t, objectstore.Timeouts{Silence: time.Hour, Outage: time.Hour, Trial: time.Millisecond, Rest: time.Hour}).Store(bucket, "t")
+	store := connectWithTimeouts(t,
+		objectstore.Timeouts{Silence: time.Hour, Outage: time.Hour, Trial: time.Millisecond, Rest: time.Hour}).Store(bucket, "t")
 	s.inject(neverAnswer)
 	ctx, stop := storage.WithLimit(t.Context(), time.Now(), 400*time.Millisecond)
 	defer stop()

@@ -98,7 +98,8 @@ func connect(t *testing.T, cfg Config) *Client { return connectWithin(t, cfg, ti
 
 func connectWithin(t *testing.T, cfg Config, silence time.Duration) *Client {
 	t.Helper()
-	c, err := newClient(t.Context(), cfg, objectstore.Timeouts{Connect: time.Minute, Silence: silence, Backoff: 200 * time.Microsecond, Outage: time.Hour})
+	c, err := newClient(t.Context(), cfg,
+		objectstore.Timeouts{Connect: time.Minute, Silence: silence, Backoff: 200 * time.Microsecond, Outage: time.Hour})
 	must(t, err)
 	return c
 }

@@ -113,7 +113,7 @@ func TestStoresShareOneCap(t *testing.T) {
 	statAtOnce(t, connect(t, Config{Concurrency: 3}), 40)
 }
 
-func TestSteadyThrottlingIsOutlasted(t *testing.T) {
+func TestSteadyThrottlingIsRetriedUntilItEnds(t *testing.T) {
 	// Far more retries than the SDK's own quota allows. No call is refused often enough to give up.
 	serve(t, storagetest.Files{"t/file": nil}).inject(func(_ int, w http.ResponseWriter, r *http.Request) bool {
 		var attempt int
@@ -172,7 +172,7 @@ func TestRequestsThatHangOrBreakAreRetried(t *testing.T) {
 	}
 }
 
-func TestASlowReaderIsNoStall(t *testing.T) {
+func TestASlowReaderIsNotAStall(t *testing.T) {
 	s := serve(t, storagetest.Files{"t/file": storagetest.Noise(1 << 20)})
 	r, _, err := connectWithin(t, Config{}, 250*time.Millisecond).Store(bucket, "t").Open(t.Context(), "file")
 	must(t, err)

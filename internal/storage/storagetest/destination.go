@@ -20,7 +20,7 @@ const Large = 17 << 20
 // Place returns the destination for a folder below one root. The root itself is "".
 type Place func(dir string) storage.Destination
 
-// TestDestination checks a backend against the contract of storage.Destination.
+// TestDestination checks a store against the contract of storage.Destination.
 // open returns a new root that holds just the given files.
 func TestDestination(t *testing.T, open func(*testing.T, Files) Place) {
 	for name, test := range map[string]func(*testing.T, Place){

@@ -1,4 +1,4 @@
-// Package storagetest holds the tests that every backend inherits: TestStore, and TestDestination if it can write.
+// Package storagetest holds the tests that every store must pass: TestStore, and TestDestination if it can write.
 package storagetest
 
 import (
@@ -61,7 +61,8 @@ func WantError(t testing.TB, err, cause error, names ...string) *storage.Error {
 	if !ok || cause != nil && !errors.Is(err, cause) {
 		t.Fatalf("got %s, want a *storage.Error caused by %v", detail(err), cause)
 	}
-	if text := string(e.Reason + e.Hint); e.Reason == "" || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) }) {
+	if text := string(e.Reason + e.Hint); e.Reason == "" ||
+		slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) }) {
 		t.Errorf("reason %q and hint %q must say something, and none of %q", e.Reason, e.Hint, names)
 	}
 	return e

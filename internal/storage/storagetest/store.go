@@ -18,7 +18,7 @@ import (
 	"hudidoctor/internal/storage"
 )
 
-// TestStore checks a backend against the contract of storage.Store. open returns a store that holds just the given
+// TestStore checks a store against the contract of storage.Store. open returns a store that holds just the given
 // files, modified about now. It is called once, and nothing is written through the store.
 func TestStore(t *testing.T, open func(*testing.T, Files) storage.Store) {
 	files := Files{

@@ -158,7 +158,8 @@ func names(files []storage.File) []string {
 func difference(got, want map[string][]string) string {
 	for _, dir := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want))) {
 		if g, visited := got[dir]; !slices.Equal(g, want[dir]) || visited && len(g) == 0 {
-			return fmt.Sprintf("folder %q has %d files %.20q, want %d %.20q", dir, len(g), g[:min(len(g), 30)], len(want[dir]), want[dir][:min(len(want[dir]), 30)])
+			return fmt.Sprintf("folder %q has %d files %.20q, want %d %.20q", dir, len(g), g[:min(len(g), 30)], len(want[dir]),
+				want[dir][:min(len(want[dir]), 30)])
 		}
 	}
 	return ""

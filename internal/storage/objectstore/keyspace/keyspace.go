@@ -72,7 +72,7 @@ func (l *Lister) List(ctx context.Context, dir string) (storage.Folder, error) {
 	}
 	if errors.Is(err, errNoRanges) {
 		l.noRanges.Store(true)
-		found, err = l.listPlainly(ctx, l.prefix(dir))
+		found, err = l.listInSequence(ctx, l.prefix(dir))
 	}
 	if err != nil {
 		return storage.Folder{}, err
@@ -108,7 +108,7 @@ func (l *Lister) Walk(ctx context.Context, dir string, skip []string, visit func
 		}
 		l.noRanges.Store(true)
 	}
-	return l.walkPlainly(ctx, l.prefix(dir), skipped, visits.unlessRecorded)
+	return l.walkByFolder(ctx, l.prefix(dir), skipped, visits.unlessRecorded)
 }
 
 // prefix turns a folder's path into the start of its keys.

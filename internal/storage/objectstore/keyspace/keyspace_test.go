@@ -127,12 +127,12 @@ func TestEveryKeyIsListedOnceInAWholeFolder(t *testing.T) {
 		checkList(t, b, l, "")
 		checkList(t, b, l, drawFolders(t, b, 1, 1)[0])
 		if l.noRanges.Load() {
-			t.Fatal("an ordered store got a plain walk")
+			t.Fatal("an ordered store got a walk by folder")
 		}
 	})
 }
 
-func TestStoresWithoutRangesGetAPlainWalk(t *testing.T) {
+func TestStoresWithoutRangesAreWalkedByFolder(t *testing.T) {
 	fellBack := 0
 	rapid.Check(t, func(t *rapid.T) {
 		b := drawBucket(t)

@@ -15,8 +15,8 @@ import (
 // visitFunc takes all the files of the folder with a prefix, or the reason why it could not be listed.
 type visitFunc func(prefix string, files []storage.File, failure error) error
 
-// listPlainly lists one folder page after page, which needs no order and no StartAfter.
-func (l *Lister) listPlainly(ctx context.Context, prefix string) (level, error) {
+// listInSequence lists one folder page after page, which needs no order and no StartAfter.
+func (l *Lister) listInSequence(ctx context.Context, prefix string) (level, error) {
 	var found level
 	tokens := map[string]bool{"": true}
 	for q := (Query{Prefix: prefix, Shallow: true}); ; {
@@ -44,11 +44,11 @@ func (l *Lister) listPlainly(ctx context.Context, prefix string) (level, error) 
 	return found, nil
 }
 
-// walkPlainly lists each folder of a tree by itself, many at once.
-func (l *Lister) walkPlainly(ctx context.Context, prefix string, skip trees, visit visitFunc) error {
+// walkByFolder lists each folder of a tree by itself, many at once.
+func (l *Lister) walkByFolder(ctx context.Context, prefix string, skip trees, visit visitFunc) error {
 	var p pool
 	return p.run(ctx, l.workers, tree(prefix), func(ctx context.Context, s span) error {
-		found, err := l.listPlainly(ctx, s.after)
+		found, err := l.listInSequence(ctx, s.after)
 		if errors.Is(err, storage.ErrDenied) && s.after != prefix {
 			return visit(s.after, nil, err)
 		}
@@ -67,7 +67,7 @@ func (l *Lister) walkPlainly(ctx context.Context, prefix string, skip trees, vis
 	})
 }
 
-// visits passes folders to a walk's caller, and remembers them in case a plain walk has to take over midway.
+// visits passes folders to a walk's caller, and remembers them in case a walk by folder has to take over midway.
 type visits struct {
 	lister *Lister
 	visit  func(storage.Folder) error

@@ -221,7 +221,7 @@ func (p *planner) cutAtNames(rest span, folder string, names []string, weight fl
 
 	spans, after := []span(nil), rest.after
 	for i := 1; i <= n; i++ {
-		// The last cut of a run of random ids sets what follows the run going, as base files follow logs.
+		// The last cut of a run of random ids starts the listing of what follows the run, as base files follow logs.
 		if i == n && (!certain || n == 1 || ruler.reaches(rest.upTo)) {
 			break
 		}

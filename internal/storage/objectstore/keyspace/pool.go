@@ -9,7 +9,7 @@ import (
 )
 
 // pool works through spans with a bounded number of goroutines. The lowest span goes first, so that a folder that has
-// been started is finished, and let go, before later ones pile up.
+// been started is finished and freed before later ones pile up.
 type pool struct {
 	ctx   context.Context
 	stop  context.CancelFunc

@@ -33,7 +33,7 @@ const (
 )
 
 // measure fits a ruler to the end of some sorted names. A page can hold several kinds, such as logs and then base
-// files, so shorter and shorter ends are tried, and mere words come last.
+// files, so shorter and shorter ends are tried, and plain words come last.
 func measure(folder string, names []string) (ruler, bool) {
 	for _, alphabets := range [][]string{{decimal, lowerHex, upperHex}, {lowerWords, upperWords, mixedWords}} {
 		for n := len(names); n >= max(minNames, len(names)/16); n /= 2 {

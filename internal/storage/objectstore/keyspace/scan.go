@@ -31,14 +31,14 @@ func (sc *scan) step(ctx context.Context, s span, plan func(*planner, reply) []s
 	q := s.query()
 	isFirst := q == sc.first.query()
 	page, err := sc.fetch(ctx, q)
-	// A policy can allow a folder's prefix and no other, which a plain walk gets by with.
+	// A policy can allow a folder's prefix and no other, which is enough for a walk by folder.
 	if !isFirst && (errors.Is(err, ErrRefused) || errors.Is(err, storage.ErrDenied)) {
 		return errNoRanges
 	}
 	if err != nil {
 		return err
 	}
-	if isFirst && !page.Truncated { // This is everything, so its order is of no account.
+	if isFirst && !page.Truncated { // This is everything, so its order does not matter.
 		page.Objects = sortedOnce(page.Objects)
 		slices.Sort(page.Prefixes)
 	}

@@ -141,7 +141,8 @@ func TestShapes(t *testing.T) {
 					t.Fatalf("%s; error %v", diff, err)
 				}
 				took, budget := time.Since(start), 100+3*len(b.keys)/1000
-				t.Logf("%7d keys, %4d listings of %4d allowed, %7d entries, %v", len(b.keys), len(b.queries), budget, b.listed, took.Round(time.Millisecond))
+				t.Logf("%7d keys, %4d listings of %4d allowed, %7d entries, %v", len(b.keys), len(b.queries), budget, b.listed,
+					took.Round(time.Millisecond))
 				if len(b.queries) > budget || took.Milliseconds() > shape.within {
 					t.Errorf("over %d listings or %d ms", budget, shape.within)
 				}

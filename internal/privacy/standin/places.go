@@ -31,9 +31,6 @@ const (
 	maxMapBytes = 1 << 30
 )
 
-// home is the folder that a key and its map are kept in.
-type home = storage.Destination
-
 // Places is where a table's key may be.
 type Places struct {
 	Opener *drivers.Opener
@@ -54,7 +51,7 @@ func Open(ctx context.Context, p Places) *Names {
 	n.kept = func() Map {
 		limited, stop := p.Limit(ctx)
 		defer stop()
-		known, _ := Known(limited, p) // without it the order is made anew, and Save tells of a map that cannot be read
+		known, _ := Known(limited, p) // without it the order is made anew, and Save reports a map that cannot be read
 		return known
 	}
 	return n
@@ -72,7 +69,7 @@ func openKey(ctx context.Context, p Places) []byte {
 	_, _ = rand.Read(key) // it cannot fail
 	if state, err := p.state(ctx, !p.Saving); err == nil {
 		if !p.Saving {
-			_ = keepKey(ctx, state, key) // so that reports which start together agree; Save tells of a failure
+			_ = keepKey(ctx, state, key) // so that reports which start together agree; Save reports a failure
 		}
 		if kept, err := loadKey(ctx, state); err == nil {
 			key = kept
@@ -81,7 +78,7 @@ func openKey(ctx context.Context, p Places) []byte {
 	return key
 }
 
-func (p Places) folder(ctx context.Context) (home, error) {
+func (p Places) folder(ctx context.Context) (storage.Destination, error) {
 	if p.Folder == nil {
 		return nil, storage.ErrNotFound
 	}
@@ -89,7 +86,7 @@ func (p Places) folder(ctx context.Context) (home, error) {
 }
 
 // state returns the table's own folder under the user's state folder.
-func (p Places) state(ctx context.Context, create bool) (home, error) {
+func (p Places) state(ctx context.Context, create bool) (storage.Destination, error) {
 	root, err := shell.Expand(cmp.Or(os.Getenv("XDG_STATE_HOME"), "~/.local/state"))
 	if err != nil {
 		return nil, errors.New("neither XDG_STATE_HOME nor a home folder is set")
@@ -106,8 +103,8 @@ func (p Places) state(ctx context.Context, create bool) (home, error) {
 	return p.Opener.Destination(ctx, location)
 }
 
-// keepKey stores a key, unless the home has one already.
-func keepKey(ctx context.Context, h home, key []byte) error {
+// keepKey stores a key, unless the folder has one already.
+func keepKey(ctx context.Context, h storage.Destination, key []byte) error {
 	_, err := loadKey(ctx, h)
 	if errors.Is(err, storage.ErrNotFound) {
 		err = h.Create(ctx, keyFile, []byte(hex.EncodeToString(key)+"\n"))
@@ -118,7 +115,7 @@ func keepKey(ctx context.Context, h home, key []byte) error {
 	return err
 }
 
-func loadKey(ctx context.Context, h home) ([]byte, error) {
+func loadKey(ctx context.Context, h storage.Destination) ([]byte, error) {
 	text, err := storage.ReadFile(ctx, h.Store(), keyFile, 1024)
 	if err != nil {
 		return nil, err
@@ -130,7 +127,7 @@ func loadKey(ctx context.Context, h home) ([]byte, error) {
 	return key, nil
 }
 
-func loadMap(ctx context.Context, h home, file string) (map[string]string, error) {
+func loadMap(ctx context.Context, h storage.Destination, file string) (map[string]string, error) {
 	names := map[string]string{}
 	data, err := storage.ReadFile(ctx, h.Store(), file, maxMapBytes)
 	if errors.Is(err, storage.ErrNotFound) {
@@ -142,7 +139,7 @@ func loadMap(ctx context.Context, h home, file string) (map[string]string, error
 	return names, err
 }
 
-// Save keeps the key, and adds the stand-ins that were made since the last call to the map back. They go to the table's
+// Save keeps the key, and adds the stand-ins that were made since the last call to the reverse map. They go to the table's
 // report folder if a report is being saved there, since its readers know the names anyway, and otherwise to the user's
 // state folder.
 func (n *Names) Save(ctx context.Context, p Places) error {
@@ -168,7 +165,7 @@ func (n *Names) Save(ctx context.Context, p Places) error {
 
 // saveInFolder gives a map of its own to a key that is not the folder's. That happens when a table's first reports are
 // made at once, and each would write the one map over the others' names.
-func (n *Names) saveInFolder(ctx context.Context, folder home) error {
+func (n *Names) saveInFolder(ctx context.Context, folder storage.Destination) error {
 	kept, err := loadKey(ctx, folder)
 	if errors.Is(err, storage.ErrNotFound) {
 		if err = keepKey(ctx, folder, n.key); err == nil {
@@ -185,7 +182,7 @@ func (n *Names) saveInFolder(ctx context.Context, folder home) error {
 	return n.addTo(ctx, folder, mapFile+"."+hex.EncodeToString(sum[:4]))
 }
 
-func (n *Names) addTo(ctx context.Context, h home, file string) error {
+func (n *Names) addTo(ctx context.Context, h storage.Destination, file string) error {
 	names, err := loadMap(ctx, h, file)
 	if err != nil {
 		return err
@@ -210,7 +207,7 @@ func Known(ctx context.Context, p Places) (Map, error) {
 	folder, folderErr := p.folder(ctx)
 	state, stateErr := p.state(ctx, false)
 	for _, place := range []struct {
-		home home
+		home storage.Destination
 		err  error
 	}{{folder, folderErr}, {state, stateErr}} {
 		if place.err != nil {
