@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/render/diff"
 	"hudidoctor/internal/settings"
 	"hudidoctor/masking"
-	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
 )
 
@@ -33,8 +33,7 @@ OLD and NEW are each a saved JSON report, a bundle, or a table, which is read as
 		options.Settings["save"] = "false"
 		var reports [2]*report.Report
 		for i, side := range []string{"OLD", "NEW"} {
-			options.Table = args[i]
-			masked, err := reportToCompare(cmd, *options)
+			masked, err := reportToCompare(cmd, args[i], *options)
 			if err != nil {
 				return fmt.Errorf("%s: %w", side, err)
 			}
@@ -45,8 +44,8 @@ OLD and NEW are each a saved JSON report, a bundle, or a table, which is read as
 	return cmd
 }
 
-func reportToCompare(cmd *cobra.Command, options reporter.Options) (masking.Report, error) {
-	saved, isSaved, err := openSaved(cmd.Context(), options.Table, options.Settings)
+func reportToCompare(cmd *cobra.Command, place string, options pipeline.Options) (masking.Report, error) {
+	saved, isSaved, err := openSaved(cmd.Context(), place, options.Settings)
 	switch {
 	case err != nil:
 		return masking.Report{}, err
@@ -55,5 +54,6 @@ func reportToCompare(cmd *cobra.Command, options reporter.Options) (masking.Repo
 		return masking.Load(saved)
 	}
 	defer showProgress(cmd, &options).clear()
-	return reporter.Generate(cmd.Context(), options)
+	result, err := pipeline.Run(cmd.Context(), pipeline.Path(place), pipeline.Manual(options))
+	return result.Report(), err
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/checks"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/settings"
-	"hudidoctor/reporter"
 )
 
 // addSettings gives a command --props and the flags of the settings that it takes. They fill in the returned options.
-func addSettings(cmd *cobra.Command, takes func(settings.Definition) bool) *reporter.Options {
-	o := &reporter.Options{Settings: map[string]string{}}
+func addSettings(cmd *cobra.Command, takes func(settings.Definition) bool) *pipeline.Options {
+	o := &pipeline.Options{Settings: map[string]string{}}
 	cmd.Flags().StringVar(&o.PropsFile, "props", "", "read settings and the writer's config from the properties `FILE`; a flag beats it")
 	for _, d := range settings.Definitions {
 		if d.Flag == "" || !takes(d) {
@@ -65,7 +65,7 @@ func (f *settingFlag) Type() string {
 }
 
 // addCheckFlags adds --threshold, and completion for it and for --skip.
-func addCheckFlags(cmd *cobra.Command, o *reporter.Options) {
+func addCheckFlags(cmd *cobra.Command, o *pipeline.Options) {
 	cmd.Flags().Func("threshold", "change a check's threshold, as `ID.NAME=VALUE`; may be repeated", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
 		if !ok {

@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hudidoctor/internal/inside"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/settings"
-	"hudidoctor/reporter"
 )
 
 func namesCommand() *cobra.Command {
@@ -29,8 +28,7 @@ The map is in the table's report folder, or in the state folder of whoever made 
 	}
 	options := addSettings(cmd, inGroups(settings.Access))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options.Table = args[0]
-		known, err := reporter.StandIns(cmd.Context(), inside.Only{}, *options)
+		known, err := pipeline.StandIns(cmd.Context(), pipeline.Path(args[0]), *options)
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/render"
-	"hudidoctor/reporter"
 )
 
 // quietFor is how long a run may take before it shows its progress.
@@ -23,11 +23,11 @@ type progressBar struct {
 	started   time.Time
 	container *mpb.Progress
 	bar       *mpb.Bar
-	now       atomic.Pointer[reporter.Progress]
+	now       atomic.Pointer[pipeline.Progress]
 }
 
 // showProgress has the options drive a bar on stderr, if that is a terminal.
-func showProgress(cmd *cobra.Command, o *reporter.Options) *progressBar {
+func showProgress(cmd *cobra.Command, o *pipeline.Options) *progressBar {
 	b := &progressBar{out: cmd.ErrOrStderr(), started: time.Now()}
 	if render.IsTerminal(b.out) {
 		o.Progress = b.update
@@ -35,7 +35,7 @@ func showProgress(cmd *cobra.Command, o *reporter.Options) *progressBar {
 	return b
 }
 
-func (b *progressBar) update(p reporter.Progress) {
+func (b *progressBar) update(p pipeline.Progress) {
 	b.now.Store(&p)
 	if time.Since(b.started) < quietFor {
 		return
@@ -54,7 +54,7 @@ func (b *progressBar) describe(decor.Statistics) string {
 }
 
 // progressText names what is being read now, so that it fits a narrow terminal.
-func progressText(p reporter.Progress) string {
+func progressText(p pipeline.Progress) string {
 	if p.Files > 0 && p.Instants >= p.TotalInstants {
 		return human.Plural(p.Files, "file")
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hudidoctor/internal/inside"
+	"hudidoctor/internal/pipeline"
+	"hudidoctor/internal/pipeline/save"
 	"hudidoctor/internal/settings"
-	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
 	"hudidoctor/sinks"
 )
@@ -42,7 +42,7 @@ The path of each saved file goes to stderr. Nothing else in the table is ever ch
 
 // reportRun is what report and demo share.
 type reportRun struct {
-	options *reporter.Options
+	options *pipeline.Options
 	format  *string
 	noSave  *bool
 }
@@ -60,32 +60,31 @@ func newReportRun(cmd *cobra.Command, takes func(settings.Definition) bool) *rep
 }
 
 func (r *reportRun) run(cmd *cobra.Command, table string) error {
-	r.options.Table = table
 	if *r.noSave {
 		r.options.Settings["save"] = "false"
 	}
 	bar := showProgress(cmd, r.options)
-	masked, err := reporter.Generate(cmd.Context(), *r.options)
+	result, err := pipeline.Run(cmd.Context(), pipeline.Path(table), pipeline.Manual(*r.options))
 	bar.clear()
 	if err != nil {
 		return err
 	}
-	chosen := masked.Origin(inside.Only{}).Settings
+	chosen := result.Plan().Settings
 	defer outliveReader()()
-	var saved sinks.Saved
+	var saved save.Saved
 	var saveErr error
 	saveFirst := sinks.Format(*r.format) == sinks.JSON // which gives the name of the files
 	if chosen.Save && saveFirst {
-		saved, saveErr = sinks.Save(cmd.Context(), masked, "")
+		saved, saveErr = result.Save(cmd.Context())
 	}
-	printErr := unlessReaderLeft(sinks.Render(cmd.OutOrStdout(), masked.Named(inside.Only{}, saved.Name), sinks.Format(*r.format)))
+	printErr := unlessReaderLeft(sinks.Render(cmd.OutOrStdout(), result.Report(), sinks.Format(*r.format)))
 	if chosen.Save && !saveFirst {
-		saved, saveErr = sinks.Save(cmd.Context(), masked, "")
+		saved, saveErr = result.Save(cmd.Context())
 	}
 	for _, line := range slices.Concat(saved.Warnings, saved.Paths) {
 		tell(cmd, line)
 	}
-	return cmp.Or(printErr, saveErr, verdict(masked.Data(), chosen.FailOn))
+	return cmp.Or(printErr, saveErr, verdict(result.Report().Data(), chosen.FailOn))
 }
 
 // verdict returns the error that --fail-on asks for, if any.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/settings"
-	"hudidoctor/reporter"
 )
 
 func timelineCommand() *cobra.Command {
@@ -28,14 +28,14 @@ func timelineCommand() *cobra.Command {
 	limit := cmd.Flags().Uint("limit", 0, "show only the newest `N` actions")
 	cmd.Flags().BoolVar(&query.MetadataTable, "metadata-table", false, "show the timeline of the table's metadata table")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options.Table, query.Limit = args[0], int(*limit)
+		query.Limit = int(*limit)
 		if *since != "" {
 			if err := query.SetSince(strings.TrimSpace(*since)); err != nil {
 				return err
 			}
 		}
 		bar := showProgress(cmd, options)
-		masked, err := reporter.Timeline(cmd.Context(), *options, query)
+		masked, err := pipeline.Timeline(cmd.Context(), pipeline.Path(args[0]), *options, query)
 		bar.clear()
 		if err != nil {
 			return err

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"hudidoctor/internal/audit/history"
-	"hudidoctor/internal/inside"
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/storage"
-	"hudidoctor/reporter"
 )
 
 // Bundle is a table's masked bundle, ready to be written.
@@ -26,16 +24,16 @@ var ErrNotInJob = errors.New("the job no longer has that table")
 
 // Bundle reads one of a job's tables, given by its masked path, and makes its bundle. Nothing is recorded.
 func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, error) {
-	shared := &origin.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer, Bundle: true}
+	shared := &pipeline.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer, Bundle: true}
 	table, ok := p.locate(ctx, shared, path)
 	if !ok {
 		return nil, cmp.Or(ctx.Err(), ErrNotInJob)
 	}
-	masked, err := reporter.Audit(ctx, shared, table)
+	result, err := shared.Run(ctx, table)
 	if err != nil {
 		return nil, err
 	}
-	from := masked.Origin(inside.Only{})
+	from := result.Plan()
 	if len(from.Attachments) == 0 {
 		return nil, errors.New(strings.TrimSpace("the table gave no bundle. " + strings.Join(from.Omissions, " ")))
 	}
@@ -43,13 +41,13 @@ func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, er
 }
 
 // locate finds the job's table that has a masked path. It searches the roots only if the path does not lead there.
-func (p *Plan) locate(ctx context.Context, shared *origin.Audit, path string) (storage.Location, bool) {
+func (p *Plan) locate(ctx context.Context, shared *pipeline.Audit, path string) (storage.Location, bool) {
 	var direct Occasion
 	direct.Triggers = []history.Trigger{{Table: path}}
 	for _, o := range []Occasion{direct, {}} {
 		f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout(), onFound: func(int) {}}
 		for _, t := range p.On(o).targets(ctx, &f) {
-			if masked, err := reporter.AuditPath(ctx, shared, t.location); err == nil && strings.ToValidUTF8(masked, "\uFFFD") == path {
+			if masked, err := shared.MaskedPath(ctx, t.location); err == nil && strings.ToValidUTF8(masked, "\uFFFD") == path {
 				return t.location, true
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage/drivers"
@@ -147,7 +147,7 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	outcomes := make(chan outcome)
 	go func() {
 		defer close(outcomes)
-		e := examiner{Audit: &origin.Audit{Opener: drivers.New(s.Storage), Settings: b.Settings, Writer: b.Writer}, save: s.Save, pack: b.Pack}
+		e := examiner{Audit: &pipeline.Audit{Opener: drivers.New(s.Storage), Settings: b.Settings, Writer: b.Writer}, save: s.Save, pack: b.Pack}
 		e.all(ctx, s, targets, b.Parallel, outcomes)
 	}()
 	for o := range outcomes {

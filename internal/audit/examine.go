@@ -12,15 +12,12 @@ import (
 
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/ranking"
-	"hudidoctor/internal/inside"
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 	"hudidoctor/masking"
-	"hudidoctor/reporter"
 	"hudidoctor/reporter/report"
-	"hudidoctor/sinks"
 )
 
 // outcome is all that is kept of one table's report, on this machine or another. It is masked.
@@ -40,7 +37,7 @@ type outcome struct {
 
 // examiner reports on tables on this machine.
 type examiner struct {
-	*origin.Audit
+	*pipeline.Audit
 	save, pack bool
 	room       *room // nil if the user has said how many tables to read at once
 }
@@ -74,7 +71,7 @@ func (e examiner) one(ctx context.Context, t target) outcome {
 	o, err := e.report(ctx, t)
 	if err != nil {
 		o = outcome{Table: ranking.Table{Status: ranking.StatusError, Findings: []ranking.Finding{}, Error: err.Error()}}
-		if o.Table.Path, err = reporter.AuditPath(ctx, e.Audit, t.location); err != nil {
+		if o.Table.Path, err = e.MaskedPath(ctx, t.location); err != nil {
 			o.Table.Path = "<hidden>"
 		}
 	}
@@ -99,21 +96,20 @@ func (e examiner) report(ctx context.Context, t target) (o outcome, err error) {
 	}()
 	place := stay{room: e.room}
 	defer place.leave()
-	masked, err := place.read(ctx, func(ctx context.Context) (masking.Report, error) { return reporter.Audit(ctx, e.Audit, t.location) })
+	result, err := place.read(ctx, func(ctx context.Context) (pipeline.Result, error) { return e.Run(ctx, t.location) })
 	if err != nil {
 		return o, err
 	}
-	o = summarise(masked)
+	o = summarise(result.Report())
 	if e.save {
-		saved, err := sinks.Save(ctx, masked, "")
-		masked = masked.Named(inside.Only{}, saved.Name)
+		saved, err := result.Save(ctx)
 		o.Saved, o.Warnings = saved.Paths[:min(len(saved.Paths), 1)], saved.Warnings
 		if err != nil {
-			o.SaveError = strings.TrimSuffix(err.Error(), ", or use --no-save")
+			o.SaveError = err.Error()
 		}
 	}
 	if e.pack {
-		if o.Report, err = history.Pack(masked); err != nil {
+		if o.Report, err = history.Pack(result.Report()); err != nil {
 			return o, fmt.Errorf("the report cannot be written as JSON: %w", err)
 		}
 	}

@@ -5,22 +5,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline"
+	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/settings"
-	"hudidoctor/masking"
-	"hudidoctor/reporter"
 )
 
 // loans lets an anonymized audit run on a cluster. Were each executor to keep stand-ins of its own, no run could be
 // compared with the last and no name looked up. So the driver lends each table's, and saves those that come back.
 type loans struct {
-	policies []*masking.Policy // by target; nil where nothing was lent
+	policies []*policy.Policy // by target; nil where nothing was lent
 	saving   errgroup.Group
 }
 
 // lend gives each target its loan, if the job is anonymized. One that cannot have it is not sent.
-func lend(ctx context.Context, a *origin.Audit, targets []target) *loans {
-	l := &loans{policies: make([]*masking.Policy, len(targets))}
+func lend(ctx context.Context, a *pipeline.Audit, targets []target) *loans {
+	l := &loans{policies: make([]*policy.Policy, len(targets))}
 	s, err := settings.Parse(a.Settings)
 	if err != nil || !s.Anonymize {
 		return l
@@ -29,7 +28,7 @@ func lend(ctx context.Context, a *origin.Audit, targets []target) *loans {
 	for i := range targets {
 		if t := &targets[i]; t.err == nil {
 			l.saving.Go(func() error {
-				l.policies[i], t.err = reporter.AuditPolicy(ctx, a, t.location)
+				l.policies[i], t.err = a.Policy(ctx, t.location)
 				if t.err == nil {
 					t.loan = l.policies[i].Names().Lend()
 				}

@@ -8,10 +8,11 @@ import (
 
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/privacy/policy"
+	"hudidoctor/internal/privacy/scrub"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
-	"hudidoctor/masking"
 )
 
 // isPlainSetting reports whether a setting takes only numbers, times and words of this program's own.
@@ -57,8 +58,8 @@ func (p *Plan) properties() map[string]string {
 	}
 	maps.DeleteFunc(all, func(key, _ string) bool { return shown[key] != "" })
 	names := standin.New([]byte(rand.Text()))
-	policy := masking.Policy{Settings: p.settings, Names: func() *standin.Names { return names }}
-	maps.Copy(shown, policy.Config(all))
+	rules := policy.Policy{Settings: p.settings, Names: func() *standin.Names { return names }}
+	maps.Copy(shown, rules.Config(all))
 	maps.Copy(shown, p.triggerProperties())
 	return shown
 }
@@ -69,7 +70,7 @@ func (p *Plan) Description() string {
 		return ""
 	}
 	var shown strings.Builder
-	_ = new(masking.Policy).Scrubber().Copy(&shown, strings.NewReader(p.job.Description)) // neither side can fail
+	_ = scrub.New().Copy(&shown, strings.NewReader(p.job.Description)) // neither side can fail
 	return shown.String()
 }
 

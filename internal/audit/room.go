@@ -5,8 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/storage"
-	"hudidoctor/masking"
 )
 
 // A report's memory follows what it has received from the store, which is not known in advance.
@@ -39,7 +39,7 @@ type stay struct {
 }
 
 // read calls generate once or twice. The table has its place until leave is called, even after an error or a panic.
-func (s *stay) read(ctx context.Context, generate func(context.Context) (masking.Report, error)) (masking.Report, error) {
+func (s *stay) read(ctx context.Context, generate func(context.Context) (pipeline.Result, error)) (pipeline.Result, error) {
 	if s.room == nil {
 		return generate(ctx)
 	}
@@ -60,7 +60,7 @@ func (s *stay) read(ctx context.Context, generate func(context.Context) (masking
 		s.isHeavy = true
 		return generate(ctx)
 	case <-ctx.Done():
-		return masking.Report{}, ctx.Err()
+		return pipeline.Result{}, ctx.Err()
 	}
 }
 

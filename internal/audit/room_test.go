@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/storage"
-	"hudidoctor/masking"
 )
 
 // crowd reads 48 tables of one size at once, a tenth at a time. It returns the most bytes that they held together, the
@@ -24,12 +24,12 @@ func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 			held, whole, begun = held+bytes, whole+tables, begun+starts
 			mostBytes, mostTables = max(mostBytes, held), max(mostTables, whole)
 		}
-		generate := func(ctx context.Context) (masking.Report, error) {
+		generate := func(ctx context.Context) (pipeline.Result, error) {
 			note(0, 0, 1)
 			for range 10 {
 				storage.Meter(ctx)(size / 10)
 				if ctx.Err() != nil {
-					return masking.Report{}, ctx.Err()
+					return pipeline.Result{}, ctx.Err()
 				}
 				note(size/10, 0, 0)
 				defer note(-size/10, 0, 0)
@@ -38,7 +38,7 @@ func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 			note(0, 1, 0)
 			time.Sleep(time.Second)
 			note(0, -1, 0)
-			return masking.Report{}, nil
+			return pipeline.Result{}, nil
 		}
 		r := newRoom()
 		var tables sync.WaitGroup

@@ -14,10 +14,10 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/digest"
+	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
-	"hudidoctor/masking"
 )
 
 // Builder makes a bundle while its table is read. As a collectors.Spool it takes the listing and the very bytes that
@@ -25,7 +25,7 @@ import (
 // before it is masked. A failure is kept for Finish, so that it cannot end the report.
 type Builder struct {
 	settings *settings.Settings
-	masker   func() *masking.Bundler
+	masker   func() *policy.Bundler
 
 	spool   *spool
 	listing *listingWriter
@@ -50,12 +50,12 @@ type outcome struct {
 }
 
 // NewBuilder returns a builder. masker is first called when a table has been found.
-func NewBuilder(s *settings.Settings, masker func() *masking.Bundler) *Builder {
+func NewBuilder(s *settings.Settings, masker func() *policy.Bundler) *Builder {
 	return &Builder{settings: s, masker: sync.OnceValue(masker)}
 }
 
 // Masker returns the masker of the bundle's content.
-func (b *Builder) Masker() *masking.Bundler { return b.masker() }
+func (b *Builder) Masker() *policy.Bundler { return b.masker() }
 
 // Restart implements collectors.Spool.
 func (b *Builder) Restart() {
@@ -201,9 +201,9 @@ func (b *Builder) putJSON(name string, value any) *entry {
 	})
 }
 
-// PutEngine stores a value that Masker has masked as engine/<name>.json, for Source.Engine to read. Call it after the
+// putEngineFile stores a value that Masker has masked as engine/<name>.json, for Source.Engine to read. Call it after the
 // table has been collected and before Finish.
-func (b *Builder) PutEngine(name string, masked any) {
+func (b *Builder) putEngineFile(name string, masked any) {
 	if b.spool != nil {
 		b.engine = append(b.engine, b.putJSON(engineFolder+name+".json", masked))
 	}

@@ -9,16 +9,16 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
-	"hudidoctor/masking"
 )
 
 func TestACommitThatWasArchivedBeforeTheListingCanBeRead(t *testing.T) {
 	const file = ".hoodie/20261105080000000.commit"
 	commit := `{"partitionToWriteStats":{"p":[` + strings.Repeat(`{"numWrites":1},`, 10_000) + `{}]}}`
 	s := &settings.Settings{KeepNames: true, Concurrency: 1}
-	b := NewBuilder(s, func() *masking.Bundler { return (&masking.Policy{Settings: s}).Bundler("/t") })
+	b := NewBuilder(s, func() *policy.Bundler { return (&policy.Policy{Settings: s}).Bundler("/t") })
 	b.Restart()
 	defer b.Discard()
 	b.Keep(file, []byte(commit), nil)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/hudi"
-	"hudidoctor/masking"
+	"hudidoctor/internal/privacy/policy"
 )
 
 // fileKind is what a file under .hoodie is by its name. It is copied only if it also lies where Hudi keeps such files.
@@ -61,7 +61,7 @@ func kindOf(folder, name string) fileKind {
 func (k fileKind) archive() bool { return k == archiveFile || k == historyFile }
 
 // mask writes what a bundle may hold of a file, which for the kinds that it does not name is nothing.
-func (k fileKind) mask(m *masking.Bundler, w io.Writer, path string, data []byte) error {
+func (k fileKind) mask(m *policy.Bundler, w io.Writer, path string, data []byte) error {
 	switch k {
 	case propertiesFile:
 		return m.Properties(w, data)

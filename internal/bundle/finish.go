@@ -15,7 +15,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline/delivery"
 	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/storage"
 )
@@ -37,9 +37,9 @@ type Contents struct {
 
 // Finish copies the files that the report did not read, and returns the bundle. What cannot be read before ctx ends
 // is named in the manifest.
-func (b *Builder) Finish(ctx context.Context, c Contents) (origin.Attachment, error) {
+func (b *Builder) Finish(ctx context.Context, c Contents) (delivery.Attachment, error) {
 	if b.err != nil {
-		return origin.Attachment{}, b.err
+		return delivery.Attachment{}, b.err
 	}
 	if len(b.candidates) > longTimeline {
 		runtime.GC() // what the collectors held is garbage now, but would set how far the heap grows from here
@@ -48,7 +48,7 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (origin.Attachment, er
 	s.choose(ctx)
 	listing, err := b.listing.finish()
 	if err != nil {
-		return origin.Attachment{}, err
+		return delivery.Attachment{}, err
 	}
 	own := append([]*entry{b.mustPut(reportName, c.Report), b.putJSON(factsName, b.masker().Carried(c.Carried)), listing}, b.engine...)
 	count := 0
@@ -61,7 +61,7 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (origin.Attachment, er
 			}
 		}
 	}
-	zip := origin.Attachment{What: "bundle", Suffix: ".zip", Write: func(_ context.Context, w io.Writer) error { return writeZip(w, entries) }}
+	zip := delivery.Attachment{What: "bundle", Suffix: ".zip", Write: func(_ context.Context, w io.Writer) error { return writeZip(w, entries) }}
 	if size := zipBytes(entries); b.over(size) {
 		zip.Warning = fmt.Sprintf("The bundle takes %s even with a digest in place of the timeline, which is over the %s of --zip-max-size.",
 			human.Bytes(size), human.Bytes(b.settings.ZipMaxSize))

@@ -11,10 +11,10 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"hudidoctor/internal/engine/logs"
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/pipeline/delivery"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/privacy/scrub"
 	"hudidoctor/internal/storage"
-	"hudidoctor/masking"
 )
 
 const (
@@ -23,8 +23,8 @@ const (
 )
 
 // Logs returns the zip of the log at a path in a store, or of the logs below it. They are read as it is saved.
-func Logs(store storage.Store, root string, scrubber *masking.Scrubber) origin.Attachment {
-	return origin.Attachment{
+func Logs(store storage.Store, root string, scrubber *scrub.Scrubber) delivery.Attachment {
+	return delivery.Attachment{
 		What: "zip of the logs", Suffix: "_logs.zip",
 		Warning: "The zip of the logs has been scrubbed of secrets, but logs are free text and may still hold names, keys and cell values: read it before you share it.",
 		Write: func(ctx context.Context, w io.Writer) error {
@@ -37,7 +37,7 @@ func Logs(store storage.Store, root string, scrubber *masking.Scrubber) origin.A
 
 type logZip struct {
 	store    storage.Store
-	scrubber *masking.Scrubber
+	scrubber *scrub.Scrubber
 	archive  *zip.Writer
 	taken    map[string]bool
 }

@@ -102,9 +102,9 @@ func readJSON(ctx context.Context, content storage.Store, name string, limit int
 	return nil
 }
 
-// Engine reads what Builder.PutEngine stored, which must have been a JSON object, and reports whether it is there.
+// engineFile reads what Builder.putEngineFile stored, which must have been a JSON object, and reports whether it is there.
 // Like all of a bundle, it may have been written by anyone.
-func (s *Source) Engine(ctx context.Context, name string, into any) (bool, error) {
+func (s *Source) engineFile(ctx context.Context, name string, into any) (bool, error) {
 	if s == nil || s.content == nil {
 		return false, nil
 	}

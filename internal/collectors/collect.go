@@ -18,7 +18,6 @@ import (
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/cache"
@@ -33,7 +32,7 @@ type Request struct {
 	Limits   func(facts.Writer) facts.Limits // for the listing
 	AsOf     time.Time
 	Listed   string // facts.ListedFile if the store answers from a listing file; "" otherwise
-	Progress *progress.Counter
+	Progress *Progress
 	Spool    Spool // may be nil
 
 	Cache    *cache.Table    // may be nil

@@ -17,7 +17,6 @@ import (
 	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/progress"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/drivers"
@@ -52,7 +51,7 @@ func tryCollect(ctx context.Context, t testing.TB, store storage.Store, asOf tim
 	}
 	judge, _ := checks.New(nil, nil)
 	table, err := collectors.Collect(ctx, &collectors.Request{
-		Store: store, Settings: s, Limits: judge.Limits, AsOf: asOf, Progress: new(progress.Counter),
+		Store: store, Settings: s, Limits: judge.Limits, AsOf: asOf, Progress: new(collectors.Progress),
 	})
 	if err != nil {
 		return nil, nil, err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/format/reportname"
 	"hudidoctor/internal/storage"
 	"hudidoctor/reporter/report"
 )
@@ -24,14 +24,14 @@ const (
 // PluginReports returns the text of the plugin's newest report in a report folder, and of its newest on a failure,
 // among those made by asOf. Either may be nil. A folder that the plugin never saved in costs one request.
 func PluginReports(ctx context.Context, folder storage.Store, asOf time.Time) (newest, failed []byte) {
-	if _, err := folder.Stat(ctx, origin.PluginMarker); err != nil {
+	if _, err := folder.Stat(ctx, reportname.PluginMarker); err != nil {
 		return nil, nil
 	}
 	listed, _ := folder.List(ctx, "")
 	files := slices.DeleteFunc(listed.Files, func(f storage.File) bool { return !strings.HasSuffix(f.Name, ".json") })
 	slices.SortFunc(files, func(a, b storage.File) int { return b.ModTime.Compare(a.ModTime) })
 	for _, f := range files[:min(len(files), maxReportsTried)] {
-		onFailure := strings.HasSuffix(f.Name, origin.FailedSuffix+".json")
+		onFailure := strings.HasSuffix(f.Name, reportname.FailedSuffix+".json")
 		if newest != nil && (!onFailure || failed != nil) || !isPluginReport(ctx, folder, f.Name, asOf) {
 			continue
 		}

@@ -5,30 +5,25 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"hudidoctor/internal/testutil/fixture"
+	"hudidoctor/masking"
 )
 
-// sealed types are exported for the module's own packages. Only functions that take internal types make or take one.
-var sealed = []string{
-	"collectors.Copy", "collectors.EngineSources", "collectors.Request", "collectors.Spool",
-	"masking.Bundler", "masking.Policy", "masking.Scrubber",
-}
-
-// TestGoAPI lists each exported declaration that an outside program can use: one that needs no value of an internal type.
+// TestGoAPI lists everything that the public packages export. A name that is not in the recorded list fails it.
 func TestGoAPI(t *testing.T) {
 	var now []string
-	for _, folder := range []string{"cli", "collectors", "masking", "reporter", "reporter/report", "sinks"} {
+	for _, folder := range []string{"cli", "masking", "reporter", "reporter/report", "sinks"} {
 		sources, _ := filepath.Glob(fixture.Root(folder, "*.go"))
 		for _, source := range slices.DeleteFunc(sources, func(s string) bool { return strings.HasSuffix(s, "_test.go") }) {
 			file, err := parser.ParseFile(token.NewFileSet(), source, nil, parser.SkipObjectResolution)
 			must(t, err)
-			lister := apiLister{file: file, pkg: file.Name.Name}
+			lister := apiLister{pkg: file.Name.Name}
 			for _, decl := range file.Decls {
 				lister.declaration(decl)
 			}
@@ -38,8 +33,16 @@ func TestGoAPI(t *testing.T) {
 	onlyGrows(t, "go-api.txt", now)
 }
 
+// A field would be part of the API without being in the list, since the type is defined by an internal one.
+func TestAMaskedReportHasNoExportedField(t *testing.T) {
+	for field := range reflect.TypeFor[masking.Report]().Fields() {
+		if field.IsExported() || field.Anonymous {
+			t.Errorf("masking.Report exports or embeds %s", field.Name)
+		}
+	}
+}
+
 type apiLister struct {
-	file  *ast.File
 	pkg   string
 	lines []string
 }
@@ -70,6 +73,9 @@ func (l *apiLister) declaration(decl ast.Decl) {
 
 func (l *apiLister) typeSpec(spec *ast.TypeSpec) {
 	record, ok := spec.Type.(*ast.StructType)
+	if l.pkg+"."+spec.Name.Name == "masking.Report" && !spec.Assign.IsValid() { // it is defined by an internal struct
+		record, ok = &ast.StructType{Fields: new(ast.FieldList)}, true
+	}
 	if !ok {
 		l.add("", spec.Name.Name, spec.Type)
 		return
@@ -89,36 +95,15 @@ func (l *apiLister) add(owner, name string, kind ast.Expr) bool {
 	line := l.pkg
 	for _, part := range strings.Fields(owner + " " + name) {
 		line += "." + part
-		if !ast.IsExported(part) || slices.Contains(sealed, line) {
+		if !ast.IsExported(part) {
 			return false
 		}
 	}
 	if kind != nil {
-		if l.needsInternal(kind) {
-			return false
-		}
 		line += " " + types.ExprString(withoutNames(kind))
 	}
 	l.lines = append(l.lines, line)
 	return true
-}
-
-func (l *apiLister) needsInternal(kind ast.Node) bool {
-	if f, ok := kind.(*ast.FuncType); ok {
-		kind = f.Params // a result can be used without naming its type
-	}
-	for node := range ast.Preorder(kind) {
-		if name, ok := node.(*ast.Ident); ok && slices.Contains(sealed, l.pkg+"."+name.Name) {
-			return true
-		}
-		if selector, ok := node.(*ast.SelectorExpr); ok && slices.ContainsFunc(l.file.Imports, func(spec *ast.ImportSpec) bool {
-			imported := strings.Trim(spec.Path.Value, `"`)
-			return strings.Contains(imported, "/internal/") && path.Base(imported) == types.ExprString(selector.X)
-		}) {
-			return true
-		}
-	}
-	return false
 }
 
 // withoutNames drops the names of parameters and results, which no caller depends on.

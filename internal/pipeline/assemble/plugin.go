@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/origin"
+	"hudidoctor/internal/format/reportname"
 	"hudidoctor/reporter/report"
 )
 
@@ -19,9 +19,9 @@ func AfterWrite(r *report.Report, failed bool, spark *facts.Application, jvmStar
 	}
 	r.Name, r.Trigger = name(&named), report.TriggerCommit
 	if named.EngineInfo == nil || named.EngineInfo.Engine == "" { // two writers can start in one second
-		r.Name = origin.Tagged(r.Name, fmt.Sprintf("%03d", jvmStart.UnixMilli()%1000))
+		r.Name = reportname.Tagged(r.Name, fmt.Sprintf("%03d", jvmStart.UnixMilli()%1000))
 	}
 	if failed {
-		r.Name, r.Trigger = r.Name+origin.FailedSuffix, report.TriggerFailure
+		r.Name, r.Trigger = r.Name+reportname.FailedSuffix, report.TriggerFailure
 	}
 }

@@ -18,7 +18,7 @@ import (
 // may have them.
 var restricted = map[string]*regexp.Regexp{
 	"safe.Text":          regexp.MustCompile(`^$`),
-	"safe.AlreadyMasked": regexp.MustCompile(`^(masking/|internal/bundle/distrust\.go)`),
+	"safe.AlreadyMasked": regexp.MustCompile(`^(internal/privacy/policy/|internal/bundle/distrust\.go)`),
 }
 
 // reading matches the packages whose errors end up in reports.
