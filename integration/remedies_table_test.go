@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/properties"
 	"hudidoctor/reporter"
@@ -305,7 +306,8 @@ func (p *patient) identity() map[string]string {
 
 // facts are the few that a remedy needs when a proof asks for it directly.
 func (p *patient) facts() *facts.Table {
-	return &facts.Table{Location: p.path, Config: p.properties(), Writer: facts.Writer{Config: p.options, HudiVersion: p.spark.release}}
+	return &facts.Table{Location: p.path, Stores: collectors.Stores(),
+		Config: p.properties(), Writer: facts.Writer{Config: p.options, HudiVersion: p.spark.release}}
 }
 
 // report judges a table three hours from now, by when whatever is pending is stale. Settings are "key=value ...".

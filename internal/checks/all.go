@@ -17,7 +17,7 @@ import (
 	_ "hudidoctor/internal/checks/rows"      // rows that are lost, doubled or unreadable
 	_ "hudidoctor/internal/checks/services"  // pending instants and table services
 	"hudidoctor/internal/format/human"
-	"hudidoctor/internal/settings"
+	"hudidoctor/internal/settings/usage"
 )
 
 // precedence orders the findings that weigh the same. A check that it does not name comes after these, by its id.
@@ -53,5 +53,5 @@ func Find(id string) (*check.Check, error) {
 	if at := slices.Index(IDs(), id); at >= 0 {
 		return All[at], nil
 	}
-	return nil, settings.Errorf("there is no check %q%s; hudi-doctor checks lists them", id, human.DidYouMean(id, IDs()))
+	return nil, usage.Errorf("there is no check %q%s; hudi-doctor checks lists them", id, human.DidYouMean(id, IDs()))
 }

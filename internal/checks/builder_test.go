@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/storage"
@@ -34,6 +35,7 @@ type lake struct {
 func newLake() *lake {
 	l := &lake{now: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), gap: 30 * minute, Table: &facts.Table{
 		Location: "/zq-lake/zq_orders",
+		Stores:   collectors.Stores(),
 		Config: hudi.TableConfig{
 			"hoodie.table.name": "zq_orders", "hoodie.table.version": "6",
 			"hoodie.table.recordkey.fields": "zq_id", "hoodie.table.partition.fields": "zq_shop",

@@ -11,7 +11,7 @@ import (
 	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
-	"hudidoctor/internal/settings"
+	"hudidoctor/internal/settings/usage"
 	"hudidoctor/reporter/report"
 )
 
@@ -50,13 +50,13 @@ func (j *Judge) change(key, text string) error {
 	if at < 0 {
 		known := measure.Each(c.Thresholds, func(t check.Threshold) string { return t.Name })
 		if len(known) == 0 {
-			return settings.Errorf("%s has no thresholds; --skip %[1]s leaves it out", c.ID)
+			return usage.Errorf("%s has no thresholds; --skip %[1]s leaves it out", c.ID)
 		}
 		slices.Sort(known)
-		return settings.Errorf("%s has no threshold %q%s; hudi-doctor checks %[1]s lists them", c.ID, name, human.DidYouMean(name, known))
+		return usage.Errorf("%s has no threshold %q%s; hudi-doctor checks %[1]s lists them", c.ID, name, human.DidYouMean(name, known))
 	}
 	if err := j.limits[c.ID].Change(c.Thresholds[at], text); err != nil {
-		return settings.Errorf("the threshold %s cannot be %q: %w", key, text, err)
+		return usage.Errorf("the threshold %s cannot be %q: %w", key, text, err)
 	}
 	return nil
 }

@@ -150,7 +150,7 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 
 func newPass(req *Request, learned *lessons, s *snapshot) *pass {
 	p := &pass{Request: req, lessons: learned, snapshot: s, ledger: newLedger()}
-	p.table = &facts.Table{Config: s.config, Properties: s.properties, Writer: req.Writer}
+	p.table = &facts.Table{Config: s.config, Properties: s.properties, Writer: req.Writer, Stores: Stores()}
 	if learned.replaying {
 		p.table.Properties.Saved = learned.propertiesSaved
 	}

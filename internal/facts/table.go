@@ -25,6 +25,7 @@ type Table struct {
 	Keys       *Keys
 	Engine     *Engine // joined to this table
 	Collection Collection
+	Stores     []Store // every kind that the program can read
 }
 
 // Properties is the state of hoodie.properties.

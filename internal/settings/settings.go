@@ -2,7 +2,6 @@
 package settings
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/settings/usage"
 	"hudidoctor/internal/storage"
 )
 
@@ -66,10 +66,10 @@ type Settings struct {
 }
 
 // Error is a mistake in how the program was called.
-type Error struct{ error }
+type Error = usage.Error
 
 // Errorf returns an Error.
-func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format, args...)} }
+func Errorf(format string, args ...any) error { return usage.Errorf(format, args...) }
 
 // Parse reads settings by name. Those that are left out get their defaults.
 func Parse(values map[string]string) (*Settings, error) {
@@ -84,7 +84,7 @@ func Parse(values map[string]string) (*Settings, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if err := s.set(name, values[name]); err != nil {
-			return nil, &Error{err}
+			return nil, Errorf("%w", err)
 		}
 	}
 	s.KeepGiven = strings.TrimSpace(values["keep"]) != ""
@@ -92,14 +92,14 @@ func Parse(values map[string]string) (*Settings, error) {
 		s.Storage.Concurrency = s.Concurrency
 	}
 	if s.Anonymize && s.KeepNames {
-		return nil, &Error{errors.New("--anonymize and --keep-names ask for opposite things: give one of them")}
+		return nil, Errorf("--anonymize and --keep-names ask for opposite things: give one of them")
 	}
 	if err := s.validate(); err != nil {
-		return nil, &Error{err}
+		return nil, Errorf("%w", err)
 	}
 	if s.ValidateMetadata && s.Listing == ListMetadata {
-		return nil, &Error{errors.New("--validate-metadata compares the metadata table with storage, so it cannot be used with " +
-			"--listing metadata")}
+		return nil, Errorf("--validate-metadata compares the metadata table with storage, so it cannot be used with " +
+			"--listing metadata")
 	}
 	return s, nil
 }

@@ -67,6 +67,8 @@ type Hadoop struct {
 
 // Traits are what checks and remedies need to know of a store. They are plain data, and reach them as facts.Store.
 type Traits struct {
+	Name safe.Text // as findings call the store
+
 	// SparkScheme is the scheme by which every Spark knows the store, if that is not the driver's first.
 	SparkScheme string
 

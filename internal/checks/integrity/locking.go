@@ -6,6 +6,7 @@ import (
 	"hudidoctor/internal/checks/app"
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // locking is how the writer keeps out of the way of others. Writes are safe side by side only under both a multi-writer
@@ -17,9 +18,9 @@ type locking struct {
 
 	single, multi bool // neither, if the mode is unknown
 	inProcess     bool
-	fileLock      bool // in the table's folder
-	onS3          bool // a file lock where it does not lock
-	shared        bool // other processes see the lock
+	fileLock      bool      // in the table's folder
+	uselessOn     safe.Text // the store that a file lock is on, if it does not lock there
+	shared        bool      // other processes see the lock
 }
 
 func readLocking(t check.Table) locking {
@@ -39,16 +40,17 @@ func readLocking(t check.Table) locking {
 	is := func(class string) bool { return strings.HasSuffix(l.provider, class) }
 	if is("FileSystemBasedLockProvider") {
 		path, elsewhere := app.Conf(t, "hoodie.write.lock.filesystem.path")
-		l.fileLock, l.onS3 = !elsewhere, isS3(path) || !elsewhere && isS3(t.Location) && !t.Clock.Copy
+		l.fileLock = !elsewhere
+		if !elsewhere && !t.Clock.Copy {
+			path = t.Location
+		}
+		if store, _ := t.StoreAt(path); store.NoFileLock {
+			l.uselessOn = store.Name
+		}
 	}
 	l.inProcess = is("InProcessLockProvider")
-	l.shared = l.provider != "" && !l.inProcess && !is("NoopLockProvider") && !l.onS3
+	l.shared = l.provider != "" && !l.inProcess && !is("NoopLockProvider") && l.uselessOn == ""
 	return l
-}
-
-func isS3(location string) bool {
-	scheme, _, _ := strings.Cut(strings.ToLower(location), "://")
-	return scheme == "s3" || scheme == "s3a" || scheme == "s3n"
 }
 
 // needPlace returns why a file lock may be on S3 unseen, or nil.

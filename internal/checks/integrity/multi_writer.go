@@ -44,7 +44,7 @@ func findMultiWriterWithoutLock(t check.Table) check.Result {
 		overlaps = slices.DeleteFunc(overlaps, func(o overlap) bool { return inOneDriver(t, o) })
 	}
 	switch {
-	case l.onS3:
+	case l.uselessOn != "":
 	case len(overlaps) == 0:
 		return check.NotChecked(needOverlaps(t)).Or(needPlace(t, l))
 	case l.shared && !l.single:
@@ -55,13 +55,13 @@ func findMultiWriterWithoutLock(t check.Table) check.Result {
 		})
 	}
 	var f check.Finding
-	f.Severity, f.Summary = check.Critical, "The file system lock provider does not lock on S3."
+	f.Severity, f.Summary = check.Critical, "The file system lock provider does not lock on "+l.uselessOn+"."
 	f.Consequence = "Without a lock, one writer can roll back or overwrite the other's work, which loses rows or doubles them with no error."
 	f.Remedy, f.Evidence = t.Cure().ShareLock(), check.Evidence{
 		"lock_provider": safe.Setting(facts.LockProvider.Key, l.provider), "lock_provider_source": l.providerSource,
 		"concurrency_mode": safe.Setting(facts.ConcurrencyMode.Key, l.mode), "concurrency_mode_source": l.modeSource,
 	}
-	if l.onS3 && l.providerSource == facts.Assumed {
+	if l.uselessOn != "" && l.providerSource == facts.Assumed {
 		f.Confidence = check.Likely
 	}
 	if len(overlaps) > 0 {

@@ -23,11 +23,12 @@ type shell struct {
 }
 
 func (t Table) shell() shell {
+	store, remote := t.facts.StoreAt(t.facts.Location)
 	switch {
-	case t.elsewhere():
+	case t.elsewhere(), remote && store.List == "":
 		return shell{Table: t, list: "hadoop fs -ls", copy: "hadoop fs -cp -f", move: "hadoop fs -mv", makeFolder: "hadoop fs -mkdir -p"}
-	case t.onS3():
-		return shell{Table: t, list: "aws s3 ls", copy: "aws s3 cp", move: "aws s3 mv", recursive: " --recursive"}
+	case remote:
+		return shell{Table: t, list: store.List, copy: store.Copy, move: store.Move, makeFolder: store.MakeFolder, recursive: store.Recursive}
 	}
 	return shell{Table: t, list: "ls -ld", copy: "cp", move: "mv", makeFolder: "mkdir -p", checksums: true}
 }

@@ -28,9 +28,9 @@ func (t Table) ShareLock() Steps {
 		lockPrefix + "zookeeper.base_path=/hudi/locks",
 	}
 	switch {
-	case t.onS3() && t.atLeast(1, 1):
+	case t.store().StorageLock && t.atLeast(1, 1):
 		k, provider = shareCloudLock, []safe.Text{"hoodie.write.lock.provider=org.apache.hudi.client.transaction.lock.StorageBasedLockProvider"}
-	case t.onS3():
+	case t.store().DynamoDBLock:
 		k, provider = shareCloudLock, []safe.Text{
 			"hoodie.write.lock.provider=org.apache.hudi.aws.transaction.lock.DynamoDBBasedLockProvider",
 			lockPrefix + "dynamodb.table=" + ask("DynamoDB table"), lockPrefix + "dynamodb.region=" + ask("its region"),
@@ -75,7 +75,7 @@ func (t Table) lockProvider() string {
 	switch {
 	case strings.HasSuffix(provider, "InProcessLockProvider"):
 		return ""
-	case strings.HasSuffix(provider, "FileSystemBasedLockProvider") && t.onS3() && t.given(lockPrefix+"filesystem.path") == "":
+	case strings.HasSuffix(provider, "FileSystemBasedLockProvider") && t.store().NoFileLock && t.given(lockPrefix+"filesystem.path") == "":
 		return "" // Hudi refuses it there
 	case provider == zookeeperLock && t.given(zookeeperURL) == "" && !facts.MultiWriter(t.given(concurrencyMode)):
 		return "" // the default of Hudi 0.x, which the plugin passes on

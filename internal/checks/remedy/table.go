@@ -24,7 +24,11 @@ func (t Table) atLeast(major, minor int) bool {
 // An older one is given no procedure and no rewrite.
 func (t Table) proven() bool { return t.atLeast(0, 14) && t.facts.Config.Version() >= 6 }
 
-func (t Table) onS3() bool { return strings.HasPrefix(t.facts.Location, "s3://") }
+// store returns the traits of the table's store, which are zero on disk.
+func (t Table) store() facts.Store {
+	store, _ := t.facts.StoreAt(t.facts.Location)
+	return store
+}
 
 func (t Table) mergeOnRead() bool { return t.facts.Config.Type() == hudi.MergeOnRead }
 
@@ -58,10 +62,11 @@ func (t Table) elsewhere() bool {
 		strings.HasSuffix(strings.ToLower(t.facts.Location), ".zip")
 }
 
-// sparkLocation returns the table's location with a scheme that every Spark knows: only Amazon's has s3.
+// sparkLocation returns the table's location with a scheme that every Spark knows.
 func (t Table) sparkLocation() string {
-	if rest, ok := strings.CutPrefix(t.facts.Location, "s3://"); ok {
-		return "s3a://" + rest
+	if scheme := t.store().SparkScheme; scheme != "" {
+		_, rest, _ := strings.Cut(t.facts.Location, "://")
+		return scheme + "://" + rest
 	}
 	return t.facts.Location
 }

@@ -45,15 +45,6 @@ func SchemeList(conjunction string) string {
 	return strings.Join(all[:last], ", ") + " " + conjunction + " " + all[last]
 }
 
-// TraitsOf returns the traits of the store that a URL is in. They are zero for a path, and for a scheme with no driver.
-func TraitsOf(url string) storage.Traits {
-	scheme, _, _ := strings.Cut(url, "://")
-	if d := ForScheme(scheme); d != nil {
-		return d.Traits
-	}
-	return storage.Traits{}
-}
-
 // Secrets returns the values of the environment variables that hold a store's secrets, so that they can be scrubbed.
 func Secrets() (values []string) {
 	for _, d := range All {

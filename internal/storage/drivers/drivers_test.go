@@ -100,6 +100,27 @@ func TestAWSIsLoadedOnlyForS3(t *testing.T) {
 	}
 }
 
+func TestDriversAreCompleteAndDoNotClash(t *testing.T) {
+	for _, d := range All {
+		if len(d.Schemes) == 0 || d.Split == nil || d.Connect == nil || d.Concurrency < 1 || d.Traits.Name == "" {
+			t.Fatalf("the driver of %v lacks its schemes, Split, Connect, Concurrency or Traits.Name", d.Schemes)
+		}
+		for _, scheme := range d.Schemes {
+			if ForScheme(scheme) != d || scheme == "file" {
+				t.Errorf("the scheme %s is taken, or not in lower case", scheme)
+			}
+		}
+		for _, setting := range d.Settings {
+			if !strings.HasPrefix(setting.Name, d.Schemes[0]+".") || setting.Help == "" {
+				t.Errorf("the setting %s has no help, or does not start with %s", setting.Name, d.Schemes[0])
+			}
+		}
+		if h := d.Hadoop; h.Prefix != "" && (h.Settings == nil || h.Credentials == nil || h.Defaults == nil) {
+			t.Errorf("the driver of %v takes Hadoop's settings only in part", d.Schemes)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"t", "file:/", "file://localhost", "file:///a%20b", "s3://id:se/cret@lake/a/../b", "s3:/", "gs://x"} {
 		f.Add(seed)

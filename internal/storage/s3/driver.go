@@ -27,6 +27,7 @@ var Driver = &storage.Driver{
 	Concurrency:     defaultConcurrency,
 	Hadoop:          storage.Hadoop{Prefix: "fs.s3a.", Settings: settingsFromS3A, Credentials: credentialsFromS3A, Defaults: defaultsFromS3A},
 	Traits: storage.Traits{
+		Name:        "S3",
 		SparkScheme: "s3a", // only Amazon's Spark has s3
 		List:        "aws s3 ls", Copy: "aws s3 cp", Move: "aws s3 mv", Recursive: " --recursive",
 		NoFileLock: true, StorageLock: true, DynamoDBLock: true,
