@@ -175,7 +175,7 @@ func TestAStrangersFactsAreMadeHarmless(t *testing.T) {
 	row := facts.KeyRow{CommitTime: attack, File: facts.KeyFile{Instant: attack}}
 	c := facts.Carried{
 		AsOf: time.Unix(1e9, 0), Lag: 1 << 62, Writer: facts.Writer{HudiVersion: attack}, Notes: []safe.Text{"a\x1b[2J" + safe.Text(strings.Repeat("b", 999))},
-		Keys: &facts.Keys{Shape: attack, Duplicates: facts.Duplicates{Examples: []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{attack}}, Rows: [2]facts.KeyRow{row, row}}}}},
+		Samples: facts.Samples{Keys: &facts.Keys{Shape: attack, Duplicates: facts.Duplicates{Examples: []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{attack}}, Rows: [2]facts.KeyRow{row, row}}}}}},
 	}
 	if err := distrust(&c); err != nil {
 		t.Fatal(err)

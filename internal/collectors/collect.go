@@ -207,7 +207,7 @@ func (p *pass) readAll(ctx context.Context) error {
 	if err := p.recheck(ctx, time.Since(started)); err != nil {
 		return err
 	}
-	p.sampleKeys(ctx, join)
+	p.readSamples(ctx, join.samples)
 	return nil
 }
 

@@ -6,9 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"hudidoctor/internal/engine/flink"
+	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/engine/logs"
-	"hudidoctor/internal/engine/spark"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -96,7 +95,7 @@ func (r *engineReading) read(ctx context.Context) {
 		if r.engine == nil {
 			r.engine = &facts.Engine{}
 		}
-		spark.AddLogs(r.engine, logs)
+		logs.AddTo(r.engine)
 		noteGaps(facts.SourceLogs, logs.Gaps)
 	}
 	r.problems = append(r.problems, problems.list()...)
@@ -130,8 +129,7 @@ func (p *pass) joinEngine() {
 	t := p.table
 	if p.engine.Joined == nil {
 		t.Location = p.engine.Table
-		e = spark.Attribute(e, spark.Table{Name: t.Name(), Path: t.Location, Windows: windows(t, e)})
-		e = flink.Attribute(e, t.Name())
+		e = attribution.Join(e, attribution.Table{Name: t.Name(), Path: t.Location, Windows: attribution.Windows(t, e)})
 	}
 	t.Engine = e
 }

@@ -18,7 +18,7 @@ type joiner struct {
 	ready   chan struct{}
 	rules   joinRules
 	indexed indexedFiles // what to validate against, or nil
-	sampler *keySampler  // nil unless keys are sampled
+	samples []*sample
 	buffers sync.Pool
 	seen    atomic.Int64
 
@@ -62,7 +62,7 @@ func newJoiner(p *pass) *joiner {
 // begin lets the folders in, once the timeline has been read.
 func (j *joiner) begin() {
 	j.rules = j.newRules()
-	j.sampler = j.newKeySampler()
+	j.samples = j.wantedSamples()
 	j.files.Partitions = slices.Grow(j.files.Partitions, len(j.ledger.partitions))
 	close(j.ready)
 }

@@ -109,7 +109,10 @@ func (p *pass) withoutFiles(files *facts.Files) error {
 	if files.Partial {
 		return nil
 	}
-	p.lessons.problems = append(p.lessons.problems, facts.Problem{Source: facts.SourceListing, Reason: facts.NoDataFiles})
+	p.lessons.problems = append(p.lessons.problems, facts.Problem{
+		Source: facts.SourceListing, Code: facts.ProblemNoDataFiles,
+		Reason: "there are no data files beside .hoodie; if this is a copy of that folder alone, add --listing-file",
+	})
 	if m := p.table.Metadata; m != nil && m.Partitions[filesPartition] != (facts.MetadataPartition{}) && !p.switched {
 		return p.switchListing(facts.ListedMetadata, "The figures are those of the metadata table's files index.")
 	}

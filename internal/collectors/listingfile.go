@@ -82,7 +82,7 @@ func (c *Copy) admitCut(t *facts.Table) {
 		reason = "the listing seems cut short, since commits name files that would come beyond its ends: make it again, " +
 			"and if it ends at the same place, those files are lost"
 	}
-	t.Collection.Problems = slices.DeleteFunc(t.Collection.Problems, func(p facts.Problem) bool { return p.Reason == facts.NoDataFiles })
+	t.Collection.Problems = slices.DeleteFunc(t.Collection.Problems, func(p facts.Problem) bool { return p.Code == facts.ProblemNoDataFiles })
 	t.Collection.Problems = append(t.Collection.Problems, facts.Problem{Source: facts.SourceListing, Reason: reason})
 	if t.Files != nil && t.Files.Source != facts.ListedMetadata {
 		t.Files.Partial = true

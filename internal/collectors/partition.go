@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/collectors/sampling"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/digest"
@@ -23,6 +24,7 @@ type partitionJoin struct {
 	named       int64
 	compared    int64
 	mostSlices  int
+	candidates  []sampling.File
 
 	listed                                 map[string]bool // the groups that the timeline names and the listing has
 	absent                                 []absentFile
@@ -39,7 +41,7 @@ type partitionJoin struct {
 
 func (p *partitionJoin) run(files []*hudi.DataFile) {
 	p.summary.Written = p.groups.written
-	indexed, sample := p.indexed[p.summary.Name], p.sampler.partition(p.summary.Name)
+	indexed := p.indexed[p.summary.Name]
 	for g := range p.view.Groups(files, p.groups) {
 		entry := p.groups.group(g.ID)
 		p.standsOut = entry.replacer != "" || len(g.Twins) > 0
@@ -50,7 +52,7 @@ func (p *partitionJoin) run(files []*hudi.DataFile) {
 		p.addUnread(g, &entry)
 		if g.Live() {
 			p.addLive(g, &entry)
-			sample.add(g)
+			p.addCandidate(g)
 		}
 		p.compareWithCommits(g, &entry)
 		if p.indexed != nil {
@@ -58,7 +60,7 @@ func (p *partitionJoin) run(files []*hudi.DataFile) {
 		}
 		p.leave(g.ID, &entry)
 	}
-	sample.done()
+	p.offerCandidates()
 	p.findAbsentGroups()
 	p.judgeAbsent(files)
 	p.findOnlyIndexed(indexed)

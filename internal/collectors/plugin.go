@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"hudidoctor/internal/engine/spark"
+	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 )
@@ -24,7 +24,7 @@ func (p *pass) joinFailure(f facts.Failure) {
 		e = *t.Engine
 	}
 	f.Origin, f.Owner, f.EndedWrite = facts.OriginPlugin, facts.OwnerThisTable, true
-	f = spark.Attribute(&facts.Engine{Failures: []facts.Failure{f}}, spark.Table{Windows: windows(t, &e)}).Failures[0]
+	f = attribution.Outcome(f, attribution.Windows(t, &e))
 
 	twin, nearest := -1, sameFailure
 	for i, other := range e.Failures {

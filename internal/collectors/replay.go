@@ -18,8 +18,12 @@ func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 		Location: t.Location, AsOf: t.Clock.AsOf, CoarseTimes: t.Clock.Coarse, Undated: t.Clock.Undated,
 		Writer: t.Writer, PropertiesFault: t.Properties.Fault, PropertiesSaved: t.Properties.Saved.UTC(), Damage: map[string]safe.Text{},
 		MetaPartial: t.Traces == nil, MetadataUncopied: t.Collection.MetadataUncopied,
-		KeysAsked: s.SampleKeys || t.Keys != nil, Keys: t.Keys, ValidationAsked: s.ValidateMetadata,
-		Problems: t.Collection.Problems, Notes: t.Collection.Notes,
+		ValidationAsked: s.ValidateMetadata, Problems: t.Collection.Problems, Notes: t.Collection.Notes,
+	}
+	for _, sampler := range samplers {
+		if sampler.Carry != nil {
+			sampler.Carry(s, &t.Samples, &c)
+		}
 	}
 	if !t.Clock.Copy {
 		c.Lag = t.Clock.AsOf.Sub(t.Clock.Now)
@@ -41,15 +45,12 @@ func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 	return c
 }
 
-var (
-	errNoKeysCarried       = safe.NewError("the bundle holds no key sample: its owner has to make it with --sample-keys")
-	errNoValidationCarried = safe.NewError("the bundle holds no validation: its owner has to make it with --validate-metadata")
-)
+var errNoValidationCarried = safe.NewError("the bundle holds no validation: its owner has to make it with --validate-metadata")
 
 // Replay is Collect for a bundle, whose store withholds the data files and the metadata table's indexes.
 func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, error) {
 	asked, own, again := *req.Settings, *req.Settings, *req
-	own.SampleKeys, own.ValidateMetadata, own.DataInfo = false, false, asked.DataInfo && c.Listed != ""
+	own.ValidateMetadata, own.DataInfo = false, asked.DataInfo && c.Listed != ""
 	again.Settings, again.Listed, again.CoarseTimes = &own, c.Listed, c.CoarseTimes
 	learned := &lessons{source: facts.ListedStorage, switched: true, replaying: true, propertiesSaved: c.PropertiesSaved}
 	if c.Listed == facts.ListedMetadata {
@@ -64,13 +65,18 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 	found := slices.DeleteFunc(t.Collection.Problems, func(p facts.Problem) bool {
 		return before.Failed(p.Source) || p.Source == facts.SourceProperties && c.PropertiesFault != ""
 	})
-	if asked.SampleKeys && !c.KeysAsked {
-		found = append(found, facts.Problem{Source: facts.SourceKeys, Reason: safe.ErrorText(errNoKeysCarried)})
+	for _, sampler := range samplers {
+		if sampler.NotCarried == nil {
+			continue
+		}
+		if err := sampler.NotCarried(&asked, c); err != nil {
+			found = append(found, facts.Problem{Source: sampler.Source, Reason: safe.ErrorText(err)})
+		}
 	}
 	if asked.ValidateMetadata && !c.ValidationAsked && c.Validation == nil {
 		found = append(found, facts.Problem{Source: facts.SourceMetadata, Reason: safe.ErrorText(errNoValidationCarried)})
 	}
-	t.Collection.Problems, t.Collection.Notes = slices.Concat(c.Problems, found), slices.Clone(c.Notes)
+	t.Collection.Problems, t.Collection.Notes = slices.Concat(c.CodedProblems(), found), slices.Clone(c.Notes)
 	t.Collection.FilesAsked, t.Collection.MetadataUncopied = asked.DataInfo, c.MetadataUncopied
 	restore(t, c)
 	t.Clock.Undated = c.Undated && asked.AsOf.IsZero()
@@ -81,7 +87,7 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 }
 
 func restore(t *facts.Table, c *facts.Carried) {
-	t.Keys = c.Keys
+	t.Samples = c.Samples
 	if c.PropertiesFault != "" {
 		t.Properties.Fault = c.PropertiesFault
 	}

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"iter"
 	"slices"
 	"time"
 
@@ -30,8 +29,8 @@ type Carried struct {
 	Orphans          []string `json:"orphans,omitempty" privacy:"instant"` // the instants that were still on no timeline after the listing
 	Peaks            Peaks    `json:"peaks,omitzero"`
 
-	KeysAsked       bool        `json:"keys_asked,omitempty"`
-	Keys            *Keys       `json:"keys,omitempty"`
+	KeysAsked bool `json:"keys_asked,omitempty"`
+	Samples
 	ValidationAsked bool        `json:"validation_asked,omitempty"`
 	Validation      *Validation `json:"validation,omitempty"`
 
@@ -39,17 +38,17 @@ type Carried struct {
 	Notes    []safe.Text `json:"notes,omitempty"`
 }
 
-// NamedFiles yields every file that the sample names, so that it can be changed.
-func (k *Keys) NamedFiles() iter.Seq[*KeyFile] {
-	var files []*KeyFile
-	for _, problems := range [][]KeyFileProblem{k.Damaged, k.Unread} {
-		for i := range problems {
-			files = append(files, &problems[i].File)
+// uncodedNoDataFiles is how a bundle of 0.1.0, which has no codes, stores ProblemNoDataFiles.
+const uncodedNoDataFiles = "there are no data files beside .hoodie; if this is a copy of that folder alone, add --listing-file"
+
+// CodedProblems returns the problems with the codes that this release knows, whichever release made the bundle.
+func (c *Carried) CodedProblems() []Problem {
+	problems := slices.Clone(c.Problems)
+	for i, p := range problems {
+		problems[i].Code = ""
+		if p.Code == ProblemNoDataFiles || p.Reason == uncodedNoDataFiles {
+			problems[i].Code = ProblemNoDataFiles
 		}
 	}
-	for i := range k.Duplicates.Examples {
-		rows := &k.Duplicates.Examples[i].Rows
-		files = append(files, &rows[0].File, &rows[1].File)
-	}
-	return slices.Values(files)
+	return problems
 }

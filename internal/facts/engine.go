@@ -147,12 +147,16 @@ const (
 	PhaseUnattributed WritePhase = "unattributed"
 )
 
-// MatchedByInstant says that there are only logs, and that they show one of the table's instants being requested.
-const MatchedByInstant = "instant"
+// How an application's writes to a table were recognised.
+const (
+	MatchedByPath    = "path"
+	MatchedByName    = "name"
+	MatchedByInstant = "instant" // there are only logs, and they show one of the table's instants being requested
+)
 
 // TableWork is the part of an application that belongs to one table.
 type TableWork struct {
-	// MatchedBy is "path", "name" or MatchedByInstant, or empty when the application shows no write to the table.
+	// MatchedBy is one of those constants, or empty when the application shows no write to the table.
 	MatchedBy string `json:"matched_by,omitempty" privacy:"constant"`
 	// WritesHudi is true when the application writes any Hudi table.
 	WritesHudi bool `json:"writes_hudi"`

@@ -1,6 +1,10 @@
 package facts
 
-import "time"
+import (
+	"cmp"
+	"sort"
+	"time"
+)
 
 // The states of stages, jobs and SQL executions, in Spark's words.
 const (
@@ -56,6 +60,8 @@ type SparkStage struct {
 	// Activity is the fixed words of Hudi's label, as "Building workload profile". The label may be stale.
 	Activity string   `json:"description,omitempty" privacy:"constant"`
 	Site     CallSite `json:"callSite,omitzero"`
+	// LabelPhase is the phase that the label names. Only attribution needs it.
+	LabelPhase WritePhase `json:"-"`
 
 	Owner   WorkOwner  `json:"owner,omitempty"`                     // attributed
 	Phase   WritePhase `json:"phase,omitempty"`                     // attributed, for this table's stages
@@ -141,6 +147,9 @@ type SQLExecution struct {
 	ExecutionText
 }
 
+// IsWrite reports whether x writes a Hudi table or runs one of its services. It is false for nil.
+func (x *SQLExecution) IsWrite() bool { return x != nil && (x.Writes || x.Service) }
+
 // ExecutionText is what was taken from a plan. Attribution drops Options, and Reads, once it has used them.
 type ExecutionText struct {
 	Table   string            `json:"table,omitempty" privacy:"name"`
@@ -173,4 +182,32 @@ type ExecutorText struct {
 	ID           string `json:"id" privacy:"id"`
 	Host         string `json:"host,omitempty" privacy:"name"`
 	RemoveReason string `json:"removeReason,omitempty" privacy:"message"`
+}
+
+// FindStage returns a stage attempt, or nil. Like the next two, it needs the order by id that the reader gives.
+func (e *Engine) FindStage(id, attempt int) *SparkStage {
+	at, found := sort.Find(len(e.Stages), func(i int) int {
+		return cmp.Or(cmp.Compare(id, e.Stages[i].StageID), cmp.Compare(attempt, e.Stages[i].AttemptID))
+	})
+	if !found {
+		return nil
+	}
+	return e.Stages[at]
+}
+
+// FindJob returns a job, or nil.
+func (e *Engine) FindJob(id int) *SparkJob {
+	return find(e.Jobs, func(j *SparkJob) int { return cmp.Compare(id, j.JobID) })
+}
+
+// FindExecution returns a SQL execution, or nil.
+func (e *Engine) FindExecution(id int) *SQLExecution {
+	return find(e.Executions, func(x *SQLExecution) int { return cmp.Compare(id, x.ID) })
+}
+
+func find[T any](sorted []T, compare func(*T) int) *T {
+	if i, ok := sort.Find(len(sorted), func(i int) int { return compare(&sorted[i]) }); ok {
+		return &sorted[i]
+	}
+	return nil
 }

@@ -1,6 +1,11 @@
 package facts
 
-import "hudidoctor/internal/privacy/safe"
+import (
+	"iter"
+	"slices"
+
+	"hudidoctor/internal/privacy/safe"
+)
 
 // Keys is what a sample of record keys showed. It holds no key and no column name. Its only names are the partitions
 // and file names in KeyFile.
@@ -129,4 +134,19 @@ type KeyFile struct {
 type KeyFileProblem struct {
 	File   KeyFile   `json:"file"`
 	Reason safe.Text `json:"reason"`
+}
+
+// NamedFiles yields every file that the sample names, so that it can be changed.
+func (k *Keys) NamedFiles() iter.Seq[*KeyFile] {
+	var files []*KeyFile
+	for _, problems := range [][]KeyFileProblem{k.Damaged, k.Unread} {
+		for i := range problems {
+			files = append(files, &problems[i].File)
+		}
+	}
+	for i := range k.Duplicates.Examples {
+		rows := &k.Duplicates.Examples[i].Rows
+		files = append(files, &rows[0].File, &rows[1].File)
+	}
+	return slices.Values(files)
 }

@@ -38,3 +38,6 @@ func (FailureKind) SafeValue() {}
 
 // SafeValue implements safe.Value.
 func (FlinkRole) SafeValue() {}
+
+// SafeValue implements safe.Value.
+func (ProblemCode) SafeValue() {}

@@ -22,7 +22,7 @@ type Table struct {
 	Traces     *Traces
 	Metadata   *MetadataTable // also nil for a table that has none
 	Files      *Files
-	Keys       *Keys
+	Samples
 	Engine     *Engine // joined to this table
 	Collection Collection
 	Stores     []Store // every kind that the program can read
@@ -109,19 +109,23 @@ type Collection struct {
 	MetadataUncopied bool // this is a copy that lacks some of the metadata table, which the table may well have
 }
 
-// NoDataFiles is the reason of the problem that a copy of .hoodie alone has.
-const NoDataFiles = "there are no data files beside .hoodie; if this is a copy of that folder alone, add --listing-file"
-
-// OnlyMeta reports whether the table seems to be such a copy.
+// OnlyMeta reports whether the table seems to be a copy of .hoodie alone.
 func (c Collection) OnlyMeta() bool {
-	return slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.Reason == NoDataFiles })
+	return slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.Code == ProblemNoDataFiles })
 }
+
+// ProblemCode tells apart the problems that code decides on. The others have none.
+type ProblemCode string
+
+// ProblemNoDataFiles says that commits name data files, and the listing has none.
+const ProblemNoDataFiles ProblemCode = "no-data-files"
 
 // Problem is something that was asked for and could not be read.
 type Problem struct {
-	Source string    `json:"source" privacy:"constant"`
-	Path   string    `json:"path" privacy:"path"` // relative to the table
-	Reason safe.Text `json:"reason"`
+	Source string      `json:"source" privacy:"constant"`
+	Path   string      `json:"path" privacy:"path"` // relative to the table
+	Reason safe.Text   `json:"reason"`
+	Code   ProblemCode `json:"code,omitempty"`
 }
 
 // Failed reports whether any part of a source could not be read.

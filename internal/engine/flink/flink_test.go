@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/testutil/fixture"
@@ -56,7 +57,7 @@ func read(t *testing.T, address, job string) *facts.Engine {
 func TestRecordedJobs(t *testing.T) {
 	for _, version := range []string{"1.20.0", "2.1.0"} {
 		address := cluster(t, version, nil)
-		e := Attribute(read(t, address, "ingest-orders"), "orders")
+		e := attribution.Join(read(t, address, "ingest-orders"), attribution.Table{Name: "orders"})
 		job := e.Flink
 		if e.Application.Version != version || job.State != "RUNNING" || job.Bounded || job.Restarts != 1 || len(e.Gaps) > 0 || e.Config["s3.access-key"] == "" {
 			t.Errorf("%+v, %+v, gaps %v", e.Application, job, e.Gaps)
@@ -81,7 +82,7 @@ func TestRecordedJobs(t *testing.T) {
 			t.Errorf("%+v", f)
 		}
 
-		other := Attribute(read(t, address, "ingest-payments"), "orders")
+		other := attribution.Join(read(t, address, "ingest-payments"), attribution.Table{Name: "orders"})
 		if !other.Flink.CheckpointingOff || other.Table.MatchedBy != "" || !other.Table.WritesHudi || other.Flink.Vertices[0].FeedsWriter {
 			t.Errorf("%+v, %+v", other.Table, other.Flink)
 		}

@@ -12,9 +12,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
@@ -34,7 +33,7 @@ var (
 	errDamaged  = safe.NewError("a log is damaged or cut off")
 )
 
-// FindLogs returns the file at root, or those below that folder by path. What is hidden there is no log.
+// FindLogs returns the file at root, or those below that folder by path. Hidden files are left out.
 func FindLogs(ctx context.Context, store storage.Store, root string) ([]LogFile, error) {
 	if f, err := store.Stat(ctx, root); !errors.Is(err, storage.ErrNotFound) {
 		return []LogFile{{Path: root, Name: root[strings.LastIndexByte(root, '/')+1:], ModTime: f.ModTime}}, err
@@ -65,14 +64,17 @@ func FindLogs(ctx context.Context, store storage.Store, root string) ([]LogFile,
 	return files, err
 }
 
-const gzipMagic = "\x1f\x8b"
+const (
+	gzipMagic = "\x1f\x8b"
+	readSize  = 64 << 10
+)
 
 // packed are the signatures of formats whose text cannot be seen.
 var packed = []string{"PK\x03\x04", "\x28\xb5\x2f\xfd", "BZh", "\xfd7zX", "LZ4Block", "\x04\x22\x4d\x18", "\x82SNAPPY", "PAR1", "Obj\x01", gzipMagic}
 
-// LogText undoes gzip and UTF-16, and refuses what is no log. Its errors are safe to print.
+// LogText returns the text of a plain or gzipped log, and refuses any other file. Its errors are safe to print.
 func LogText(stored io.Reader) (*bufio.Reader, error) {
-	r := bufio.NewReader(stored)
+	r := bufio.NewReaderSize(stored, readSize)
 	startsWith := func(signatures ...string) bool {
 		head, _ := r.Peek(32)
 		return hasPrefix(string(head), signatures)
@@ -82,11 +84,9 @@ func LogText(stored io.Reader) (*bufio.Reader, error) {
 		if err != nil {
 			return nil, errDamaged
 		}
-		r = bufio.NewReader(inner)
+		r = bufio.NewReaderSize(inner, readSize)
 	}
-	if startsWith("\xff\xfe", "\xfe\xff") {
-		r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	}
+	r = bufio.NewReader(text.NewReader(r))
 	head, _ := r.Peek(r.Size())
 	for len(head) > 0 && head[0] == 0 { // a log that was truncated under its writer starts with a hole
 		_, _ = r.Discard(len(head) - len(bytes.TrimLeft(head, "\x00"))) // they are buffered

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"hudidoctor/internal/engine/classpath"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
@@ -19,6 +20,16 @@ type Logs struct {
 	Failures []facts.Failure
 	Gaps     []facts.EngineGap
 	Writer   Writer
+}
+
+// AddTo adds the logs to what the application's engine said, if anything. The engine's class path has precedence.
+func (l Logs) AddTo(e *facts.Engine) {
+	e.Failures, e.Gaps = slices.Concat(e.Failures, l.Failures), slices.Concat(e.Gaps, l.Gaps)
+	e.LoggedInstants = l.Writer.Instants
+	if len(e.HudiJars) == 0 {
+		e.HudiJars = classpath.HudiJars(l.Writer.Jars)
+		e.HudiVersion = classpath.HudiVersion(e.HudiJars)
+	}
 }
 
 const (

@@ -44,7 +44,7 @@ type scanner struct {
 }
 
 func (s *scanner) raw(line string) {
-	line = strings.TrimRight(strings.TrimPrefix(line, "\ufeff"), " \r\n")
+	line = strings.TrimRight(line, " \r\n")
 	if strings.HasPrefix(line, `{"`) && strings.HasSuffix(line, "}") && s.structured(line) {
 		return
 	}

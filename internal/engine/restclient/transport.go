@@ -16,6 +16,7 @@ import (
 	"unicode"
 
 	"hudidoctor/internal/format/shell"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -129,9 +130,9 @@ func readSetting(what safe.Text, path string) (string, error) {
 	if errors.As(err, &failure) {
 		return "", safe.Errorf("cannot read the %s file: %w", what, failure.Err)
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
-	if text == "" {
+	value := strings.TrimSpace(text.Decode(data))
+	if value == "" {
 		return "", safe.Errorf("the %s file is empty", what)
 	}
-	return text, nil
+	return value, nil
 }

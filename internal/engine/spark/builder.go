@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/engine/classpath"
 	"hudidoctor/internal/engine/logs"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
@@ -74,7 +75,7 @@ const uncaughtException = 50
 // build sorts what was read and fills in what follows from it.
 func (b *builder) build() {
 	e := b.engine
-	e.Config, e.HudiJars, e.HudiVersion = b.env.config, b.env.jars, hudiVersion(b.env.jars)
+	e.Config, e.HudiJars, e.HudiVersion = b.env.config, b.env.jars, classpath.HudiVersion(b.env.jars)
 	master := e.Config["spark.master"]
 	e.Application.IsLocal = master == "local" || strings.HasPrefix(master, "local[")
 	slices.SortFunc(e.Stages, func(a, b *facts.SparkStage) int {
@@ -97,41 +98,16 @@ func (b *builder) build() {
 
 	// A stage that fails its job repeats the job's reason.
 	e.Failures = slices.DeleteFunc(b.failures.List(), func(f facts.Failure) bool {
-		stage := findStage(e, f.ID, f.Attempt)
+		stage := e.FindStage(f.ID, f.Attempt)
 		if f.Origin != facts.OriginStage || stage == nil {
 			return false
 		}
-		job := findJob(e, stage.JobID)
+		job := e.FindJob(stage.JobID)
 		return job != nil && job.Status == facts.SparkFailed
 	})
 	if gap, ok := b.failures.Gap(); ok {
 		e.Gaps = append(e.Gaps, gap)
 	}
-}
-
-func findStage(e *facts.Engine, id, attempt int) *facts.SparkStage {
-	at, found := sort.Find(len(e.Stages), func(i int) int {
-		return cmp.Or(cmp.Compare(id, e.Stages[i].StageID), cmp.Compare(attempt, e.Stages[i].AttemptID))
-	})
-	if !found {
-		return nil
-	}
-	return e.Stages[at]
-}
-
-func findJob(e *facts.Engine, id int) *facts.SparkJob {
-	return find(e.Jobs, func(j *facts.SparkJob) int { return cmp.Compare(id, j.JobID) })
-}
-
-func findExecution(e *facts.Engine, id int) *facts.SQLExecution {
-	return find(e.Executions, func(x *facts.SQLExecution) int { return cmp.Compare(id, x.ID) })
-}
-
-func find[T any](sorted []T, compare func(*T) int) *T {
-	if i, ok := sort.Find(len(sorted), func(i int) int { return compare(&sorted[i]) }); ok {
-		return &sorted[i]
-	}
-	return nil
 }
 
 // assignJobs gives a stage that several jobs list to the first that was running when the stage began.

@@ -1,5 +1,4 @@
-// Package spark reads a Spark application from its REST API or its event log, into the same facts, and works out
-// which of its work belongs to a Hudi table.
+// Package spark reads a Spark application from its REST API or its event log, into the same facts.
 //
 // The text of every error is safe to print: it may list application ids, but no name, path, host or secret.
 package spark
@@ -16,6 +15,7 @@ import (
 
 	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/process/memory"
 	"hudidoctor/internal/storage"
@@ -111,20 +111,20 @@ func (r *replay) readFile(ctx context.Context, file logFile) error {
 		return err
 	}
 	defer raw.Close()
-	text, release, err := decompress(raw)
+	plain, release, err := decompress(raw)
 	if err != nil {
 		return err
 	}
 	defer release()
-	return r.readLines(ctx, text, int(memory.Within(2*restclient.MaxBytes)/2)) // a line is copied as it grows
+	return r.readLines(ctx, plain, int(memory.Within(2*restclient.MaxBytes)/2)) // a line is copied as it grows
 }
 
-func (r *replay) readLines(ctx context.Context, text io.Reader, maxLine int) (err error) {
+func (r *replay) readLines(ctx context.Context, plain io.Reader, maxLine int) (err error) {
 	inFlight := min(2*runtime.GOMAXPROCS(0), 8)
 	ordered, spare := make(chan *chunk, inFlight), make(chan []byte, inFlight+2)
 	go func() {
 		defer close(ordered)
-		err = cutChunks(ctx, text, maxLine, spare, func(c *chunk) {
+		err = cutChunks(ctx, text.NewReader(plain), maxLine, spare, func(c *chunk) {
 			c.decoded = make(chan struct{})
 			ordered <- c
 			if len(c.data) > chunkSize { // one huge line at a time
@@ -162,7 +162,7 @@ func (c *chunk) decode() {
 func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // cutChunks returns io.ErrUnexpectedEOF if the text ends inside an event.
-func cutChunks(ctx context.Context, text io.Reader, maxLine int, spare <-chan []byte, emit func(*chunk)) error {
+func cutChunks(ctx context.Context, lines io.Reader, maxLine int, spare <-chan []byte, emit func(*chunk)) error {
 	fresh := func() []byte {
 		select {
 		case data := <-spare:
@@ -178,7 +178,7 @@ func cutChunks(ctx context.Context, text io.Reader, maxLine int, spare <-chan []
 		data = slices.Grow(data, 1)
 		for limit := min(cap(data), start+chunkSize); len(data) < limit && err == nil; {
 			var n int
-			n, err = text.Read(data[len(data):limit])
+			n, err = lines.Read(data[len(data):limit])
 			data = data[:len(data)+n]
 		}
 		first := bytes.IndexByte(data[start:], '\n')

@@ -15,7 +15,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/text/encoding/unicode"
 
+	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage/disk"
@@ -113,7 +115,7 @@ func TestCorpus(t *testing.T) {
 			dir := fixture.Unzip(t, filepath.Join(corpus, "jobs", name+".zip"))
 			for _, e := range []*facts.Engine{readLog(t, dir, want["event_log"].(string)), readREST(t, dir)} {
 				wantTotals(t, e, want)
-				e = Attribute(e, tableAt(t, dir, "table"))
+				e = attribution.Join(e, tableAt(t, dir, "table"))
 				wantWritersInWritePhases(t, e, dir, "table")
 				if len(e.Table.Owners) != 1 || len(failedWrites(e)) != len(want["must"].([]any)) {
 					t.Errorf("owners %+v, failed writes %+v", e.Table.Owners, failedWrites(e))
@@ -144,6 +146,7 @@ func TestSameLogInOtherForms(t *testing.T) {
 		"gzip":                {"log.gz": zipped(plain)},
 		"zstd then gzip":      {"log.zstd.gz": zipped(string(onlyFile(t, recorded(t, "two_tables_1.2.0"), "eventlog", "*")))},
 		"BOM and CRLF":        {"log.txt": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n") + "\r\n"},
+		"UTF-16":              {"log.txt": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain))(t)},
 		"no last line end":    {"log": strings.TrimSpace(plain)},
 		"sorted, with spaces": {"log": sorted.String()},
 		"among other files":   {"log": plain, "README": "notes", ".log.crc": "x", "driver.log": "26/01/02 03:04:05 INFO x"},
@@ -327,7 +330,7 @@ func FuzzEvents(f *testing.F) {
 				apply(r)
 			}
 		}
-		must(json.Marshal(Attribute(r.finish(), Table{Name: "refunds"})))(t)
+		must(json.Marshal(attribution.Join(r.finish(), attribution.Table{Name: "refunds"})))(t)
 	})
 }
 

@@ -44,7 +44,7 @@ var decoders = map[string]func(line string) event{
 }
 
 func decodeLine(line string) event {
-	line = trimLine(line)
+	line = strings.TrimSpace(line)
 	if line == "" {
 		return nil
 	}
@@ -80,10 +80,8 @@ func decodeLine(line string) event {
 	}
 }
 
-func trimLine(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")) }
-
 func isObject(line string) bool {
-	line = trimLine(line)
+	line = strings.TrimSpace(line)
 	return strings.HasPrefix(line, "{") && !jsondepth.Exceeded(line) && gjson.Valid(line)
 }
 

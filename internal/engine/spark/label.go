@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
 )
 
 // activities are the fixed words of the labels that Hudi gives jobs through HoodieEngineContext.setJobStatus, with #
@@ -71,16 +72,15 @@ type activity struct {
 }
 
 // activitiesByWord keeps each phase's order, in which a longer label comes before its own prefix.
-var activitiesByWord, phaseOfActivity = func() (map[string][]activity, map[string]facts.WritePhase) {
-	byWord, phases := map[string][]activity{}, map[string]facts.WritePhase{}
+var activitiesByWord = func() map[string][]activity {
+	byWord := map[string][]activity{}
 	for phase, labels := range activities {
 		for _, words := range labels {
 			pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(words), "#", `\d+`) + `(?:$|[:. ] ?)`)
 			byWord[firstWord(words)] = append(byWord[firstWord(words)], activity{words, phase, pattern})
-			phases[words] = phase
 		}
 	}
-	return byWord, phases
+	return byWord
 }()
 
 func firstWord(text string) string {
@@ -90,15 +90,13 @@ func firstWord(text string) string {
 	return text
 }
 
-const metadataFolder = "/.hoodie/metadata"
-
 // readLabel keeps nothing of a description that is not Hudi's, since Spark's shells put the SQL text there.
 func readLabel(stage *facts.SparkStage, description string) {
 	_, afterClass, _ := strings.Cut(description, ":")
 	for _, label := range []string{description, afterClass} {
 		for _, a := range activitiesByWord[firstWord(label)] {
 			if head := a.pattern.FindString(label[:min(len(label), 200)]); head != "" {
-				stage.Activity = a.words
+				stage.Activity, stage.LabelPhase = a.words, a.phase
 				readSubject(stage, label[len(head):], strings.HasSuffix(strings.TrimSpace(head), ":"))
 				return
 			}
@@ -112,7 +110,7 @@ func readSubject(stage *facts.SparkStage, subject string, afterColon bool) {
 	case found && !strings.Contains(base, ","):
 		stage.LabelPath = strings.Clone(base)
 		if strings.HasPrefix(inside, "metadata") {
-			stage.LabelPath += metadataFolder
+			stage.LabelPath += "/" + hudi.MetadataTable
 		}
 	case strings.Contains(word, "/"):
 		if afterColon {

@@ -50,10 +50,8 @@ func readPlan(plan string) (x facts.SQLExecution, relevant bool) {
 			x.Reads = append(x.Reads, strings.Clone(m[1]+m[2]))
 		}
 	}
-	return x, isWrite(&x) || len(x.Reads) > 0
+	return x, x.IsWrite() || len(x.Reads) > 0
 }
-
-func isWrite(x *facts.SQLExecution) bool { return x != nil && (x.Writes || x.Service) }
 
 func lineAround(text string, at int) string {
 	line, _, _ := strings.Cut(text[strings.LastIndexByte(text[:at], '\n')+1:], "\n")

@@ -1,8 +1,12 @@
 package spark
 
 import (
+	"github.com/google/go-cmp/cmp"
+
 	"maps"
 	"testing"
+
+	"hudidoctor/internal/facts"
 )
 
 func TestOptionsThatAPlanLeavesOut(t *testing.T) {
@@ -21,5 +25,14 @@ func TestOptionsThatAPlanLeavesOut(t *testing.T) {
 		if x.OptionsCut != cut || x.Path != "/t" || !maps.Equal(x.Options, map[string]string{"hoodie.index.type": "BLOOM"}) {
 			t.Errorf("%s: %+v", plan, x)
 		}
+	}
+}
+
+func TestPlanBeforeSpark31(t *testing.T) {
+	x, _ := readPlan("== Parsed Logical Plan ==\nSaveIntoDataSourceCommand org.apache.hudi.DefaultSource@1f, Map(hoodie.table.name -> t, " +
+		"hoodie.datasource.write.recordkey.field -> a, b, hoodie.precommit.validators.equality.sql.queries -> select 1, path -> s3://b/t), Append\n")
+	want := facts.ExecutionText{Table: "t", Path: "s3://b/t", Options: map[string]string{"hoodie.table.name": "t", "hoodie.datasource.write.recordkey.field": "a, b"}}
+	if diff := cmp.Diff(want, x.ExecutionText); diff != "" || !x.Writes {
+		t.Error(diff)
 	}
 }

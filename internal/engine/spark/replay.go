@@ -59,7 +59,7 @@ func (r *replay) executor(id string) *facts.SparkExecutor {
 
 func (r *replay) startJob(job facts.SparkJob, rootExecution int, stages []stageInfo) {
 	// Hudi's row writer runs a second execution inside the write's.
-	if own, root := r.executions[job.ExecutionID], r.executions[rootExecution]; isWrite(root) && !isWrite(own) {
+	if own, root := r.executions[job.ExecutionID], r.executions[rootExecution]; root.IsWrite() && !own.IsWrite() {
 		job.ExecutionID = rootExecution
 	}
 	r.jobs[job.JobID] = &job
@@ -101,7 +101,8 @@ func (r *replay) endJob(id int, end time.Time, succeeded bool, reason string) {
 func (r *replay) submitStage(submitted stageInfo) {
 	stage := r.stage(stageKey{submitted.StageID, submitted.AttemptID})
 	stage.Status, stage.SubmissionTime, stage.NumTasks = facts.SparkActive, submitted.SubmissionTime, submitted.NumTasks
-	stage.Activity, stage.Site, stage.StageText = submitted.Activity, r.callSite(submitted.stack), r.shareText(submitted.StageText)
+	stage.Activity, stage.LabelPhase = submitted.Activity, submitted.LabelPhase
+	stage.Site, stage.StageText = r.callSite(submitted.stack), r.shareText(submitted.StageText)
 }
 
 func (r *replay) completeStage(key stageKey, start, end time.Time, failed bool, reason string) {

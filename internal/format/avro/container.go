@@ -3,9 +3,9 @@ package avro
 import (
 	"bytes"
 	"compress/flate"
-	"encoding/binary"
 	"io"
 
+	"hudidoctor/internal/format/cursor"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/process/memory"
 )
@@ -57,18 +57,18 @@ func split(data []byte) (schema, block []byte, err error) {
 	if !IsContainer(data) {
 		return nil, nil, errNotContainer
 	}
-	c := cursor{rest: data[len(magic):]}
-	schema, codec := c.header()
-	marker := c.take(syncLength)
-	if c.short {
+	c := cursor.Bytes{Rest: data[len(magic):]}
+	schema, codec := header(&c)
+	marker := c.Take(syncLength)
+	if c.Short {
 		return nil, nil, errCutShort
 	}
-	if len(c.rest) == 0 {
+	if len(c.Rest) == 0 {
 		return nil, nil, errNoRecord
 	}
-	count, block, again := c.long(), c.take(c.long()), c.take(syncLength)
+	count, block, again := c.Varint(), c.Take(c.Varint()), c.Take(syncLength)
 	switch {
-	case c.short:
+	case c.Short:
 		return nil, nil, errCutShort
 	case !bytes.Equal(marker, again):
 		return nil, nil, errSync
@@ -94,46 +94,10 @@ func inflate(codec string, block []byte) ([]byte, error) {
 	return nil, ErrCodec
 }
 
-// cursor reads from a byte slice. After the first read past its end, short is set and every read gives nothing.
-type cursor struct {
-	rest  []byte
-	short bool
-}
-
-func (c *cursor) long() int64 {
-	v, n := binary.Varint(c.rest)
-	if n <= 0 {
-		c.rest, c.short = nil, true
-		return 0
-	}
-	c.rest = c.rest[n:]
-	return v
-}
-
-func (c *cursor) take(n int64) []byte {
-	if n < 0 || n > int64(len(c.rest)) {
-		c.rest, c.short = nil, true
-		return nil
-	}
-	taken := c.rest[:n]
-	c.rest = c.rest[n:]
-	return taken
-}
-
-// entries reads the count that opens a block of a map or an array. A negative one is followed by the block's length.
-func (c *cursor) entries() int64 {
-	n := c.long()
-	if n < 0 {
-		c.long()
-		return -n
-	}
-	return n
-}
-
-func (c *cursor) header() (schema []byte, codec string) {
-	for n := c.entries(); n > 0; n = c.entries() {
-		for ; n > 0 && !c.short; n-- {
-			key, value := c.take(c.long()), c.take(c.long())
+func header(c *cursor.Bytes) (schema []byte, codec string) {
+	for n := c.AvroCount(); n > 0; n = c.AvroCount() {
+		for ; n > 0 && !c.Short; n-- {
+			key, value := c.Take(c.Varint()), c.Take(c.Varint())
 			switch string(key) {
 			case "avro.schema":
 				schema = value

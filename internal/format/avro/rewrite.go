@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"hudidoctor/internal/format/cursor"
 )
 
 // Rule says what is kept of one field. It reaches through unions, arrays and maps. Numbers and booleans are kept, and
@@ -103,43 +105,41 @@ const (
 
 // Datum rewrites the datum that data starts with.
 func (p *Plan) Datum(data []byte) ([]byte, error) {
-	t := transcoder{cursor: cursor{rest: data}, out: make([]byte, 0, len(data)), budget: valuesPerByte*len(data) + 1024}
+	t := transcoder{Bytes: cursor.Bytes{Rest: data}, out: make([]byte, 0, len(data)), budget: valuesPerByte*len(data) + 1024}
 	t.copy(p.root, &Rule{}, 0)
 	if t.deep {
 		return nil, errTooDeep
-	} else if t.short {
+	} else if t.Short {
 		return nil, errUndecoded
 	}
 	return t.out, nil
 }
 
 type transcoder struct {
-	cursor
+	cursor.Bytes
 	out    []byte
 	budget int
 	deep   bool
 }
 
-func (t *transcoder) fail() { t.rest, t.short = nil, true }
-
 func (t *transcoder) enter(depth int) bool {
 	t.deep = t.deep || depth > maxDepth
 	t.budget--
 	if t.budget < 0 || t.deep {
-		t.fail()
+		t.Fail()
 	}
-	return !t.short
+	return !t.Short
 }
 
-func (t *transcoder) text() string { return string(t.take(t.long())) }
+func (t *transcoder) text() string { return string(t.Take(t.Varint())) }
 
 func (t *transcoder) number(n int64) { t.out = binary.AppendVarint(t.out, n) }
 
 // branch reads which of a union's types follows.
 func (t *transcoder) branch(n *node) int64 {
-	i := t.long()
+	i := t.Varint()
 	if i < 0 || i >= int64(len(n.inner)) {
-		t.fail()
+		t.Fail()
 		return 0
 	}
 	return i
@@ -154,7 +154,7 @@ func (t *transcoder) copy(n *node, rule *Rule, depth int) {
 	}
 	switch n.kind {
 	case kindInt, kindLong:
-		t.number(t.long())
+		t.number(t.Varint())
 	case kindString:
 		if text := t.text(); rule.Text != nil {
 			t.out = appendString(t.out, rule.Text(text))
@@ -169,7 +169,10 @@ func (t *transcoder) copy(n *node, rule *Rule, depth int) {
 		for _, f := range n.fields {
 			if f.rule != nil && !f.rule.Blank {
 				t.copy(f.node, f.rule, depth+1)
-			} else if t.skip(f.node, depth+1); f.rule != nil {
+				continue
+			}
+			t.skip(f.node, depth+1)
+			if f.rule != nil {
 				t.blank(f.node)
 			}
 		}
@@ -177,15 +180,15 @@ func (t *transcoder) copy(n *node, rule *Rule, depth int) {
 		t.copyItems(n, rule, depth)
 		t.number(0)
 	default:
-		t.out = append(t.out, t.take(widths[n.kind])...)
+		t.out = append(t.out, t.Take(widths[n.kind])...)
 	}
 }
 
 func (t *transcoder) copyItems(n *node, rule *Rule, depth int) {
 	switch {
 	case n.kind == kindArray, rule.Key != nil:
-		for count := t.entries(); count > 0; count = t.entries() {
-			for t.number(count); count > 0 && !t.short; count-- {
+		for count := t.AvroCount(); count > 0; count = t.AvroCount() {
+			for t.number(count); count > 0 && !t.Short; count-- {
 				if n.kind == kindMap {
 					t.out = appendString(t.out, rule.Key(t.text()))
 				}
@@ -194,8 +197,8 @@ func (t *transcoder) copyItems(n *node, rule *Rule, depth int) {
 		}
 	case rule.Entries != nil && n.inner[0].kind == kindString:
 		entries := map[string]string{}
-		for count := t.entries(); count > 0; count = t.entries() {
-			for ; count > 0 && !t.short; count-- {
+		for count := t.AvroCount(); count > 0; count = t.AvroCount() {
+			for ; count > 0 && !t.Short; count-- {
 				key := t.text()
 				entries[key] = t.text()
 			}
@@ -218,11 +221,11 @@ func (t *transcoder) skip(n *node, depth int) {
 	}
 	switch n.kind {
 	case kindInt, kindLong, kindEnum:
-		t.long()
+		t.Varint()
 	case kindString, kindBytes:
-		t.take(t.long())
+		t.Take(t.Varint())
 	case kindFixed:
-		t.take(n.size)
+		t.Take(n.size)
 	case kindUnion:
 		t.skip(n.inner[t.branch(n)], depth+1)
 	case kindRecord:
@@ -230,16 +233,16 @@ func (t *transcoder) skip(n *node, depth int) {
 			t.skip(f.node, depth+1)
 		}
 	case kindArray, kindMap:
-		for count := t.entries(); count > 0; count = t.entries() {
-			for ; count > 0 && !t.short; count-- {
+		for count := t.AvroCount(); count > 0; count = t.AvroCount() {
+			for ; count > 0 && !t.Short; count-- {
 				if n.kind == kindMap {
-					t.take(t.long())
+					t.Take(t.Varint())
 				}
 				t.skip(n.inner[0], depth+1)
 			}
 		}
 	default:
-		t.take(widths[n.kind])
+		t.Take(widths[n.kind])
 	}
 }
 

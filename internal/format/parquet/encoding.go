@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"hudidoctor/internal/format/cursor"
 )
 
 // The encodings of parquet-format's Encodings.md. Each decoder gives one value a call, so no count sizes anything.
@@ -23,7 +25,7 @@ func unpack(data []byte, i, width uint64) (v uint64) {
 //	varint count<<1   | one value, in whole bytes
 //	varint count<<1|1 | count groups of eight packed values
 type runs struct {
-	cursor
+	cursor.Bytes
 	width uint64
 
 	data            []byte
@@ -33,16 +35,16 @@ type runs struct {
 
 func (r *runs) next() (uint64, bool) {
 	for r.position == r.count {
-		header := r.uvarint()
-		if r.short || header > 1<<32 || r.width > 32 {
+		header := r.Uvarint()
+		if r.Short || header > 1<<32 || r.width > 32 {
 			return 0, false
 		}
 		r.position, r.count, r.packed = 0, header>>1, header&1 == 1
 		length := (r.width + 7) / 8
 		if r.packed {
-			length, r.count = min(r.count*r.width, uint64(len(r.rest))), 8*r.count // some writers leave out the padding
+			length, r.count = min(r.count*r.width, uint64(len(r.Rest))), 8*r.count // some writers leave out the padding
 		}
-		r.data = r.take(length)
+		r.data = r.Take(int64(length))
 	}
 	var i uint64
 	if r.packed {
@@ -60,7 +62,7 @@ func (r *runs) next() (uint64, bool) {
 //	varints: values in a block | miniblocks in a block | count | first value
 //	blocks of: varint least delta | the width of each miniblock | miniblocks of packed deltas
 type deltas struct {
-	cursor
+	cursor.Bytes
 	perMiniblock, miniblocks, left uint64
 
 	started      bool
@@ -70,11 +72,11 @@ type deltas struct {
 }
 
 func newDeltas(data []byte) deltas {
-	d := deltas{cursor: cursor{rest: data}}
-	perBlock := d.uvarint()
-	d.miniblocks, d.left, d.value = d.uvarint(), d.uvarint(), d.varint()
+	d := deltas{Bytes: cursor.Bytes{Rest: data}}
+	perBlock := d.Uvarint()
+	d.miniblocks, d.left, d.value = d.Uvarint(), d.Uvarint(), d.Varint()
 	if d.miniblocks == 0 || perBlock > 1<<20 || perBlock/d.miniblocks < 8 || perBlock/d.miniblocks%8 != 0 {
-		d.fail()
+		d.Fail()
 		return d
 	}
 	d.perMiniblock = perBlock / d.miniblocks
@@ -84,21 +86,21 @@ func newDeltas(data []byte) deltas {
 
 func (d *deltas) nextMiniblock() {
 	if len(d.widths) == 0 {
-		d.least, d.widths = d.varint(), d.take(d.miniblocks)
+		d.least, d.widths = d.Varint(), d.Take(int64(d.miniblocks))
 	}
-	if d.short || d.widths[0] > 64 {
-		d.fail()
+	if d.Short || d.widths[0] > 64 {
+		d.Fail()
 		return
 	}
 	d.width, d.widths, d.used = uint64(d.widths[0]), d.widths[1:], 0
-	d.data = d.take(d.perMiniblock * d.width / 8)
+	d.data = d.Take(int64(d.perMiniblock * d.width / 8))
 }
 
 func (d *deltas) next() (int64, bool) {
 	if d.left > 0 && d.started && d.used == d.perMiniblock {
 		d.nextMiniblock()
 	}
-	if d.left == 0 || d.short {
+	if d.left == 0 || d.Short {
 		return 0, false
 	}
 	d.left--
@@ -112,10 +114,10 @@ func (d *deltas) next() (int64, bool) {
 
 // following returns the bytes after the last block. It must be called before next.
 func (d deltas) following() []byte {
-	for skipped := uint64(1); skipped < d.left && !d.short; skipped += d.perMiniblock {
+	for skipped := uint64(1); skipped < d.left && !d.Short; skipped += d.perMiniblock {
 		d.nextMiniblock()
 	}
-	return d.rest
+	return d.Rest
 }
 
 // values gives a page's next value as PLAIN stores it, without a length, and false if the page is damaged.
@@ -123,25 +125,34 @@ type values func() ([]byte, bool)
 
 // plainValues reads values of the given width, or with a length before each if that is 0.
 func plainValues(data []byte, width int) values {
-	c := cursor{rest: data}
+	c := cursor.Bytes{Rest: data}
 	return func() (value []byte, ok bool) {
 		if width == 0 {
-			value = c.sized()
+			value = sized(&c)
 		} else {
-			value = c.take(uint64(width))
+			value = c.Take(int64(width))
 		}
-		return value, !c.short
+		return value, !c.Short
 	}
+}
+
+// sized reads a little-endian int32 length and that many bytes.
+func sized(c *cursor.Bytes) []byte {
+	length := c.Take(4)
+	if c.Short {
+		return nil
+	}
+	return c.Take(int64(binary.LittleEndian.Uint32(length)))
 }
 
 // lengthValues reads DELTA_LENGTH_BYTE_ARRAY: all the lengths, then all the bytes.
 func lengthValues(data []byte) values {
 	lengths := newDeltas(data)
-	c := cursor{rest: lengths.following()}
+	c := cursor.Bytes{Rest: lengths.following()}
 	return func() ([]byte, bool) {
 		length, ok := lengths.next()
-		value := c.take(uint64(uint32(length)))
-		return value, ok && !c.short
+		value := c.Take(int64(uint32(length)))
+		return value, ok && !c.Short
 	}
 }
 
@@ -152,8 +163,8 @@ func newValues(encoding format.Encoding, data []byte, width int, dictionary [][]
 	case encoding == format.Plain:
 		return plainValues(data, width)
 	case encoding == format.PlainDictionary || encoding == format.RLEDictionary: //nolint:staticcheck // Hudi writes the deprecated one.
-		indexes := runs{cursor: cursor{rest: data}}
-		indexes.width = uint64(indexes.byte())
+		indexes := runs{Bytes: cursor.Bytes{Rest: data}}
+		indexes.width = uint64(indexes.Byte())
 		return func() ([]byte, bool) {
 			if i, ok := indexes.next(); ok && i < uint64(len(dictionary)) {
 				return dictionary[i], true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"hudidoctor/internal/format/cursor"
 	"hudidoctor/internal/format/inflate"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/process/memory"
@@ -143,19 +144,19 @@ func (r *Reader) nextPage() error {
 			return errPage
 		}
 		var levels []byte
-		c := cursor{rest: r.plain}
+		c := cursor.Bytes{Rest: r.plain}
 		if r.column.depth > 0 {
 			if v1.DefinitionLevelEncoding != format.RLE {
 				return errEncoding
 			}
-			levels = c.sized()
+			levels = sized(&c)
 		}
-		return r.startPage(v1.NumValues, v1.Encoding, levels, c.rest)
+		return r.startPage(v1.NumValues, v1.Encoding, levels, c.Rest)
 	case format.DataPageV2: // repetition levels | definition levels | values, which alone are compressed
-		c := cursor{rest: r.raw}
-		c.take(uint64(v2.RepetitionLevelsByteLength))
-		levels := c.take(uint64(v2.DefinitionLevelsByteLength))
-		data := c.rest
+		c := cursor.Bytes{Rest: r.raw}
+		c.Take(int64(v2.RepetitionLevelsByteLength))
+		levels := c.Take(int64(v2.DefinitionLevelsByteLength))
+		data := c.Rest
 		if len(data) > 0 && (!v2.IsCompressed.Valid || v2.IsCompressed.V) {
 			if r.plain, err = r.codec(r.plain, data, length-(len(r.raw)-len(data))); err != nil {
 				return errPage
@@ -224,7 +225,7 @@ func (r *Reader) startPage(rows int32, encoding format.Encoding, levels, data []
 	if r.values == nil {
 		return errEncoding
 	}
-	r.levels = runs{cursor: cursor{rest: levels}, width: uint64(bits.Len(uint(r.column.depth)))}
+	r.levels = runs{Bytes: cursor.Bytes{Rest: levels}, width: uint64(bits.Len(uint(r.column.depth)))}
 	r.pageRows = int64(rows)
 	r.chunkRows -= r.pageRows
 	return nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/format/cursor"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
@@ -76,71 +77,37 @@ type value struct {
 
 // decode visits the record's entries and returns its key field.
 func (v value) decode(visit func(name string, size int64, deleted bool)) (key string, err error) {
-	c := cursor{rest: v.datum}
+	c := cursor.Cursor[string]{Rest: v.datum}
 	for _, f := range v.layout {
 		var branch int64
 		if f.union {
-			branch = c.long()
+			branch = c.Varint()
 		}
 		if branch < 0 || branch >= int64(len(f.branches)) {
 			return "", errRecord
 		}
 		switch f.branches[branch] {
 		case "int", "long":
-			c.long()
+			c.Varint()
 		case "string":
-			if text := c.take(c.long()); f.isKey {
+			if text := c.Take(c.Varint()); f.isKey {
 				key = text
 			}
 		case "map":
-			c.entries(visit)
+			readEntries(&c, visit)
 		}
 	}
-	if c.short {
+	if c.Short {
 		return "", errRecord
 	}
 	return key, nil
 }
 
-// cursor reads Avro from a string. After the first read past its end, short is set and every read gives nothing.
-type cursor struct {
-	rest  string
-	short bool
-}
-
-func (c *cursor) long() int64 {
-	var zigzag uint64
-	for i := range min(len(c.rest), 10) {
-		b := c.rest[i]
-		zigzag |= uint64(b&0x7f) << (7 * i)
-		if b < 0x80 {
-			c.rest = c.rest[i+1:]
-			return int64(zigzag>>1) ^ -int64(zigzag&1)
-		}
-	}
-	c.rest, c.short = "", true
-	return 0
-}
-
-func (c *cursor) take(n int64) string {
-	if n < 0 || n > int64(len(c.rest)) {
-		c.rest, c.short = "", true
-		return ""
-	}
-	taken := c.rest[:n]
-	c.rest = c.rest[n:]
-	return taken
-}
-
-func (c *cursor) entries(visit func(name string, size int64, deleted bool)) {
-	for n := c.long(); n != 0; n = c.long() {
-		if n < 0 { // the block's length in bytes follows
-			n = -n
-			c.long()
-		}
+func readEntries(c *cursor.Cursor[string], visit func(name string, size int64, deleted bool)) {
+	for n := c.AvroCount(); n != 0; n = c.AvroCount() {
 		for ; n > 0; n-- {
-			name, size, deleted := c.take(c.long()), c.long(), c.take(1)
-			if c.short {
+			name, size, deleted := c.Take(c.Varint()), c.Varint(), c.Take(1)
+			if c.Short {
 				return
 			}
 			visit(name, size, deleted != "\x00")

@@ -19,6 +19,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+
+	"hudidoctor/internal/format/cursor"
 )
 
 const (
@@ -82,24 +84,24 @@ func Blocks(data []byte) iter.Seq[Block] {
 
 // intact returns the block that data starts with and its length, which is 0 if there is none.
 func intact(data []byte) (Block, int) {
-	outer := cursor{rest: data}
-	if string(outer.take(int64(len(magic)))) != magic {
+	outer := cursor.Bytes{Rest: data}
+	if string(outer.Take(int64(len(magic)))) != magic {
 		return Block{}, 0
 	}
-	body := outer.take(outer.int64())
+	body := outer.Take(outer.Int64())
 	if len(body) < 8 || binary.BigEndian.Uint64(body[len(body)-8:]) != uint64(len(body)+len(magic)) {
 		return Block{}, 0
 	}
-	if len(outer.rest) >= len(magic) && !bytes.HasPrefix(outer.rest, []byte(magic)) {
+	if len(outer.Rest) >= len(magic) && !bytes.HasPrefix(outer.Rest, []byte(magic)) {
 		return Block{}, 0
 	}
-	c := cursor{rest: body[:len(body)-8]}
-	if c.int32() != formatVersion {
+	c := cursor.Bytes{Rest: body[:len(body)-8]}
+	if c.Int32() != formatVersion {
 		return Block{}, 0
 	}
-	block := Block{Type: BlockType(c.int32()), Header: c.headers(), Content: c.take(c.int64())}
-	c.headers()
-	if c.short {
+	block := Block{Type: BlockType(c.Int32()), Header: headers(&c), Content: c.Take(c.Int64())}
+	headers(&c)
+	if c.Short {
 		return Block{}, 0
 	}
 	return block, prefixLength + len(body)
@@ -110,55 +112,25 @@ func gap(data []byte) Block {
 		data = data[:1+next]
 	}
 	block := Block{Type: Corrupt, Content: data}
-	c := cursor{rest: data}
-	if string(c.take(int64(len(magic)))) == magic && c.int64() >= int64(len(data)-prefixLength) && c.int32() == formatVersion {
-		c.int32()
-		block.Header = c.headers()
+	c := cursor.Bytes{Rest: data}
+	if string(c.Take(int64(len(magic)))) == magic && c.Int64() >= int64(len(data)-prefixLength) && c.Int32() == formatVersion {
+		c.Int32()
+		block.Header = headers(&c)
 	}
 	return block
 }
 
-// cursor reads from a byte slice. After the first read past its end, short is set and every read gives nothing.
-type cursor struct {
-	rest  []byte
-	short bool
-}
-
-func (c *cursor) take(n int64) []byte {
-	if n < 0 || n > int64(len(c.rest)) {
-		c.rest, c.short = nil, true
-		return nil
-	}
-	taken := c.rest[:n:n]
-	c.rest = c.rest[n:]
-	return taken
-}
-
-func (c *cursor) int32() int32 {
-	if b := c.take(4); !c.short {
-		return int32(binary.BigEndian.Uint32(b))
-	}
-	return 0
-}
-
-func (c *cursor) int64() int64 {
-	if b := c.take(8); !c.short {
-		return int64(binary.BigEndian.Uint64(b))
-	}
-	return 0
-}
-
 // sized reads an int32 length and that many bytes.
-func (c *cursor) sized() []byte { return c.take(int64(c.int32())) }
+func sized(c *cursor.Bytes) []byte { return c.Take(int64(c.Int32())) }
 
-func (c *cursor) headers() map[HeaderKey]string {
-	headers := map[HeaderKey]string{}
-	for n := c.int32(); n > 0; n-- {
-		key, value := c.int32(), c.sized()
-		if c.short {
+func headers(c *cursor.Bytes) map[HeaderKey]string {
+	all := map[HeaderKey]string{}
+	for n := c.Int32(); n > 0; n-- {
+		key, value := c.Int32(), sized(c)
+		if c.Short {
 			break
 		}
-		headers[HeaderKey(key)] = string(value)
+		all[HeaderKey(key)] = string(value)
 	}
-	return headers
+	return all
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"hudidoctor/internal/format/cursor"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -25,17 +26,17 @@ func (b Block) Records() ([][]byte, error) {
 	if b.Type != AvroData && b.Type != CDCData {
 		return nil, errBlockType
 	}
-	c := cursor{rest: b.Content}
-	c.int32()
-	count := int(c.int32())
-	if count < 0 || count > len(c.rest)/4 {
+	c := cursor.Bytes{Rest: b.Content}
+	c.Int32()
+	count := int(c.Int32())
+	if count < 0 || count > len(c.Rest)/4 {
 		return nil, errContent
 	}
 	records := make([][]byte, count)
 	for i := range records {
-		records[i] = c.sized()
+		records[i] = sized(&c)
 	}
-	if c.short || len(c.rest) > 0 {
+	if c.Short || len(c.Rest) > 0 {
 		return nil, errContent
 	}
 	return records, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"hudidoctor/internal/format/avro"
+	"hudidoctor/internal/format/cursor"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -44,10 +45,10 @@ func (b Block) DeletedKeys() ([]string, error) {
 	if b.Type != Delete {
 		return nil, errBlockType
 	}
-	c := cursor{rest: b.Content}
-	version, data := c.int32(), c.sized()
+	c := cursor.Bytes{Rest: b.Content}
+	version, data := c.Int32(), sized(&c)
 	switch {
-	case c.short:
+	case c.Short:
 		return nil, errContent
 	case version == contentVersion:
 		return avroKeys(data)

@@ -25,7 +25,7 @@ const (
 
 // split returns the value of each key field, and false with the whole key if it does not read "field:value,...".
 // Nothing is escaped in a key, so a value ends where the next field's name is first seen.
-func (t *Table) split(key string) ([]string, bool) {
+func (t *keyFormat) split(key string) ([]string, bool) {
 	if len(t.Fields) == 0 {
 		return []string{key}, false
 	}
@@ -41,7 +41,7 @@ func (t *Table) split(key string) ([]string, bool) {
 	return append(values, rest), true
 }
 
-func (t *Table) mask(key string) facts.MaskedKey {
+func (t *keyFormat) mask(key string) facts.MaskedKey {
 	values, named := t.split(key)
 	for i, value := range values {
 		values[i] = shape.Of(value)
@@ -52,7 +52,7 @@ func (t *Table) mask(key string) facts.MaskedKey {
 	return facts.MaskedKey{Values: values, Named: named}
 }
 
-func profile(result *facts.Keys, files []*sampledFile, table *Table) {
+func profile(result *facts.Keys, files []*sampledFile, table *keyFormat) {
 	lengths := map[int]int64{}
 	var firstFields []string
 	for _, f := range files {

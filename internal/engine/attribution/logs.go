@@ -1,28 +1,15 @@
-package spark
+package attribution
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/engine/logs"
 	"hudidoctor/internal/facts"
 )
 
-// AddLogs adds an application's own logs to what its engine said, if anything. The engine's class path beats theirs.
-func AddLogs(e *facts.Engine, logs logs.Logs) {
-	e.Failures, e.Gaps = slices.Concat(e.Failures, logs.Failures), slices.Concat(e.Gaps, logs.Gaps)
-	e.LoggedInstants = logs.Writer.Instants
-	if len(e.HudiJars) == 0 {
-		var env environment
-		env.addJars(strings.Join(logs.Writer.Jars, ","))
-		e.HudiJars = sortedJars(env.jars)
-		e.HudiVersion = hudiVersion(e.HudiJars)
-	}
-}
-
-// matchLogs knows logs that come with no engine as this table's by an instant that they requested.
-func (a *attribution) matchLogs() {
+// matchLogs gives logs that come without an engine to this table, if they requested one of its instants.
+func (a *join) matchLogs() {
 	if a.Kind == "" && slices.ContainsFunc(a.table.Windows, func(w Window) bool { return slices.Contains(a.LoggedInstants, w.Instant) }) {
 		a.Table.MatchedBy, a.Table.WritesHudi = facts.MatchedByInstant, true
 	}
@@ -31,7 +18,7 @@ func (a *attribution) matchLogs() {
 
 // assignLogged goes by what the messages name. A log's failure counts as a failed write only where the engine has not
 // seen it, since that would count it twice, and only if it was not merely warned of and retried.
-func (a *attribution) assignLogged(f *facts.Failure) {
+func (a *join) assignLogged(f *facts.Failure) {
 	if f.InWrite {
 		f.Owner = facts.OwnerUnknownTable
 	}
@@ -46,25 +33,25 @@ func (a *attribution) assignLogged(f *facts.Failure) {
 			f.Owner = facts.OwnerThisTable
 		}
 	}
-	f.EndedWrite = a.onlyLogged(f) && a.blind()
+	f.EndedWrite = a.onlyLogged(f) && a.mayHideFailures()
 }
 
 // onlyLogged reports whether a log's failure is an error in a write, and the engine has none like it.
-func (a *attribution) onlyLogged(f *facts.Failure) bool {
+func (a *join) onlyLogged(f *facts.Failure) bool {
 	return f.Origin == facts.OriginLog && f.InWrite && f.Level != "WARN" && f.Level != "INFO" &&
 		!slices.ContainsFunc(a.Failures, func(seen facts.Failure) bool {
-			return seen.Origin != facts.OriginLog && !reasonless(&seen) &&
+			return seen.Origin != facts.OriginLog && !lacksReason(&seen) &&
 				(seen.Root().Class == f.Root().Class || seen.Kind == f.Kind && f.Kind != facts.FailureOther)
 		})
 }
 
-func reasonless(f *facts.Failure) bool {
+func lacksReason(f *facts.Failure) bool {
 	return f.Origin != facts.OriginLog && f.Root().Class == "" && f.Root().Message == ""
 }
 
-// blind reports whether a write could fail on the driver with no trace in the engine's data: there is none, or the
+// mayHideFailures reports whether a write could fail on the driver with no trace in the engine's data: there is none, or the
 // application writes outside SQL, as Streamer does, or Spark has not said how a statement ended, as before 3.4.
-func (a *attribution) blind() bool {
+func (a *join) mayHideFailures() bool {
 	if a.Kind != facts.EngineSpark {
 		return a.Kind == ""
 	}
@@ -80,7 +67,7 @@ func (a *attribution) blind() bool {
 }
 
 // explainFromLogs gives the newest failed write the newest error that only the logs have, if Spark's UI gave no reason.
-func (a *attribution) explainFromLogs() {
+func (a *join) explainFromLogs() {
 	var failed, logged *facts.Failure
 	for i := range a.Failures {
 		switch f := &a.Failures[i]; {
@@ -90,7 +77,7 @@ func (a *attribution) explainFromLogs() {
 			logged = f
 		}
 	}
-	if failed != nil && logged != nil && reasonless(failed) {
+	if failed != nil && logged != nil && lacksReason(failed) {
 		failed.Kind, failed.Chain, logged.EndedWrite = logged.Kind, logged.Chain, false
 		failed.Instant = cmp.Or(failed.Instant, a.leftPending(failed))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"hudidoctor/internal/collectors/sampling"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/properties"
 	"hudidoctor/internal/hudi"
@@ -24,7 +25,7 @@ func (r replaced) Replaced(id string) bool { return r[id] }
 func (replaced) Names(*hudi.DataFile) bool { return false }
 
 // liveFiles offers a chooser the live base files of a real table.
-func liveFiles(t *testing.T, dir string) Request {
+func liveFiles(t *testing.T, dir string) (sampling.Input, keyFormat) {
 	must := func(err error) {
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			t.Fatal(err)
@@ -58,7 +59,7 @@ func liveFiles(t *testing.T, dir string) Request {
 			}
 		}
 	}
-	var chooser Chooser
+	chooser := sampling.Chooser{MaxFiles: Sampler.Budget.Files}
 	view := hudi.NewView(config.Version(), timeline)
 	must(store.Walk(t.Context(), "", []string{hudi.MetaFolder}, func(folder storage.Folder) error {
 		var stored []*hudi.DataFile
@@ -67,10 +68,10 @@ func liveFiles(t *testing.T, dir string) Request {
 				f.File, stored = &folder.Files[i], append(stored, &f)
 			}
 		}
-		var live []File
+		var live []sampling.File
 		for group := range view.Groups(stored, gone[folder.Path]) {
 			if base := group.Base; base != nil {
-				f := File{Path: storage.Join(folder.Path, base.Name), Size: base.Size, FileID: base.FileID, Instant: base.Instant}
+				f := sampling.File{Path: storage.Join(folder.Path, base.Name), Size: base.Size, FileID: base.FileID, Instant: base.Instant}
 				for _, log := range group.Logs {
 					f.Logs = append(f.Logs, storage.Join(folder.Path, log.Name))
 				}
@@ -80,7 +81,8 @@ func liveFiles(t *testing.T, dir string) Request {
 		chooser.Offer(folder.Path, live, false)
 		return folder.Err
 	}))
-	return chooser.Request(Table{config.RecordKeyFields(), config.StoresKeys(), config.ComplexKeys()})
+	in := sampling.Input{Store: store, Selection: chooser.Selection(), Budget: Sampler.Budget}
+	return in, keyFormat{config.RecordKeyFields(), config.StoresKeys(), config.ComplexKeys()}
 }
 
 func TestTablesThatHudiWrote(t *testing.T) {
@@ -94,18 +96,18 @@ func TestTablesThatHudiWrote(t *testing.T) {
 	for _, c := range fixture.Cases[any](t, "expected.json") {
 		t.Run(c.Name, func(t *testing.T) {
 			dir, name := fixture.Unzip(t, c.Zip), path.Base(c.Name)
-			request := liveFiles(t, dir)
-			got, err := Sample(t.Context(), disk.NewStore(dir), request)
+			in, format := liveFiles(t, dir)
+			got, err := sample(t.Context(), in, format)
 			if err != nil {
 				t.Fatal(err)
 			}
 			text, _ := json.Marshal(got)
-			t.Logf("%v %s", request.Table, text)
+			t.Logf("%v %s", format, text)
 			if got.Duplicates.Proven != proven[name] || len(got.Damaged) != damaged[name] || len(got.Unread)+int(got.Duplicates.Unproven) > 0 {
 				t.Error("wrong duplicates or problems")
 			}
 			if lance := strings.Contains(name, "lance"); lance != (got.Skipped != nil) ||
-				!lance && request.LiveFiles > 0 && (got.Keys == 0 || got.Shape == facts.ShapeUnknown) {
+				!lance && in.LiveFiles > 0 && (got.Keys == 0 || got.Shape == facts.ShapeUnknown) {
 				t.Error("wrong files read")
 			}
 			if name == "one_field_complex_key_v8" && (got.Bare != got.Keys || got.Prefixed > 0) {

@@ -1,20 +1,19 @@
-package spark
+package attribution
 
 import (
 	"cmp"
 	"maps"
 	"slices"
-	"sort"
 	"strings"
-	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
 )
 
 // labelIsCurrent is false for a stage whose stack shows work that Hudi does before it sets any label, as the row
 // writer does, or under a label that it is known not to have set.
 func labelIsCurrent(stage *facts.SparkStage) bool {
-	label := phaseOfActivity[stage.Activity]
+	label := stage.LabelPhase
 	switch stage.Site.Phase {
 	case facts.PhaseWrite:
 		return label == facts.PhaseWrite || label == facts.PhaseCommit || label == facts.PhaseMetadata || label == facts.PhaseClustering
@@ -24,9 +23,10 @@ func labelIsCurrent(stage *facts.SparkStage) bool {
 	return label != ""
 }
 
-func (a *attribution) assignPhases() {
+func (a *sparkJoin) assignPhases() {
 	// From 1.1 nothing makes Spark write the files before the commit asks for their statuses.
-	writesInCommit := !olderThan(a.HudiVersion, 1, 1)
+	release, _ := hudi.ParseRelease(a.HudiVersion)
+	writesInCommit := release.AtLeast(1, 1)
 	globalBloom := false
 	for _, w := range a.work {
 		if w.owner != facts.OwnerThisTable {
@@ -56,10 +56,10 @@ func (a *attribution) assignPhases() {
 }
 
 // phaseOf trusts the stack first: a label names the action that started a job, not the work in each of its stages.
-func (a *attribution) phaseOf(stage *facts.SparkStage) facts.WritePhase {
+func (a *sparkJoin) phaseOf(stage *facts.SparkStage) facts.WritePhase {
 	var label facts.WritePhase
 	if labelIsCurrent(stage) {
-		label = phaseOfActivity[stage.Activity]
+		label = stage.LabelPhase
 		if strings.EqualFold(stage.LabelTable, a.table.Name+metadataSuffix) || strings.HasSuffix(stage.LabelPath, metadataFolder) {
 			label = facts.PhaseMetadata
 		}
@@ -78,36 +78,7 @@ func (a *attribution) phaseOf(stage *facts.SparkStage) facts.WritePhase {
 	}
 }
 
-// windowAt returns the newest window open at t that work of that phase can belong to. A pending instant counts as
-// open only until the next of its kind begins, and only if it began during this application.
-func (a *attribution) windowAt(t time.Time, phase facts.WritePhase) *Window {
-	var kind facts.WritePhase
-	switch phase {
-	case facts.PhaseCompaction, facts.PhaseClustering, facts.PhaseClean, facts.PhaseRollback:
-		kind = phase
-	case facts.PhaseCleanPlan:
-		kind = facts.PhaseClean
-	case facts.PhaseArchive, facts.PhaseSavepoint:
-		return nil
-	case facts.PhaseMetadata, facts.PhaseMarkers, facts.PhaseListing, facts.PhaseUnattributed:
-	default:
-		kind = facts.PhaseWrite
-	}
-	windows := a.table.Windows
-	begun := sort.Search(len(windows), func(i int) bool { return windows[i].Start.After(t) })
-	var later []facts.WritePhase
-	for i := begun - 1; i >= max(begun-64, 0); i-- {
-		w := &windows[i]
-		open := w.End.After(t) || w.End.IsZero() && !slices.Contains(later, w.Phase) && !w.Start.Before(a.Application.Start)
-		if open && (kind == "" || kind == w.Phase) {
-			return w
-		}
-		later = append(later, w.Phase)
-	}
-	return nil
-}
-
-func (a *attribution) sum() {
+func (a *sparkJoin) sum() {
 	byOwner, byInstant := map[facts.WorkOwner][]*facts.SparkStage{}, map[string][]*facts.SparkStage{}
 	for _, w := range a.work {
 		for _, stage := range w.stages {

@@ -1,5 +1,5 @@
 // Package keys samples a table's record keys from the footers and the key column of some of its live base files.
-// It is the only code that opens data files, and no key leaves it: only counts and shapes do.
+// No key leaves it: only counts and shapes do.
 package keys
 
 import (
@@ -12,60 +12,31 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"hudidoctor/internal/collectors/sampling"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/parquet"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
-// The bounds of one sample, shared among its files.
-const (
-	maxKeys        = 2_000_000 // 16 bytes of memory each
-	maxColumnBytes = 256 << 20
-	concurrency    = 16
-)
+const concurrency = 16
 
-// Table is how a table makes its keys.
-type Table struct {
+// keyFormat is how a table makes its keys.
+type keyFormat struct {
 	Fields     []string // the record key fields; none if keys are generated
 	MetaFields bool     // rows carry _hoodie_record_key
 	Complex    bool     // the key generator is the complex one
 }
 
-// Request is what to sample. A Chooser builds it.
-type Request struct {
-	Table
-	Partitions []Partition
-	LiveFiles  int64 // base files in the whole table
-}
-
-// Partition is the chosen files of one partition.
-type Partition struct {
-	Path  string
-	Files []File
-}
-
-// File is a live base file.
-type File struct {
-	Path            string // in the store
-	Size            int64
-	FileID, Instant string
-	Logs            []string // the paths of its slice's log files
-}
-
-// Sample reads the first keys of each file, which in small files is all of them. A file that cannot be read is
+// sample reads the first keys of each file, which in small files is all of them. A file that cannot be read is
 // reported in the result: the only error is the end of ctx.
-func Sample(ctx context.Context, store storage.Store, request Request) (facts.Keys, error) {
-	return sample(ctx, store, request, maxKeys)
-}
-
-func sample(ctx context.Context, store storage.Store, request Request, keyBudget int64) (facts.Keys, error) {
-	result := facts.Keys{Composite: len(request.Fields) > 1}
+func sample(ctx context.Context, in sampling.Input, table keyFormat) (facts.Keys, error) {
+	result := facts.Keys{Composite: len(table.Fields) > 1}
 	var files []*sampledFile
-	for _, partition := range request.Partitions {
+	for _, partition := range in.Partitions {
 		for _, file := range partition.Files {
-			if reason := request.skipReason(file); reason == "" {
-				files = append(files, &sampledFile{File: file, partition: partition.Path, table: &request.Table})
+			if reason := table.skipReason(file); reason == "" {
+				files = append(files, &sampledFile{File: file, partition: partition.Path, table: &table})
 			} else if result.Skipped == nil {
 				result.Skipped = map[safe.Text]int{reason: 1}
 			} else {
@@ -77,8 +48,8 @@ func sample(ctx context.Context, store storage.Store, request Request, keyBudget
 		return cmp.Or(strings.Compare(a.partition, b.partition), strings.Compare(a.Instant, b.Instant), strings.Compare(a.Path, b.Path))
 	})
 
-	each(ctx, files, concurrency, func(f *sampledFile) { f.err = f.open(ctx, store) })
-	rows := share(files, keyBudget)
+	each(ctx, files, concurrency, func(f *sampledFile) { f.err = f.open(ctx, in.Store) })
+	rows := share(files, in.Budget)
 	each(ctx, files, concurrency/2, func(f *sampledFile) {
 		if f.err == nil {
 			f.err = f.read(ctx)
@@ -90,7 +61,7 @@ func sample(ctx context.Context, store storage.Store, request Request, keyBudget
 	for _, f := range files {
 		if f.err != nil {
 			clear(f.rows)
-			report(&result, f)
+			addProblem(&result, f)
 			continue
 		}
 		if len(read) == 0 || read[len(read)-1].partition != f.partition {
@@ -101,17 +72,17 @@ func sample(ctx context.Context, store storage.Store, request Request, keyBudget
 			whole++
 		}
 	}
-	result.Files, result.Complete = len(read), whole > 0 && whole == request.LiveFiles
-	profile(&result, read, &request.Table)
+	result.Files, result.Complete = len(read), whole > 0 && whole == in.LiveFiles
+	profile(&result, read, &table)
 	order(&result, read)
-	result.Duplicates = findDuplicates(ctx, store, files, rows)
+	result.Duplicates = findDuplicates(ctx, in.Store, files, rows)
 	if err := storage.Stopped(ctx, "read", ""); err != nil {
 		return facts.Keys{}, err
 	}
 	return result, nil
 }
 
-func (t *Table) skipReason(f File) safe.Text {
+func (t *keyFormat) skipReason(f sampling.File) safe.Text {
 	if !t.MetaFields && len(t.Fields) == 0 {
 		return "the table has neither meta fields nor key fields"
 	}
@@ -121,7 +92,7 @@ func (t *Table) skipReason(f File) safe.Text {
 	return ""
 }
 
-func report(result *facts.Keys, f *sampledFile) {
+func addProblem(result *facts.Keys, f *sampledFile) {
 	problem := facts.KeyFileProblem{File: f.identity(), Reason: safe.ErrorText(f.err)}
 	if _, damaged := errors.AsType[parquet.Damage](f.err); damaged {
 		result.Damaged = append(result.Damaged, problem)
@@ -145,18 +116,18 @@ func each[T any](ctx context.Context, items []T, limit int, do func(T)) {
 }
 
 // share divides the budgets evenly, passing on what small files leave, and returns the rows that the files will fill.
-func share(files []*sampledFile, keyBudget int64) []row {
+func share(files []*sampledFile, budget sampling.Budget) []row {
 	bySize := slices.SortedStableFunc(slices.Values(files), func(a, b *sampledFile) int { return cmp.Compare(a.stored, b.stored) })
 	allowed, total := map[*sampledFile]int64{}, int64(0)
 	for i, f := range bySize {
-		allowed[f] = min(f.stored, (keyBudget-total)/int64(len(files)-i))
+		allowed[f] = min(f.stored, (budget.Rows-total)/int64(len(files)-i))
 		total += allowed[f]
 	}
 	rows := make([]row, total)
 	start := int64(0)
 	for _, f := range files {
 		f.first, f.rows = uint32(start), rows[start:start+allowed[f]]
-		f.byteBudget = 1<<16 + maxColumnBytes*allowed[f]/max(total, 1)
+		f.byteBudget = 1<<16 + budget.Bytes*allowed[f]/max(total, 1)
 		start += allowed[f]
 	}
 	return rows

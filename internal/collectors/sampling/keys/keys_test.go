@@ -8,19 +8,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 
+	"hudidoctor/internal/collectors/sampling"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi/logfile"
 	"hudidoctor/internal/privacy/safe"
@@ -28,28 +26,28 @@ import (
 	"hudidoctor/internal/storage/disk"
 )
 
-// world is a table of made-up files.
-type world struct {
+// testTable is a table of made-up files.
+type testTable struct {
 	t     testing.TB
 	dir   string
-	table Table
-	files map[string][]File
+	table keyFormat
+	files map[string][]sampling.File
 }
 
-func newWorld(t testing.TB) *world {
-	return &world{t, t.TempDir(), Table{Fields: []string{"id"}, MetaFields: true}, map[string][]File{}}
+func newTestTable(t testing.TB) *testTable {
+	return &testTable{t, t.TempDir(), keyFormat{Fields: []string{"id"}, MetaFields: true}, map[string][]sampling.File{}}
 }
 
-func (w *world) write(name string, data []byte) {
+func (w *testTable) write(name string, data []byte) {
 	local := filepath.Join(w.dir, name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(local), 0o755), os.WriteFile(local, data, 0o644)); err != nil {
 		w.t.Fatal(err)
 	}
 }
 
-func (w *world) add(name string, data []byte, logs ...[]byte) *File {
+func (w *testTable) add(name string, data []byte, logs ...[]byte) *sampling.File {
 	w.write(name, data)
-	f := File{Path: name, Size: int64(len(data)), FileID: path.Base(name), Instant: "1"}
+	f := sampling.File{Path: name, Size: int64(len(data)), FileID: path.Base(name), Instant: "1"}
 	for i, log := range logs {
 		f.Logs = append(f.Logs, fmt.Sprint(name, ".log.", i))
 		w.write(f.Logs[i], log)
@@ -59,16 +57,16 @@ func (w *world) add(name string, data []byte, logs ...[]byte) *File {
 	return &w.files[partition][len(w.files[partition])-1]
 }
 
-func (w *world) request() Request {
-	var c Chooser
+func (w *testTable) input() sampling.Input {
+	c := sampling.Chooser{MaxFiles: Sampler.Budget.Files}
 	for partition, files := range w.files {
 		c.Offer(partition, files, false)
 	}
-	return c.Request(w.table)
+	return sampling.Input{Store: disk.NewStore(w.dir), Selection: c.Selection(), Budget: Sampler.Budget}
 }
 
-func (w *world) sample() facts.Keys {
-	got, err := Sample(w.t.Context(), disk.NewStore(w.dir), w.request())
+func (w *testTable) sample() facts.Keys {
+	got, err := sample(w.t.Context(), w.input(), w.table)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -84,7 +82,7 @@ func encode[T any](t testing.TB, rows []T) []byte {
 }
 
 // base is a base file whose rows were committed at 100, 101 and so on.
-func (w *world) base(keys ...string) []byte {
+func (w *testTable) base(keys ...string) []byte {
 	type stored struct {
 		Commit string `parquet:"_hoodie_commit_time,optional"`
 		Key    string `parquet:"_hoodie_record_key,optional"`
@@ -112,7 +110,7 @@ func changelog(key, operation string) []byte {
 }
 
 func TestDuplicates(t *testing.T) {
-	w := newWorld(t)
+	w := newTestTable(t)
 	w.add("p/a", w.base("", "Secret-1", "", "twice", "twice", "everywhere"))
 	w.add("p/b", w.base("other", "", "Secret-1"))
 	w.add("q/c", w.base("everywhere"))
@@ -148,7 +146,7 @@ func TestARowThatALogDeletesIsNoProof(t *testing.T) {
 		"torn":                 {deletes(3, "j")[:30], 0, 1},
 		"native log":           {[]byte("PAR1"), 0, 1},
 	} {
-		w := newWorld(t)
+		w := newTestTable(t)
 		w.add("p/a", w.base("j", "k"), test.log)
 		w.add("p/b", w.base("k"))
 		if got := w.sample().Duplicates; got.Proven != test.proven || got.Unproven != test.unproven || len(got.Examples) != int(test.proven) {
@@ -162,8 +160,8 @@ func TestKeysFromColumns(t *testing.T) {
 		ID   int64   `parquet:"id"`
 		Name *string `parquet:"name"`
 	}
-	w, name := newWorld(t), "Ann"
-	w.table = Table{Fields: []string{"id", "name"}, Complex: true}
+	w, name := newTestTable(t), "Ann"
+	w.table = keyFormat{Fields: []string{"id", "name"}, Complex: true}
 	w.add("p/a", encode(t, []plain{{4711, &name}, {1, nil}}))
 	w.add("p/b", encode(t, []plain{{4711, nil}, {4711, &name}}))
 	got := w.sample()
@@ -174,7 +172,7 @@ func TestKeysFromColumns(t *testing.T) {
 }
 
 func TestBothFormsOfAOneFieldComplexKey(t *testing.T) {
-	w := newWorld(t)
+	w := newTestTable(t)
 	w.table.Complex = true
 	w.add("p/a", w.base("id:1", "2", "idx:3", "10:30"))
 	if got := w.sample(); got.Prefixed != 1 || got.Bare != 3 {
@@ -183,7 +181,7 @@ func TestBothFormsOfAOneFieldComplexKey(t *testing.T) {
 }
 
 func TestFilesThatGiveNoKeys(t *testing.T) {
-	w := newWorld(t)
+	w := newTestTable(t)
 	whole := w.base("k")
 	w.add("p/cut", whole[:len(whole)/2]).Size = int64(len(whole))
 	w.add("p/empty", nil)
@@ -204,7 +202,7 @@ func TestFilesThatGiveNoKeys(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Sample(ctx, disk.NewStore(w.dir), w.request()); !errors.Is(err, context.Canceled) {
+	if _, err := sample(ctx, w.input(), w.table); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -214,7 +212,7 @@ func TestOrder(t *testing.T) {
 		files, span int
 		want        facts.KeyOrder
 	}{{10, 0, facts.OrderOrdered}, {10, 1, facts.OrderMixed}, {10, 9, facts.OrderRandom}, {9, 0, facts.OrderUnknown}} {
-		w := newWorld(t)
+		w := newTestTable(t)
 		for i := range test.files {
 			w.add(fmt.Sprint("p/", i), w.base(fmt.Sprintf("%02da", i), fmt.Sprintf("%02dz", i+test.span)))
 		}
@@ -266,7 +264,7 @@ func (m *metered) ReadAt(ctx context.Context, path string, p []byte, offset int6
 	return m.Store.ReadAt(ctx, path, p, offset)
 }
 
-func (w *world) large(name string, from, n int) *File {
+func (w *testTable) large(name string, from, n int) *sampling.File {
 	keys := make([]string, n)
 	for i := range keys {
 		keys[i] = hexKey(from + i)
@@ -275,63 +273,26 @@ func (w *world) large(name string, from, n int) *File {
 }
 
 func TestReadsAreFewAndBounded(t *testing.T) {
-	w := newWorld(t)
+	w := newTestTable(t)
 	w.add("p/small", w.base("a", "b"))
 	size := w.large("p/large", 0, 100_000).Size
 	store := &metered{Store: disk.NewStore(w.dir)}
-	got, err := sample(t.Context(), store, w.request(), 1000)
+	in := w.input()
+	in.Store, in.Budget.Rows = store, 1000
+	got, err := sample(t.Context(), in, w.table)
 	if err != nil || got.Keys != 1000 || got.Complete || store.reads.Load() > 4 || store.bytes.Load() > size/5 {
 		t.Errorf("%d keys from %d reads of %d bytes in all, of %d: %v", got.Keys, store.reads.Load(), store.bytes.Load(), size, err)
 	}
 }
 
-func TestChooser(t *testing.T) {
-	choose := func(seed uint64, partitions int, size func(p int) int) Request {
-		var (
-			c  Chooser
-			wg sync.WaitGroup
-		)
-		for _, p := range rand.New(rand.NewPCG(seed, 0)).Perm(partitions) {
-			wg.Go(func() {
-				var files []File
-				for _, i := range rand.New(rand.NewPCG(seed, 1)).Perm(size(p)) {
-					files = append(files, File{Path: fmt.Sprint(p, "/", i), Instant: fmt.Sprintf("%04d", i)})
-				}
-				c.Offer(fmt.Sprint(p), files, p == 77)
-			})
-		}
-		wg.Wait()
-		return c.Request(Table{})
-	}
-	for _, test := range []struct{ partitions, each, wantPartitions, wantFiles int }{
-		{128, 1, 128, 128}, {1, 128, 1, 128}, {5, 25, 5, 125}, {1, 5000, 1, 128}, {1000, 1, 128, 128}, {1000, 40, 22, 128},
-	} {
-		got, files := choose(1, test.partitions, func(int) int { return test.each }), 0
-		for _, p := range got.Partitions {
-			files += len(p.Files)
-		}
-		if len(got.Partitions) != test.wantPartitions || files != test.wantFiles || got.LiveFiles != int64(test.partitions*test.each) {
-			t.Errorf("%+v: %d files of %d partitions", test, files, len(got.Partitions))
-		}
-	}
-	uneven := func(p int) int { return 1 + p%50 }
-	got := choose(1, 1000, uneven)
-	if diff := cmp.Diff(got, choose(2, 1000, uneven)); diff != "" {
-		t.Errorf("the choice depends on the order:\n%s", diff)
-	}
-	if first := got.Partitions[0].Files[0].Path; !strings.HasPrefix(first, "77/27") {
-		t.Errorf("%s comes before the newest file of the late insert", first)
-	}
-}
-
 func BenchmarkFullSample(b *testing.B) {
-	w := newWorld(b)
+	w := newTestTable(b)
 	for i := range 16 {
 		w.large(fmt.Sprint("p/", i), i*150_000, 150_000)
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		if got := w.sample(); got.Keys != maxKeys || got.Duplicates.Proven > 0 {
+		if got := w.sample(); got.Keys != Sampler.Budget.Rows || got.Duplicates.Proven > 0 {
 			b.Fatalf("%+v", got)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"unicode/utf8"
 
+	"hudidoctor/internal/collectors/sampling"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/parquet"
 	"hudidoctor/internal/privacy/safe"
@@ -30,9 +31,9 @@ var (
 
 // sampledFile is one file on its way through the sample.
 type sampledFile struct {
-	File
+	sampling.File
 	partition string
-	table     *Table
+	table     *keyFormat
 	err       error
 
 	// From the footer.

@@ -1,69 +1,43 @@
-package spark
+package attribution
 
 import (
 	"cmp"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/hudi"
 )
 
-// Table is what attribution needs to know of a table.
-type Table struct {
-	Name    string
-	Path    string // its base path or URL
-	Windows []Window
-}
-
-// Window is the time for which one instant was open, in real time and not in the writer's zone.
-type Window struct {
-	Instant string
-	// Phase is PhaseWrite for a commit of rows, or else PhaseCompaction, PhaseClustering, PhaseClean or PhaseRollback.
-	Phase      facts.WritePhase
-	Start, End time.Time // End is zero while the instant is pending
-}
-
-// Attribute returns e with its attributed fields set for one table, and without the options and paths that only
-// attribution needs. Call AddLogs first. e may be of any kind. Its stages and jobs, which can be very many, are
-// attributed in place, so the next call spoils this one's result.
-//
-// Call it on what a reader returned: the result holds all that checks need, and is what a bundle should carry.
-func Attribute(e *facts.Engine, table Table) *facts.Engine {
-	out := *e
-	out.Executions, out.Failures = slices.Clone(e.Executions), slices.Clone(e.Failures)
-	table.Windows = slices.Clone(table.Windows)
-	slices.SortFunc(table.Windows, func(a, b Window) int { return a.Start.Compare(b.Start) })
-	a := &attribution{Engine: &out, table: table, stagesOf: map[int][]*facts.SparkStage{}}
-	for _, stage := range out.Stages {
-		stage.Owner, stage.Phase, stage.Instant = "", "", ""
-		if !stage.SubmissionTime.IsZero() || stage.Status == facts.SparkActive {
-			a.stagesOf[stage.JobID] = append(a.stagesOf[stage.JobID], stage)
-		}
-	}
-	a.surveyJobs()
-	a.nameExecutions()
-	a.identify()
-	a.assignOwners()
-	a.matchLogs()
-	a.assignPhases()
-	a.assignFailures()
-	a.sum()
-	for i := range out.Executions {
-		out.Executions[i].Options, out.Executions[i].Reads = nil, nil
-	}
-	return &out
-}
-
-type attribution struct {
-	*facts.Engine
-	table    Table
+// sparkJoin adds what only Spark has: stages, jobs and SQL executions.
+type sparkJoin struct {
+	*join
 	stagesOf map[int][]*facts.SparkStage // the attempts that ran, by job
 	work     []*work
 	// home is the table's path as the application knows it, if the application shows paths at all.
 	home string
+}
+
+func (a *join) joinSpark() {
+	a.Executions = slices.Clone(a.Executions)
+	s := &sparkJoin{join: a, stagesOf: map[int][]*facts.SparkStage{}}
+	for _, stage := range a.Stages {
+		stage.Owner, stage.Phase, stage.Instant = "", "", ""
+		if !stage.SubmissionTime.IsZero() || stage.Status == facts.SparkActive {
+			s.stagesOf[stage.JobID] = append(s.stagesOf[stage.JobID], stage)
+		}
+	}
+	s.surveyJobs()
+	s.nameExecutions()
+	s.identify()
+	s.assignOwners()
+	s.assignPhases()
+	s.assignFailures()
+	s.sum()
+	for i := range a.Executions {
+		a.Executions[i].Options, a.Executions[i].Reads = nil, nil
+	}
 }
 
 // work is a job, or a stage whose job was evicted.
@@ -81,9 +55,9 @@ func sameLabel(a, b *facts.SparkStage) bool {
 	return a.Activity == b.Activity && a.LabelTable == b.LabelTable && a.LabelPath == b.LabelPath
 }
 
-// surveyJobs decides which jobs are a Hudi writer's. A label stays on its thread after Hudi is done, so it is believed
+// surveyJobs decides which jobs are a Hudi writer's. A label stays on its thread after Hudi is done, so it is trusted
 // only where there is no stack to ask, and then only in a SQL execution during which some label changed.
-func (a *attribution) surveyJobs() {
+func (a *sparkJoin) surveyJobs() {
 	for _, stage := range a.stagesOf[-1] {
 		a.work = append(a.work, &work{job: &facts.SparkJob{ExecutionID: -1}, stages: []*facts.SparkStage{stage}, result: stage, site: stage.Site})
 	}
@@ -94,7 +68,7 @@ func (a *attribution) surveyJobs() {
 		}
 		w.site = w.result.Site
 		if ids := w.job.StageIDs; len(ids) > 0 {
-			if last := findStage(a.Engine, ids[len(ids)-1], 0); last != nil {
+			if last := a.FindStage(ids[len(ids)-1], 0); last != nil {
 				w.site = last.Site
 			}
 		}
@@ -111,7 +85,7 @@ func (a *attribution) surveyJobs() {
 	}
 	for _, w := range a.work {
 		id := w.job.ExecutionID
-		if x := findExecution(a.Engine, id); isWrite(x) {
+		if x := a.FindExecution(id); x.IsWrite() {
 			w.write = x
 		} else if id >= 0 && w.site.Hudi {
 			w.write = a.enclosingWrite(w.job)
@@ -122,10 +96,10 @@ func (a *attribution) surveyJobs() {
 }
 
 // enclosingWrite stands in for the root execution's id, which the REST API and Spark before 3.4 do not give.
-func (a *attribution) enclosingWrite(job *facts.SparkJob) (only *facts.SQLExecution) {
+func (a *sparkJoin) enclosingWrite(job *facts.SparkJob) (only *facts.SQLExecution) {
 	after, _ := slices.BinarySearchFunc(a.Executions, job.ExecutionID, func(x facts.SQLExecution, id int) int { return cmp.Compare(x.ID, id) })
 	for i := max(after-64, 0); i < after; i++ {
-		if x := &a.Executions[i]; isWrite(x) && !x.Start.After(job.SubmissionTime) && (x.End.IsZero() || x.End.After(job.SubmissionTime)) {
+		if x := &a.Executions[i]; x.IsWrite() && !x.Start.After(job.SubmissionTime) && (x.End.IsZero() || x.End.After(job.SubmissionTime)) {
 			if only != nil {
 				return nil
 			}
@@ -137,7 +111,7 @@ func (a *attribution) enclosingWrite(job *facts.SparkJob) (only *facts.SQLExecut
 
 // nameExecutions gives a command such as MERGE, whose plan names no table, the last name that its jobs were labelled
 // with. The first may be left over from another table.
-func (a *attribution) nameExecutions() {
+func (a *sparkJoin) nameExecutions() {
 	for _, w := range slices.Backward(a.work) {
 		if x := w.write; x != nil && x.Table == "" && w.site.Hudi && labelIsCurrent(w.result) {
 			x.Table = strings.TrimSuffix(w.result.LabelTable, metadataSuffix)
@@ -145,10 +119,14 @@ func (a *attribution) nameExecutions() {
 	}
 }
 
-const metadataSuffix = "_metadata"
+// What the metadata table adds to its table's name and path.
+const (
+	metadataSuffix = "_metadata"
+	metadataFolder = "/" + hudi.MetadataTable
+)
 
 // identify finds the table among the paths written. A copy of a table has another path, and is known by its name.
-func (a *attribution) identify() {
+func (a *sparkJoin) identify() {
 	ours := normalPath(a.table.Path)
 	shared := -1
 	for i := range a.Executions {
@@ -159,7 +137,7 @@ func (a *attribution) identify() {
 			continue
 		}
 		if theirs == ours {
-			a.home, a.Table.MatchedBy = ours, "path"
+			a.home, a.Table.MatchedBy = ours, facts.MatchedByPath
 			break
 		}
 		if n := sharedSuffix(ours, theirs); n > shared && a.isName(cmp.Or(x.Table, path.Base(theirs))) {
@@ -168,28 +146,8 @@ func (a *attribution) identify() {
 	}
 }
 
-func (a *attribution) isName(name string) bool {
+func (a *sparkJoin) isName(name string) bool {
 	return name != "" && (strings.EqualFold(name, a.table.Name) || strings.EqualFold(name, a.table.Name+metadataSuffix))
-}
-
-// normalPath makes equal the spellings of one place: /t and file:///t/, or s3://b/t and s3a://b/t.
-func normalPath(p string) string {
-	if p == "" {
-		return ""
-	}
-	if scheme, rest, ok := strings.Cut(p, ":/"); ok && len(scheme) > 1 {
-		if unescaped, err := url.PathUnescape(rest); err == nil {
-			rest = unescaped
-		}
-		scheme = strings.ToLower(scheme)
-		if scheme == "file" {
-			return path.Clean("/" + rest)
-		} else if strings.HasPrefix(scheme, "s3") {
-			scheme = "s3"
-		}
-		return scheme + ":" + path.Clean("/"+rest)
-	}
-	return path.Clean(strings.ReplaceAll(p, `\`, "/"))
 }
 
 func sharedSuffix(a, b string) (n int) {
@@ -200,7 +158,7 @@ func sharedSuffix(a, b string) (n int) {
 }
 
 // ownerOf is empty if neither name nor place tells.
-func (a *attribution) ownerOf(name, place string) facts.WorkOwner {
+func (a *sparkJoin) ownerOf(name, place string) facts.WorkOwner {
 	place = normalPath(strings.TrimSuffix(place, metadataFolder))
 	switch {
 	case place != "" && (place == a.home || place == normalPath(a.table.Path)):
@@ -215,15 +173,15 @@ func (a *attribution) ownerOf(name, place string) facts.WorkOwner {
 	return ""
 }
 
-func (a *attribution) assignOwners() {
+func (a *sparkJoin) assignOwners() {
 	for i := range a.Executions {
 		x := &a.Executions[i]
 		x.Owner = facts.OwnerApplication
-		if isWrite(x) {
+		if x.IsWrite() {
 			x.Owner = cmp.Or(a.ownerOf(x.Table, x.Path), facts.OwnerUnknownTable)
 		}
 		if x.Owner == facts.OwnerThisTable {
-			a.Table.MatchedBy = cmp.Or(a.Table.MatchedBy, "name")
+			a.Table.MatchedBy = cmp.Or(a.Table.MatchedBy, facts.MatchedByName)
 			if len(x.Options) > 0 || x.OptionsCut {
 				a.WriterOptions, a.WriterOptionsCut = x.Options, x.OptionsCut
 			}
@@ -254,14 +212,14 @@ func (a *attribution) assignOwners() {
 			stage.Owner = w.owner
 		}
 		if w.owner == facts.OwnerThisTable {
-			a.Table.MatchedBy = cmp.Or(a.Table.MatchedBy, "name")
+			a.Table.MatchedBy = cmp.Or(a.Table.MatchedBy, facts.MatchedByName)
 		}
 	}
 }
 
 // fillFromNeighbours gives a job whose label names no table to the table of the jobs around it, if they agree.
 // Before 0.11 no label names one, and then the table's own instants tell.
-func (a *attribution) fillFromNeighbours(ofExecution map[int]facts.WorkOwner) {
+func (a *sparkJoin) fillFromNeighbours(ofExecution map[int]facts.WorkOwner) {
 	next := make([]facts.WorkOwner, len(a.work)+1)
 	for i, w := range slices.Backward(a.work) {
 		next[i] = next[i+1]

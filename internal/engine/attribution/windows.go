@@ -1,13 +1,20 @@
-package collectors
+package attribution
 
 import (
 	"slices"
 	"sort"
 	"time"
 
-	"hudidoctor/internal/engine/spark"
 	"hudidoctor/internal/facts"
 )
+
+// Window is the time for which one instant was open, in real time and not in the writer's zone.
+type Window struct {
+	Instant string
+	// Phase is PhaseWrite for a commit of rows, or else PhaseCompaction, PhaseClustering, PhaseClean or PhaseRollback.
+	Phase      facts.WritePhase
+	Start, End time.Time // End is zero while the instant is pending
+}
 
 var phaseOfKind = map[facts.Kind]facts.WritePhase{
 	facts.KindWrite: facts.PhaseWrite, facts.KindCompaction: facts.PhaseCompaction, facts.KindLogCompaction: facts.PhaseCompaction,
@@ -17,8 +24,8 @@ var phaseOfKind = map[facts.Kind]facts.WritePhase{
 // fileTimeStep is how far a file's time may have been rounded down: S3 keeps whole seconds, and a zip even ones.
 const fileTimeStep = 2 * time.Second
 
-// windows returns when each instant was open, in real time.
-func windows(t *facts.Table, e *facts.Engine) []spark.Window {
+// Windows returns when each instant was open, in real time.
+func Windows(t *facts.Table, e *facts.Engine) []Window {
 	actions := facts.Select(t.Timeline.All(), func(a *facts.Action) bool { return phaseOfKind[a.Kind] != "" && !a.Started.IsZero() })
 	slices.SortStableFunc(actions, facts.CompareActions)
 	writes := writeSpans(e)
@@ -26,9 +33,9 @@ func windows(t *facts.Table, e *facts.Engine) []spark.Window {
 	if !t.Clock.Zoned() {
 		zone = writes.zoneOf(actions)
 	}
-	all := make([]spark.Window, len(actions))
+	all := make([]Window, len(actions))
 	for i, a := range actions {
-		w := spark.Window{Instant: a.Time, Phase: phaseOfKind[a.Kind], Start: a.Started.Add(zone)}
+		w := Window{Instant: a.Time, Phase: phaseOfKind[a.Kind], Start: a.Started.Add(zone)}
 		// It completed before its statement ended and before the next instant began.
 		latest, inside := writes.endOf(w.Start)
 		if i+1 < len(actions) && (!inside || actions[i+1].Started.Add(zone).Before(latest)) {
@@ -50,6 +57,35 @@ func windows(t *facts.Table, e *facts.Engine) []spark.Window {
 		all[i] = w
 	}
 	return all
+}
+
+// windowAt returns the newest window open at t that work of that phase can belong to. A pending instant counts as
+// open only until the next of its kind begins, and only if it began during this application.
+func (a *join) windowAt(t time.Time, phase facts.WritePhase) *Window {
+	var kind facts.WritePhase
+	switch phase {
+	case facts.PhaseCompaction, facts.PhaseClustering, facts.PhaseClean, facts.PhaseRollback:
+		kind = phase
+	case facts.PhaseCleanPlan:
+		kind = facts.PhaseClean
+	case facts.PhaseArchive, facts.PhaseSavepoint:
+		return nil
+	case facts.PhaseMetadata, facts.PhaseMarkers, facts.PhaseListing, facts.PhaseUnattributed:
+	default:
+		kind = facts.PhaseWrite
+	}
+	windows := a.table.Windows
+	begun := sort.Search(len(windows), func(i int) bool { return windows[i].Start.After(t) })
+	var later []facts.WritePhase
+	for i := begun - 1; i >= max(begun-64, 0); i-- {
+		w := &windows[i]
+		open := w.End.After(t) || w.End.IsZero() && !slices.Contains(later, w.Phase) && !w.Start.Before(a.Application.Start)
+		if open && (kind == "" || kind == w.Phase) {
+			return w
+		}
+		later = append(later, w.Phase)
+	}
+	return nil
 }
 
 // spans are stretches of time that do not overlap, oldest first.

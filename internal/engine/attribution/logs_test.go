@@ -1,4 +1,4 @@
-package spark
+package attribution
 
 import (
 	"slices"
@@ -29,8 +29,8 @@ func TestLogsTellWhatSparkDidNot(t *testing.T) {
 		e := &facts.Engine{Kind: facts.EngineSpark, Failures: c.seen, Executions: []facts.SQLExecution{
 			{Writes: true, Status: c.status, ExecutionText: facts.ExecutionText{Table: "orders"}},
 		}}
-		AddLogs(e, logs.Logs{Failures: []facts.Failure{thrown(facts.OriginLog, refusal)}})
-		ended := slices.DeleteFunc(Attribute(e, Table{Name: "orders"}).Failures, func(f facts.Failure) bool { return !f.EndedWrite })
+		logs.Logs{Failures: []facts.Failure{thrown(facts.OriginLog, refusal)}}.AddTo(e)
+		ended := slices.DeleteFunc(Join(e, Table{Name: "orders"}).Failures, func(f facts.Failure) bool { return !f.EndedWrite })
 		if c.want == "" && len(ended) > 0 || c.want != "" && (len(ended) != 1 || ended[0].Origin != c.want || ended[0].Root().Class != refusal) {
 			t.Errorf("%s: writes ended by %+v", name, ended)
 		}
@@ -40,10 +40,10 @@ func TestLogsTellWhatSparkDidNot(t *testing.T) {
 func TestLogsAloneAreKnownByAnInstant(t *testing.T) {
 	for instant, want := range map[string]string{"20260102030405000": facts.MatchedByInstant, "20260102030406000": ""} {
 		var e facts.Engine
-		AddLogs(&e, logs.Logs{Writer: logs.Writer{
+		logs.Logs{Writer: logs.Writer{
 			Jars: []string{"hudi-loader-2.1.0.jar", "org.apache.hudi_hudi-spark3.5-bundle_2.12-0.15.0.jar"}, Instants: []string{instant},
-		}})
-		if got := Attribute(&e, Table{Windows: []Window{{Instant: "20260102030405000"}}}); got.Table.MatchedBy != want || got.HudiVersion != "0.15.0" {
+		}}.AddTo(&e)
+		if got := Join(&e, Table{Windows: []Window{{Instant: "20260102030405000"}}}); got.Table.MatchedBy != want || got.HudiVersion != "0.15.0" {
 			t.Errorf("%s: matched by %q, with Hudi %q", instant, got.Table.MatchedBy, got.HudiVersion)
 		}
 	}

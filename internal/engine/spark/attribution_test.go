@@ -11,9 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/tidwall/gjson"
-
+	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/engine/logs"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/storage/disk"
@@ -26,9 +24,9 @@ var (
 )
 
 // tableAt reads a recorded table's name, and its writes. They were made in UTC, and each is taken to last until the next.
-func tableAt(t *testing.T, dir, folder string) Table {
+func tableAt(t *testing.T, dir, folder string) attribution.Table {
 	t.Helper()
-	table := Table{Path: filepath.Join(dir, folder)}
+	table := attribution.Table{Path: filepath.Join(dir, folder)}
 	table.Name = regexp.MustCompile(`hoodie.table.name=(.*)`).FindStringSubmatch(string(onlyFile(t, table.Path, ".hoodie", "hoodie.properties")))[1]
 	files := must(filepath.Glob(filepath.Join(table.Path, ".hoodie", "2*")))(t)
 	files = append(files, must(filepath.Glob(filepath.Join(table.Path, ".hoodie", "timeline", "2*")))(t)...)
@@ -37,7 +35,7 @@ func tableAt(t *testing.T, dir, folder string) Table {
 		if m == nil || m[3] == "" {
 			continue
 		}
-		w := Window{Instant: m[1], Phase: facts.PhaseWrite, Start: must(time.Parse("20060102150405.000", m[1][:14]+"."+m[1][14:]))(t)}
+		w := attribution.Window{Instant: m[1], Phase: facts.PhaseWrite, Start: must(time.Parse("20060102150405.000", m[1][:14]+"."+m[1][14:]))(t)}
 		if slices.ContainsFunc(files, func(f string) bool { return strings.Contains(f, m[1]) && strings.HasSuffix(f, "commit") }) {
 			w.End = w.Start.Add(time.Hour)
 		}
@@ -59,7 +57,7 @@ func wantWritersInWritePhases(t *testing.T, e *facts.Engine, dir, folder string)
 			return err
 		}
 		id := must(strconv.Atoi(m[1]))(t)
-		stage := findStage(e, id, 0)
+		stage := e.FindStage(id, 0)
 		// The row writer's token has the task's id in place of the stage's.
 		if stage == nil || strings.HasSuffix(path, "-0_"+m[2]+".parquet") {
 			return err
@@ -91,8 +89,8 @@ func TestTwoTablesWrittenAndOneRead(t *testing.T) {
 	for _, version := range hudiVersions {
 		bothWays(t, "two_tables_"+version, func(t *testing.T, dir string, e *facts.Engine) {
 			orders, payments, rates := attributeCopy(e, tableAt(t, dir, "orders")), attributeCopy(e, tableAt(t, dir, "payments")), attributeCopy(e, tableAt(t, dir, "rates"))
-			Attribute(e, tableAt(t, dir, "payments"))
-			if again := Attribute(e, tableAt(t, dir, "orders")); string(must(json.Marshal(again))(t)) != string(must(json.Marshal(orders))(t)) {
+			attribution.Join(e, tableAt(t, dir, "payments"))
+			if again := attribution.Join(e, tableAt(t, dir, "orders")); string(must(json.Marshal(again))(t)) != string(must(json.Marshal(orders))(t)) {
 				t.Error("an earlier call has changed the result")
 			}
 			wantWritersInWritePhases(t, orders, dir, "orders")
@@ -141,17 +139,12 @@ func TestTwoTablesWrittenAndOneRead(t *testing.T) {
 
 func TestPathBeatsName(t *testing.T) {
 	e := readLog(t, recorded(t, "two_tables_1.2.0"), "eventlog")
-	byPath := attributeCopy(e, Table{Name: "orders", Path: "file:///tmp/etl/lake/orders/"})
+	byPath := attributeCopy(e, attribution.Table{Name: "orders", Path: "file:///tmp/etl/lake/orders/"})
 	e.Executions[0].Path = "/staging/orders"
-	withTwin := attributeCopy(e, Table{Name: "orders", Path: "/tmp/etl/lake/orders"})
+	withTwin := attributeCopy(e, attribution.Table{Name: "orders", Path: "/tmp/etl/lake/orders"})
 	if byPath.Table.MatchedBy != "path" || withTwin.Executions[0].Owner != facts.OwnerOtherTable ||
 		withTwin.Table.Owners[0].Stages >= byPath.Table.Owners[0].Stages {
 		t.Errorf("%+v, and with a table of the same name %+v", byPath.Table.Owners, withTwin.Table.Owners)
-	}
-	for _, same := range [][2]string{{"s3a://b/t/", "s3://b/t"}, {"file:/a%20b", "/a b"}, {"S3N://b//t", "s3://b/t"}} {
-		if normalPath(same[0]) != normalPath(same[1]) {
-			t.Errorf("%v differ", same)
-		}
 	}
 }
 
@@ -213,7 +206,7 @@ func TestFailedWrites(t *testing.T) {
 			if text := string(must(json.Marshal(e.Failures))(t)); strings.Contains(text, "id = 33") {
 				t.Error("SQL text was kept")
 			}
-			if other := failedWrites(attributeCopy(e, Table{Name: "orders", Path: "/orders"})); len(other) > 0 {
+			if other := failedWrites(attributeCopy(e, attribution.Table{Name: "orders", Path: "/orders"})); len(other) > 0 {
 				t.Errorf("another table has %+v", other)
 			}
 		})
@@ -224,79 +217,19 @@ func TestFailedWriteFromDriverLogAlone(t *testing.T) {
 	for _, version := range hudiVersions {
 		dir := recorded(t, "failed_write_"+version)
 		logs := must(logs.ReadLogs(t.Context(), disk.NewStore(dir), "driver.log"))(t)
-		failed := failedWrites(Attribute(&facts.Engine{Failures: logs.Failures}, tableAt(t, dir, "refunds")))
+		failed := failedWrites(attribution.Join(&facts.Engine{Failures: logs.Failures}, tableAt(t, dir, "refunds")))
 		if n := len(failed); n == 0 || failed[n-1].Owner != facts.OwnerThisTable || failed[n-1].Recovered || failed[n-1].Instant == "" {
 			t.Errorf("%s: %+v", version, failed)
 		}
 	}
 }
 
-func TestLabels(t *testing.T) {
-	for description, want := range map[string][3]string{
-		"Tagging":                          {"Tagging"},
-		"Building workload profile:t":      {"Building workload profile", "t"},
-		"a.b.HoodieWriteHelper:Tagging: t": {"Tagging", "t"},
-		"X step 1:Listing all partitions on t_metadata with prefix p": {"Listing all partitions on", "t_metadata"},
-		"Compaction: generating compaction plan":                      {"Compaction: generating compaction plan"},
-		"X:Creating 2 file groups for partition files with base":      {"Creating # file groups for partition"},
-		"X:Upserting at 2024 into metadata table t_metadata":          {"Upserting at # into metadata table", "t_metadata"},
-		"Parallel listing paths s3://b/t/.hoodie/.temp/1/p=x,s3://b":  {"Parallel listing paths", "", "s3://b/t"},
-		"Parallel listing paths s3://b/t/p=x":                         {"Parallel listing paths"},
-		"Deleting marker directory: /t":                               {"Deleting marker directory", "", "/t"},
-		"select * from t where a = ':x'":                              {},
-		"Taggings":                                                    {}, ":": {},
-	} {
-		var s facts.SparkStage
-		readLabel(&s, description)
-		if [3]string{s.Activity, s.LabelTable, s.LabelPath} != want {
-			t.Errorf("%q gave %q, %q, %q", description, s.Activity, s.LabelTable, s.LabelPath)
-		}
-	}
-}
-
-func TestPlanBeforeSpark31(t *testing.T) {
-	x, _ := readPlan("== Parsed Logical Plan ==\nSaveIntoDataSourceCommand org.apache.hudi.DefaultSource@1f, Map(hoodie.table.name -> t, " +
-		"hoodie.datasource.write.recordkey.field -> a, b, hoodie.precommit.validators.equality.sql.queries -> select 1, path -> s3://b/t), Append\n")
-	want := facts.ExecutionText{Table: "t", Path: "s3://b/t", Options: map[string]string{"hoodie.table.name": "t", "hoodie.datasource.write.recordkey.field": "a, b"}}
-	if diff := cmp.Diff(want, x.ExecutionText); diff != "" || !x.Writes {
-		t.Error(diff)
-	}
-}
-
-func TestHudiVersion(t *testing.T) {
-	for jars, want := range map[string]string{
-		"/lib/hudi-spark3-bundle_2.12-0.14.0-amzn-1.jar,/job/hudi-loader-2.1.0.jar":         "0.14.0",
-		"/ivy/org.apache.hudi_hudi-spark3.5-bundle_2.13-1.0.2.jar,/lib/hudi-aws-bundle.jar": "1.0.2",
-		"hudi-utilities-slim-bundle_2.12-0.15.0.jar,hudi-spark3.5-bundle_2.12-1.2.0.jar":    "",
-		"/usr/lib/hudi/hudi-spark-bundle.jar":                                               "",
-	} {
-		env := readEnvironment(gjson.Parse(`{"spark.jars":"`+jars+`"}`), gjson.Result{}, gjson.Result{})
-		if got := hudiVersion(env.jars); got != want || len(env.jars) == 0 {
-			t.Errorf("%s gave %q from %v", jars, got, env.jars)
-		}
-	}
-}
-
-func FuzzPlanAndLabel(f *testing.F) {
-	f.Add("(2) SaveIntoDataSourceCommand\nArguments: org.apache.hudi.DefaultSource@1, [path=/t, hoodie.a=b], Append\n")
-	f.Add("(1) Execute InsertIntoHoodieTableCommand\nArguments: Relation a.b[c#1]\nLocation: HoodieFileIndex [/t]")
-	f.Add("X:Parallel listing paths /t/.hoodie/metadata/x")
-	f.Fuzz(func(t *testing.T, text string) {
-		x, _ := readPlan(text)
-		var s facts.SparkStage
-		readLabel(&s, text)
-		if s.Activity != "" && phaseOfActivity[s.Activity] == "" || !strings.Contains(text, x.Path) {
-			t.Errorf("activity %q, path %q", s.Activity, x.Path)
-		}
-	})
-}
-
 // attributeCopy leaves e as it is, for comparing several results.
-func attributeCopy(e *facts.Engine, table Table) *facts.Engine {
+func attributeCopy(e *facts.Engine, table attribution.Table) *facts.Engine {
 	copied := *e
 	copied.Stages, copied.Jobs = nil, slices.Clone(e.Jobs)
 	for _, stage := range e.Stages {
 		copied.Stages = append(copied.Stages, new(*stage))
 	}
-	return Attribute(&copied, table)
+	return attribution.Join(&copied, table)
 }

@@ -1,0 +1,55 @@
+package keys
+
+import (
+	"context"
+
+	"hudidoctor/internal/collectors/sampling"
+	"hudidoctor/internal/facts"
+	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/settings"
+	"hudidoctor/internal/storage"
+)
+
+// Sampler profiles record keys and looks for duplicates.
+var Sampler = sampling.Sampler{
+	Source: facts.SourceKeys,
+	// The footers of 128 files are 64 MiB, and a row takes 16 bytes of memory.
+	Budget: sampling.Budget{Files: 128, Rows: 2_000_000, Bytes: 256 << 20},
+	Wanted: func(s *settings.Settings, _ *facts.Table) bool { return s.SampleKeys },
+	Prefer: insertedLate,
+	Read:   readKeys,
+	Carry: func(s *settings.Settings, from *facts.Samples, into *facts.Carried) {
+		into.Keys, into.KeysAsked = from.Keys, s.SampleKeys || from.Keys != nil
+	},
+	NotCarried: func(s *settings.Settings, c *facts.Carried) error {
+		if s.SampleKeys && !c.KeysAsked {
+			return safe.NewError("the bundle holds no key sample: its owner has to make it with --sample-keys")
+		}
+		return nil
+	},
+}
+
+// insertedLate returns the partitions that an insert wrote to after the table's first load, where duplicates are likeliest.
+func insertedLate(t *facts.Table) map[string]bool {
+	partitions := map[string]bool{}
+	for _, a := range t.Timeline.LateInserts() {
+		for _, partition := range a.Write.Touched {
+			partitions[partition] = true
+		}
+	}
+	return partitions
+}
+
+func readKeys(ctx context.Context, in sampling.Input, into *facts.Samples) error {
+	config := in.Table.Config
+	format := keyFormat{Fields: config.RecordKeyFields(), MetaFields: config.StoresKeys() && !in.External, Complex: config.ComplexKeys()}
+	keys, err := sample(ctx, in, format)
+	if err != nil {
+		return err
+	}
+	for _, unread := range keys.Unread {
+		in.Problem(storage.Join(unread.File.Partition, unread.File.Name), safe.NewError(unread.Reason))
+	}
+	into.Keys = &keys
+	return nil
+}

@@ -1,0 +1,80 @@
+// Package attribution works out which of an application's work and failures belong to one Hudi table, and to which of its
+// instants. It takes facts from any reader and does no I/O.
+package attribution
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"hudidoctor/internal/facts"
+)
+
+// Table is what attribution needs to know of a table.
+type Table struct {
+	Name    string
+	Path    string // its base path or URL
+	Windows []Window
+}
+
+// Join returns e with its attributed fields set for one table, and without the options and paths that only attribution
+// needs. The result holds all that checks need, and is what a bundle carries.
+//
+// Call it on what a reader returned, with any logs added. Stages and jobs, which can be very many, are attributed in
+// place, so the next call changes this one's result.
+func Join(e *facts.Engine, table Table) *facts.Engine {
+	a := newJoin(e, table)
+	switch e.Kind {
+	case facts.EngineSpark:
+		a.joinSpark()
+	case facts.EngineFlink:
+		a.joinFlink()
+	}
+	a.matchLogs()
+	for i := range a.Failures {
+		f := &a.Failures[i]
+		if f.Origin == facts.OriginLog {
+			a.assignLogged(f)
+		}
+		if f.EndedWrite {
+			a.setOutcome(f)
+		}
+	}
+	a.explainFromLogs()
+	return a.Engine
+}
+
+// join is a copy of an engine's facts while they are attributed.
+type join struct {
+	*facts.Engine
+	table Table
+}
+
+func newJoin(e *facts.Engine, table Table) *join {
+	copied := *e
+	copied.Failures = slices.Clone(e.Failures)
+	table.Windows = slices.Clone(table.Windows)
+	slices.SortFunc(table.Windows, func(a, b Window) int { return a.Start.Compare(b.Start) })
+	return &join{&copied, table}
+}
+
+// normalPath makes equal the spellings of one place: /t and file:///t/, or s3://b/t and s3a://b/t.
+func normalPath(p string) string {
+	if p == "" {
+		return ""
+	}
+	if scheme, rest, ok := strings.Cut(p, ":/"); ok && len(scheme) > 1 {
+		if unescaped, err := url.PathUnescape(rest); err == nil {
+			rest = unescaped
+		}
+		scheme = strings.ToLower(scheme)
+		if scheme == "file" {
+			return path.Clean("/" + rest)
+		} else if strings.HasPrefix(scheme, "s3") {
+			scheme = "s3"
+		}
+		return scheme + ":" + path.Clean("/"+rest)
+	}
+	return path.Clean(strings.ReplaceAll(p, `\`, "/"))
+}
