@@ -69,7 +69,7 @@ type forgetful struct {
 }
 
 func TestAStringThatIsNotClassifiedIsFoundAndNeverPosted(t *testing.T) {
-	want := []string{"masking.forgetful.Forgotten", "masking.forgetful.Misspelt", "masking.forgetful.HalfTagged"}
+	want := []string{"policy.forgetful.Forgotten", "policy.forgetful.Misspelt", "policy.forgetful.HalfTagged"}
 	if diff := cmp.Diff(want, unclassified(reflect.TypeFor[forgetful](), "", "", map[reflect.Type]bool{})); diff != "" {
 		t.Error(diff)
 	}
