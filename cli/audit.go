@@ -202,7 +202,7 @@ func (r *auditRun) prepare(cmd *cobra.Command, auditor *audit.Auditor) (*audit.W
 		}
 	}
 	for i, plan := range work.Plans {
-		work.Plans[i] = plan.For(audit.Reader{OnlyNew: r.onlyNew, Person: render.IsTerminal(cmd.ErrOrStderr())}, retention)
+		work.Plans[i] = plan.For(audit.Audience{OnlyNew: r.onlyNew, Interactive: render.IsTerminal(cmd.ErrOrStderr())}, retention)
 	}
 	return work, nil
 }

@@ -27,7 +27,7 @@ type auditBar struct {
 
 func showAuditProgress(cmd *cobra.Command, a *audit.Auditor) *auditBar {
 	b := &auditBar{progressBar: progressBar{out: cmd.ErrOrStderr(), started: time.Now()}, onTerminal: render.IsTerminal(cmd.ErrOrStderr()), logged: time.Now()}
-	a.Progress, a.Tell = b.update, b.tell
+	a.Progress, a.Log = b.update, b.tell
 	return b
 }
 

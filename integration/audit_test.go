@@ -63,10 +63,14 @@ func TestAuditOnS3(t *testing.T) {
 	server := startS3(t)
 	server.CreateBucket(t, "lake")
 	var tables []string
-	for dir, name := range map[string]string{"a b+c": "unpartitioned_v6", "sales/eu/buckets": "duplicate_buckets_v6", "sales/keys": "duplicate_keys_v6"} {
+	for dir, name := range map[string]string{
+		"a b+c": "unpartitioned_v6", "sales/eu/buckets": "duplicate_buckets_v6", "sales/keys": "duplicate_keys_v6",
+	} {
 		tables = append(tables, server.Upload(t, fixture.Table(t, name), "lake", dir))
 	}
-	server.Put(t, "lake", "", storagetest.Files{"raw/day=1/0.parquet": nil, "delta/_delta_log/0.json": nil, "delta/p=1/0.parquet": nil, "tmp/t/.hoodie/hoodie.properties": nil})
+	server.Put(t, "lake", "", storagetest.Files{
+		"raw/day=1/0.parquet": nil, "delta/_delta_log/0.json": nil, "delta/p=1/0.parquet": nil, "tmp/t/.hoodie/hoodie.properties": nil,
+	})
 	const asOf = "--as-of=2030-01-01T00:00:00Z"
 
 	t.Run("it lists a table no more than a report does, and only reads", func(t *testing.T) {
@@ -94,7 +98,7 @@ func TestAuditOnS3(t *testing.T) {
 			t.Fatal(stdout, err)
 		}
 		for _, table := range ranked {
-			r := placeless(t, table.Path, "--s3-endpoint", endpoint, asOf, skipAges)
+			r := normalizedReport(t, table.Path, "--s3-endpoint", endpoint, asOf, skipAges)
 			if live := r.DataInfo.Live; !table.Complete || table.Status != string(r.Status) || int64(table.Files) != live.BaseFiles+live.LogFiles {
 				t.Errorf("%+v", table)
 			}
@@ -105,7 +109,8 @@ func TestAuditOnS3(t *testing.T) {
 		}
 
 		server.Put(t, "lake", "", storagetest.Files{"last.json": []byte(stdout)})
-		stdout, _, err = command(t, "audit", "s3://lake/sales", "--history", "none", "--baseline", "s3://lake/last.json", "--fail-on", "warning", "--only-new", asOf, skipAges)
+		stdout, _, err = command(t, "audit", "s3://lake/sales", "--history", "none", "--baseline", "s3://lake/last.json",
+			"--fail-on", "warning", "--only-new", asOf, skipAges)
 		if err != nil || !strings.Contains(stdout, "Nothing is new") {
 			t.Error(stdout, err)
 		}
@@ -115,7 +120,8 @@ func TestAuditOnS3(t *testing.T) {
 		server.AssumeDocumentedRole(t, "audit.md")
 		for flag, complete := range map[string]bool{"--archive": true, "--validate-metadata": true, "--sample-keys": false} {
 			stdout, _, err := command(t, "audit", "s3://lake", "--exclude", "tmp", "--history", "none", "--format", "json", flag, skipAges)
-			if ranked := rankedTables(t, stdout); err != nil || len(ranked) != len(tables) || slices.ContainsFunc(ranked, func(r rankedTable) bool { return r.Complete != complete }) {
+			if ranked := rankedTables(t, stdout); err != nil || len(ranked) != len(tables) ||
+				slices.ContainsFunc(ranked, func(r rankedTable) bool { return r.Complete != complete }) {
 				t.Error(flag, stdout, err)
 			}
 		}
@@ -129,8 +135,10 @@ func TestAuditOnS3(t *testing.T) {
 			}
 			return !denied
 		})
-		stdout, _, err := command(t, "audit", "s3://lake/sales", "--s3-endpoint", endpoint, "--format", "json", "--fail-on", "critical", asOf, skipAges)
-		if ranked := rankedTables(t, stdout); len(ranked) != 2 || ranked[0].Path+" "+ranked[0].Status != "s3://lake/sales/eu error" || !ranked[1].Complete || err == nil {
+		stdout, _, err := command(t, "audit", "s3://lake/sales", "--s3-endpoint", endpoint, "--format", "json",
+			"--fail-on", "critical", asOf, skipAges)
+		if ranked := rankedTables(t, stdout); len(ranked) != 2 || ranked[0].Path+" "+ranked[0].Status != "s3://lake/sales/eu error" ||
+			!ranked[1].Complete || err == nil {
 			t.Error(stdout, err)
 		}
 		if stdout, _, _ := command(t, "audit", "s3://lake/sales", asOf, skipAges); !strings.Contains(stdout, "Nothing is new") {
@@ -150,7 +158,8 @@ func TestAuditOnS3(t *testing.T) {
 			return false
 		})
 		var stdout, stderr bytes.Buffer
-		cmd := exec.CommandContext(t.Context(), doctorBinary(t), "audit", "s3://lake/sales", "--s3-endpoint", endpoint, "--parallel", "1", "--history", history)
+		cmd := exec.CommandContext(t.Context(), doctorBinary(t), "audit", "s3://lake/sales", "--s3-endpoint", endpoint,
+			"--parallel", "1", "--history", history)
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
@@ -163,7 +172,8 @@ func TestAuditOnS3(t *testing.T) {
 			<-exited
 		case <-exited:
 		}
-		if !regexp.MustCompile(`(?s)^1 table: 1 critical.*interrupted.*duplicate-bucket-id`).Match(stdout.Bytes()) || cmd.ProcessState.ExitCode() != 1 {
+		if !regexp.MustCompile(`(?s)^1 table: 1 critical.*interrupted.*duplicate-bucket-id`).Match(stdout.Bytes()) ||
+			cmd.ProcessState.ExitCode() != 1 {
 			t.Errorf("%s\n%s%s", cmd.ProcessState, &stdout, &stderr)
 		}
 		if runs := recordedRuns(t, "--history", history); len(runs) != 1 || runs[0].State != execution.Cancelled || len(runs[0].Tasks) != 1 {
@@ -179,7 +189,9 @@ func TestRankingInABrowser(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	const hostile = `<img src=x onerror=alert(1)>"'{{.}}`
 	lake := t.TempDir()
-	for dir, name := range map[string]string{hostile: "demo", strings.Repeat("long", 50): "duplicate_buckets_v6", "plain": "unpartitioned_v6"} {
+	for dir, name := range map[string]string{
+		hostile: "demo", strings.Repeat("long", 50): "duplicate_buckets_v6", "plain": "unpartitioned_v6",
+	} {
 		if err := os.Rename(fixture.Table(t, name), filepath.Join(lake, dir)); err != nil {
 			t.Fatal(err)
 		}
@@ -189,7 +201,8 @@ func TestRankingInABrowser(t *testing.T) {
 	}
 	page := pageOf(t, "audit", lake, filepath.Join(lake, "absent"), "--as-of=2026-09-30T01:48:33Z")
 	p := openTab(startBrowser(t), t, page)
-	if paths := p.texts("#changed small"); !slices.Contains(paths, filepath.Join(lake, hostile)) || len(p.texts("#open article")) == 0 || len(p.texts("img")) > 0 {
+	if paths := p.texts("#changed small"); !slices.Contains(paths, filepath.Join(lake, hostile)) ||
+		len(p.texts("#open article")) == 0 || len(p.texts("img")) > 0 {
 		t.Errorf("%q", paths)
 	}
 	for name, width := range map[string]int64{"phone": 375, "laptop": 1200} {

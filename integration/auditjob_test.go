@@ -33,7 +33,8 @@ func TestAuditJobSurvivesAWorker(t *testing.T) {
 	jar := pluginJar(t)
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	server := startS3(t)
-	master := startSparkProcess(t, "spark-class", "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1", "--port", "0", "--webui-port", "0")
+	master := startSparkProcess(t, "spark-class", "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1",
+		"--port", "0", "--webui-port", "0")
 	roots := mixedLake(t, server)
 	address := master.await(t, `Starting Spark master at (spark://\S+)`)
 	var workers [2]*sparkProcess
@@ -50,9 +51,10 @@ func TestAuditJobSurvivesAWorker(t *testing.T) {
 		}, roots...)
 	}
 	gate, history := startTimelineGate(t, server.Endpoint), filepath.Join(t.TempDir(), "history.db")
-	// The plugin is named too: executors must be able to load it, and a job without Hudi must not hear of it.
+	// The plugin is named too: executors must be able to load it, and it must log nothing in a job without Hudi.
 	driver := startSparkProcess(t, "spark-submit", slices.Concat([]string{
-		"--master", address, "--executor-memory", "512m", "--driver-java-options", quickJVM, "--conf", "spark.executor.extraJavaOptions=" + quickJVM,
+		"--master", address, "--executor-memory", "512m", "--driver-java-options", quickJVM,
+		"--conf", "spark.executor.extraJavaOptions=" + quickJVM,
 		"--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.ui.enabled=false", "--conf", "spark.plugins=hudidoctor.DoctorPlugin",
 		"--conf", "spark.hadoop.fs.s3a.endpoint=" + gate.URL, "--conf", "spark.hadoop.fs.s3a.secret.key=" + storagetest.SecretKey,
 		"--class", "hudidoctor.AuditJob", jar,
@@ -131,7 +133,8 @@ func checkOneClusterRun(t *testing.T, history string, tables int) {
 		if task.State == execution.Failed {
 			continue
 		}
-		if stdout, _, err := command(t, "history", "--history", history, "--report", task.TaskID, "--format", "json"); !strings.Contains(stdout, task.Properties[execution.PropertyPath]) {
+		if stdout, _, err := command(t, "history", "--history", history, "--report", task.TaskID,
+			"--format", "json"); !strings.Contains(stdout, task.Properties[execution.PropertyPath]) {
 			t.Errorf("the report on %s is not in the history: %v", task.Table.Name, err)
 		}
 	}
@@ -190,7 +193,8 @@ func startSparkProcess(t *testing.T, program string, args ...string) *sparkProce
 	}
 	defer log.Close()
 	p := &sparkProcess{cmd: exec.Command(filepath.Join(home, "bin", program), args...)}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = dir, &p.stdout, log, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = dir, &p.stdout, log,
+		&syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	p.cmd.Env = append(os.Environ(), "SPARK_HOME="+home, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_SCALA_VERSION=2.12",
 		"SPARK_DAEMON_JAVA_OPTS="+quickJVM, "JAVA_TOOL_OPTIONS=-Djava.io.tmpdir="+dir)
 	p.exited = launch(t, p.cmd)

@@ -59,14 +59,14 @@ func openTab(browser context.Context, t *testing.T, html []byte) *tab {
 	p := &tab{t: t}
 	ctx, cancel := context.WithTimeout(browser, 90*time.Second) // A click waits for its element for as long as it may.
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(p.hear))
+	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(p.onEvent))
 	t.Cleanup(cancel)
 	p.ctx = ctx
 	p.do(chromedp.EmulateViewport(1200, 800), chromedp.Navigate("file://"+file))
 	return p
 }
 
-func (p *tab) hear(event any) {
+func (p *tab) onEvent(event any) {
 	var text string
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
@@ -90,9 +90,9 @@ func (p *tab) hear(event any) {
 	p.events = append(p.events, text)
 }
 
-// noise returns every request, console message, exception and dialog so far.
-func (p *tab) noise() []string {
-	evaluate[bool](p, "true") // Events are heard before the reply to a later command.
+// allEvents returns every request, console message, exception and dialog so far.
+func (p *tab) allEvents() []string {
+	evaluate[bool](p, "true") // Events arrive before the reply to a later command.
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.events
@@ -129,7 +129,9 @@ func (p *tab) texts(selector string) []string {
 func (p *tab) view(width int64, medium, scheme string) {
 	p.t.Helper()
 	p.do(chromedp.EmulateViewport(width, 800))
-	media := emulation.SetEmulatedMediaParams{Media: medium, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+	media := emulation.SetEmulatedMediaParams{
+		Media: medium, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}
 	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
 		p.t.Fatal(err)
 	}
@@ -139,7 +141,8 @@ func (p *tab) view(width int64, medium, scheme string) {
 func (p *tab) screenshot(name string) {
 	p.t.Helper()
 	if dir := os.Getenv("HUDI_DOCTOR_SCREENSHOTS"); dir != "" {
-		if err := os.WriteFile(filepath.Join(dir, filepath.Base(p.t.Name())+"-"+name+".png"), inTab(p, chromedp.FullScreenshot(100)), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, filepath.Base(p.t.Name())+"-"+name+".png"), inTab(p, chromedp.FullScreenshot(100)),
+			0o644); err != nil {
 			p.t.Fatal(err)
 		}
 	}

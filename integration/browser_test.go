@@ -113,13 +113,13 @@ func TestPagesInABrowser(t *testing.T) {
 		}
 	})
 
-	// This also shows that the tests above would hear a page that misbehaved.
+	// This also shows that the tests above would notice a page that misbehaved.
 	t.Run("policy", func(t *testing.T) {
 		injected := bytes.Replace(pageOf(t, "demo"), []byte("<main>"), []byte(`<main><script>document.title="run"</script><img src="x.png">`), 1)
 		p := openTab(browser, t, injected)
-		noise := strings.Join(p.noise(), "\n")
-		if evaluate[string](p, "document.title") == "run" || !strings.Contains(noise, "script-src") || !strings.Contains(noise, "img-src") {
-			t.Errorf("the policy did not refuse a script and an image that were put in the page:\n%s", noise)
+		events := strings.Join(p.allEvents(), "\n")
+		if evaluate[string](p, "document.title") == "run" || !strings.Contains(events, "script-src") || !strings.Contains(events, "img-src") {
+			t.Errorf("the policy did not refuse a script and an image that were put in the page:\n%s", events)
 		}
 	})
 }
@@ -159,7 +159,9 @@ func checkPage(p *tab, statuses ...string) {
 		name           string
 		width          int64
 		medium, scheme string
-	}{{"phone", 375, "screen", "light"}, {"print", 720, "print", "dark"}, {"dark", 1200, "screen", "dark"}, {"light", 1200, "screen", "light"}} {
+	}{
+		{"phone", 375, "screen", "light"}, {"print", 720, "print", "dark"}, {"dark", 1200, "screen", "dark"}, {"light", 1200, "screen", "light"},
+	} {
 		p.view(v.width, v.medium, v.scheme)
 		p.screenshot(v.name)
 		if width := evaluate[int64](p, "document.documentElement.scrollWidth"); width > v.width {
@@ -189,8 +191,8 @@ const overlappingLabels = `Array.from(document.querySelectorAll(".chart")).flatM
 
 func checkQuiet(p *tab) {
 	p.t.Helper()
-	if noise := p.noise(); len(noise) > 0 {
-		p.t.Errorf("the page was not quiet:\n%s", strings.Join(noise, "\n"))
+	if events := p.allEvents(); len(events) > 0 {
+		p.t.Errorf("the page was not quiet:\n%s", strings.Join(events, "\n"))
 	}
 }
 
@@ -208,7 +210,8 @@ func checkSort(p *tab) {
 	slices.SortFunc(want, func(a, b int64) int { return cmp.Compare(b, a) })
 	for _, order := range []string{"descending", "ascending"} {
 		p.do(chromedp.Click(chromedp.CSS(column + " button")))
-		if said := evaluate[string](p, fmt.Sprintf("document.querySelector(%q).ariaSort", column)); said != order || !slices.Equal(values(), want) {
+		if said := evaluate[string](p, fmt.Sprintf("document.querySelector(%q).ariaSort", column)); said != order ||
+			!slices.Equal(values(), want) {
 			p.t.Errorf("the heading says %q and the values are %v, want %s", said, values(), order)
 		}
 		slices.Reverse(want)

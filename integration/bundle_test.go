@@ -69,7 +69,8 @@ func TestPyarrowReadsTheListingAsTheDocsSay(t *testing.T) {
 import json
 times = files["mtime"].cast("int64").to_pylist()
 files.validate(full=True)
-print(json.dumps({"Folders": {row["folder"]: row["size_sum"] for row in by_folder.to_pylist()}, "Times": dict(zip(files["path"].to_pylist(), times))}))`)
+print(json.dumps({"Folders": {row["folder"]: row["size_sum"] for row in by_folder.to_pylist()},
+                  "Times": dict(zip(files["path"].to_pylist(), times))}))`)
 
 	type listing struct{ Folders, Times map[string]int64 }
 	got, want := listing{}, listing{map[string]int64{}, map[string]int64{}}
@@ -191,7 +192,9 @@ func TestABundleStreamsToS3(t *testing.T) {
 			t.Fatalf("%d parts were sent", len(parts))
 		}
 		key := strings.TrimPrefix(parts[0].Path, "/lake/")
-		_, err := server.API.ListParts(t.Context(), &s3.ListPartsInput{Bucket: new("lake"), Key: &key, UploadId: new(parts[0].Query().Get("uploadId"))})
+		_, err := server.API.ListParts(t.Context(), &s3.ListPartsInput{
+			Bucket: new("lake"), Key: &key, UploadId: new(parts[0].Query().Get("uploadId")),
+		})
 		if err == nil || !strings.Contains(err.Error(), "NoSuchUpload") {
 			t.Errorf("the upload was not aborted: %v", err)
 		}
@@ -204,7 +207,7 @@ func TestABundleStreamsToS3(t *testing.T) {
 	if err != nil || len(parts) != 3 {
 		t.Fatalf("%d parts: %v\n%s", len(parts), err, stderr)
 	}
-	want, got := placeless(t, args[1], args[2:]...), placeless(t, "s3:/"+parts[0].Path)
+	want, got := normalizedReport(t, args[1], args[2:]...), normalizedReport(t, "s3:/"+parts[0].Path)
 	if diff := cmp.Diff(want.DataInfo, got.DataInfo); diff != "" || got.DataInfo.Storage.Other.Files < 6000 {
 		t.Errorf("(-table +bundle in S3)\n%s", diff)
 	}

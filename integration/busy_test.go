@@ -52,7 +52,7 @@ func TestReportsAreConsistentWhileHudiWrites(t *testing.T) {
 					t.Fatalf("only %d compactions in %d reports", len(seen), n)
 				}
 				// The writer's clock is simulated, so ages are kept out of it.
-				r := placeless(t, table, append(ways[n%len(ways)], "--as-of", "2026-01-01T00:00:00Z")...)
+				r := normalizedReport(t, table, append(ways[n%len(ways)], "--as-of", "2026-01-01T00:00:00Z")...)
 				if r.Status != report.StatusHealthy || r.DataInfo.Live.FileGroups != 3 || r.DataInfo.Live.BaseFiles != 3 {
 					t.Fatalf("report %d is %s: %+v\n%+v", n, r.Status, r.Findings, r.Collection)
 				}

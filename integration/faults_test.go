@@ -31,7 +31,7 @@ import (
 // s3Fault answers a request in place of the server.
 type s3Fault struct {
 	name    string
-	passing bool // it strikes once, so a retry must hide it
+	passing bool // it happens once, so a retry must hide it
 	answer  func(w http.ResponseWriter, r *http.Request, server http.Handler)
 }
 
@@ -146,7 +146,7 @@ func TestEachS3RequestFailsInTurn(t *testing.T) {
 				if fault.passing && (err != nil || !got.Complete) {
 					t.Errorf("%s at %s was not retried: %v %+v", fault.name, name, err, got.Collection.Problems)
 				} else if err == nil {
-					expectTruth(t, fmt.Sprint(fault.name, " at ", name), got, whole)
+					expectNoFalseResult(t, fmt.Sprint(fault.name, " at ", name), got, whole)
 				}
 				return nil
 			})
@@ -167,7 +167,7 @@ func alarmIDs(r report.Report) (ids []string) {
 	return ids
 }
 
-func expectTruth(t *testing.T, when string, got, whole report.Report) {
+func expectNoFalseResult(t *testing.T, when string, got, whole report.Report) {
 	t.Helper()
 	for _, id := range alarmIDs(got) {
 		if !slices.Contains(alarmIDs(whole), id) {

@@ -33,7 +33,8 @@ func startFlink(t *testing.T) string {
 	scratch := t.TempDir()
 	classPath := filepath.Join(fixture.Tool(t, "flink"), "lib", "*") + string(os.PathListSeparator) + scratch
 	source := fixture.Root("scripts", "engines", "HudiLikeJobs.java")
-	if out, err := exec.CommandContext(t.Context(), "javac", "-proc:none", "-cp", classPath, "-d", scratch, source).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "javac", "-proc:none", "-cp", classPath, "-d", scratch,
+		source).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	address, _ := startJVM(t, regexp.MustCompile(`^REST (\S+)`), nil,
@@ -124,7 +125,8 @@ func TestFlinkJobs(t *testing.T) {
 	// Spark wrote these tables. The jobs only name them.
 	lake := fixture.Unzip(t, fixture.Root("testdata", "spark", "two_tables_1.2.0.zip"))
 	for table, want := range map[string]string{"orders": "checkpoints failed", "payments": "checkpointing off"} {
-		stdout, _, err := command(t, "report", filepath.Join(lake, table), "--no-save", "--format", "json", "--flink", address, "--flink-job", "ingest-"+table)
+		stdout, _, err := command(t, "report", filepath.Join(lake, table), "--no-save", "--format", "json",
+			"--flink", address, "--flink-job", "ingest-"+table)
 		if err != nil || !strings.Contains(stdout, want) || strings.Contains(stdout, "CNRY") {
 			t.Errorf("the report on %s lacks %q, or holds a planted value: %v\n%s", table, want, err, stdout)
 		}

@@ -47,8 +47,9 @@ func newNightly(t *testing.T, to history.Source) *nightly {
 	}
 	t.Setenv("HISTORY_PASSWORD", to.Password)
 	for name, text := range map[string]string{
-		"all.properties": "job.history.store.url=" + to.URL + "\njob.history.store.user=" + to.User + "\njob.history.store.password=${env:HISTORY_PASSWORD}",
-		"nightly.job":    "job.name=nightly\naudit.tables=" + strings.Join(tables, ","),
+		"all.properties": "job.history.store.url=" + to.URL + "\njob.history.store.user=" + to.User +
+			"\njob.history.store.password=${env:HISTORY_PASSWORD}",
+		"nightly.job": "job.name=nightly\naudit.tables=" + strings.Join(tables, ","),
 	} {
 		if err := os.WriteFile(filepath.Join(n.jobs, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -77,7 +78,8 @@ func (n *nightly) check(t *testing.T) (failed int) {
 	t.Helper()
 	runs := recordedRuns(t, "--jobs", n.jobs)
 	// A server takes a moment to see that a client is gone.
-	for deadline := time.Now().Add(time.Minute); strings.Contains(fmt.Sprint(runs), string(execution.Running)) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Minute); strings.Contains(fmt.Sprint(runs), string(execution.Running)) &&
+		time.Now().Before(deadline); {
 		runs = recordedRuns(t, "--jobs", n.jobs)
 	}
 	for _, run := range runs {
@@ -87,7 +89,8 @@ func (n *nightly) check(t *testing.T) (failed int) {
 		if run.State == execution.Failed {
 			failed++
 		}
-		if run.State == execution.Running || len(run.Tasks) != run.CompletedTasks || run.State != execution.Failed && len(run.Tasks) != nightlyTables {
+		if run.State == execution.Running || len(run.Tasks) != run.CompletedTasks ||
+			run.State != execution.Failed && len(run.Tasks) != nightlyTables {
 			t.Errorf("%+v", run)
 		}
 		for _, task := range run.Tasks[:min(len(run.Tasks), 1)] {
@@ -134,7 +137,8 @@ func TestKillsLoseNoFinishedRun(t *testing.T) {
 		source := startMariaDB(t).Fresh(t).Source
 		killAtRandom(t, source)
 		source.Password = "FAKE-wrong"
-		if _, stderr, code := newNightly(t, source).audit(t, "unlimited", time.Hour); code != 1 || !strings.Contains(stderr, "Access denied") || strings.Contains(stderr, "FAKE") {
+		if _, stderr, code := newNightly(t, source).audit(t, "unlimited", time.Hour); code != 1 ||
+			!strings.Contains(stderr, "Access denied") || strings.Contains(stderr, "FAKE") {
 			t.Errorf("exit %d: %s", code, stderr)
 		}
 	})

@@ -45,7 +45,8 @@ func startMariaDB(t *testing.T) *mariaDB {
 	home := t.TempDir()
 	server := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(fixture.Tool(t, "mariadb"), append([]string{
-			"--no-defaults", "--datadir=" + home, "--tmpdir=" + home, "--user=" + self.Username, "--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M",
+			"--no-defaults", "--datadir=" + home, "--tmpdir=" + home, "--user=" + self.Username, "--innodb-log-file-size=8M",
+			"--innodb-buffer-pool-size=32M",
 		}, args...)...)
 		cmd.Dir = home
 		return cmd
@@ -73,7 +74,8 @@ func startMariaDB(t *testing.T) *mariaDB {
 	cmd := server("--bind-address=127.0.0.1", "--port="+port, "--socket=socket", "--skip-name-resolve", "--default-time-zone=+09:00")
 	root := m.asRoot(t, "")
 	runServer(t, cmd, 2*time.Minute, func() error {
-		_, err := root.ExecContext(t.Context(), fmt.Sprintf(`CREATE USER IF NOT EXISTS %s@'127.0.0.1' IDENTIFIED BY '%s'`, mariaDBUser, mariaDBPassword))
+		_, err := root.ExecContext(t.Context(),
+			fmt.Sprintf(`CREATE USER IF NOT EXISTS %s@'127.0.0.1' IDENTIFIED BY '%s'`, mariaDBUser, mariaDBPassword))
 		return err
 	})
 	return m
@@ -106,6 +108,7 @@ func (m *mariaDB) Fresh(t *testing.T) historytest.Database {
 		}
 	}
 	return historytest.Database{
-		Source: history.Source{URL: "jdbc:mysql://" + m.Address + "/" + name, User: mariaDBUser, Password: mariaDBPassword}, SQL: m.asRoot(t, name),
+		Source: history.Source{URL: "jdbc:mysql://" + m.Address + "/" + name, User: mariaDBUser, Password: mariaDBPassword},
+		SQL:    m.asRoot(t, name),
 	}
 }

@@ -37,7 +37,8 @@ type activeMQ struct {
 func startActiveMQ(t *testing.T) *activeMQ {
 	t.Helper()
 	b := &activeMQ{base: t.TempDir()}
-	keytool := exec.Command("keytool", "-J-XX:TieredStopAtLevel=1", "-genkeypair", "-keyalg", "EC", "-dname", "CN=broker", "-ext", "san=ip:127.0.0.1",
+	keytool := exec.Command("keytool", "-J-XX:TieredStopAtLevel=1", "-genkeypair", "-keyalg", "EC",
+		"-dname", "CN=broker", "-ext", "san=ip:127.0.0.1",
 		"-keystore", filepath.Join(b.base, "keys.p12"), "-storepass", "changeit")
 	out, err := keytool.CombinedOutput()
 	if err != nil {
@@ -62,7 +63,9 @@ func startActiveMQ(t *testing.T) *activeMQ {
 	}
 	defer shown.Close()
 	b.Certificate = filepath.Join(b.base, "broker.pem")
-	if err := os.WriteFile(b.Certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: shown.ConnectionState().PeerCertificates[0].Raw}), 0o600); err != nil {
+	if err := os.WriteFile(b.Certificate, pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: shown.ConnectionState().PeerCertificates[0].Raw,
+	}), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return b
@@ -74,7 +77,8 @@ func (b *activeMQ) start(t *testing.T) {
 	_, b.stop = startJVM(t, regexp.MustCompile(`Connector (other) started`), nil,
 		"sh", "-c", `echo $$ >"$0" && exec "$@"`, filepath.Join(b.base, "pid"), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/java.util=ALL-UNNAMED",
-		"-Dactivemq.home="+home, "-Dactivemq.base="+b.base, "-Dlog4j.configuration=file:"+fixture.Root("integration", "testdata", "activemq-log.properties"),
+		"-Dactivemq.home="+home, "-Dactivemq.base="+b.base,
+		"-Dlog4j.configuration=file:"+fixture.Root("integration", "testdata", "activemq-log.properties"),
 		"-Djavax.net.ssl.keyStore="+filepath.Join(b.base, "keys.p12"), "-Djavax.net.ssl.keyStorePassword=changeit",
 		"-Dconnector=stomp://"+b.Plain, "-Dother=stomp+ssl://"+b.Secure,
 		"-jar", filepath.Join(home, "bin", "activemq.jar"), "start", "xbean:file:"+fixture.Root("integration", "testdata", "activemq.xml"))

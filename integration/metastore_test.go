@@ -59,7 +59,8 @@ func TestEveryWindowFiresOnceThroughKills(t *testing.T) {
 	}
 	defer lite.Close()
 	services := []*subscriber{
-		startSubscriber(t, "sqlite", table, "tcp://"+broker.Plain, brokerPassword, historytest.Database{Source: history.Source{URL: file}, SQL: lite}),
+		startSubscriber(t, "sqlite", table, "tcp://"+broker.Plain, brokerPassword,
+			historytest.Database{Source: history.Source{URL: file}, SQL: lite}),
 		startSubscriber(t, "mariadb", table, "ssl://"+broker.Secure, brokerPassword, startMariaDB(t).Fresh(t)),
 	}
 	awaitAll := func() {
@@ -95,7 +96,7 @@ func TestEveryWindowFiresOnceThroughKills(t *testing.T) {
 		}
 	}
 
-	// A frozen broker keeps its sockets open, so only the lack of heart-beats tells of it.
+	// A frozen broker keeps its sockets open, so only the missing heart-beats show it.
 	awaitAll()
 	broker.signal(t, syscall.SIGSTOP)
 	for _, s := range services {
@@ -135,7 +136,8 @@ func hourlyPartitions(random *rand.Rand) (messages []hcatMessage, want map[strin
 	for i, n := range slices.Sorted(maps.Keys(sent)) {
 		at, table := firstHour.Add(time.Duration(n/2)*time.Hour), salesTables[n%2]
 		m := hcatMessage{"hcat.sales." + table, "ADD_PARTITION", fmt.Sprintf(
-			`{"eventType":"ADD_PARTITION","server":"","servicePrincipal":"","db":"sales","table":%q,"timestamp":%d,"partitions":[{"dt":%q,"hr":%q}]}`,
+			`{"eventType":"ADD_PARTITION","server":"","servicePrincipal":"","db":"sales","table":%q,`+
+				`"timestamp":%d,"partitions":[{"dt":%q,"hr":%q}]}`,
 			table, at.Unix(), at.Format(time.DateOnly), at.Format("15"))}
 		messages = slices.Insert(messages, len(messages)-random.IntN(min(i, 8)+1), m)
 	}
@@ -252,7 +254,8 @@ func (s *subscriber) causes(t *testing.T) map[string]int {
 	t.Helper()
 	counts := map[string]int{}
 	for _, run := range s.column(t, `SELECT CONCAT(j.job_name, ':', p.property_value) FROM gobblin_job_executions j
-		JOIN gobblin_job_properties p ON p.job_id = j.job_id WHERE p.property_key = ? AND j.state IN ('SUCCESSFUL', 'COMMITTED')`, history.PropertyCauses) {
+		JOIN gobblin_job_properties p ON p.job_id = j.job_id
+		WHERE p.property_key = ? AND j.state IN ('SUCCESSFUL', 'COMMITTED')`, history.PropertyCauses) {
 		job, causes, _ := strings.Cut(run, ":")
 		for cause := range strings.SplitSeq(causes, "\n") {
 			counts[job+": "+cause]++

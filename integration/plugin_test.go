@@ -121,7 +121,9 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 		}
 	})
 	t.Run("on S3", func(t *testing.T) {
-		object, err := server.API.GetObject(t.Context(), &s3.GetObjectInput{Bucket: new("lake"), Key: new(release + "/remote/.hoodie/report/" + j.name("remote") + ".json")})
+		object, err := server.API.GetObject(t.Context(), &s3.GetObjectInput{
+			Bucket: new("lake"), Key: new(release + "/remote/.hoodie/report/" + j.name("remote") + ".json"),
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -143,7 +145,9 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 		if j.exitCode != 1 {
 			t.Errorf("the job exited with %d", j.exitCode)
 		}
-		for table, class := range map[string]string{"first_failed": "RuntimeException", "stream_failed": "RuntimeException", "rdd_failed": "ClassCastException"} {
+		for table, class := range map[string]string{
+			"first_failed": "RuntimeException", "stream_failed": "RuntimeException", "rdd_failed": "ClassCastException",
+		} {
 			j.saved(t, table, afterFailure...)
 			checkFailed(t, j.report(t, table, ".failed.json"), class, report.SeverityCritical)
 			checkFailed(t, reportOn(t, filepath.Join(j.folder(table), j.name(table)+".failed.zip")), class, report.SeverityCritical)
@@ -171,7 +175,8 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 func testConflict(t *testing.T, jar, release string, hudiInstalled bool) {
 	classes, hudi := t.TempDir(), fixture.HudiJar(t, sparkBundle, release)
 	for _, args := range [][]string{
-		{"javac", "-proc:none", "-cp", hudi + ":" + filepath.Join(fixture.Tool(t, "spark"), "jars", "*"), "-d", ".", fixture.Root("integration", "plugin", "ConflictJob.java")},
+		{"javac", "-proc:none", "-cp", hudi + ":" + filepath.Join(fixture.Tool(t, "spark"), "jars", "*"), "-d", ".",
+			fixture.Root("integration", "plugin", "ConflictJob.java")},
 		{"jar", "cfe", "job.jar", "ConflictJob", "ConflictJob.class"},
 	} {
 		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
@@ -267,7 +272,7 @@ func checkCommitReport(t *testing.T, r *report.Report, release string) {
 	}
 }
 
-// checkFailed checks that a report tells of one failed write, whose root cause is of the given class.
+// checkFailed checks that a report shows one failed write, whose root cause is of the given class.
 func checkFailed(t *testing.T, r *report.Report, class string, severity report.Severity) {
 	t.Helper()
 	if r.EngineInfo == nil {

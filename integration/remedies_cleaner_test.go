@@ -16,30 +16,30 @@ const (
 )
 
 // backlog leaves five more versions of one file.
-func backlog(p *patient) {
+func backlog(p *testTable) {
 	p.set(noCleaning + "compact.inline=true compact.inline.max.delta.commits=1")
 	p.routine(5)
 	p.remember()
 }
 
 // expectVersions counts the base files of the group that routine writes change.
-func expectVersions(want int) func(*reader) {
-	return func(r *reader) {
+func expectVersions(want int) func(*operator) {
+	return func(r *operator) {
 		if left := r.files("a/*.parquet"); len(left) != want {
 			r.Errorf("%d versions are left, want %d", len(left), want)
 		}
 	}
 }
 
-func deadClean(p *patient) {
+func deadClean(p *testTable) {
 	backlog(p)
-	p.dyingWrite("clean", orders(20, 9), keepTwo+"clean.automatic=true")
+	p.failedWrite("clean", orders(20, 9), keepTwo+"clean.automatic=true")
 	p.remember()
 }
 
 // cleanBy asks for the remedy under a retention that a table of a few commits, all made within a minute, cannot fall behind.
-func cleanBy(r facts.Retention) func(*patient) remedy.Steps {
-	return func(p *patient) remedy.Steps {
+func cleanBy(r facts.Retention) func(*testTable) remedy.Steps {
+	return func(p *testTable) remedy.Steps {
 		table := p.facts()
 		table.Retention = r
 		return remedy.For(table).Clean()
@@ -48,7 +48,7 @@ func cleanBy(r facts.Retention) func(*patient) remedy.Steps {
 
 var (
 	unknownRetention = facts.Retention{Policy: facts.KeepCommits, Commits: 30, Source: facts.Assumed}
-	keepThree        = map[string]func(*patient) string{"commits to keep": answer("3")}
+	keepThree        = map[string]func(*testTable) string{"commits to keep": answer("3")}
 )
 
 var cleanerProofs = []proof{
@@ -58,7 +58,7 @@ var cleanerProofs = []proof{
 	},
 	{
 		name: "cleaner behind its last clean", on: cow, options: keepTwo, finding: "cleaner-behind", settings: anyBacklog,
-		sicken: func(p *patient) { p.routine(2); backlog(p) }, steps: "clean-by-client", then: expectVersions(3),
+		sicken: func(p *testTable) { p.routine(2); backlog(p) }, steps: "clean-by-client", then: expectVersions(3),
 	},
 	{
 		name: "clean with no known retention", on: cow, plainPath: true, sicken: backlog, remedy: cleanBy(unknownRetention), answers: keepThree,
@@ -74,32 +74,35 @@ var cleanerProofs = []proof{
 		then:   expectVersions(5),
 	},
 	{
-		name: "clean by hours", on: cow, plainPath: true, sicken: func(p *patient) { p.set(noCleaning); p.routine(11); p.remember() },
+		name: "clean by hours", on: cow, plainPath: true, sicken: func(p *testTable) { p.set(noCleaning); p.routine(11); p.remember() },
 		remedy: cleanBy(facts.Retention{Policy: facts.KeepHours, Window: time.Hour, Source: facts.Inferred}), then: expectVersions(13),
 	},
 	{
 		name: "dead clean", on: both, plainPath: true, sicken: deadClean, finding: "cleaner-behind", steps: "finish-clean",
 	},
 	{
-		name: "dead clean at a path that the catalog cannot hold", on: cow, sicken: deadClean, finding: "cleaner-behind", steps: "finish-clean-by-client",
+		name: "dead clean at a path that the catalog cannot hold", on: cow, sicken: deadClean, finding: "cleaner-behind",
+		steps: "finish-clean-by-client",
 	},
 	{
-		name: "replaced files not cleaned", on: both, plainPath: true, options: keepTwo + noCleaning, given: true, finding: "replaced-files-not-cleaned",
+		name: "replaced files not cleaned", on: both, plainPath: true, options: keepTwo + noCleaning, given: true,
+		finding:  "replaced-files-not-cleaned",
 		settings: "threshold.replaced-files-not-cleaned.groups=1",
-		sicken: func(p *patient) {
+		sicken: func(p *testTable) {
 			p.write(orders(8, upTo(12)...), "datasource.write.operation=insert_overwrite")
 			p.routine(4)
 			p.remember()
 		},
 	},
 	{
-		name: "retention too short", on: cow, options: "cleaner.commits.retained=1", given: true, finding: "retention-too-short", steps: "keep-hours",
-		sicken: func(p *patient) { p.routine(8); p.remember() }, writes: 2, stays: true, then: expectVersions(4),
+		name: "retention too short", on: cow, options: "cleaner.commits.retained=1", given: true, finding: "retention-too-short",
+		steps:  "keep-hours",
+		sicken: func(p *testTable) { p.routine(8); p.remember() }, writes: 2, stays: true, then: expectVersions(4),
 	},
 	{
 		name: "slow clean", on: cow, options: "cleaner.policy=KEEP_LATEST_FILE_VERSIONS", answers: keepThree, writes: 5,
-		remedy: func(p *patient) remedy.Steps { return remedy.For(p.facts()).CleanFaster(true) }, steps: "clean-by-commits clean-less-often",
-		then: func(r *reader) {
+		remedy: func(p *testTable) remedy.Steps { return remedy.For(p.facts()).CleanFaster(true) }, steps: "clean-by-commits clean-less-often",
+		then: func(r *operator) {
 			if cleans := r.files(r.timeline() + "/*.clean"); len(cleans) != 1 {
 				r.Errorf("the cleans are %v", cleans)
 			}

@@ -11,8 +11,8 @@ import (
 )
 
 // orphans puts back the files of a write that was rolled back, as a task does that outlives its job.
-func orphans(p *patient) {
-	p.dyingWrite(anyCommit, with(orders(50, 20, 21), "area", "new"), "")
+func orphans(p *testTable) {
+	p.failedWrite(anyCommit, with(orders(50, 20, 21), "area", "new"), "")
 	p.sh("cp -a new ../kept")
 	p.routine(2)
 	p.remember()
@@ -20,7 +20,7 @@ func orphans(p *patient) {
 }
 
 // revived archives an overwrite, and then puts the files that it replaced back, as undoing a delete in a bucket does.
-func revived(p *patient) {
+func revived(p *testTable) {
 	p.set(shortHistory + "compact.inline=true compact.inline.max.delta.commits=1 metadata.compact.max.delta.commits=1")
 	p.sh("cp -a b ../kept")
 	p.write(orders(8, 1, 4), "datasource.write.operation=insert_overwrite")
@@ -35,21 +35,21 @@ func revived(p *patient) {
 	p.sh("cp -a ../kept/. b")
 }
 
-// losing remembers the rows, keeps a backup of the table, and runs a script on it.
-func losing(script func(*patient) string) func(*patient) {
-	return func(p *patient) {
+// afterDamage remembers the rows, keeps a backup of the table, and runs a script on it.
+func afterDamage(script func(*testTable) string) func(*testTable) {
+	return func(p *testTable) {
 		p.remember()
 		p.sh("cp -a . ../backup; " + script(p))
 	}
 }
 
-var fromBackup = map[string]func(*patient){"restore-file": func(p *patient) { p.sh("cp -a ../backup/. .") }}
+var fromBackup = map[string]func(*testTable){"restore-file": func(p *testTable) { p.sh("cp -a ../backup/. .") }}
 
-// newestBase is a script's word for the live base file of partition a.
+// newestBase is a shell expression for the live base file of partition a.
 const newestBase = `"$(ls -t a/*.parquet | head -1)"`
 
 // loadWithChecksums has Hadoop keep a .crc beside each file, as it does on a local disk.
-func loadWithChecksums(p *patient) {
+func loadWithChecksums(p *testTable) {
 	p.do(request{"do": "reset", "checksums": true})
 	p.write(orders(5, upTo(12)...), "")
 	p.write(append(orders(7, 0, 1), orders(3, 4)...), "")
@@ -57,7 +57,7 @@ func loadWithChecksums(p *patient) {
 }
 
 // onS3 moves the table to a real server for the report and the shell, and then back.
-func onS3(r *reader) (string, func()) {
+func onS3(r *operator) (string, func()) {
 	server := startS3(r.T)
 	server.CreateBucket(r.T, "lake")
 	url := server.Upload(r.T, r.path, "lake", "my orders")
@@ -67,9 +67,10 @@ func onS3(r *reader) (string, func()) {
 }
 
 // asACopy gives the report a copy of .hoodie and a listing, and the shell Hadoop's own commands.
-func asACopy(r *reader) (string, func()) {
+func asACopy(r *operator) (string, func()) {
 	folder := r.TempDir()
-	hadoop := "#!/bin/sh\nshift\nexec java -XX:TieredStopAtLevel=1 -cp '" + folder + ":" + fixture.Tool(r.T, "spark") + "/jars/*' org.apache.hadoop.fs.FsShell \"$@\"\n"
+	hadoop := "#!/bin/sh\nshift\nexec java -XX:TieredStopAtLevel=1 -cp '" + folder + ":" + fixture.Tool(r.T, "spark") +
+		"/jars/*' org.apache.hadoop.fs.FsShell \"$@\"\n"
 	r.check(os.WriteFile(filepath.Join(folder, "hadoop"), []byte(hadoop), 0o700))
 	r.check(os.WriteFile(filepath.Join(folder, "core-site.xml"), []byte("<configuration/>"), 0o600))
 	r.env = []string{"PATH=" + folder + ":" + os.Getenv("PATH")}
@@ -77,14 +78,14 @@ func asACopy(r *reader) (string, func()) {
 	return filepath.Join(folder, "orders"), func() {}
 }
 
-func staleLock(p *patient) {
+func staleLock(p *testTable) {
 	p.set(briefWait + "write.concurrency.mode=optimistic_concurrency_control " + lazy +
 		" write.lock.provider=org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider")
 	p.sh("touch .hoodie/lock")
 }
 
-func leftMarkers(p *patient) {
-	p.dyingWrite(anyCommit, orders(50, 20), "")
+func leftMarkers(p *testTable) {
+	p.failedWrite(anyCommit, orders(50, 20), "")
 	p.sh("cp -a .hoodie/.temp ../kept")
 	p.routine(1)
 	p.remember()
@@ -98,10 +99,11 @@ var fileProofs = []proof{
 	{name: "orphans on S3", on: cow, sicken: orphans, place: onS3, finding: "orphan-files", steps: "move-files-out"},
 	{
 		name: "orphans that readers see", on: cow, options: shortHistory, finding: "orphan-files", steps: "move-files-out",
-		sicken: func(p *patient) { orphans(p); p.sh("rm -r new"); p.routine(4); p.sh("cp -a ../kept new") },
+		sicken: func(p *testTable) { orphans(p); p.sh("rm -r new"); p.routine(4); p.sh("cp -a ../kept new") },
 	},
 	{name: "markers left", on: cow, sicken: leftMarkers, finding: "orphan-files", settings: "threshold.orphan-files.marker_age=1ms"},
-	{name: "markers left on S3", on: cow, sicken: leftMarkers, place: onS3, finding: "orphan-files", settings: "threshold.orphan-files.marker_age=1ms"},
+	{name: "markers left on S3", on: cow, sicken: leftMarkers, place: onS3, finding: "orphan-files",
+		settings: "threshold.orphan-files.marker_age=1ms"},
 	{name: "replaced files back to life", on: both, sicken: revived, finding: "replaced-files-not-cleaned", steps: "move-files-out"},
 	{
 		name: "replaced files back to life beside a metadata table", on: cow, options: withMetadata, sicken: revived,
@@ -109,21 +111,22 @@ var fileProofs = []proof{
 	},
 	{
 		name: "replaced files back to life, and updated", on: mor, finding: "replaced-files-not-cleaned", stays: true, skip: "clean-inline",
-		sicken: func(p *patient) { revived(p); p.write(orders(9, 7), "compact.inline=false"); p.remember() },
+		sicken: func(p *testTable) { revived(p); p.write(orders(9, 7), "compact.inline=false"); p.remember() },
 		last:   true,
 	},
 	{
 		name: "twin of a base file", on: cow, finding: "invalid-data-file", steps: "move-files-out",
-		sicken: losing(answer(`f=` + newestBase + `; head -c 900 "$f" >"$(echo "$f" | sed 's/_[0-9-]*_/_9-9-9_/')"`)),
+		sicken: afterDamage(answer(`f=` + newestBase + `; head -c 900 "$f" >"$(echo "$f" | sed 's/_[0-9-]*_/_9-9-9_/')"`)),
 	},
 	{
 		name: "file cut short", on: cow, finding: "invalid-data-file", steps: "restore-file", byHand: fromBackup,
-		sicken: losing(answer("truncate -s 900 " + newestBase)),
+		sicken: afterDamage(answer("truncate -s 900 " + newestBase)),
 	},
-	{name: "missing file", on: both, finding: "missing-data-file", byHand: fromBackup, sicken: losing(answer("rm " + newestBase))},
+	{name: "missing file", on: both, finding: "missing-data-file", byHand: fromBackup, sicken: afterDamage(answer("rm " + newestBase))},
 	{
-		name: "missing file and a savepoint", on: both, options: withMetadata, finding: "missing-data-file", steps: "restore", skip: "restore-file",
-		sicken: func(p *patient) {
+		name: "missing file and a savepoint", on: both, options: withMetadata, finding: "missing-data-file",
+		steps: "restore", skip: "restore-file",
+		sicken: func(p *testTable) {
 			savepoint(p)
 			p.remember()
 			p.write(orders(8, 0, 1), "")
@@ -133,56 +136,57 @@ var fileProofs = []proof{
 	},
 	{
 		name: "missing partition marker", on: both, empty: true, finding: "missing-data-file", steps: "copy-file",
-		sicken: func(p *patient) { loadWithChecksums(p); p.sh("rm b/.hoodie_partition_metadata") },
+		sicken: func(p *testTable) { loadWithChecksums(p); p.sh("rm b/.hoodie_partition_metadata") },
 	},
 
 	{name: "stale lock", on: cow, sicken: staleLock, finding: "stale-lock", steps: "move-files-out"},
 	{name: "stale lock seen in a copy", on: cow, sicken: staleLock, place: asACopy, finding: "stale-lock", steps: "move-files-out"},
 	{
 		name: "empty clean plan", on: both, finding: "corrupt-instant-file", steps: "move-files-out",
-		sicken: func(p *patient) { deadClean(p); p.sh("truncate -s 0 " + p.timeline() + "/*.clean.*") },
+		sicken: func(p *testTable) { deadClean(p); p.sh("truncate -s 0 " + p.timeline() + "/*.clean.*") },
 	},
 	{
 		name: "empty rollback plan", on: both, finding: "corrupt-instant-file", steps: "move-files-out",
-		sicken: func(p *patient) {
-			p.dyingWrite(anyCommit, orders(50, 0, 20), "")
-			p.dying(`\.rollback\.inflight`, func() { _ = p.tryWrite(orders(51, 1), "") })
+		sicken: func(p *testTable) {
+			p.failedWrite(anyCommit, orders(50, 0, 20), "")
+			p.failAt(`\.rollback\.inflight`, func() { _ = p.tryWrite(orders(51, 1), "") })
 			p.sh("truncate -s 0 " + p.timeline() + "/*.rollback.requested")
 		},
 	},
 	{
 		name: "empty compaction plan", on: mor, finding: "corrupt-instant-file", byHand: fromBackup,
-		sicken: func(p *patient) {
+		sicken: func(p *testTable) {
 			plannedCompaction(p)
-			losing(answer("truncate -s 0 " + p.timeline() + "/*.compaction.requested"))(p)
+			afterDamage(answer("truncate -s 0 " + p.timeline() + "/*.compaction.requested"))(p)
 		},
 	},
 
-	{name: "backup of the properties left", on: cow, finding: "table-properties-damaged", sicken: losing(answer(backupLeft))},
+	{name: "backup of the properties left", on: cow, finding: "table-properties-damaged", sicken: afterDamage(answer(backupLeft))},
 	{
 		name: "empty properties with a backup", on: mor, empty: true, finding: "table-properties-damaged", steps: "copy-file", alters: true,
-		sicken: func(p *patient) {
+		sicken: func(p *testTable) {
 			loadWithChecksums(p)
-			p.sh(backupLeft + "echo '#older' >>.hoodie/hoodie.properties.backup; : >.hoodie/hoodie.properties; touch -d '-1 hour' .hoodie/hoodie.prop*")
+			p.sh(backupLeft + "echo '#older' >>.hoodie/hoodie.properties.backup; : >.hoodie/hoodie.properties; " +
+				"touch -d '-1 hour'  .hoodie/hoodie.prop*")
 		},
 	},
 	{
 		name: "lost properties with a backup on S3", on: cow, place: onS3, finding: "table-properties-damaged", steps: "copy-file", alters: true,
-		sicken: losing(answer(backupLeft + "rm .hoodie/hoodie.properties")),
+		sicken: afterDamage(answer(backupLeft + "rm .hoodie/hoodie.properties")),
 	},
 	{
 		name: "lost properties with a backup seen in a copy", on: cow, place: asACopy, finding: "table-properties-damaged", steps: "copy-file",
-		alters: true, sicken: losing(answer(backupLeft + "rm .hoodie/hoodie.properties")),
+		alters: true, sicken: afterDamage(answer(backupLeft + "rm .hoodie/hoodie.properties")),
 	},
 	{
 		name: "properties that fail their checksum", on: mor, finding: "table-properties-damaged", choose: "write-table-properties",
-		sicken: losing(answer("echo hoodie.table.checksum=1 >>.hoodie/hoodie.properties; touch -d '-1 hour' .hoodie/hoodie.properties")),
+		sicken: afterDamage(answer("echo hoodie.table.checksum=1 >>.hoodie/hoodie.properties; touch -d '-1 hour' .hoodie/hoodie.properties")),
 	},
 	{
 		name: "lost properties", on: both, given: true, finding: "table-properties-damaged", alters: true,
-		sicken: losing(answer("rm .hoodie/hoodie.properties")), choose: "write-table-properties", steps: "write-table-properties",
-		answers: map[string]func(*patient) string{
-			"table version": func(p *patient) string {
+		sicken: afterDamage(answer("rm .hoodie/hoodie.properties")), choose: "write-table-properties", steps: "write-table-properties",
+		answers: map[string]func(*testTable) string{
+			"table version": func(p *testTable) string {
 				return map[string]string{"0.15.0": "6", "1.0.2": "8", "1.2.0": "9"}[p.spark.release]
 			},
 			"key generator": answer("org.apache.hudi.keygen.SimpleKeyGenerator"),

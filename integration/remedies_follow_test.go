@@ -14,9 +14,9 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-// reader follows a remedy to the letter.
-type reader struct {
-	*patient
+// operator follows a remedy exactly as printed.
+type operator struct {
+	*testTable
 	proof     proof
 	env       []string // of the shell
 	followed  []string // the ids of the steps
@@ -38,7 +38,7 @@ func chosen(steps []report.Step, choose string) (kept []report.Step) {
 	return kept
 }
 
-func (r *reader) follow(steps []report.Step) {
+func (r *operator) follow(steps []report.Step) {
 	r.Helper()
 	for _, step := range chosen(steps, r.proof.choose) {
 		if slices.Contains(strings.Fields(r.proof.skip), step.ID) {
@@ -50,7 +50,7 @@ func (r *reader) follow(steps []report.Step) {
 		}
 		r.followed = append(r.followed, step.ID)
 		if byHand := r.proof.byHand[step.ID]; byHand != nil {
-			byHand(r.patient)
+			byHand(r.testTable)
 		}
 		switch step.RunIn {
 		case "", remedy.InSparkConf:
@@ -72,11 +72,11 @@ func (r *reader) follow(steps []report.Step) {
 var placeholder = regexp.MustCompile(`<[A-Za-z][^<>\n]*>`)
 
 // fill gives each value that a command asks for. It goes by the first words of the question.
-func (r *reader) fill(command string) string {
+func (r *operator) fill(command string) string {
 	return placeholder.ReplaceAllStringFunc(command, func(question string) string {
 		for words, value := range r.proof.answers {
 			if strings.HasPrefix(question, "<"+words) {
-				return value(r.patient)
+				return value(r.testTable)
 			}
 		}
 		r.Fatalf("the step asks for %s", question)
@@ -93,7 +93,7 @@ var forOtherReleases = map[string]string{
 var optionKey = regexp.MustCompile(`(?m)^(?:set |\s*")?(hoodie(?:\.\w+)+)(?:=|":)`)
 
 // expectKnown fails on an option that Hudi would ignore.
-func (r *reader) expectKnown(command string) {
+func (r *operator) expectKnown(command string) {
 	for _, match := range optionKey.FindAllStringSubmatch(command, -1) {
 		if key := match[1]; !r.spark.keys[key] && r.atLeast(forOtherReleases[key]) {
 			r.Errorf("Hudi %s has no option %s", r.spark.release, key)
@@ -107,7 +107,7 @@ var renamed = map[string]string{
 	"hoodie.clean.failed.writes.policy": "hoodie.cleaner.policy.failed.writes",
 }
 
-func (r *reader) setOptions(command string) {
+func (r *operator) setOptions(command string) {
 	r.expectKnown(command)
 	for line := range strings.Lines(command) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
@@ -116,7 +116,7 @@ func (r *reader) setOptions(command string) {
 	}
 }
 
-func (r *reader) shell(command string) {
+func (r *operator) shell(command string) {
 	run := func(env ...string) ([]byte, error) {
 		cmd := exec.CommandContext(r.Context(), "sh", "-ec", command)
 		cmd.Dir, cmd.Env = r.TempDir(), slices.Concat(os.Environ(), r.env, env)
@@ -132,7 +132,7 @@ func (r *reader) shell(command string) {
 	}
 }
 
-func (r *reader) runInSpark(step report.Step) {
+func (r *operator) runInSpark(step report.Step) {
 	r.expectKnown(step.Command)
 	do, statements := "sql", strings.Split(step.Command, "\n")
 	if step.RunIn == remedy.InPySpark {
@@ -166,14 +166,15 @@ func (r *reader) runInSpark(step report.Step) {
 		if strings.Contains(statement, " as checksum ") {
 			r.checksums = append(r.checksums, output)
 		}
-		if strings.Contains(statement, "_savepoint(") && !strings.HasPrefix(statement, "saved =") && !strings.Contains(output, "true") { // these do not throw
+		// The savepoint procedures return false instead of throwing.
+		if strings.Contains(statement, "_savepoint(") && !strings.HasPrefix(statement, "saved =") && !strings.Contains(output, "true") {
 			r.Fatalf("%s gives %s", statement, output)
 		}
 	}
 }
 
 // editProperties sets lines in hoodie.properties, where the last line for a key counts.
-func (r *reader) editProperties(lines string) {
+func (r *operator) editProperties(lines string) {
 	file, err := os.OpenFile(r.path+"/.hoodie/hoodie.properties", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
 	r.check(err)
 	_, err = fmt.Fprintln(file, lines)

@@ -9,16 +9,16 @@ import (
 	"hudidoctor/internal/checks/remedy"
 )
 
-// giving asks for steps directly. Their findings need a cluster under load, or far more data than a proof can write.
-func giving(steps func(remedy.Table) remedy.Steps) func(*patient) remedy.Steps {
-	return func(p *patient) remedy.Steps { return steps(remedy.For(p.facts())) }
+// directSteps asks for steps directly. Their findings need a cluster under load, or far more data than a proof can write.
+func directSteps(steps func(remedy.Table) remedy.Steps) func(*testTable) remedy.Steps {
+	return func(p *testTable) remedy.Steps { return steps(remedy.For(p.facts())) }
 }
 
 // toIndex is the proof that a table keeps its rows when the writer takes another index.
 func toIndex(index, from string) proof {
 	return proof{
 		name: "change to the index " + index, from: from, on: both, writes: 1, alters: true, steps: "change-index",
-		remedy: giving(func(t remedy.Table) remedy.Steps {
+		remedy: directSteps(func(t remedy.Table) remedy.Steps {
 			return t.ChangeIndex(index, "", 0)
 		}),
 	}
@@ -28,13 +28,13 @@ func noRecordIndex(index, from string) proof {
 	return proof{
 		name: "no index for " + index, from: from, on: cow, given: true, finding: "record-index-not-used", writes: 1, alters: true,
 		options: withMetadata + "metadata.record.index.min.filegroup.count=1", steps: "build-record-index",
-		sicken: func(p *patient) { p.set("index.type=" + index) },
+		sicken: func(p *testTable) { p.set("index.type=" + index) },
 	}
 }
 
 const withoutNote = "id string, seq long, ts long, val string, area string"
 
-func (p *patient) writeWithoutNote(rows []order) error {
+func (p *testTable) writeWithoutNote(rows []order) error {
 	p.schema = withoutNote
 	defer func() { p.schema = orderSchema }()
 	return p.tryWrite(rows, "")
@@ -44,13 +44,13 @@ var optionProofs = []proof{
 	{
 		name: "options against memory, throttling and errors", on: both, writes: 1, alters: true, choose: "spill-merges",
 		steps: "spill-merges spill-file-view fewer-requests wait-longer-for-lock",
-		remedy: giving(func(t remedy.Table) remedy.Steps {
+		remedy: directSteps(func(t remedy.Table) remedy.Steps {
 			return remedy.Steps{t.SpillView(), t.FewerRequests(), t.WaitForLock(), remedy.Note("The step to replace."), t.SpillMerges()}
 		}),
 	},
 	{
 		name: "more tasks", on: cow, writes: 1, steps: "raise-parallelism",
-		remedy: giving(func(t remedy.Table) remedy.Steps {
+		remedy: directSteps(func(t remedy.Table) remedy.Steps {
 			return remedy.Steps{
 				t.RaiseParallelism("UPSERT", "SIMPLE", 3), t.RaiseParallelism("INSERT", "BLOOM", 3),
 				t.RaiseParallelism("BULK_INSERT", "", 3), t.RaiseParallelism("DELETE", "GLOBAL_SIMPLE", 3),
@@ -59,8 +59,8 @@ var optionProofs = []proof{
 	},
 	{
 		name: "inserts no longer packed", on: cow, steps: "stop-packing",
-		remedy: giving(func(t remedy.Table) remedy.Steps { return remedy.Steps{t.StopPacking()} }),
-		then: func(r *reader) {
+		remedy: directSteps(func(t remedy.Table) remedy.Steps { return remedy.Steps{t.StopPacking()} }),
+		then: func(r *operator) {
 			r.upsert(orders(8, 21), "")
 			r.routine(1)
 			expectFiles(r.timeline()+"/*.replacecommit", 1)(r)
@@ -68,7 +68,7 @@ var optionProofs = []proof{
 	},
 	{
 		name: "Spark's own configuration", on: mor, writes: 1, steps: "spark-conf",
-		remedy: func(p *patient) remedy.Steps {
+		remedy: func(p *testTable) remedy.Steps {
 			steps := remedy.Steps{
 				remedy.StopSpeculation(), remedy.DoubleMemory("More.", remedy.DriverMemory, 1<<30),
 				remedy.DoubleMemory("More.", remedy.ExecutorMemory, 1<<30), remedy.DoubleMemory("More.", remedy.MemoryOverhead, 384<<20),
@@ -86,12 +86,12 @@ var optionProofs = []proof{
 	},
 	{
 		name: "failed batches ignored", on: cow, given: true, finding: "ignored-write-errors", steps: "fail-on-errors",
-		sicken: func(p *patient) { p.set("datasource.write.streaming.ignore.failed.batch=true") },
+		sicken: func(p *testTable) { p.set("datasource.write.streaming.ignore.failed.batch=true") },
 	},
 	{
 		name: "two writers given a lock", on: both, steps: "share-zookeeper-lock leave-services-to-one", writes: 1,
-		remedy: giving(remedy.Table.ShareLock), answers: map[string]func(*patient) string{"ZooKeeper": (*patient).zookeeper},
-		then: func(r *reader) {
+		remedy: directSteps(remedy.Table.ShareLock), answers: map[string]func(*testTable) string{"ZooKeeper": (*testTable).zookeeper},
+		then: func(r *operator) {
 			r.set(briefWait)
 			r.sh("cp -a . ../kept")
 			r.expectLocked(func() error { return r.tryWrite(orders(50, 0), "") })
@@ -100,13 +100,13 @@ var optionProofs = []proof{
 	},
 	{
 		name: "table version held", from: "1", on: both, options: "write.table.version=6", writes: 1, steps: "hold-table-version",
-		sicken: func(p *patient) { p.set("write.table.version=") },
-		remedy: giving(func(t remedy.Table) remedy.Steps { return remedy.Steps{t.HoldVersion()} }),
+		sicken: func(p *testTable) { p.set("write.table.version=") },
+		remedy: directSteps(func(t remedy.Table) remedy.Steps { return remedy.Steps{t.HoldVersion()} }),
 	},
 	{
 		name: "form of keys pinned", on: cow, empty: true, given: true, finding: "key-encoding-drift", settings: sampleKeys, writes: 1,
 		steps: "pin-key-encoding",
-		sicken: func(p *patient) {
+		sicken: func(p *testTable) {
 			p.set(complexKeys)
 			if p.atLeast("1.1") {
 				p.set("write.table.version=8 write.auto.upgrade=false")
@@ -119,7 +119,7 @@ var optionProofs = []proof{
 	toIndex("RECORD_LEVEL_INDEX", "1.1"), toIndex("GLOBAL_RECORD_LEVEL_INDEX", "1.1"),
 	{
 		name: "change to the index SIMPLE", on: cow, options: "index.type=BLOOM", writes: 1,
-		remedy: giving(func(t remedy.Table) remedy.Steps {
+		remedy: directSteps(func(t remedy.Table) remedy.Steps {
 			return t.ChangeIndex("SIMPLE", "", 0)
 		}),
 	},
@@ -127,14 +127,14 @@ var optionProofs = []proof{
 
 	{
 		name: "column dropped", on: both, finding: "schema-incompatible-change", stays: true, steps: "refuse-breaking-schemas schema-on-read",
-		sicken: func(p *patient) {
+		sicken: func(p *testTable) {
 			p.remember()
 			p.set("datasource.write.schema.allow.auto.evolution.column.drop=true")
 			p.check(p.writeWithoutNote(with(orders(8, 20), "area", "new")))
 			p.rows = append(p.rows, with(with(orders(8, 20), "area", "new"), "note", nil)...)
 		},
 		writes: 1, // which brings the column back
-		then: func(r *reader) {
+		then: func(r *operator) {
 			if err := r.writeWithoutNote(orders(50, 0)); err == nil || !strings.Contains(err.Error(), "Schema") {
 				r.Errorf("a batch without the column gives %v", err)
 			}
@@ -142,8 +142,8 @@ var optionProofs = []proof{
 	},
 	{
 		name: "missing column filled with null", on: both, choose: "fill-missing-columns", skip: "schema-on-read", steps: "fill-missing-columns",
-		options: "avro.schema.validate=true", remedy: giving(func(t remedy.Table) remedy.Steps { return t.KeepSchema(true) }),
-		then: func(r *reader) {
+		options: "avro.schema.validate=true", remedy: directSteps(func(t remedy.Table) remedy.Steps { return t.KeepSchema(true) }),
+		then: func(r *operator) {
 			r.check(r.writeWithoutNote(orders(50, 0)))
 			r.rows = newestOf(append(r.rows, maps.Clone(with(orders(50, 0), "note", nil)[0])))
 			r.expectRows("after a batch without the column")

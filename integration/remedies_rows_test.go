@@ -16,36 +16,36 @@ const (
 )
 
 // doubled stores keys of two partitions a second time: one newer than the first copy, one older, and one twice more in a file.
-func doubled(p *patient) {
+func doubled(p *testTable) {
 	p.write(append(append(orders(8, 0, 20), orders(2, 3)...), append(orders(6, 7), orders(9, 7)...)...), bulkInsert)
 }
 
 // twinBuckets gives a bucket of one partition a second file group, which has one row that the first lacks.
-func twinBuckets(p *patient) {
+func twinBuckets(p *testTable) {
 	p.write(append(orders(8, 0, 3, 21), orders(2, 6)...), bulkInsert+"write.concurrency.mode=SINGLE_WRITER")
 }
 
 // inHiveStyle writes as a job does that has the other style of partition, and is not held to the table's.
-func inHiveStyle(p *patient, rows []order, more string) {
+func inHiveStyle(p *testTable, rows []order, more string) {
 	p.sh("cp .hoodie/hoodie.properties ../kept; echo hoodie.datasource.write.hive_style_partitioning=true >>.hoodie/hoodie.properties")
 	p.write(rows, more+" datasource.write.hive_style_partitioning=true")
 	p.sh("cp ../kept .hoodie/hoodie.properties")
 }
 
 // copyAsMergeOnRead asks for the remedy of write-amplification directly.
-func copyAsMergeOnRead(p *patient) remedy.Steps {
+func copyAsMergeOnRead(p *testTable) remedy.Steps {
 	return remedy.For(p.facts()).CopyTable(remedy.NewTable{Why: "Copy.", MergeOnRead: true})
 }
 
 // toNewTable answers a remedy that copies the table, and makes the writer follow.
 func toNewTable(p proof) proof {
-	answers := map[string]func(*patient) string{"location of the new": func(p *patient) string { return strconv.Quote(p.path + " 2") }}
+	answers := map[string]func(*testTable) string{"location of the new": func(p *testTable) string { return strconv.Quote(p.path + " 2") }}
 	maps.Copy(answers, p.answers)
 	var old []order
 	p.answers, p.alters, p.steps = answers, true, "copy-to-new-table check-new-table switch-to-new-table"
-	p.byHand = map[string]func(*patient){
-		"stop-writers": func(p *patient) { old = p.query() },
-		"switch-to-new-table": func(p *patient) {
+	p.byHand = map[string]func(*testTable){
+		"stop-writers": func(p *testTable) { old = p.query() },
+		"switch-to-new-table": func(p *testTable) {
 			wanted := p.rows
 			p.rows = old
 			p.expectRows("in the old table")
@@ -55,8 +55,8 @@ func toNewTable(p proof) proof {
 	return p
 }
 
-func expectListed(keys ...string) func(*reader) {
-	return func(r *reader) {
+func expectListed(keys ...string) func(*operator) {
+	return func(r *operator) {
 		listed := r.printed["list-duplicates"]
 		for _, key := range keys {
 			if !strings.Contains(listed, "id:"+key+" ") || strings.Count(listed, "id:") != len(keys) {
@@ -72,14 +72,17 @@ var rowProofs = []proof{
 		steps: "list-duplicates overwrite-partitions write-with-upsert", then: expectListed("k0", "k3", "k7"),
 	},
 	{
-		name: "duplicates with a record index", on: cow, sicken: func(p *patient) { p.write(append(orders(8, 0, 20), orders(2, 3)...), bulkInsert) },
+		name: "duplicates with a record index", on: cow, sicken: func(p *testTable) {
+			p.write(append(orders(8, 0, 20), orders(2, 3)...), bulkInsert)
+		},
 		finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
 		options: withMetadata + "metadata.record.index.enable=true metadata.record.index.min.filegroup.count=1 index.type=RECORD_INDEX " +
 			"datasource.write.hive_style_partitioning=true",
 	},
 	{
-		name: "duplicates with a custom payload", on: mor, options: ownPayload, sicken: doubled, finding: "duplicate-key-risk", settings: sampleKeys,
-		changes: newestOf,
+		name: "duplicates with a custom payload", on: mor, options: ownPayload, sicken: doubled, finding: "duplicate-key-risk",
+		settings: sampleKeys,
+		changes:  newestOf,
 	},
 	{
 		name: "duplicates without partitions", on: mor, options: "datasource.write.partitionpath.field=", sicken: doubled,
@@ -88,34 +91,36 @@ var rowProofs = []proof{
 	{
 		name: "duplicates beside a row that lies in another partition than its own", on: mor, finding: "duplicate-key-risk", settings: sampleKeys,
 		options: "index.type=GLOBAL_SIMPLE simple.index.update.partition.path=false", refusedBy: "set-rows-aside", until: "1",
-		sicken: func(p *patient) {
+		sicken: func(p *testTable) {
 			p.write(with(orders(8, 0), "area", "b"), "")
 			p.write(orders(8, 9), bulkInsert)
 		},
 	},
 	{
-		name: "duplicates in a folder of the other style", on: cow, finding: "duplicate-key-risk", settings: sampleKeys, refusedBy: "set-rows-aside",
-		sicken: func(p *patient) { inHiveStyle(p, append(orders(8, 21), orders(9, 21)...), bulkInsert) },
+		name: "duplicates in a folder of the other style", on: cow, finding: "duplicate-key-risk", settings: sampleKeys,
+		refusedBy: "set-rows-aside",
+		sicken:    func(p *testTable) { inHiveStyle(p, append(orders(8, 21), orders(9, 21)...), bulkInsert) },
 	},
 	{
 		name: "bucket with two file groups in a table that only takes inserts", on: cow, empty: true, options: buckets + bulkInsert, given: true,
 		finding: "duplicate-bucket-id", steps: "reload-partitions",
-		sicken: func(p *patient) { p.write(orders(5, upTo(12)...), ""); twinBuckets(p) },
+		sicken: func(p *testTable) { p.write(orders(5, upTo(12)...), ""); twinBuckets(p) },
 		last:   true,
 	},
 	{
-		name: "duplicates put back", on: both, sicken: func(p *patient) { p.write(orders(8, 0), bulkInsert) }, finding: "duplicate-key-risk",
+		name: "duplicates put back", on: both, sicken: func(p *testTable) { p.write(orders(8, 0), bulkInsert) }, finding: "duplicate-key-risk",
 		settings: sampleKeys, choose: "go-back", steps: "go-back", stays: true,
 		last: true,
 	},
 	{
 		name: "a key in two partitions", on: cow, finding: "duplicate-key-risk", settings: sampleKeys, stays: true,
-		sicken: func(p *patient) { p.write(with(orders(8, 0), "area", "b"), "") }, then: expectListed("k0"),
+		sicken: func(p *testTable) { p.write(with(orders(8, 0), "area", "b"), "") }, then: expectListed("k0"),
 	},
 	{
-		name: "inserts that drop known keys", on: both, finding: "duplicate-key-risk", stays: true, choose: "drop-known-keys", steps: "drop-known-keys",
-		sicken: func(p *patient) { p.set("datasource.write.operation=insert"); p.write(orders(5, 20), "") },
-		then: func(r *reader) {
+		name: "inserts that drop known keys", on: both, finding: "duplicate-key-risk", stays: true, choose: "drop-known-keys",
+		steps:  "drop-known-keys",
+		sicken: func(p *testTable) { p.set("datasource.write.operation=insert"); p.write(orders(5, 20), "") },
+		then: func(r *operator) {
 			r.write(orders(50, 0, 21, 21), "")
 			r.rows = append(r.rows, orders(50, 21)...)
 			r.expectRows("after an insert")
@@ -127,32 +132,33 @@ var rowProofs = []proof{
 		changes: newestOf, steps: "set-rows-aside reload-partitions",
 	},
 	{
-		name: "bucket with two file groups and no options", on: mor, options: buckets + withMetadata, sicken: twinBuckets, finding: "duplicate-bucket-id",
-		changes: newestOf, answers: map[string]func(*patient) string{"number of buckets": answer(`"2"`)},
+		name: "bucket with two file groups and no options", on: mor, options: buckets + withMetadata, sicken: twinBuckets,
+		finding: "duplicate-bucket-id",
+		changes: newestOf, answers: map[string]func(*testTable) string{"number of buckets": answer(`"2"`)},
 	},
 
 	toNewTable(proof{
 		name: "fewer buckets than the files have", on: both, options: buckets, given: true, finding: "bucket-layout-mismatch",
-		sicken: func(p *patient) { p.set("bucket.index.num.buckets=1") },
+		sicken: func(p *testTable) { p.set("bucket.index.num.buckets=1") },
 	}),
 	toNewTable(proof{
 		name: "buckets beside random file ids", on: cow, options: buckets, finding: "bucket-layout-mismatch", changes: newestOf,
-		sicken: func(p *patient) { p.write(orders(8, 0, 21), bulkInsert+"index.type=SIMPLE") },
+		sicken: func(p *testTable) { p.write(orders(8, 0, 21), bulkInsert+"index.type=SIMPLE") },
 	}),
 	toNewTable(proof{
 		name: "two styles of partition", on: cow, finding: "key-encoding-drift", changes: newestOf,
-		sicken: func(p *patient) { inHiveStyle(p, orders(8, 0, 1, 21), "") },
+		sicken: func(p *testTable) { inHiveStyle(p, orders(8, 0, 1, 21), "") },
 	}),
 	toNewTable(proof{
 		name: "two forms of key", from: "1.1", on: both, finding: "key-encoding-drift", settings: sampleKeys, changes: newestOf, given: true,
 		options: complexKeys + "write.table.version=8 write.auto.upgrade=false write.complex.keygen.validation.enable=false " +
 			"write.complex.keygen.new.encoding=true",
-		sicken: func(p *patient) { p.set("write.complex.keygen.new.encoding=false"); p.write(orders(8, 0, 1, 21), "") },
+		sicken: func(p *testTable) { p.set("write.complex.keygen.new.encoding=false"); p.write(orders(8, 0, 1, 21), "") },
 	}),
 	toNewTable(proof{
 		name: "too many partitions", on: mor, options: "datasource.write.partitionpath.field=note", finding: "too-many-partitions",
 		settings: "threshold.too-many-partitions.partitions=5", skip: "use-metadata-table",
-		answers: map[string]func(*patient) string{"coarser": func(p *patient) string {
+		answers: map[string]func(*testTable) string{"coarser": func(p *testTable) string {
 			if strings.HasSuffix(p.path, " 2") { // the writer's option, not Python
 				return "area"
 			}
@@ -160,26 +166,28 @@ var rowProofs = []proof{
 		}},
 	}),
 	toNewTable(proof{
-		name: "write amplification", on: cow, options: ownPayload, finding: "write-amplification", sicken: func(p *patient) { p.routine(4); p.remember() },
-		answers:  map[string]func(*patient) string{"payload": answer(`"KeepStoredValues"`)},
+		name: "write amplification", on: cow, options: ownPayload, finding: "write-amplification",
+		sicken:   func(p *testTable) { p.routine(4); p.remember() },
+		answers:  map[string]func(*testTable) string{"payload": answer(`"KeepStoredValues"`)},
 		settings: "threshold.write-amplification.factor=2 threshold.write-amplification.size=1 threshold.write-amplification.busy_share=0%",
 	}),
 	toNewTable(proof{
 		name: "copy of a table with partial updates", on: cow, remedy: copyAsMergeOnRead,
 		options: "datasource.write.payload.class=org.apache.hudi.common.model.PartialUpdateAvroPayload",
-		then: func(r *reader) {
+		then: func(r *operator) {
 			r.write(with(orders(50, 0), "note", nil), "")
 			r.rows = newestOf(append(r.rows, orders(50, 0)...))
 			r.expectRows("after a partial update")
 		},
 	}),
 	toNewTable(proof{
-		name: "copy of a table with a timestamp in its key", on: cow, empty: true, options: "datasource.write.recordkey.field=id,at", remedy: copyAsMergeOnRead,
-		sicken: func(p *patient) {
+		name: "copy of a table with a timestamp in its key", on: cow, empty: true, options: "datasource.write.recordkey.field=id,at",
+		remedy: copyAsMergeOnRead,
+		sicken: func(p *testTable) {
 			p.schema += ", at timestamp"
 			p.write(with(orders(5, upTo(12)...), "at", "2024-01-01 10:00:00"), "")
 		},
-		then: func(r *reader) {
+		then: func(r *operator) {
 			r.upsert(with(orders(50, 0), "at", "2024-01-01 10:00:00"), "")
 			r.expectRows("after an upsert")
 		},
@@ -187,7 +195,7 @@ var rowProofs = []proof{
 	}),
 	toNewTable(proof{
 		name: "change to the bucket index", on: mor, then: expectFiles("*/00000001-*", 1),
-		remedy: func(p *patient) remedy.Steps {
+		remedy: func(p *testTable) remedy.Steps {
 			return remedy.For(p.facts()).ChangeIndex("BUCKET", "", 2)
 		},
 	}),

@@ -31,7 +31,9 @@ type request map[string]any
 // startSession runs Spark with a release of Hudi until the test ends. Each of conf is "key=value".
 func startSession(t *testing.T, release string, conf ...string) *sparkSession {
 	t.Helper()
-	arguments := []string{fixture.Root("scripts", "remedies", "session.py"), fixture.HudiJar(t, "hudi-spark3.5-bundle_2.12", release), t.TempDir()}
+	arguments := []string{
+		fixture.Root("scripts", "remedies", "session.py"), fixture.HudiJar(t, "hudi-spark3.5-bundle_2.12", release), t.TempDir(),
+	}
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), fixture.Tool(t, "python"), append(arguments, conf...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = t.TempDir(), append(os.Environ(), "SPARK_HOME="+fixture.Tool(t, "spark")), os.Stderr
 	in, err := cmd.StdinPipe()

@@ -34,7 +34,8 @@ type order = map[string]any
 func orders(seq int, numbers ...int) (rows []order) {
 	for _, n := range numbers {
 		rows = append(rows, order{
-			"id": fmt.Sprint("k", n), "seq": seq, "ts": 1000 - seq, "val": fmt.Sprint("v", seq), "note": fmt.Sprint("n", n), "area": string(rune('a' + n%3)),
+			"id": fmt.Sprint("k", n), "seq": seq, "ts": 1000 - seq, "val": fmt.Sprint("v", seq), "note": fmt.Sprint("n", n),
+			"area": string(rune('a' + n%3)),
 		})
 	}
 	return rows
@@ -73,8 +74,8 @@ const (
 		compact.inline=false`
 )
 
-// patient is a table that real Hudi writes.
-type patient struct {
+// testTable is a table that real Hudi writes.
+type testTable struct {
 	*testing.T
 	spark   *sparkSession
 	path    string
@@ -84,13 +85,15 @@ type patient struct {
 	seq     int               // of the latest routine write
 }
 
-func newPatient(t *testing.T, spark *sparkSession, kind, more string, plainPath bool) *patient {
+func newTestTable(t *testing.T, spark *sparkSession, kind, more string, plainPath bool) *testTable {
 	// The test's own folder would put its name into the path.
 	folder, err := os.MkdirTemp(spark.scratch, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &patient{T: t, spark: spark, path: filepath.Join(folder, "my lake", "orders"), schema: orderSchema, options: options(ordersOptions), seq: 10}
+	p := &testTable{
+		T: t, spark: spark, path: filepath.Join(folder, "my lake", "orders"), schema: orderSchema, options: options(ordersOptions), seq: 10,
+	}
 	if plainPath {
 		p.path = filepath.Join(folder, "lake", "orders")
 	}
@@ -103,21 +106,21 @@ func newPatient(t *testing.T, spark *sparkSession, kind, more string, plainPath 
 	return p
 }
 
-func (p *patient) atLeast(release string) bool { return p.spark.release >= release }
+func (p *testTable) atLeast(release string) bool { return p.spark.release >= release }
 
-func (p *patient) mergesOnRead() bool {
+func (p *testTable) mergesOnRead() bool {
 	return p.options["hoodie.datasource.write.table.type"] == mergeOnRead
 }
 
 // set changes the writer's options. An empty value removes one.
-func (p *patient) set(text string) {
+func (p *testTable) set(text string) {
 	maps.Copy(p.options, options(text))
 	maps.DeleteFunc(p.options, func(_, value string) bool { return value == "" })
 }
 
-func (p *patient) do(r request) []map[string]any { p.Helper(); return p.spark.must(p.T, r) }
+func (p *testTable) do(r request) []map[string]any { p.Helper(); return p.spark.must(p.T, r) }
 
-func (p *patient) check(err error) {
+func (p *testTable) check(err error) {
 	p.Helper()
 	if err != nil {
 		p.Fatal(err)
@@ -125,7 +128,7 @@ func (p *patient) check(err error) {
 }
 
 // sh runs a script in the table's folder.
-func (p *patient) sh(script string) {
+func (p *testTable) sh(script string) {
 	p.Helper()
 	cmd := exec.CommandContext(p.Context(), "bash", "-ec", script)
 	cmd.Dir = p.path
@@ -135,7 +138,7 @@ func (p *patient) sh(script string) {
 }
 
 // load gives the table twelve rows, and then newer versions of some and versions of others that come too late to count.
-func (p *patient) load() {
+func (p *testTable) load() {
 	key := fmt.Sprint(p.options)
 	if p.spark.loaded[key] == "" {
 		p.write(orders(5, upTo(12)...), "")
@@ -148,7 +151,7 @@ func (p *patient) load() {
 	p.sh("cp -a " + p.spark.loaded[key] + "/. .")
 }
 
-func (p *patient) tryWrite(rows []order, more string) error {
+func (p *testTable) tryWrite(rows []order, more string) error {
 	all := maps.Clone(p.options)
 	maps.Copy(all, options(more))
 	if !p.mergesOnRead() {
@@ -158,10 +161,10 @@ func (p *patient) tryWrite(rows []order, more string) error {
 	return err
 }
 
-func (p *patient) write(rows []order, more string) { p.Helper(); p.check(p.tryWrite(rows, more)) }
+func (p *testTable) write(rows []order, more string) { p.Helper(); p.check(p.tryWrite(rows, more)) }
 
 // routine makes writes that each update one row, and keeps what a query has to give up to date.
-func (p *patient) routine(writes int) {
+func (p *testTable) routine(writes int) {
 	p.Helper()
 	for range writes {
 		p.seq++
@@ -169,7 +172,7 @@ func (p *patient) routine(writes int) {
 	}
 }
 
-func (p *patient) upsert(rows []order, more string) {
+func (p *testTable) upsert(rows []order, more string) {
 	p.Helper()
 	p.write(rows, more)
 	p.rows = newestOf(append(p.rows, rows...))
@@ -189,8 +192,8 @@ func newestOf(rows []order) (kept []order) {
 	return kept
 }
 
-// dying runs work that dies as it first tries to create a path that matches.
-func (p *patient) dying(at string, work func()) {
+// failAt runs work that fails when it first tries to create a path that matches.
+func (p *testTable) failAt(at string, work func()) {
 	p.Helper()
 	p.do(request{"do": "die_at", "text": at})
 	work()
@@ -204,30 +207,32 @@ func completing(action string) string {
 	return `/orders/\.hoodie/(timeline/|\.temp/)?\.?[0-9_]+\.(` + action + `)(\.[-0-9a-f]{36}|\.tmp)?$`
 }
 
-// dyingWrite makes a write that dies as it completes the action.
-func (p *patient) dyingWrite(action string, rows []order, more string) {
+// failedWrite makes a write that dies as it completes the action.
+func (p *testTable) failedWrite(action string, rows []order, more string) {
 	p.Helper()
-	p.dying(completing(action), func() { _ = p.tryWrite(rows, more) })
+	p.failAt(completing(action), func() { _ = p.tryWrite(rows, more) })
 }
 
 // tryCall runs a procedure in a session that has the writer's options.
-func (p *patient) tryCall(procedure, arguments, more string) error {
+func (p *testTable) tryCall(procedure, arguments, more string) error {
 	all := maps.Clone(p.options)
 	maps.Copy(all, options(more))
 	for key, value := range all {
 		p.do(request{"do": "sql", "text": "set " + key + "=" + value})
 	}
-	_, err := p.spark.try(request{"do": "sql", "text": "call " + procedure + "(" + strings.TrimSuffix("path => '"+p.path+"', "+arguments, ", ") + ")"})
+	_, err := p.spark.try(request{
+		"do": "sql", "text": "call " + procedure + "(" + strings.TrimSuffix("path => '"+p.path+"', "+arguments, ", ") + ")",
+	})
 	p.do(request{"do": "sql", "text": "reset"})
 	return err
 }
 
-func (p *patient) call(procedure, arguments, more string) {
+func (p *testTable) call(procedure, arguments, more string) {
 	p.Helper()
 	p.check(p.tryCall(procedure, arguments, more))
 }
 
-func (p *patient) timeline() string {
+func (p *testTable) timeline() string {
 	if _, err := os.Stat(filepath.Join(p.path, ".hoodie", "timeline")); err == nil {
 		return ".hoodie/timeline"
 	}
@@ -235,7 +240,7 @@ func (p *patient) timeline() string {
 }
 
 // files returns the paths inside the table that match a pattern.
-func (p *patient) files(pattern string) (paths []string) {
+func (p *testTable) files(pattern string) (paths []string) {
 	found, err := filepath.Glob(filepath.Join(p.path, pattern))
 	p.check(err)
 	for _, path := range found {
@@ -245,7 +250,7 @@ func (p *patient) files(pattern string) (paths []string) {
 }
 
 // newest returns the latest instant that has a timeline file whose name ends so.
-func (p *patient) newest(suffix string) string {
+func (p *testTable) newest(suffix string) string {
 	p.Helper()
 	found := p.files(p.timeline() + "/2*" + suffix)
 	if len(found) == 0 {
@@ -255,17 +260,19 @@ func (p *patient) newest(suffix string) string {
 }
 
 // query returns the rows of a snapshot query.
-func (p *patient) query() []order {
+func (p *testTable) query() []order {
 	p.Helper()
 	onRead := cmp.Or(p.options["hoodie.schema.on.read.enable"], "false")
-	p.do(request{"do": "sql", "text": "set spark.sql.parquet.enableVectorizedReader=" + strconv.FormatBool(onRead == "false" || p.atLeast("1"))})
+	p.do(request{
+		"do": "sql", "text": "set spark.sql.parquet.enableVectorizedReader=" + strconv.FormatBool(onRead == "false" || p.atLeast("1")),
+	})
 	return p.do(request{"do": "read", "path": p.path, "options": options("schema.on.read.enable=" + onRead)})
 }
 
 // remember takes the rows that a query gives now for those that it has to give after the remedy.
-func (p *patient) remember() { p.Helper(); p.rows = p.query() }
+func (p *testTable) remember() { p.Helper(); p.rows = p.query() }
 
-func (p *patient) expectRows(when string) {
+func (p *testTable) expectRows(when string) {
 	p.Helper()
 	spell := func(rows []order) (lines []string) {
 		for _, row := range rows {
@@ -282,7 +289,7 @@ func (p *patient) expectRows(when string) {
 	}
 }
 
-func (p *patient) properties() map[string]string {
+func (p *testTable) properties() map[string]string {
 	data, _ := os.ReadFile(filepath.Join(p.path, ".hoodie", "hoodie.properties")) // some proofs take it away
 	file, err := properties.Parse(data)
 	p.check(err)
@@ -290,10 +297,11 @@ func (p *patient) properties() map[string]string {
 }
 
 // identity matches the table's properties that no remedy may change.
-var identity = regexp.MustCompile(`^hoodie\.(table\.(name|type|version|(recordkey|partition|ordering)\.fields|precombine\.field|metadata\.partitions)|` +
+var identity = regexp.MustCompile(`^hoodie\.(table\.(name|type|version|` +
+	`(recordkey|partition|ordering)\.fields|precombine\.field|metadata\.partitions)|` +
 	`compaction\.payload\.class|record\.merge\.mode|datasource\.write\.hive_style_partitioning)$`)
 
-func (p *patient) identity() map[string]string {
+func (p *testTable) identity() map[string]string {
 	kept := p.properties()
 	maps.DeleteFunc(kept, func(key, value string) bool { return !identity.MatchString(key) || value == "" })
 	for key, value := range kept {
@@ -305,13 +313,13 @@ func (p *patient) identity() map[string]string {
 }
 
 // facts are the few that a remedy needs when a proof asks for it directly.
-func (p *patient) facts() *facts.Table {
+func (p *testTable) facts() *facts.Table {
 	return &facts.Table{Location: p.path, Stores: collectors.Stores(),
 		Config: p.properties(), Writer: facts.Writer{Config: p.options, HudiVersion: p.spark.release}}
 }
 
 // report judges a table three hours from now, by when whatever is pending is stale. Settings are "key=value ...".
-func (p *patient) report(table, settings string, writer map[string]string) []report.Finding {
+func (p *testTable) report(table, settings string, writer map[string]string) []report.Finding {
 	p.Helper()
 	all := map[string]string{
 		"save": "false", "skip": "ingestion-stalled", "as.of": time.Now().Add(3 * time.Hour).Format(time.RFC3339),
@@ -330,14 +338,15 @@ func (p *patient) report(table, settings string, writer map[string]string) []rep
 		p.check(err)
 		reports = append(reports, masked.Data())
 	}
-	if cached, fresh := reports[0], reports[1]; !reflect.DeepEqual(cached.Findings, fresh.Findings) || !reflect.DeepEqual(cached.DataInfo, fresh.DataInfo) {
+	if cached, fresh := reports[0], reports[1]; !reflect.DeepEqual(cached.Findings, fresh.Findings) ||
+		!reflect.DeepEqual(cached.DataInfo, fresh.DataInfo) {
 		p.Errorf("with the cache the report has %v, and without it %v", summaries(cached.Findings), summaries(fresh.Findings))
 	}
 	return reports[0].Findings
 }
 
 // zookeeper starts a server, and returns its address.
-func (p *patient) zookeeper() string {
+func (p *testTable) zookeeper() string {
 	return fmt.Sprint("127.0.0.1:", p.do(request{"do": "zookeeper"})[0]["port"])
 }
 
@@ -345,14 +354,14 @@ func (p *patient) zookeeper() string {
 const briefWait = `write.lock.wait_time_ms=300 write.lock.num_retries=1 write.lock.client.num_retries=1
 	write.lock.wait_time_ms_between_retry=50 write.lock.client.wait_time_ms_between_retry=50 `
 
-func (p *patient) shareLock() {
+func (p *testTable) shareLock() {
 	p.set(briefWait + `write.concurrency.mode=optimistic_concurrency_control cleaner.policy.failed.writes=LAZY
 		write.lock.provider=org.apache.hudi.client.transaction.lock.ZookeeperBasedLockProvider
 		write.lock.zookeeper.base_path=/hudi write.lock.zookeeper.url=` + p.zookeeper())
 }
 
 // expectLocked requires that work fails while another writer holds the lock.
-func (p *patient) expectLocked(work func() error) {
+func (p *testTable) expectLocked(work func() error) {
 	p.Helper()
 	p.do(request{"do": "hold_lock", "options": p.options})
 	err := work()

@@ -32,28 +32,28 @@ type proof struct {
 	options   string // the writer's, beside ordersOptions
 	plainPath bool
 	empty     bool // the table is not loaded first
-	sicken    func(*patient)
+	sicken    func(*testTable)
 
 	finding  string
-	settings string                                 // of the report
-	given    bool                                   // the report has the writer's options
-	remedy   func(*patient) remedy.Steps            // in the place of a finding that no small table can be made to have
-	place    func(*reader) (at string, done func()) // puts the table where the report and the shell see it
+	settings string                                   // of the report
+	given    bool                                     // the report has the writer's options
+	remedy   func(*testTable) remedy.Steps            // in the place of a finding that no small table can be made to have
+	place    func(*operator) (at string, done func()) // puts the table where the report and the shell see it
 
-	choose    string                           // the id of a step that starts with "Or"
-	skip      string                           // ids of steps that the reader does not need
-	answers   map[string]func(*patient) string // to what the steps ask for
-	byHand    map[string]func(*patient)        // what the reader does for a step in words
-	refusedBy string                           // the id of a step that must fail. The reader carries on regardless, and no row may change
-	after     func(*patient)                   // what happens between the report and the remedy
-	needsLock string                           // the id of a step that must fail while another writer holds the lock
+	choose    string                             // the id of a step that starts with "Or"
+	skip      string                             // ids of steps that the operator does not need
+	answers   map[string]func(*testTable) string // to what the steps ask for
+	byHand    map[string]func(*testTable)        // what the operator does for a step in words
+	refusedBy string                             // the id of a step that must fail. The operator carries on, and no row may change
+	after     func(*testTable)                   // what happens between the report and the remedy
+	needsLock string                             // the id of a step that must fail while another writer holds the lock
 
 	writes  int                   // that the remedy says it needs before it shows
 	changes func([]order) []order // what it announces
 	stays   bool                  // the finding is about what has happened, and goes only when that is archived
 	alters  bool                  // it is meant to change the table's properties
 	last    bool                  // the usual upsert does not suit the table, so the proof ends before it
-	then    func(*reader)         // checks more, after the steps
+	then    func(*operator)       // checks more, after the steps
 }
 
 var (
@@ -61,7 +61,7 @@ var (
 	both     = []string{copyOnWrite, mergeOnRead}
 )
 
-func answer(value string) func(*patient) string { return func(*patient) string { return value } }
+func answer(value string) func(*testTable) string { return func(*testTable) string { return value } }
 
 var proofs = slices.Concat(timelineProofs, serviceProofs, cleanerProofs, fileProofs, rowProofs, optionProofs)
 
@@ -98,14 +98,14 @@ func TestRemedies(t *testing.T) {
 					continue
 				}
 				for _, kind := range p.on {
-					t.Run(p.name+" "+kind, func(t *testing.T) { p.run(newPatient(t, spark, kind, p.options, p.plainPath)) })
+					t.Run(p.name+" "+kind, func(t *testing.T) { p.run(newTestTable(t, spark, kind, p.options, p.plainPath)) })
 				}
 			}
 		})
 	}
 }
 
-func (p proof) run(table *patient) {
+func (p proof) run(table *testTable) {
 	if !p.empty {
 		table.load()
 	}
@@ -116,7 +116,7 @@ func (p proof) run(table *patient) {
 		table.remember()
 	}
 	identity := table.identity()
-	r := &reader{patient: table, proof: p, printed: map[string]string{}}
+	r := &operator{testTable: table, proof: p, printed: map[string]string{}}
 	at, done := table.path, func() {}
 	if p.place != nil {
 		at, done = p.place(r)
@@ -151,7 +151,7 @@ func (p proof) run(table *patient) {
 	if p.then != nil {
 		p.then(r)
 	}
-	p.expectCured(table, sick, "after the remedy", !p.stays)
+	p.expectFixed(table, sick, "after the remedy", !p.stays)
 	if p.last {
 		return
 	}
@@ -159,20 +159,20 @@ func (p proof) run(table *patient) {
 	table.upsert(orders(100, 1, 5, 9, 99), "datasource.write.operation=upsert table.services.enabled=true "+
 		"compact.inline=true compact.schedule.inline=false compact.inline.max.delta.commits=1")
 	table.expectRows("after one more upsert and a compaction")
-	p.expectCured(table, sick, "after one more upsert and a compaction", false)
+	p.expectFixed(table, sick, "after one more upsert and a compaction", false)
 	if after := table.identity(); !p.alters && !maps.Equal(after, identity) {
 		table.Errorf("the table's properties were\n%v\nand are\n%v", identity, after)
 	}
 }
 
-func (p proof) report(table *patient, at string) []report.Finding {
+func (p proof) report(table *testTable, at string) []report.Finding {
 	if p.given {
 		return table.report(at, p.settings, table.options)
 	}
 	return table.report(at, p.settings, nil)
 }
 
-func (p proof) stepsFor(table *patient, findings []report.Finding) []report.Step {
+func (p proof) stepsFor(table *testTable, findings []report.Finding) []report.Step {
 	if p.remedy != nil {
 		plain := func(kind safe.Kind, text string) string {
 			if kind == safe.KindSetting {
@@ -193,7 +193,7 @@ func (p proof) stepsFor(table *patient, findings []report.Finding) []report.Step
 	return findings[at].Remedy
 }
 
-func (p proof) expectCured(table *patient, sick []report.Finding, when string, gone bool) {
+func (p proof) expectFixed(table *testTable, sick []report.Finding, when string, gone bool) {
 	table.Helper()
 	severity := func(id string) report.Severity {
 		if at := slices.IndexFunc(sick, func(f report.Finding) bool { return f.ID == id }); at >= 0 {

@@ -32,8 +32,8 @@ func command(t *testing.T, args ...string) (stdout, stderr string, err error) {
 	return out.String(), errOut.String(), err
 }
 
-// placeless returns a report without what depends on where and when it was made.
-func placeless(t *testing.T, table string, flags ...string) report.Report {
+// normalizedReport returns a report without what depends on where and when it was made.
+func normalizedReport(t *testing.T, table string, flags ...string) report.Report {
 	t.Helper()
 	stdout, _, err := command(t, append([]string{"report", table, "--no-save", "--format", "json"}, flags...)...)
 	if err != nil {
@@ -51,16 +51,19 @@ func placeless(t *testing.T, table string, flags ...string) report.Report {
 func TestSameReportFromDiskAndFromS3(t *testing.T) {
 	server := startS3(t)
 	server.CreateBucket(t, "lake")
-	for _, name := range []string{"cow_v6", "mor_v9", "compaction_died_v9", "odd_partitions_v9", "url_encoded_v6", "unpartitioned_v9", "duplicate_keys_v6"} {
+	for _, name := range []string{
+		"cow_v6", "mor_v9", "compaction_died_v9", "odd_partitions_v9", "url_encoded_v6", "unpartitioned_v9", "duplicate_keys_v6",
+	} {
 		dir := fixture.Table(t, name)
 		url := server.Upload(t, dir, "lake", "tables/"+name)
 		// An upload loses the modification times, so the table on disk is made a copy as well.
-		if err := filepath.WalkDir(dir, func(path string, _ os.DirEntry, _ error) error { return os.Chtimes(path, time.Time{}, time.Now()) }); err != nil {
+		touch := func(path string, _ os.DirEntry, _ error) error { return os.Chtimes(path, time.Time{}, time.Now()) }
+		if err := filepath.WalkDir(dir, touch); err != nil {
 			t.Fatal(err)
 		}
 		for _, flags := range [][]string{{"--archive", "--sample-keys", "--validate-metadata"}, {"--listing", "metadata"}} {
 			flags = append(flags, skipAges, "--as-of", "2030-01-01T00:00:00Z")
-			disk, remote := placeless(t, dir, flags...), placeless(t, url, flags...)
+			disk, remote := normalizedReport(t, dir, flags...), normalizedReport(t, url, flags...)
 			if diff := cmp.Diff(disk, remote); diff != "" || !remote.Complete || remote.DataInfo.Live.FileGroups == 0 {
 				t.Errorf("%s %q is complete: %t (-disk +S3)\n%s", name, flags, remote.Complete, diff)
 			}
@@ -82,7 +85,9 @@ func TestReportIsSavedInS3(t *testing.T) {
 		return stdout, strings.Fields(stderr)
 	}
 	get := func(url string) (*s3.GetObjectOutput, error) {
-		return server.API.GetObject(t.Context(), &s3.GetObjectInput{Bucket: aws.String("lake"), Key: aws.String(strings.TrimPrefix(url, "s3://lake/"))})
+		return server.API.GetObject(t.Context(), &s3.GetObjectInput{
+			Bucket: aws.String("lake"), Key: aws.String(strings.TrimPrefix(url, "s3://lake/")),
+		})
 	}
 
 	_, first := save()

@@ -94,7 +94,9 @@ func (s *s3Server) Put(t *testing.T, bucket, dir string, files storagetest.Files
 	group.SetLimit(8)
 	for path, data := range files {
 		group.Go(func() error {
-			_, err := s.API.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &bucket, Key: new(storage.Join(dir, path)), Body: bytes.NewReader(data)})
+			_, err := s.API.PutObject(t.Context(), &s3.PutObjectInput{
+				Bucket: &bucket, Key: new(storage.Join(dir, path)), Body: bytes.NewReader(data),
+			})
 			return err
 		})
 	}

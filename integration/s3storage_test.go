@@ -77,7 +77,9 @@ func TestS3Storage(t *testing.T) {
 	})
 
 	t.Run("Encrypted", func(t *testing.T) {
-		for want, options := range map[string]storage.Options{"AES256": {Settings: map[string]string{"s3.sse": "AES256"}}, "aws:kms": {Settings: map[string]string{"s3.sse.kms.key.id": s3KMSKey}}} {
+		for want, options := range map[string]storage.Options{
+			"AES256": {Settings: map[string]string{"s3.sse": "AES256"}}, "aws:kms": {Settings: map[string]string{"s3.sse.kms.key.id": s3KMSKey}},
+		} {
 			for _, size := range []int{1, storagetest.Large} {
 				if _, err := openLocation(t, options, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(make([]byte, size))); err != nil {
 					t.Fatal(err)
@@ -88,7 +90,8 @@ func TestS3Storage(t *testing.T) {
 				}
 			}
 		}
-		_, err := openLocation(t, storage.Options{Settings: map[string]string{"s3.sse.kms.key.id": "absent"}}, "s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(nil))
+		_, err := openLocation(t, storage.Options{Settings: map[string]string{"s3.sse.kms.key.id": "absent"}},
+			"s3://lake/sse").Put(t.Context(), "file", storagetest.Writing(nil))
 		if e := storagetest.WantError(t, err, nil, "absent"); !strings.Contains(e.Error(), "KMS key") {
 			t.Errorf("with an unknown key: %v (%v)", e, e.Err)
 		}
@@ -109,7 +112,8 @@ func TestS3Storage(t *testing.T) {
 		if err = errors.Join(err, reports.Delete(t.Context(), "large")); err != nil {
 			t.Error(err)
 		}
-		_ = storagetest.WantError(t, openLocation(t, storage.Options{}, table).Delete(t.Context(), ".hoodie/hoodie.properties"), storage.ErrDenied)
+		_ = storagetest.WantError(t, openLocation(t, storage.Options{}, table).Delete(t.Context(), ".hoodie/hoodie.properties"),
+			storage.ErrDenied)
 	})
 
 	t.Run("Refusals", func(t *testing.T) {

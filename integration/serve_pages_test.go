@@ -38,12 +38,15 @@ type servedLake struct {
 
 func serveLake(t *testing.T) *servedLake {
 	l := &servedLake{t: t, root: t.TempDir()}
-	for folder, name := range map[string]string{"sales/orders": "cow_v6", "sales/trips": "mor_v9", "ops/quotas": "compaction_died_v6", "ops/" + hostileName: "mor_v9"} {
+	for folder, name := range map[string]string{
+		"sales/orders": "cow_v6", "sales/trips": "mor_v9", "ops/quotas": "compaction_died_v6", "ops/" + hostileName: "mor_v9",
+	} {
 		l.place(folder, name)
 	}
 	jobs := jobFolder(t,
 		"all.properties", "job.timezone=Europe/Berlin\nhoodie.write.diagnostic.reporter.skip=ingestion-stalled\nlake="+l.root,
-		"nightly.job", "job.name=nightly\njob.description=Every table of the lake\njob.schedule=0 0 3 1 1 ?\naudit.roots=${lake}\naudit.tables=${lake}/ops/invoices",
+		"nightly.job", "job.name=nightly\njob.description=Every table of the lake\n"+
+			"job.schedule=0 0 3 1 1 ?\naudit.roots=${lake}\naudit.tables=${lake}/ops/invoices",
 		"commits.job", "job.name=on-commit\naudit.roots=${lake}/sales\ntrigger.callback=true\nhoodie.write.commit.callback.http.api.key=FAKE-key",
 		"old.job", "job.name=old\njob.disabled=true\naudit.roots=${lake}",
 		"typo.job", "job.name=typo\njob.schedule=0 0 25 * * ?\naudit.roots=${lake}",
@@ -64,7 +67,7 @@ func (l *servedLake) place(folder, name string) {
 	}
 }
 
-// run has start start the nightly job, and waits for the end of that run.
+// run starts the nightly job with the given function, and waits for the end of that run.
 func (l *servedLake) run(start func()) {
 	nightly := func(member string) string {
 		var reply json.RawMessage
@@ -111,11 +114,13 @@ func TestServedPagesInABrowser(t *testing.T) {
 
 	lake.run(func() { follow(`#jobs button[aria-label="Run nightly now"]`) })
 	lake.until(t, "the page to load itself again", func() bool {
-		idle, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && !document.querySelector("#jobs .badge.info")`))
+		const isIdle = `document.readyState == "complete" && !document.querySelector("#jobs .badge.info")`
+		idle, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool](isIdle))
 		return idle
 	})
 	checkServedPage(p, "jobs", lake.bare)
-	if rows := p.texts("#jobs tbody tr"); len(rows) != 4 || !strings.Contains(rows[0], "broken") || !strings.Contains(rows[1], "1 Jan 03:00 CET") ||
+	if rows := p.texts("#jobs tbody tr"); len(rows) != 4 || !strings.Contains(rows[0], "broken") ||
+		!strings.Contains(rows[1], "1 Jan 03:00 CET") ||
 		!strings.Contains(rows[1], "COMMITTED") || !strings.Contains(p.texts("article")[0], "job.schedule") {
 		t.Errorf("the jobs are %q", rows)
 	}
@@ -133,7 +138,8 @@ func TestServedPagesInABrowser(t *testing.T) {
 	checkServedPage(p, "tables", lake.bare)
 	statuses := p.texts("#catalog .badge")
 	order := []string{"critical", "error", "warning", "healthy"}
-	if len(slices.Compact(slices.Clone(statuses))) < 3 || !slices.IsSortedFunc(statuses, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) }) {
+	if len(slices.Compact(slices.Clone(statuses))) < 3 ||
+		!slices.IsSortedFunc(statuses, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) }) {
 		t.Errorf("the tables are %q, want the worst first", statuses)
 	}
 	if paths := p.texts("#catalog small"); !slices.Contains(paths, filepath.Join(lake.root, "ops", hostileName)) {
@@ -178,16 +184,17 @@ func checkServedPage(p *tab, name, origin string) {
 	if evaluate[bool](p, `document.title == "run" || document.images.length > 0 || document.scripts.length != 1`) {
 		p.t.Errorf("%s: a name became markup", name)
 	}
-	for _, noise := range p.noise() { // which would tell of anything that the policy refused
-		if !strings.HasPrefix(strings.Replace(noise, "anyone:"+pagesToken+"@", "", 1), "request for "+origin) {
-			p.t.Errorf("%s: %s", name, noise)
+	for _, event := range p.allEvents() { // anything that the policy refused would show here
+		if !strings.HasPrefix(strings.Replace(event, "anyone:"+pagesToken+"@", "", 1), "request for "+origin) {
+			p.t.Errorf("%s: %s", name, event)
 		}
 	}
 }
 
 func checkBundleButton(p *tab, lake *servedLake) {
 	t, folder := p.t, p.t.TempDir()
-	if _, err := chromedp.Call(p.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder}); err != nil {
+	if _, err := chromedp.Call(p.ctx, cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder}); err != nil {
 		t.Fatal(err)
 	}
 	p.do(chromedp.Click(chromedp.CSS("#bundle")))

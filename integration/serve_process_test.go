@@ -34,7 +34,8 @@ func startServe(t *testing.T, jobs string, flags ...string) *serveProcess {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	p.cmd = exec.Command(doctorBinary(t), append([]string{"serve", "--jobs", jobs, "--listen", "127.0.0.1:0", "--log-format", "json"}, flags...)...)
+	p.cmd = exec.Command(doctorBinary(t), append([]string{"serve", "--jobs", jobs, "--listen", "127.0.0.1:0", "--log-format", "json"},
+		flags...)...)
 	p.cmd.Stderr, p.cmd.Env = log, append(os.Environ(), "XDG_STATE_HOME="+dir, "AWS_EC2_METADATA_DISABLED=true")
 	p.exited = launch(t, p.cmd)
 	t.Cleanup(func() {

@@ -28,7 +28,8 @@ func TestServeTakesHudisCallbacks(t *testing.T) {
 		lake := filepath.Join(t.ArtifactDir(), "lake")
 		serve := startServe(t, jobFolder(t, "commits.job", "job.name=commits\naudit.roots="+lake+"\naudit.exclude=excluded\n"+
 			"trigger.callback=true\ntrigger.min.interval=1s\nhoodie.write.commit.callback.http.api.key="+key))
-		writer := runPluginJob(t, release, fixture.Tool(t, "python"), fixture.Root("integration", "plugin", "http_callback.py"), fixture.Tool(t, "spark"),
+		writer := runPluginJob(t, release, fixture.Tool(t, "python"), fixture.Root("integration", "plugin", "http_callback.py"),
+			fixture.Tool(t, "spark"),
 			fixture.HudiJar(t, sparkBundle, release), fixture.HudiJar(t, "hudi-java-client", release), serve.URL+"/callback", key)
 		var requested []string
 		for _, timeline := range []string{".hoodie", ".hoodie/timeline"} {
@@ -59,15 +60,15 @@ func TestServeTakesHudisCallbacks(t *testing.T) {
 	})
 }
 
-// stall stands for a Spark UI, and keeps each report that asks it waiting while it is on.
-type stall struct {
+// slowUI is a fake Spark UI. While it is on, each report that asks it has to wait.
+type slowUI struct {
 	URL     string
 	on      atomic.Bool
 	waiting atomic.Int32
 }
 
-func startStall(t *testing.T) *stall {
-	s := &stall{}
+func startSlowUI(t *testing.T) *slowUI {
+	s := &slowUI{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.waiting.Add(1)
 		defer s.waiting.Add(-1)
@@ -82,7 +83,7 @@ func startStall(t *testing.T) *stall {
 }
 
 // catch starts a run through a process, and returns when some leader is in the middle of it.
-func (s *stall) catch(t *testing.T, through *serveProcess) {
+func (s *slowUI) catch(t *testing.T, through *serveProcess) {
 	t.Helper()
 	through.until(t, "the end of the last run's requests", func() bool { return s.waiting.Load() == 0 })
 	s.on.Store(true)
@@ -105,10 +106,12 @@ func TestServeSurvivesItsLeader(t *testing.T) {
 
 // testLeaders ends a leader in the middle of a run in each way. Each request gets exactly one successful run.
 func testLeaders(t *testing.T, source history.Source) {
-	spark := startStall(t)
+	spark := startSlowUI(t)
 	jobs := jobFolder(t,
-		"lake.properties", fmt.Sprintf("job.history.store.url=%s\njob.history.store.user=%s\njob.history.store.password=%s", source.URL, source.User, source.Password),
-		"lake.job", "job.name=lake\njob.schedule=0 0 0 1 1 ? 2199\naudit.tables="+fixture.Table(t, "cow_v6")+"\nhoodie.write.diagnostic.reporter.spark.url="+spark.URL)
+		"lake.properties", fmt.Sprintf("job.history.store.url=%s\njob.history.store.user=%s\njob.history.store.password=%s",
+			source.URL, source.User, source.Password),
+		"lake.job", "job.name=lake\njob.schedule=0 0 0 1 1 ? 2199\naudit.tables="+fixture.Table(t, "cow_v6")+
+			"\nhoodie.write.diagnostic.reporter.spark.url="+spark.URL)
 	var want []execution.State
 	expect := func(p *serveProcess, more ...execution.State) {
 		t.Helper()

@@ -30,7 +30,9 @@ func startJVM(t *testing.T, ready *regexp.Regexp, env []string, args ...string) 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 10*time.Minute)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = slices.Concat(os.Environ(), env, []string{"SPARK_HOME=" + fixture.Tool(t, "spark"), "SPARK_LOCAL_IP=127.0.0.1", "AWS_EC2_METADATA_DISABLED=true"})
+	cmd.Env = slices.Concat(os.Environ(), env, []string{
+		"SPARK_HOME=" + fixture.Tool(t, "spark"), "SPARK_LOCAL_IP=127.0.0.1", "AWS_EC2_METADATA_DISABLED=true",
+	})
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -130,7 +132,8 @@ func sparkTotalsOf(t *testing.T, table string, flags ...string) sparkTotals {
 	}
 	e := r.EngineInfo
 	totals := sparkTotals{
-		Name: r.Name, Application: e.Application.ID, HudiVersion: r.Table.HudiVersion.Value, Index: r.MetaInfo.Configs.Hoodie["hoodie.index.type"],
+		Name: r.Name, Application: e.Application.ID, HudiVersion: r.Table.HudiVersion.Value,
+		Index:  r.MetaInfo.Configs.Hoodie["hoodie.index.type"],
 		Phases: e.Phases, Commits: e.Commits, Owners: e.Owners, Stages: map[string]int{},
 	}
 	for _, stage := range e.Runtime {
@@ -152,7 +155,8 @@ func TestSparkGivesTheSameTotalsEveryWay(t *testing.T) {
 		t.Fatal(err)
 	}
 	ui, stop := startJVM(t, regexp.MustCompile(`^UI (\S+)`), nil,
-		fixture.Tool(t, "python"), fixture.Root("scripts", "engines", "live_app.py"), fixture.HudiJar(t, "hudi-spark3.5-bundle_2.12", release), dir)
+		fixture.Tool(t, "python"), fixture.Root("scripts", "engines", "live_app.py"),
+		fixture.HudiJar(t, "hudi-spark3.5-bundle_2.12", release), dir)
 	live := sparkTotalsOf(t, table, "--spark", ui)
 	stop(false)
 	if stdout, _, err := command(t, "report", table, "--no-save", "--spark", ui); err != nil || !strings.Contains(stdout, "cannot connect") {
@@ -166,7 +170,8 @@ func TestSparkGivesTheSameTotalsEveryWay(t *testing.T) {
 	failed, _, _ := strings.Cut(filepath.Base(pending[2]), ".")
 	looksUp := slices.ContainsFunc(live.Phases, func(p report.Phase) bool { return p.Phase == "index lookup" && p.ExecutorRunMS > 0 })
 	if !looksUp || len(live.Commits) != 3 || live.Commits[1].BytesWritten == nil || live.Stages["FAILED"] != 1 || live.Index != "BLOOM" ||
-		!strings.HasPrefix(live.Name, "orders_"+release+"_orders-load_local-") || !slices.Equal(live.Alarms, []string{"write-failed critical " + failed}) {
+		!strings.HasPrefix(live.Name, "orders_"+release+"_orders-load_local-") ||
+		!slices.Equal(live.Alarms, []string{"write-failed critical " + failed}) {
 		t.Errorf("the running application gives %+v", live)
 	}
 

@@ -1,8 +1,8 @@
-// Package audit reports on many tables: it finds them, has package reporter judge each, says what changed since the last
-// run, records the run in the history, and tells a webhook.
+// Package audit reports on many tables: it finds them, has package reporter check each, works out what changed since the
+// last run, records the run in the history, and notifies a webhook.
 //
-// A run is Auditor.Run, and then Result.Deliver once the ranking has been shown. Only then does it become what the next
-// run is compared with. So whatever cuts a run short, a change may be told twice, and is never lost.
+// A run is Auditor.Run, and then Result.Deliver once the ranking has been shown. Only then is the next run compared with
+// it. After a failed run, a change may be reported twice, but is never lost.
 package audit
 
 import (
@@ -23,15 +23,15 @@ import (
 // Every field may be left empty.
 type Auditor struct {
 	History *history.Store
-	// Baseline takes the history's place as what a run is compared with.
+	// Baseline, if set, is what a run is compared with, instead of the history.
 	Baseline *ranking.Baseline
 	// Parallel is how many tables a job reads at once.
 	Parallel int
 	// Cluster has other machines read the tables.
 	Cluster *Cluster
-	// Progress and Tell are called from the goroutine that called Run. Tell gets warnings, and the paths of saved reports.
+	// Progress and Log are called from the goroutine that called Run. Log gets warnings, and the paths of saved reports.
 	Progress func(Progress)
-	Tell     func(line string)
+	Log      func(line string)
 
 	openers sync.Map // by storage.Options.Key
 }
@@ -49,13 +49,13 @@ type Result struct {
 	Gone       []string        // as in ranking.Ranking
 	// Interrupted says that tables are missing because the context ended.
 	Interrupted bool
-	// Err is what went wrong beside the tables: the run was not recorded in full, or a report was not saved.
+	// Err is a failure of the run itself: it was not recorded in full, or a report was not saved.
 	Err error
 
-	plan       *Plan
-	run        *history.Run // nil unless it has been recorded as successful
-	mended     []string     // folders that the last run could not read, and this one could
-	uncompared bool         // the history could not be read, so what looks new may not be
+	plan        *Plan
+	run         *history.Run // nil unless it has been recorded as successful
+	recovered   []string     // folders that the last run could not read, and this one could
+	notCompared bool         // the history could not be read, so what looks new may not be
 }
 
 func (a *Auditor) opener(options storage.Options) *drivers.Opener {
@@ -92,15 +92,15 @@ func (a *Auditor) Run(ctx context.Context, p *Plan) *Result {
 	rec.takeAll(context.WithoutCancel(ctx), targets, outcomes)
 	rec.Interrupted = ctx.Err() != nil && (len(rec.Tables) < len(targets) || len(targets) == 0)
 	if ctx.Err() == nil {
-		rec.Gone, rec.mended = p.absent(known, rec.Tables)
+		rec.Gone, rec.recovered = p.absent(known, rec.Tables)
 	}
 	return rec.finish(context.WithoutCancel(ctx))
 }
 
-// Deliver tells the job's webhook what changed, and then commits the run. If the webhook does not take the message,
-// the next run finds the same changes.
+// Deliver posts the changes to the job's webhook, and then commits the run. If the post fails, the next run finds the same
+// changes.
 func (r *Result) Deliver(ctx context.Context) error {
-	if r.Interrupted || r.uncompared {
+	if r.Interrupted || r.notCompared {
 		return nil
 	}
 	if url := r.plan.job.Webhook; url != "" && (len(r.Gone) > 0 || slices.ContainsFunc(r.Tables, ranking.Table.Changed)) {
@@ -111,7 +111,7 @@ func (r *Result) Deliver(ctx context.Context) error {
 	if r.run == nil {
 		return nil
 	}
-	r.run.Forget = slices.Concat(r.Gone, r.mended)
+	r.run.Forget = slices.Concat(r.Gone, r.recovered)
 	return r.run.Commit(context.WithoutCancel(ctx))
 }
 
@@ -124,7 +124,7 @@ func (r *Result) Failures(onlyNew bool) (findings, incomplete int) {
 	least := ranking.Level(report.Severity(r.plan.settings.FailOn))
 	for _, t := range r.Tables {
 		findings += ranking.Count(t.Findings, func(f ranking.Finding) bool {
-			return f.Matters() && ranking.Level(f.Severity) >= least && (!onlyNew || f.News())
+			return f.Actionable() && ranking.Level(f.Severity) >= least && (!onlyNew || f.NewOrWorse())
 		})
 		if !t.Complete {
 			incomplete++

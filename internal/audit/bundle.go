@@ -15,7 +15,7 @@ import (
 // Bundle is a table's masked bundle, ready to be written.
 type Bundle struct {
 	Write func(context.Context, io.Writer) error
-	// Warning is for whoever is about to share it.
+	// Warning must be shown before the bundle is shared.
 	Warning string
 }
 
@@ -42,11 +42,13 @@ func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, er
 
 // locate finds the job's table that has a masked path. It searches the roots only if the path does not lead there.
 func (p *Plan) locate(ctx context.Context, shared *pipeline.Audit, path string) (storage.Location, bool) {
-	var direct Occasion
+	var direct ServiceRun
 	direct.Triggers = []history.Trigger{{Table: path}}
-	for _, o := range []Occasion{direct, {}} {
-		f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout(), onFound: func(int) {}}
-		for _, t := range p.On(o).targets(ctx, &f) {
+	for _, o := range []ServiceRun{direct, {}} {
+		f := finder{
+			opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout(), onFound: func(int) {},
+		}
+		for _, t := range p.With(o).targets(ctx, &f) {
 			if masked, err := shared.MaskedPath(ctx, t.location); err == nil && strings.ToValidUTF8(masked, "\uFFFD") == path {
 				return t.location, true
 			}

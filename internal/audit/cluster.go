@@ -18,7 +18,7 @@ import (
 	"hudidoctor/internal/storage/drivers"
 )
 
-// Cluster is the way to hudidoctor.AuditJob, which has Spark run batches of tables. Each message is a line, and the
+// Cluster talks to hudidoctor.AuditJob, which has Spark run batches of tables. Each message is a line, and the
 // format is private to the two.
 //
 //	driver's stdout   RS batch, for each batch of a job, and then RS alone. Other lines are for the user.
@@ -54,10 +54,11 @@ func NewCluster(ctx context.Context, in io.Reader, out io.Writer) (context.Conte
 	return ctx, c
 }
 
-// Accepts says why a job cannot run on other machines, if it cannot.
+// Accepts returns an error if a job cannot run on other machines.
 func (*Cluster) Accepts(p *Plan) error {
 	if out := p.settings.Output; out != "" && !filepath.IsAbs(out) && !strings.Contains(out, ":/") {
-		return settings.Errorf("--out cannot be a relative path on Spark, where each executor saves its own reports: give an S3 URL, or the full path of a shared folder")
+		return settings.Errorf("--out cannot be a relative path on Spark, where each executor saves its own reports: give " +
+			"an S3 URL, or the full path of a shared folder")
 	}
 	return nil
 }
@@ -76,7 +77,7 @@ type batchTable struct {
 	Loan  *standin.Loan `json:",omitempty"`
 }
 
-// A job is cut into about so many batches, unless they would be larger than this. Small ones lose little to a retry.
+// A job is split into about usualBatches batches of at most largestBatch tables. A small batch is cheap to retry.
 const (
 	usualBatches = 32
 	largestBatch = 32
@@ -86,11 +87,11 @@ const (
 func (c *Cluster) all(ctx context.Context, e examiner, targets []target, parallel int, out chan<- outcome) {
 	var tables []batchTable
 	done := make([]bool, len(targets))
-	loans := lend(ctx, e.Audit, targets)
-	defer loans.wait()
+	standIns := attachStandIns(ctx, e.Audit, targets)
+	defer standIns.wait()
 	for i, t := range targets {
 		if t.err == nil {
-			tables = append(tables, batchTable{i, []byte(t.location.String()), t.loan})
+			tables = append(tables, batchTable{i, []byte(t.location.String()), t.standIns})
 		}
 	}
 	for chunk := range slices.Chunk(tables, min(len(tables)/usualBatches+1, largestBatch)) {
@@ -103,13 +104,13 @@ func (c *Cluster) all(ctx context.Context, e examiner, targets []target, paralle
 		var o outcome
 		if json.Unmarshal(line, &o) == nil && o.Index >= 0 && o.Index < len(done) && !done[o.Index] {
 			done[o.Index] = true
-			loans.settle(o, out)
+			standIns.saveAndForward(o, out)
 		}
 	}
 	for i, t := range targets {
 		if !done[i] && ctx.Err() == nil {
 			t.err = cmp.Or(t.err, errors.New("no executor reported on this table: see the logs of Spark's driver and executors"))
-			t.loan = nil
+			t.standIns = nil
 			o := e.one(ctx, t)
 			o.Index = i
 			out <- o
@@ -142,7 +143,7 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	targets := make([]target, len(b.Tables))
 	for i, t := range b.Tables {
 		targets[i].location, targets[i].err = drivers.Parse(string(t.Path))
-		targets[i].loan = t.Loan
+		targets[i].standIns = t.Loan
 	}
 	outcomes := make(chan outcome)
 	go func() {

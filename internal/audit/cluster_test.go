@@ -67,7 +67,9 @@ func TestCluster(t *testing.T) {
 	})
 	t.Run("a batch that is lost makes its table an error", func(t *testing.T) {
 		got := runOnCluster(t, p, func(batches []string) []string { return batches[1:] }, true)
-		lost := slices.DeleteFunc(slices.Clone(got.Tables), func(table ranking.Table) bool { return !strings.Contains(table.Error, "no executor") })
+		lost := slices.DeleteFunc(slices.Clone(got.Tables), func(table ranking.Table) bool {
+			return !strings.Contains(table.Error, "no executor")
+		})
 		if len(got.Tables) != 3 || len(lost) != 1 || lost[0].Status != ranking.StatusError || !strings.HasSuffix(lost[0].Path, "log_only_v6") {
 			t.Errorf("%+v", got.Tables)
 		}

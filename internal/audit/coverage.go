@@ -7,7 +7,7 @@ import (
 	"hudidoctor/internal/storage"
 )
 
-// Coverage tells by a path alone, with no I/O, whether a job may have a table there.
+// Coverage decides from a path alone, with no I/O, whether a job may have a table there.
 type Coverage struct {
 	tables  map[string]storage.Location // by the path that the job has, and by the one that its links lead to
 	roots   map[string]storage.Location

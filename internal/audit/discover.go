@@ -23,7 +23,7 @@ type target struct {
 	location storage.Location
 	depth    int           // below its root
 	err      error         // set for a folder that could not be searched
-	loan     *standin.Loan // set on a cluster, for an anonymized job
+	standIns *standin.Loan // set on a cluster, for an anonymized job
 }
 
 // finder searches a level of folders at a time. It asks for a folder's hoodie.properties before it lists the folder, so
@@ -80,7 +80,7 @@ func (f *finder) excludes(t target) bool {
 	return excluded
 }
 
-// search returns how many tables and unreadable folders it met, new or not.
+// search returns how many tables and unreadable folders it saw, including those that were already found.
 func (f *finder) search(ctx context.Context, top target) (met int) {
 	f.searched[realPath(top.location)] = true
 	for level := []target{top}; len(level) > 0 && ctx.Err() == nil; {
@@ -147,7 +147,8 @@ func probe(ctx context.Context, opener *drivers.Opener, at storage.Location) fol
 	return folder{children: slices.DeleteFunc(listed.Folders, isHousekeeping)}
 }
 
-// holdsTable tells a table that has lost its hoodie.properties from a stray .hoodie, which must not hide the tables below.
+// holdsTable distinguishes a table that has lost its hoodie.properties from a stray .hoodie, which must not hide the
+// tables below.
 func holdsTable(ctx context.Context, store storage.Store) bool {
 	meta, err := store.List(ctx, hudi.MetaFolder)
 	return err != nil || len(meta.Files) > 0 || slices.Contains(meta.Folders, "timeline")
@@ -195,7 +196,7 @@ func realPath(at storage.Location) string {
 	return at.String()
 }
 
-// searchTimeout is the timeout of a table, but enough for a store that answers at all.
+// searchTimeout is the timeout of a table, but at least two seconds.
 func (p *Plan) searchTimeout() time.Duration {
 	if p.settings.Timeout == 0 {
 		return 0

@@ -31,7 +31,7 @@ type outcome struct {
 	Saved      []string // the JSON's path
 	Warnings   []string
 	SaveError  string
-	// StandIns are those that were made under a loan. They are not masked, and the driver takes them out.
+	// StandIns are the new stand-ins that an executor made. They are not masked, so the driver removes them.
 	StandIns standin.Map `json:",omitempty"`
 }
 
@@ -39,14 +39,14 @@ type outcome struct {
 type examiner struct {
 	*pipeline.Audit
 	save, pack bool
-	room       *room // nil if the user has said how many tables to read at once
+	budget     *memoryBudget // nil if the user has said how many tables to read at once
 }
 
-// all examines so many targets at a time, or with 0 as many as there is room for, and sends each outcome. Once ctx has
-// ended it sends no more.
+// all examines the targets and sends each outcome, until ctx ends. It reads parallel tables at a time, or with 0 as many
+// as the memory budget allows.
 func (e examiner) all(ctx context.Context, s *settings.Settings, targets []target, parallel int, out chan<- outcome) {
 	if parallel <= 0 {
-		parallel, e.room = defaultParallel(s, targets), newRoom()
+		parallel, e.budget = defaultParallel(s, targets), newMemoryBudget()
 	}
 	var running errgroup.Group
 	running.SetLimit(parallel)
@@ -64,9 +64,9 @@ func (e examiner) all(ctx context.Context, s *settings.Settings, targets []targe
 
 func (e examiner) one(ctx context.Context, t target) outcome {
 	start := time.Now()
-	if t.loan != nil {
+	if t.standIns != nil {
 		e.Audit = new(*e.Audit)
-		e.StandIns = t.loan.Names()
+		e.StandIns = t.standIns.Names()
 	}
 	o, err := e.report(ctx, t)
 	if err != nil {
@@ -85,18 +85,22 @@ func (e examiner) one(ctx context.Context, t target) outcome {
 
 func (e examiner) report(ctx context.Context, t target) (o outcome, err error) {
 	if failure, ok := errors.AsType[*storage.Error](t.err); ok {
-		return o, errors.New(strings.TrimSuffix(("cannot look for tables here: " + failure.Reason + "; " + failure.Hint).Unmasked(), "; "))
+		message := "cannot look for tables here: " + failure.Reason
+		if failure.Hint != "" {
+			message += "; " + failure.Hint
+		}
+		return o, errors.New(message.Unmasked())
 	} else if t.err != nil {
 		return o, t.err
 	}
 	defer func() {
-		if recover() != nil { // what it says is not masked
+		if recover() != nil { // the panic's value is not masked, so it is not shown
 			err = errors.New("hudi-doctor failed on this table, which is a bug: hudi-doctor report on it shows where")
 		}
 	}()
-	place := stay{room: e.room}
-	defer place.leave()
-	result, err := place.read(ctx, func(ctx context.Context) (pipeline.Result, error) { return e.Run(ctx, t.location) })
+	share := reservation{memoryBudget: e.budget}
+	defer share.release()
+	result, err := share.read(ctx, func(ctx context.Context) (pipeline.Result, error) { return e.Run(ctx, t.location) })
 	if err != nil {
 		return o, err
 	}

@@ -23,7 +23,8 @@ func parseGlob(text string) (glob, error) {
 	text, _ = shell.Expand(strings.TrimSpace(text)) // ~* is a pattern for names
 	text = filepath.ToSlash(text)
 	if scheme, rest, ok := strings.Cut(text, ":/"); ok {
-		if first, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/"); len(scheme) > 1 && strings.ContainsAny(first, ":@") && strings.Contains(rest, "@") {
+		first, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
+		if len(scheme) > 1 && strings.ContainsAny(first, ":@") && strings.Contains(rest, "@") {
 			return glob{}, errors.New("a glob with a user or a password would match nothing: take them out")
 		}
 		switch strings.ToLower(scheme) {

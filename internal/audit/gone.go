@@ -13,11 +13,11 @@ import (
 	"hudidoctor/internal/storage/drivers"
 )
 
-// known returns the paths that earlier runs had, each with whether it is known to be a table. It is asked before the
-// search, which may miss a table that is made meanwhile and that another audit records.
+// known returns the paths that earlier runs had, each with whether it is known to be a table. Call it before the search:
+// otherwise a table that another audit records meanwhile would look gone.
 func (r *recorder) known(ctx context.Context) map[string]bool {
 	switch a := r.auditor; {
-	case !r.plan.occasion.Whole():
+	case !r.plan.serviceRun.AllTables():
 		return nil
 	case a.Baseline != nil:
 		return a.Baseline.Paths()
@@ -29,11 +29,11 @@ func (r *recorder) known(ctx context.Context) map[string]bool {
 	return nil
 }
 
-// absent returns those of the known paths where the job still looks, and that have no row now: the tables that are gone,
-// and the folders that could not be read then. Those must be forgotten, or their next failure would be no news.
+// absent returns the known paths that the job still covers but that have no result now. Tables are gone. Folders that
+// could not be read last time have recovered, and must be forgotten so that their next failure is reported.
 //
-// Nothing is known of what lies below a folder that cannot be read, nor of where a stand-in lies.
-func (p *Plan) absent(known map[string]bool, tables []ranking.Table) (gone, mended []string) {
+// Paths below an unreadable folder are left out, and so are the tables of an anonymized job, whose real paths are unknown.
+func (p *Plan) absent(known map[string]bool, tables []ranking.Table) (gone, recovered []string) {
 	met, unread := map[string]bool{}, map[string]bool{}
 	for _, t := range tables {
 		met[t.Path], unread[t.Path] = true, t.Status == ranking.StatusError
@@ -53,11 +53,11 @@ func (p *Plan) absent(known map[string]bool, tables []ranking.Table) (gone, mend
 		case isTable && !p.settings.Anonymize && lookedAt(path):
 			gone = append(gone, path)
 		case !isTable && (p.settings.Anonymize || lookedAt(path)):
-			mended = append(mended, path)
+			recovered = append(recovered, path)
 		}
 	}
 	slices.Sort(gone)
-	return gone, mended
+	return gone, recovered
 }
 
 func foldersAbove(at storage.Location) (folders []string) {

@@ -12,7 +12,7 @@ import (
 	"hudidoctor/internal/format/shell"
 )
 
-// NoHistory is the URL that keeps none.
+// NoHistory is the URL that turns the history off.
 const NoHistory = "none"
 
 // ErrNoStateFolder says that there is no place for the default history.

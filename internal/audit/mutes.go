@@ -40,9 +40,11 @@ func readMutes(file string) ([]mute, error) {
 	return mutes, nil
 }
 
+// cleanLines makes every line end in LF, and drops the invisible characters that come with pasted or joined files.
+var cleanLines = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "", "\u200B", "", "\x1a", "", "\u00A0", " ")
+
 func parseMutes(data []byte) (mutes []mute, err error) {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "", "\u200B", "", "\x1a", "", "\u00A0", " ").Replace(properties.Decode(data))
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(cleanLines.Replace(text.Decode(data)), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
@@ -57,11 +59,15 @@ func parseMutes(data []byte) (mutes []mute, err error) {
 }
 
 // likeDate finds a day that must not be taken for the start of a reason, since the mute would then never end.
-var likeDate = text.Pattern(`^(?i:(?:until|till|expires?)[\s:=]*)?(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\S*|@?(?:\d{8}|1\d{9}|\d{12,17})(?:T\d\S*|\b)|` +
+var likeDate = text.Pattern(`^(?i:(?:until|till|expires?)[\s:=]*)?` +
+	`(\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}\S*|@?(?:\d{8}|1\d{9}|\d{12,17})(?:T\d\S*|\b)|` +
 	`(?i:(?:\d{1,2}\s+)?(?:jan|january|feb|february|mar|march|apr|april|may|june?|july?|aug|august|sept?|september|` +
 	`oct|october|nov|november|dec|december)\.?\s+\d[\d, ]*))`)
 
 func parseMute(line string) (m mute, err error) {
+	if !text.Valid(line) {
+		return m, errors.New("it is not UTF-8: save the file as UTF-8")
+	}
 	table, line := cutField(line)
 	m.id, m.reason = cutField(line)
 	if found := likeDate().FindStringSubmatch(m.reason); found != nil {

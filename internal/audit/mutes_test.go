@@ -23,7 +23,8 @@ func location(t *testing.T, text string) storage.Location {
 func TestGlobs(t *testing.T) {
 	table := location(t, "s3://lake/tmp/sales/eu/orders[1]") // two folders below the root, s3://lake/tmp
 	for text, want := range map[string]bool{
-		"orders*": true, "orders[1]": true, "eu/*": true, "sales": true, "sales/": true, "sales/*": true, "sales/**": true, "**/eu/**": true, "*": true,
+		"orders*": true, "orders[1]": true, "eu/*": true, "sales": true, "sales/": true, "sales/*": true, "sales/**": true,
+		"**/eu/**": true, "*": true,
 		"s3://lake/tmp": true, "S3A://lake/*/sales": true, "s3://lake/**/orders*": true, "lake/tmp/sales": true,
 		"tmp": false, "orders": false, "Sales": false, "sales/orders*": false, "/tmp/sales": false, "s3://other/**": false,
 	} {
@@ -44,7 +45,7 @@ func TestMutes(t *testing.T) {
 		"sales/* small-files 2027-03-31 planned":                                    {"planned", ""},
 		"\uFEFF# known\r\n\r\n  old*\tSMALL-FILES  until 2027-3-31: caf\u00e9 \r\n": {"café", ""},
 		"old*\u00a0*\u00a02027-03-31\u00a0caf\u00e9":                                {"café", ""},
-		`"sales/old orders" * caf` + "\xe9":                                         {"café", "café"},
+		`"sales/old orders" * café`:                                                 {"café", "café"},
 		"* * marketing 360 reads it":                                                {"marketing 360 reads it", "marketing 360 reads it"},
 		"* * 3 teams read it":                                                       {"3 teams read it", "3 teams read it"},
 		"* orphan-files another check\nweb/* * another table":                       {},
@@ -74,6 +75,7 @@ func TestMistakesInMutes(t *testing.T) {
 		"t * 1806451200 why":         "is not a day",
 		"t * 20270331000000000 why":  "is not a day",
 		"t * March 31, 2027 planned": "is not a day",
+		"caf\xe9 * Latin-1":          "is not UTF-8",
 		"[t * why":                   "is not a glob",
 	} {
 		if _, err := parseMutes([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

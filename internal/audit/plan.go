@@ -27,8 +27,8 @@ type Plan struct {
 	tables, roots []storage.Location
 	exclude       []glob
 	mutes         []mute
-	occasion      Occasion
-	reader        Reader
+	serviceRun    ServiceRun
+	audience      Audience
 	retention     history.Retention
 }
 
@@ -37,7 +37,7 @@ func NewPlan(job *jobfile.Job) (p *Plan, err error) {
 	p = &Plan{job: job, given: map[string]string{}}
 	maps.Copy(p.given, job.Settings)
 	p.given["zip.meta"] = cmp.Or(p.given["zip.meta"], "false")
-	// A writer's properties may say "save". Only the audit's own word lets it write to a table.
+	// A writer's properties may say "save", but only the audit's own options let it write to a table.
 	p.given["save"] = strconv.FormatBool(job.Save || strings.TrimSpace(p.given["output"]) != "")
 	p.settings, err = settings.Parse(p.given)
 	if err != nil && job.File != "" {
@@ -86,7 +86,8 @@ func (p *Plan) checkSettings() error {
 		}
 	}
 	if s.ListingFile != "" {
-		return p.mistake(settings.Prefix+"listing.file", "", errors.New("listing.file lists one table, so it is for hudi-doctor report and not for an audit"))
+		return p.mistake(settings.Prefix+"listing.file", "",
+			errors.New("listing.file lists one table, so it is for hudi-doctor report and not for an audit"))
 	}
 	if _, err := drivers.Parse(cmp.Or(s.Output, ".")); err != nil {
 		return p.mistake(settings.Prefix+"output", "--out", err)

@@ -33,7 +33,7 @@ func (p *Plan) properties() map[string]string {
 			all[key] = masked
 		}
 	}
-	shown := p.job.Harmless()
+	shown := p.job.SafeToShow()
 	for name, value := range p.given {
 		if key := settings.Prefix + name; all[key] != masked && isPlainSetting(name) {
 			shown[key] = value
@@ -76,7 +76,7 @@ func (p *Plan) Description() string {
 
 // triggerProperties leaves out the causes of an anonymized job, since they name tables.
 func (p *Plan) triggerProperties() map[string]string {
-	properties := p.occasion.Properties()
+	properties := p.serviceRun.Properties()
 	maps.DeleteFunc(properties, func(key, _ string) bool { return p.settings.Anonymize && key == history.PropertyCauses })
 	return properties
 }

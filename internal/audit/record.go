@@ -13,7 +13,8 @@ import (
 	"hudidoctor/internal/format/human"
 )
 
-// Tasks go to the history so many at a time, or after so long. A transaction for each would cost more than its report.
+// Tasks are written to the history in batches of maxPending, or after maxWait. A transaction for each would cost more than
+// its report.
 const (
 	maxPending = 64
 	maxWait    = time.Second
@@ -48,7 +49,7 @@ func (a *Auditor) begin(ctx context.Context, p *Plan) *recorder {
 	r.series = series.Key()
 	r.run, r.historyErr = a.History.Begin(ctx, series, job)
 	if r.run != nil {
-		r.JobID, r.run.Answer = r.run.ID, p.occasion.Answer
+		r.JobID, r.run.Batch = r.run.ID, p.serviceRun.Batch
 	}
 	return r
 }
@@ -60,7 +61,7 @@ func (r *recorder) takeAll(ctx context.Context, targets []target, outcomes <-cha
 		select {
 		case <-tick.C:
 			r.flush(ctx, len(targets))
-			r.auditor.progress(Progress{Tables: len(targets), Done: len(r.Tables)}) // a slow table must not look like a dead audit
+			r.auditor.progress(Progress{Tables: len(targets), Done: len(r.Tables)}) // so that a slow table does not look like a hang
 		case o, more := <-outcomes:
 			if more {
 				r.take(ctx, o, targets[o.Index])
@@ -79,38 +80,38 @@ func (r *recorder) takeAll(ctx context.Context, targets []target, outcomes <-cha
 func (r *recorder) take(ctx context.Context, o outcome, at target) {
 	t := o.Table
 	t.Job, t.JobID, t.Inputs = r.Job, r.JobID, r.inputs
-	var before ranking.Standing
+	var before ranking.TableState
 	var watermark int64
 	if store := r.auditor.History; store != nil {
 		var err error
-		before, watermark, err = store.Standing(ctx, r.series, t.Path)
-		r.historyErr, r.uncompared = cmp.Or(r.historyErr, err), r.uncompared || err != nil && r.auditor.Baseline == nil
+		before, watermark, err = store.LastState(ctx, r.series, t.Path)
+		r.historyErr, r.notCompared = cmp.Or(r.historyErr, err), r.notCompared || err != nil && r.auditor.Baseline == nil
 	}
 	if baseline := r.auditor.Baseline; baseline != nil {
-		before = baseline.Standing(r.Job, t.Path)
+		before = baseline.State(r.Job, t.Path)
 	}
 	r.plan.applyMutes(&t, at, r.started)
 	t.Compare(before, o.Gaps)
 	r.Tables, r.pending = append(r.Tables, t), append(r.pending, newTask(t, o, watermark))
 
 	r.metrics.Add(execution.GroupTables, string(t.Status), 1)
-	r.metrics.Add(execution.GroupFindings, "new_or_worse", int64(ranking.Count(t.Findings, ranking.Finding.News)))
-	r.metrics.Add(execution.GroupFindings, "resolved", int64(ranking.Count(t.Resolved, ranking.Finding.Matters)))
+	r.metrics.Add(execution.GroupFindings, "new_or_worse", int64(ranking.Count(t.Findings, ranking.Finding.NewOrWorse)))
+	r.metrics.Add(execution.GroupFindings, "resolved", int64(ranking.Count(t.Resolved, ranking.Finding.Actionable)))
 	if o.SaveError != "" {
 		r.unsaved, o.Warnings = r.unsaved+1, append(o.Warnings, o.SaveError)
 	}
-	if tell := r.auditor.Tell; tell != nil {
+	if log := r.auditor.Log; log != nil {
 		for _, warning := range o.Warnings {
-			tell(t.Path + ": " + warning)
+			log(t.Path + ": " + warning)
 		}
 		for _, path := range o.Saved {
-			tell(path)
+			log(path)
 		}
 	}
 }
 
 func newTask(t ranking.Table, o outcome, lastWatermark int64) history.Task {
-	task := history.Task{Standing: t.Standing(), Report: o.Report, Task: execution.Task{
+	task := history.Task{TableState: t.State(), Report: o.Report, Task: execution.Task{
 		StartTime: o.Start, EndTime: o.End, State: execution.Successful, FailureException: t.Error,
 		LowWatermark: lastWatermark, HighWatermark: o.Watermark,
 		Table:      execution.Table{Namespace: t.Database, Name: t.Name, Type: "SNAPSHOT_APPEND"},
@@ -122,12 +123,14 @@ func newTask(t ranking.Table, o outcome, lastWatermark int64) history.Task {
 	var all, news []string
 	for _, f := range t.Findings {
 		all = append(all, f.ID)
-		if f.News() {
+		if f.NewOrWorse() {
 			news = append(news, f.ID)
 		}
 		task.Metrics.Add(execution.GroupFindings, string(f.Severity), 1)
 	}
-	for key, ids := range map[string][]string{execution.PropertyFindings: all, execution.PropertyNews: news, execution.PropertyResolved: t.Resolved.IDs()} {
+	for key, ids := range map[string][]string{
+		execution.PropertyFindings: all, execution.PropertyNews: news, execution.PropertyResolved: t.Resolved.IDs(),
+	} {
 		if len(ids) > 0 {
 			task.Properties[key] = strings.Join(ids, ",")
 		}
@@ -149,7 +152,7 @@ func (r *recorder) flush(ctx context.Context, launched int) {
 func (r *recorder) finish(ctx context.Context) *Result {
 	ranking.Sort(r.Tables)
 	if r.run != nil {
-		if publish := r.plan.occasion.Publish; publish != nil && r.historyErr == nil {
+		if publish := r.plan.serviceRun.Publish; publish != nil && r.historyErr == nil {
 			r.historyErr = publish(ctx, r.Result)
 		}
 		state := execution.Successful

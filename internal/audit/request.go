@@ -15,7 +15,7 @@ import (
 // commandLineJob is the name under which an audit without job files is recorded.
 const commandLineJob = "audit"
 
-// Request is a command line. What it says beats the job files, which beat PropsFile.
+// Request is a command line. It overrides the job files, which override PropsFile.
 type Request struct {
 	Roots            []string
 	JobsDir, OnlyJob string
@@ -28,7 +28,7 @@ type Request struct {
 	Check func(*jobfile.Job, *Plan) error
 }
 
-// Work is what a Request comes to.
+// Work is the jobs that a Request selects.
 type Work struct {
 	Plans []*Plan
 	// Broken says why each other job cannot run.
@@ -105,7 +105,7 @@ func (r Request) choose(f *jobfile.Folder) error {
 	return fmt.Errorf("there is no .job or .pull file in or below %s", r.JobsDir)
 }
 
-// apply returns the job with the command line above it and the props below. Values loses what a flag has beaten.
+// apply overrides the props with the job, and the job with the command line. Values loses the keys that a flag overrides.
 func (r Request) apply(job, props jobfile.Job) *jobfile.Job {
 	job.Values = maps.Clone(job.Values)
 	maps.DeleteFunc(job.Values, func(key string, _ jobfile.Value) bool {

@@ -9,12 +9,12 @@ import (
 	"hudidoctor/internal/storage/drivers"
 )
 
-// Reader says who learns of a run's changes, beside the job's webhook.
-type Reader struct {
-	// OnlyNew says that the exit code tells of new and worse findings alone.
+// Audience is who sees a run's changes, besides the job's webhook.
+type Audience struct {
+	// OnlyNew says that only new and worse findings affect the exit code.
 	OnlyNew bool
-	// Person says that someone is at the terminal.
-	Person bool
+	// Interactive says that someone is at the terminal.
+	Interactive bool
 }
 
 // ReadRetention returns what a job folder says of how long its jobs' runs are kept.
@@ -24,8 +24,8 @@ func ReadRetention(root jobfile.Values) (history.Retention, error) {
 	return history.Retention{Given: v.Text != "", Days: days}, err
 }
 
-// series returns the runs that a run of the plan is compared with. Whatever decides who is told is a part of it, so that
-// no other audit can take an alarm.
+// series returns the runs that a run of the plan is compared with. The audience is part of its key, so that one audit
+// cannot use up the alert of another.
 func (a *Auditor) series(p *Plan) history.Series {
 	s := history.Series{Job: p.job.Name, Retention: p.retention}
 	if p.job.File == "" {
@@ -41,29 +41,29 @@ func (a *Auditor) series(p *Plan) history.Series {
 			return err != nil || covered
 		}
 	}
-	readers := []string{p.job.Webhook}
-	gate := p.reader.OnlyNew && p.Fails()
+	audiences := []string{p.job.Webhook}
+	gate := p.audience.OnlyNew && p.Fails()
 	if gate {
-		readers = append(readers, "exit code on "+p.settings.FailOn)
+		audiences = append(audiences, "exit code on "+p.settings.FailOn)
 	}
 	if a.Baseline != nil {
-		readers = append(readers, "baseline")
+		audiences = append(audiences, "baseline")
 	}
 	switch {
-	case p.job.Webhook != "" && !gate: // it is told, whoever starts the run
-	case p.reader.Person:
-		readers = append(readers, "terminal")
-	case p.occasion.Publish != nil:
-		readers = append(readers, "catalog")
+	case p.job.Webhook != "" && !gate: // the webhook is notified whoever starts the run
+	case p.audience.Interactive:
+		audiences = append(audiences, "terminal")
+	case p.serviceRun.Publish != nil:
+		audiences = append(audiences, "catalog")
 	}
-	s.Reader, s.Alarm = strings.Join(readers, "\n"), gate || p.job.Webhook != ""
+	s.Audience, s.Alerts = strings.Join(audiences, "\n"), gate || p.job.Webhook != ""
 	return s
 }
 
-// For returns the plan for a reader, with a retention for its runs.
-func (p *Plan) For(reader Reader, retention history.Retention) *Plan {
+// For returns the plan for an audience, with a retention for its runs.
+func (p *Plan) For(audience Audience, retention history.Retention) *Plan {
 	own := *p
-	own.reader, own.retention = reader, retention
+	own.audience, own.retention = audience, retention
 	return &own
 }
 

@@ -45,8 +45,9 @@ func (w webhook) post(ctx context.Context, r *Result) error {
 	changed := slices.DeleteFunc(slices.Clone(r.Tables), func(t ranking.Table) bool { return !t.Changed() })
 	posted := changed[:min(len(changed), maxPosted)]
 	body, err := json.Marshal(map[string]any{
-		"text": views.Message(r.Job, r.Tables, r.Gone), "job": r.Job, "job_id": r.JobID, "tables": posted, "tables_left_out": len(changed) - len(posted),
-		"gone": append([]string{}, r.Gone[:min(len(r.Gone), maxPosted)]...),
+		"text": views.Message(r.Job, r.Tables, r.Gone), "job": r.Job, "job_id": r.JobID, "tables": posted,
+		"tables_left_out": len(changed) - len(posted),
+		"gone":            append([]string{}, r.Gone[:min(len(r.Gone), maxPosted)]...),
 	})
 	if err != nil {
 		return err
@@ -76,7 +77,9 @@ func (w webhook) try(ctx context.Context, body []byte, id string) (wait time.Dur
 	request.Header.Set("User-Agent", "hudi-doctor/"+version.Number)
 	request.Header.Set("Idempotency-Key", url.QueryEscape(id))
 	// A redirect would turn the POST into a GET, or take the findings to another host.
-	client := http.Client{Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	reply, err := client.Do(request)
 	if err != nil {
 		return 0, true, unreachable(err)

@@ -17,7 +17,9 @@ import (
 
 func TestWebhookTriesAgainOnlyIfThatCanHelp(t *testing.T) {
 	const broken = 0
-	result := &Result{Job: "a", JobID: "job_a_1", Tables: slices.Repeat([]ranking.Table{{Path: "/t", Status: ranking.StatusError}}, maxPosted+7)}
+	result := &Result{
+		Job: "a", JobID: "job_a_1", Tables: slices.Repeat([]ranking.Table{{Path: "/t", Status: ranking.StatusError}}, maxPosted+7),
+	}
 	for want, statuses := range map[string][]int{
 		"":                                {503, broken, 429, 408, 204},
 		"it answered 500":                 {500, 500, 500, 500, 500},

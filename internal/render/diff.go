@@ -29,7 +29,8 @@ func (t *Terminal) diff(d *diff.Diff) {
 		if gap := d.New.AsOf.Sub(d.Old.AsOf); i == 1 && gap.Seconds() >= 1 {
 			when += ", " + human.Duration(gap) + " later"
 		}
-		t.Wrap(0, Span{Bold, []string{"OLD", "NEW"}[i]}, 5, Span{InkOf(side.Status), strings.ToUpper(string(side.Status))}, Span{Plain, tableName(side.Table) + ", " + when})
+		t.Wrap(0, Span{Bold, []string{"OLD", "NEW"}[i]}, 5, Span{InkOf(side.Status), strings.ToUpper(string(side.Status))},
+			Span{Plain, tableName(side.Table) + ", " + when})
 	}
 	for _, warning := range d.Warnings {
 		t.Wrap(0, Span{Yellow, "Warning:"}, 9, Span{Plain, warning})

@@ -31,7 +31,8 @@ func TestDiff(t *testing.T) {
 }
 
 func TestDiffPassesNoEscapeSequence(t *testing.T) {
-	if text := diffText(t, rendertest.Hostile("\x1b[1J"), rendertest.Hostile("\x1b[2J")); strings.Contains(text, "\x1b") || !strings.Contains(text, `\x1b[2J`) {
+	if text := diffText(t, rendertest.Hostile("\x1b[1J"), rendertest.Hostile("\x1b[2J")); strings.Contains(text, "\x1b") ||
+		!strings.Contains(text, `\x1b[2J`) {
 		t.Errorf("%q", text)
 	}
 }

@@ -91,7 +91,7 @@ func verdict(r *report.Report, roots []cause) string {
 	return text
 }
 
-// whatToDo is a step's action, with a word on one that nothing has proven.
+// whatToDo is a step's action, with a note if it was not run with real Hudi.
 func whatToDo(step report.Step) string {
 	if step.NotRun {
 		return step.Action + " (Not run with real Hudi.)"
@@ -134,7 +134,7 @@ func gaps(skipped []report.NotChecked) []gap {
 	return groups
 }
 
-// gapsInBrief says what was not checked: a line for each reason that no flag can mend, one for the flag that would
+// gapsInBrief says what was not checked: a line for each reason that no flag can remove, one for the flag that would
 // add the most, and one for the other flags.
 func gapsInBrief(skipped []report.NotChecked) []string {
 	var texts, best, others []string

@@ -11,7 +11,8 @@ import (
 
 func engineFigures(e *report.EngineInfo) [][]Figure {
 	return [][]Figure{
-		drawn(failuresFigure(e)), drawn(phasesFigure(e)), drawn(stagesFigure(e, 10)), drawn(verticesFigure(e, 200)), drawn(checkpointsFigure(e.Flink)),
+		drawn(failuresFigure(e)), drawn(phasesFigure(e)), drawn(stagesFigure(e, 10)), drawn(verticesFigure(e, 200)),
+		drawn(checkpointsFigure(e.Flink)),
 	}
 }
 
@@ -84,7 +85,8 @@ func checkpointsFigure(f *report.FlinkJob) Figure {
 			started = clockTime(*c.TriggeredAt)
 		}
 		t.Rows = append(t.Rows, Row{[]Cell{
-			textCell(fmt.Sprint(c.ID)), textCell(started), textCell(c.Status), textCell(c.Message), millisCell(c.DurationMS), bytesCell(c.StateBytes),
+			textCell(fmt.Sprint(c.ID)), textCell(started), textCell(c.Status), textCell(c.Message), millisCell(c.DurationMS),
+			bytesCell(c.StateBytes),
 		}, c.Status == "FAILED"})
 	}
 	return t.figure("Newest first. Hudi commits when a checkpoint completes.")

@@ -61,7 +61,8 @@ func fileSizesFigure(d *report.DataInfo) Figure {
 		})
 	}
 	p := d.FileSizes.Percentiles
-	caption := fmt.Sprintf("%s: median %s, from %s to %s.", human.Plural(d.FileSizes.Count, "live file"), human.Bytes(p.P50), human.Bytes(p.Min), human.Bytes(p.Max))
+	caption := fmt.Sprintf("%s: median %s, from %s to %s.", human.Plural(d.FileSizes.Count, "live file"),
+		human.Bytes(p.P50), human.Bytes(p.Min), human.Bytes(p.Max))
 	return Figure{Title: "Files by size", Caption: caption, Chart: c}
 }
 

@@ -48,7 +48,8 @@ func actionsFigure(actions []report.Action) Figure {
 	}
 	caption := human.Plural(len(actions), "instant") + " of the active timeline, newest first."
 	if len(t.Rows) < len(actions) {
-		caption = "The newest " + human.Count(mostActions) + " of " + human.Plural(len(actions), "instant") + ", then older ones that are pending. The JSON report has all."
+		caption = "The newest " + human.Count(mostActions) + " of " + human.Plural(len(actions), "instant") +
+			", then older ones that are pending. The JSON report has all."
 	}
 	return t.figure(caption)
 }

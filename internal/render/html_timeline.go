@@ -11,7 +11,9 @@ import (
 )
 
 // laneKinds orders the lanes. A kind that this release does not know goes in the last.
-var laneKinds = []string{"write", "compaction", "logcompaction", "clustering", "clean", "rollback", "restore", "savepoint", "indexing", "other"}
+var laneKinds = []string{
+	"write", "compaction", "logcompaction", "clustering", "clean", "rollback", "restore", "savepoint", "indexing", "other",
+}
 
 func timelineFigure(r *report.Report) Figure {
 	c := chart.Lanes{
@@ -118,12 +120,15 @@ func writeVolumeFigure(actions []report.Action) Figure {
 }
 
 // commitFigure draws one measure of the completed commits that have it, oldest first.
-func commitFigure(title string, actions []report.Action, unit chart.Unit, format func(int64) string, measure func(report.Action) *int64) Figure {
+func commitFigure(title string, actions []report.Action, unit chart.Unit, format func(int64) string,
+	measure func(report.Action) *int64) Figure {
 	c := chart.Columns{
 		Title: title + ", oldest first", Unit: unit,
 		Keys: []chart.Key{{Look: chart.Solid, Label: "write"}, {Look: chart.Striped, Label: "compaction or clustering"}},
 	}
-	looks := map[string]chart.Look{"write": chart.Solid, "compaction": chart.Striped, "logcompaction": chart.Striped, "clustering": chart.Striped}
+	looks := map[string]chart.Look{
+		"write": chart.Solid, "compaction": chart.Striped, "logcompaction": chart.Striped, "clustering": chart.Striped,
+	}
 	var values []int64
 	for _, a := range actions {
 		look, value := looks[kindOf(a)], measure(a)
@@ -140,7 +145,8 @@ func commitFigure(title string, actions []report.Action, unit chart.Unit, format
 		return Figure{}
 	}
 	slices.Sort(values)
-	caption := human.Plural(len(values), "commit") + ": median " + format(values[(len(values)-1)/2]) + ", at most " + format(values[len(values)-1]) + "."
+	caption := human.Plural(len(values), "commit") + ": median " + format(values[(len(values)-1)/2]) + ", at most " +
+		format(values[len(values)-1]) + "."
 	if len(values) > chart.MostColumns {
 		caption += " Each column is the highest of its neighbours."
 	}

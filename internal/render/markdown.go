@@ -128,7 +128,8 @@ func (m markdown) engine(e *report.EngineInfo) {
 	}
 }
 
-// options lists what a trace is read beside. The plugin passes on hundreds of defaults, which would bury the rest.
+// options lists the options that help to read a stack trace. The plugin passes on hundreds of defaults, which are left
+// out.
 func (m markdown) options(config map[string]string) {
 	const most = 80
 	title := "Options of the table and the writer"
@@ -168,7 +169,8 @@ func (m markdown) finding(root cause) {
 	}
 	m.evidence("", root)
 	for _, effect := range root.Effects {
-		m.printf("- **%s** %s: %s\n", strings.ToUpper(string(effect.Severity)), parenthesized("`"+effect.ID+"`", effect.Qualifier()), effect.Summary)
+		m.printf("- **%s** %s: %s\n", strings.ToUpper(string(effect.Severity)), parenthesized("`"+effect.ID+"`", effect.Qualifier()),
+			effect.Summary)
 		m.evidence("  ", effect)
 	}
 	for _, c := range append([]cause{root}, root.Effects...) {

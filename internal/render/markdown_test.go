@@ -37,7 +37,9 @@ func TestListsThatAreCutSaySo(t *testing.T) {
 }
 
 func TestAFailureComesWithAllItsLinesAndTheOptions(t *testing.T) {
-	failure := report.Failure{Chain: []report.Exception{{Class: "Boom", Message: "Config conflict(key\tcurrent value):\nPreCombineKey:\tcol_a col_b"}}}
+	failure := report.Failure{
+		Chain: []report.Exception{{Class: "Boom", Message: "Config conflict(key\tcurrent value):\nPreCombineKey:\tcol_a col_b"}},
+	}
 	config := map[string]string{"hoodie.table.precombine.field": "col_b", "hoodie.archive.automatic": "false", "hoodie.key_a": "<masked>"}
 	for o := range options.Hudi.All() {
 		if config[o.Key] == "" && o.HasDefault && len(options.Hudi.Find(o.Key)) == 1 {

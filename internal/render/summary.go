@@ -268,14 +268,16 @@ func metadataText(m *report.MetadataTable) string {
 		}
 		names = append(names, p.Name)
 	}
-	text := cmp.Or(firstOf(names, 4), "no partitions") + ", " + human.Bytes(size) + "; " + human.Plural(m.DeltaCommitsSinceCompaction, "delta commit")
+	text := cmp.Or(firstOf(names, 4), "no partitions") + ", " + human.Bytes(size) + "; " +
+		human.Plural(m.DeltaCommitsSinceCompaction, "delta commit")
 	if m.LastCompaction != nil {
 		text += " since its last compaction"
 	} else {
 		text += " and no compaction"
 	}
 	if v := m.Validation; v != nil {
-		text += fmt.Sprintf("; %s of %s differ from storage", human.Count(v.OnlyIndexed+v.OnlyStored+v.OtherSize), human.Plural(v.FilesCompared, "file"))
+		text += fmt.Sprintf("; %s of %s differ from storage", human.Count(v.OnlyIndexed+v.OnlyStored+v.OtherSize),
+			human.Plural(v.FilesCompared, "file"))
 	}
 	return text
 }
@@ -297,7 +299,7 @@ func keyText(k report.KeyProfile) string {
 	return text
 }
 
-// indexChoice sets the advice against the index in use.
+// indexChoice compares the advised index with the one in use.
 func indexChoice(a report.IndexAdvice) string {
 	switch {
 	case a.Index == "NONE":

@@ -114,7 +114,7 @@ func (t *Terminal) finding(indent int, c cause) {
 	}
 }
 
-// limits writes what the report cannot speak for.
+// limits writes what was not read or not checked.
 func (t *Terminal) limits(r *report.Report) {
 	if len(r.Collection.Problems)+len(r.Collection.Notes)+len(r.NotChecked) == 0 {
 		return

@@ -140,7 +140,9 @@ func TestWriteAfterTheReportsTimeHasNoAge(t *testing.T) {
 
 func TestExceptionInEvidenceReadsAsJavaPrintsIt(t *testing.T) {
 	r := rendertest.Sick(4)
-	r.Findings[0].Evidence = map[string]any{"phase": "write", "exception": "a.Boom", "message": "it\nbroke", "frames": []string{"A.b(A.java:1)", "C.d(C.java:2)"}}
+	r.Findings[0].Evidence = map[string]any{
+		"phase": "write", "exception": "a.Boom", "message": "it\nbroke", "frames": []string{"A.b(A.java:1)", "C.d(C.java:2)"},
+	}
 	trace := regexp.MustCompile(`a\.Boom: it broke\n +at A\.b\(A\.java:1\)\n +at C\.d`)
 	for name, f := range formats {
 		if text := rendered(t, f, r); !trace.MatchString(text) || strings.Count(text, "Boom") != 1 {
@@ -210,7 +212,8 @@ func FuzzSavedReport(f *testing.F) {
 		}
 		f.Add(data)
 	}
-	f.Add([]byte(`{"data_info":{"target_file_bytes":9223372036854775807,"file_sizes":{"histogram":[{"from":-1,"to":1,"count":9223372036854775807}]}}}`))
+	f.Add([]byte(`{"data_info":{"target_file_bytes":9223372036854775807,` +
+		`"file_sizes":{"histogram":[{"from":-1,"to":1,"count":9223372036854775807}]}}}`))
 	f.Add([]byte(`{"meta_info":{"actions":[{"kind":"write","state":"completed","duration_ms":9223372036854775807,"bytes_written":-1,` +
 		`"requested_at":"0001-02-01T00:00:00Z","completed_at":"9999-01-01T00:00:00Z"}]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {

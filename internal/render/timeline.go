@@ -66,7 +66,9 @@ func timelineColumns(w io.Writer, rows []report.Action, style Style) error {
 			row[3] = millis(*a.DurationMS)
 		}
 		if hasCounts(a) {
-			copy(row[4:], []string{human.Count(a.Inserts), human.Count(a.Updates), human.Count(a.Deletes), human.Count(a.Errors), human.Bytes(a.BytesWritten)})
+			copy(row[4:], []string{
+				human.Count(a.Inserts), human.Count(a.Updates), human.Count(a.Deletes), human.Count(a.Errors), human.Bytes(a.BytesWritten),
+			})
 		}
 		if a.Errors > 0 {
 			inks[i] = Red
@@ -96,7 +98,8 @@ func timelineCSV(w io.Writer, rows []report.Action) error {
 				record = append(record, "")
 			}
 		}
-		records = append(records, append(record, CSVText(a.Kind), CSVText(a.Operation), csvTime(a.RequestedAt), csvTime(a.CompletedAt), strconv.FormatBool(a.Archived)))
+		records = append(records, append(record, CSVText(a.Kind), CSVText(a.Operation), csvTime(a.RequestedAt),
+			csvTime(a.CompletedAt), strconv.FormatBool(a.Archived)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

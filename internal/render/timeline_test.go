@@ -37,7 +37,8 @@ func TestCSVHasNoZerosForWhatIsUnknown(t *testing.T) {
 
 func TestCSVHoldsNoFormula(t *testing.T) {
 	for operation, want := range map[string]string{
-		"=1+1": "'=1+1", "@SUM(A1)": "'@SUM(A1)", spaces(1) + "=1": "' =1", "+1": "'+1", "-1": "'-1", "\t=1": `\t=1`, "a,\"b\"\n=1": `a,"b"\n=1`, "a-b": "a-b",
+		"=1+1": "'=1+1", "@SUM(A1)": "'@SUM(A1)", spaces(1) + "=1": "' =1", "+1": "'+1", "-1": "'-1", "\t=1": `\t=1`,
+		"a,\"b\"\n=1": `a,"b"\n=1`, "a-b": "a-b",
 	} {
 		records, err := csv.NewReader(strings.NewReader(timelineIn(t, "csv", []report.Action{{Operation: operation}}))).ReadAll()
 		if err != nil || len(records) != 2 || records[1][10] != want {

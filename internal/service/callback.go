@@ -26,40 +26,40 @@ var (
 
 const (
 	maxPathBytes = 4096
-	// longestHold is how long a writer is kept waiting for the history.
-	longestHold = 25 * time.Millisecond
+	// maxWriterWait is how long a writer is kept waiting for the history.
+	maxWriterWait = 25 * time.Millisecond
 )
 
-// callbackTarget is what a job accepts callbacks by.
+// callbackTarget is the key and the paths for which a job accepts callbacks.
 type callbackTarget struct {
 	key [sha256.Size]byte
 	audit.Coverage
 }
 
-// Callback takes Hudi's HoodieWriteCommitCallbackMessage, and returns when the table is in the queue. The writer waits
-// for the answer, so if the history is slow or away, Callback returns after longestHold and the table follows.
+// Callback takes Hudi's HoodieWriteCommitCallbackMessage, and returns when the table is in the queue. The writer waits for
+// the reply, so if the history is slow or down, Callback returns after maxWriterWait and the table is queued later.
 func (s *Service) Callback(key string, body io.Reader) error {
 	path, tables, err := s.accept(key, body)
 	if err != nil {
-		if s.refusals.rare(err) {
+		if s.refusals.shouldLog(err) {
 			s.log.Warn("callback refused", "error", err, "path", path)
 		}
 		return err
 	}
-	written, err := s.heard.add(tables)
+	written, err := s.inbox.add(tables)
 	if err != nil {
 		return err
 	}
 	select {
 	case <-written:
-	case <-time.After(longestHold):
+	case <-time.After(maxWriterWait):
 	}
 	return nil
 }
 
-// accept returns the table as each job that has it spells it, and the path for the log if it got as far as that. It reads no body
-// without a good key, and none beyond basePath.
-func (s *Service) accept(key string, body io.Reader) (path string, tables []subject, err error) {
+// accept returns the table as each of its jobs spells it, and the path for the log, if known. It reads the body only if
+// the key is right, and only up to basePath.
+func (s *Service) accept(key string, body io.Reader) (path string, tables []jobTable, err error) {
 	given := sha256.Sum256([]byte(strings.TrimSpace(key)))
 	var jobs []*job
 	for _, j := range s.options.Folder.current.Load().jobs {
@@ -80,7 +80,7 @@ func (s *Service) accept(key string, body io.Reader) (path string, tables []subj
 			path = "<hidden>"
 		}
 		if table, covered := j.callback.Covers(at); covered {
-			tables = append(tables, subject{j.Name, table.String()})
+			tables = append(tables, jobTable{j.Name, table.String()})
 		}
 	}
 	if tables == nil {
@@ -95,8 +95,8 @@ type refusals struct {
 	logged map[error]time.Time
 }
 
-// rare is true once a minute for each reason.
-func (r *refusals) rare(reason error) bool {
+// shouldLog is true once a minute for each reason.
+func (r *refusals) shouldLog(reason error) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if time.Since(r.logged[reason]) < time.Minute {
@@ -136,7 +136,7 @@ func basePath(body io.Reader) (storage.Location, error) {
 	return storage.Location{}, ErrBadCallback
 }
 
-// plainPath refuses a path that this process's own folder would complete, and one that no writer has.
+// plainPath refuses a relative path, an overlong one, and one with control characters.
 func plainPath(text string) bool {
 	scheme, _, isURL := strings.Cut(text, ":/")
 	return len(text) <= maxPathBytes && !strings.ContainsFunc(text, unicode.IsControl) &&

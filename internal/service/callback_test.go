@@ -58,7 +58,7 @@ func TestABurstBecomesOneRunPerTable(t *testing.T) {
 	})
 }
 
-func TestCommitsThatNeverPauseAreAnswered(t *testing.T) {
+func TestCommitsThatNeverPauseStillStartARun(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.job("lake", callbackLines...)
 		p := r.start()
@@ -91,7 +91,7 @@ func TestACallbackOutlivesAnOutageAndAStop(t *testing.T) {
 		p, began := r.start(), time.Now()
 		r.exec(`ALTER TABLE doctor_queue RENAME TO gone`)
 		must(t, errors.Join(p.commit(r.path("lake/orders")), p.commit(r.path("lake/orders"))))
-		if waited := time.Since(began); waited > 2*longestHold {
+		if waited := time.Since(began); waited > 2*maxWriterWait {
 			t.Errorf("the writer waited %v for a history that is away", waited)
 		}
 		r.exec(`ALTER TABLE gone RENAME TO doctor_queue`)
@@ -111,7 +111,7 @@ func TestCallbacksThatAreRefused(t *testing.T) {
 		must(t, err)
 		log := &recorder{}
 		s, lake := New(Options{Folder: folder, Log: slog.New(log)}), r.path("lake")
-		for _, key := range []string{"", hudisCallbackKey, testKey + "x"} {
+		for _, key := range []string{"", defaultCallbackKey, testKey + "x"} {
 			if err := s.Callback(key, iotest.ErrReader(io.ErrClosedPipe)); !errors.Is(err, ErrBadKey) {
 				t.Errorf("the key %q gives %v", key, err)
 			}
@@ -119,10 +119,12 @@ func TestCallbacksThatAreRefused(t *testing.T) {
 		for want, bodies := range map[error][]string{
 			ErrNoTable: {
 				message(lake + "2/orders"), message(lake + "3/orders"), message(lake + "/../jobs"), message(r.dir), message(lake + "/staging/orders"),
-				message(lake + "/orders/.hoodie/metadata"), message("s3://bucket/named/below"), message("s3://bucket/named/../other"), message("hdfs://nn" + lake),
+				message(lake + "/orders/.hoodie/metadata"), message("s3://bucket/named/below"), message("s3://bucket/named/../other"),
+				message("hdfs://nn" + lake),
 			},
 			ErrBadCallback: {
-				"", "[]", "{}", `{"basePath":7}`, `{"x":{"basePath":"/a"}}`, `{"basePath":"/cut`, message(""), message("lake/orders"), message("./a:/b"),
+				"", "[]", "{}", `{"basePath":7}`, `{"x":{"basePath":"/a"}}`, `{"basePath":"/cut`, message(""),
+				message("lake/orders"), message("./a:/b"),
 				message(lake + "/a\x00"), message("file://" + filepath.ToSlash(lake) + "/a%00"), message(lake + strings.Repeat("/a", maxPathBytes)),
 			},
 		} {
@@ -136,7 +138,7 @@ func TestCallbacksThatAreRefused(t *testing.T) {
 
 		endless := io.MultiReader(strings.NewReader(`{"basePath":"s3a://bucket/named/","hoodieWriteStat":[`), iotest.ErrReader(io.ErrClosedPipe))
 		must(t, s.Callback(testKey, endless))
-		if heard, _ := s.heard.takeAll(); len(heard) != 1 || heard[0] != (subject{"lake", "s3://bucket/named"}) {
+		if heard, _ := s.inbox.takeAll(); len(heard) != 1 || heard[0] != (jobTable{"lake", "s3://bucket/named"}) {
 			t.Errorf("heard of %v", heard)
 		}
 	})
@@ -170,7 +172,9 @@ func TestACallbackReadsOnlyWhatASearchWouldFind(t *testing.T) {
 				paths[task.Properties[execution.PropertyPath]]++
 			}
 		}
-		same(t, "the paths of both runs", paths, map[string]int{r.path("front/aliased"): 2, r.path("front/mount/linked"): 2, r.path("front/orders"): 1})
+		same(t, "the paths of both runs", paths, map[string]int{
+			r.path("front/aliased"): 2, r.path("front/mount/linked"): 2, r.path("front/orders"): 1,
+		})
 	})
 }
 
@@ -205,7 +209,9 @@ func TestCapturedCallbacks(t *testing.T) {
 
 // FuzzCallback checks that whatever is accepted lies under the job's root.
 func FuzzCallback(f *testing.F) {
-	for _, path := range []string{"s3://lake/sales/orders", "s3a://id:se/cret@lake/sales/a/../b", "s3://lake/sales/../hr", "file:///lake/%2e%2e", "/lake"} {
+	for _, path := range []string{
+		"s3://lake/sales/orders", "s3a://id:se/cret@lake/sales/a/../b", "s3://lake/sales/../hr", "file:///lake/%2e%2e", "/lake",
+	} {
 		f.Add(message(path))
 	}
 	dir := f.TempDir()

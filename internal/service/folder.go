@@ -16,7 +16,7 @@ import (
 	"hudidoctor/internal/settings"
 )
 
-// rereadInterval is for what no stamp shows, such as a new master password.
+// rereadInterval catches the changes that no fingerprint shows, such as a new master password.
 const rereadInterval = time.Minute
 
 // Folder is a folder of job files that is read again when it changes.
@@ -26,7 +26,7 @@ type Folder struct {
 
 	// Only reload uses these.
 	logged     *jobSet
-	read, seen string // the stamps of what was last read, and of what was there a tick ago
+	read, seen string // the fingerprints of what was last read, and of what was there a tick ago
 	readAt     time.Time
 	revisions  int
 }
@@ -43,7 +43,7 @@ type jobSet struct {
 
 // OpenFolder reads the jobs below dir. It fails, with a *settings.Error, only for what would break every job.
 func OpenFolder(dir string) (*Folder, error) {
-	f := &Folder{dir: dir, read: jobfile.Stamp(dir), readAt: time.Now(), logged: &jobSet{}}
+	f := &Folder{dir: dir, read: jobfile.Fingerprint(dir), readAt: time.Now(), logged: &jobSet{}}
 	set, err := f.load(f.logged)
 	if err != nil {
 		return nil, settings.Errorf("%w", err)
@@ -55,26 +55,26 @@ func OpenFolder(dir string) (*Folder, error) {
 // Root returns the values that hold for all jobs.
 func (f *Folder) Root() jobfile.Values { return f.current.Load().root }
 
-// reload reads the files once a change has lasted for a tick, so that it takes no file that is half written, and none
-// for removed that is being replaced. It reports whether it read them.
+// reload reads the files once a change has lasted for a tick, so that it sees no half-written file, and does not take one
+// that is being replaced for removed. It reports whether it read them.
 func (f *Folder) reload(log *slog.Logger) bool {
 	defer func() { f.logChanges(log) }()
 	old := f.current.Load()
-	stamp := jobfile.Stamp(f.dir, old.mutes()...)
-	steady := stamp == f.seen
-	f.seen = stamp
-	if !steady || stamp == f.read && time.Since(f.readAt) < rereadInterval {
+	fingerprint := jobfile.Fingerprint(f.dir, old.mutes()...)
+	steady := fingerprint == f.seen
+	f.seen = fingerprint
+	if !steady || fingerprint == f.read && time.Since(f.readAt) < rereadInterval {
 		return false
 	}
 	set, err := f.load(old)
-	if jobfile.Stamp(f.dir, old.mutes()...) != stamp {
+	if jobfile.Fingerprint(f.dir, old.mutes()...) != fingerprint {
 		return false
 	}
 	if err != nil {
 		set = &jobSet{jobs: map[string]*job{}, root: old.root, broker: old.broker, retention: old.retention}
 		set.addBroken(jobfile.Broken{File: f.dir, Err: err}, old)
 	}
-	f.read, f.readAt = stamp, time.Now()
+	f.read, f.readAt = fingerprint, time.Now()
 	f.current.Store(set)
 	return true
 }
@@ -107,7 +107,7 @@ func (f *Folder) load(old *jobSet) (*jobSet, error) {
 			files.Broken = append(files.Broken, jobfile.Broken{File: file.File, Name: file.Name, Err: err})
 			continue
 		}
-		j.plan = j.plan.For(audit.Reader{}, set.retention)
+		j.plan = j.plan.For(audit.Audience{}, set.retention)
 		if before := old.jobs[j.Name]; before != nil && sameValues(before.Values, j.Values) {
 			j.revision = before.revision
 		} else {
@@ -188,7 +188,8 @@ func (f *Folder) logChanges(log *slog.Logger) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(set.jobs)) {
-		if j, before := set.jobs[name], old.jobs[name]; before == nil || before.revision != j.revision || before.broken != nil && j.broken == nil {
+		if j, before := set.jobs[name], old.jobs[name]; before == nil || before.revision != j.revision ||
+			before.broken != nil && j.broken == nil {
 			log.Info("job loaded", "job", name, "file", j.File)
 		}
 	}

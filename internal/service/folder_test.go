@@ -121,7 +121,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 			"trigger.min.interval=5":     "trigger.min.interval: it is not a length of time",
 			"trigger.datasets=db.orders": "trigger.datasets: it needs trigger.stomp.url",
 			"trigger.callback=true":      "trigger.callback: it needs " + keyCallbackKey,
-			"trigger.callback=true\n" + keyCallbackKey + "=" + hudisCallbackKey: "trigger.callback: " + keyCallbackKey + " is Hudi's default",
+			"trigger.callback=true\n" + keyCallbackKey + "=" + defaultCallbackKey: "trigger.callback: " + keyCallbackKey + " is Hudi's default",
 		} {
 			r.job("lake", lines)
 			folder, err := OpenFolder(r.path("jobs"))

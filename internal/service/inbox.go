@@ -21,15 +21,15 @@ type inbox struct {
 	filled chan struct{} // has a value while there may be tables
 
 	mu      sync.Mutex
-	tables  map[subject]bool
+	tables  map[jobTable]bool
 	written chan struct{} // closed when the write of these tables has ended
 }
 
 func newInbox() *inbox {
-	return &inbox{filled: make(chan struct{}, 1), tables: map[subject]bool{}, written: make(chan struct{})}
+	return &inbox{filled: make(chan struct{}, 1), tables: map[jobTable]bool{}, written: make(chan struct{})}
 }
 
-func (b *inbox) add(tables []subject) (written <-chan struct{}, err error) {
+func (b *inbox) add(tables []jobTable) (written <-chan struct{}, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	defer signal(b.filled)
@@ -43,11 +43,11 @@ func (b *inbox) add(tables []subject) (written <-chan struct{}, err error) {
 }
 
 // takeAll empties the inbox. The caller closes written.
-func (b *inbox) takeAll() (tables []subject, written chan struct{}) {
+func (b *inbox) takeAll() (tables []jobTable, written chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	tables, written = slices.Collect(maps.Keys(b.tables)), b.written
-	b.tables, b.written = map[subject]bool{}, make(chan struct{})
+	b.tables, b.written = map[jobTable]bool{}, make(chan struct{})
 	return tables, written
 }
 
@@ -56,7 +56,7 @@ func (s *Service) emptyInbox(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-		case <-s.heard.filled:
+		case <-s.inbox.filled:
 		}
 		began, rest := time.Now(), tick
 		if s.queueCallbacks(ctx) == nil {
@@ -67,23 +67,23 @@ func (s *Service) emptyInbox(ctx context.Context) {
 		case <-time.After(rest):
 		}
 	}
-	_ = s.queueCallbacks(ctx) // the board has logged it
+	_ = s.queueCallbacks(ctx) // the tracker has logged it
 }
 
 func (s *Service) queueCallbacks(ctx context.Context) (err error) {
-	heard, written := s.heard.takeAll()
+	tables, written := s.inbox.takeAll()
 	defer close(written)
-	if len(heard) == 0 {
+	if len(tables) == 0 {
 		return nil
 	}
-	triggers := make([]history.Trigger, len(heard))
-	for i, h := range heard {
+	triggers := make([]history.Trigger, len(tables))
+	for i, h := range tables {
 		triggers[i] = history.Trigger{Job: h.job, Kind: history.ByCallback, Table: h.table}
 	}
-	regardless(ctx, func(ctx context.Context) { err = s.options.History.Enqueue(ctx, triggers...) })
-	s.board.report("callbacks", err)
+	evenAfterStop(ctx, func(ctx context.Context) { err = s.options.History.Enqueue(ctx, triggers...) })
+	s.tracker.report("callbacks", err)
 	if err != nil {
-		_, _ = s.heard.add(heard) // if the inbox has filled up meanwhile, there is no other place
+		_, _ = s.inbox.add(tables) // if the inbox has filled up meanwhile, there is no other place
 	}
 	return err
 }

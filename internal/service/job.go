@@ -23,7 +23,7 @@ const (
 	// keyCallbackKey is the writer's own setting, so that the same line serves in both places.
 	keyCallbackKey = "hoodie.write.commit.callback.http.api.key"
 
-	hudisCallbackKey   = "hudi_write_commit_http_callback"
+	defaultCallbackKey = "hudi_write_commit_http_callback"
 	defaultMinInterval = 5 * time.Minute
 )
 
@@ -83,7 +83,7 @@ func withTriggers(file *jobfile.Job, plan *audit.Plan) (j *job, err error) {
 		switch key := file.Writer[keyCallbackKey]; key {
 		case "":
 			return nil, values[keyCallback].Error(fmt.Errorf("it needs %s, set to the same secret as in the writer", keyCallbackKey))
-		case hudisCallbackKey:
+		case defaultCallbackKey:
 			return nil, values[keyCallback].Error(fmt.Errorf("%s is Hudi's default, which everyone knows: choose a secret", keyCallbackKey))
 		default:
 			j.callback = &callbackTarget{sha256.Sum256([]byte(key)), j.plan.Coverage()}
@@ -95,8 +95,8 @@ func withTriggers(file *jobfile.Job, plan *audit.Plan) (j *job, err error) {
 // runsAtLoad reports whether nothing else would ever start the job.
 func (j *job) runsAtLoad() bool { return j.schedule == nil && j.rule == nil && j.callback == nil }
 
-// timetable is the same text for as long as the job fires at the same times.
-func (j *job) timetable() string {
+// scheduleKey stays the same for as long as the job fires at the same times.
+func (j *job) scheduleKey() string {
 	if j.schedule == nil {
 		return ""
 	}

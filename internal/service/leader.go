@@ -19,17 +19,17 @@ const (
 
 // lead does the leader's work until ctx ends or the lease is lost. A stop lets the runs finish, and a loss does not.
 func (s *Service) lead(ctx context.Context, lease *history.Lease) {
-	defer regardless(ctx, lease.Release)
+	defer evenAfterStop(ctx, lease.Release)
 	firings, err := lease.Store.Firings(ctx)
 	if err == nil {
 		err = errors.Join(lease.Store.FailCrashed(ctx), s.options.Catalog.Refresh(ctx))
 	}
-	s.board.report("lease", err)
+	s.tracker.report("lease", err)
 	if err != nil {
 		return
 	}
-	s.board.setRole(true, s.options.Name)
-	defer s.board.resign()
+	s.tracker.setRole(true, s.options.Name)
+	defer s.tracker.stepDown()
 
 	held, lose := context.WithCancel(context.WithoutCancel(ctx))
 	active, stop := context.WithCancel(ctx)
@@ -45,7 +45,7 @@ func (s *Service) lead(ctx context.Context, lease *history.Lease) {
 	})
 	helpers.Go(func() { s.followMetastore(active, lease.Store) })
 	helpers.Go(func() {
-		every(active, sweepInterval, func() { s.board.report("crashed runs", lease.Store.FailCrashed(active)) })
+		every(active, sweepInterval, func() { s.tracker.report("crashed runs", lease.Store.FailCrashed(active)) })
 	})
 	helpers.Go(func() {
 		every(active, pruneInterval, func() {
@@ -86,15 +86,15 @@ func (s *Service) renew(ctx context.Context, lease *history.Lease) error {
 		switch err := lease.Renew(ctx); {
 		case ctx.Err() != nil:
 			return nil
-		case errors.Is(err, history.ErrDeposed):
-			return history.ErrDeposed
+		case errors.Is(err, history.ErrLeaseLost):
+			return history.ErrLeaseLost
 		case err != nil && time.Since(renewed) > s.options.Lease:
 			return fmt.Errorf("it could not be renewed in time: %w", err)
 		case err == nil:
 			renewed = time.Now()
 			fallthrough
 		default:
-			s.board.report("lease", err)
+			s.tracker.report("lease", err)
 		}
 	}
 }

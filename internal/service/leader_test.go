@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// exec goes round the store.
+// exec runs SQL directly, without the store.
 func (r *rig) exec(statement string) {
 	db, err := sql.Open("sqlite", r.path("history.db"))
 	must(r.t, err)

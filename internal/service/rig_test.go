@@ -81,7 +81,8 @@ func (r *rig) job(file string, lines ...string) {
 }
 
 func (r *rig) table(name string) {
-	r.write("lake/"+name+"/.hoodie/hoodie.properties", "hoodie.table.name="+filepath.Base(name), "hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6",
+	r.write("lake/"+name+"/.hoodie/hoodie.properties", "hoodie.table.name="+filepath.Base(name),
+		"hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6",
 		fmt.Sprint("hoodie.table.checksum=", crc32.ChecksumIEEE([]byte("."+filepath.Base(name)))))
 }
 
@@ -127,7 +128,9 @@ func (r *rig) start(changes ...func(*Options)) *process {
 	folder, err := OpenFolder(r.path("jobs"))
 	must(r.t, err)
 	p := &process{recorder: &recorder{delays: map[string]time.Duration{}}, t: r.t}
-	o := Options{Folder: folder, History: r.open(), Log: slog.New(p.recorder), Name: "first", Lease: time.Hour, StopTimeout: time.Minute, MaxRuns: 8}
+	o := Options{
+		Folder: folder, History: r.open(), Log: slog.New(p.recorder), Name: "first", Lease: time.Hour, StopTimeout: time.Minute, MaxRuns: 8,
+	}
 	o.Catalog, err = catalog.Open(r.t.Context(), o.History)
 	must(r.t, err)
 	for _, change := range changes {
@@ -195,8 +198,8 @@ func (r *recorder) slowRuns(d time.Duration) {
 	r.delays["run started"] = d
 }
 
-func (r *recorder) logged(part string) (times int) {
+func (r *recorder) logged(component string) (times int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return strings.Count(strings.Join(r.lines, "\n"), part)
+	return strings.Count(strings.Join(r.lines, "\n"), component)
 }

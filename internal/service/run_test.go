@@ -46,9 +46,10 @@ func TestARunOnOneTableLeavesTheOthersAlone(t *testing.T) {
 }
 
 // A run whose webhook fails is not what the next one is compared with, and yet the catalog has its findings.
-func TestAnUnreadableTableKeepsFindingsThatWereNeverTold(t *testing.T) {
+func TestAnUnreadableTableKeepsFindingsThatWereNeverPosted(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		r.write("lake/orders/.hoodie/hoodie.properties", "hoodie.table.name=orders", "hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6", "hoodie.table.checksum=1")
+		r.write("lake/orders/.hoodie/hoodie.properties", "hoodie.table.name=orders", "hoodie.table.type=COPY_ON_WRITE",
+			"hoodie.table.version=6", "hoodie.table.checksum=1")
 		r.write("jobs/lake.job", "job.name=lake", "audit.tables=${lake}/orders")
 		r.exec(`CREATE TRIGGER untold BEFORE INSERT ON doctor_standings BEGIN SELECT RAISE(ABORT, 'not told'); END`)
 		p := r.start()

@@ -23,14 +23,14 @@ type scheduler struct {
 	*Service
 	store *history.Store // under the lease
 
-	firings map[string]history.Firing // as in the history
-	kept    []string                  // the jobs that the catalog was last told of; nil if it must be told
-	pacer   pacer
-	running map[string]bool
-	started map[string]time.Time // of each job's last run
-	retries map[string]retry
-	auditor *audit.Auditor
-	ended   chan ending
+	firings     map[string]history.Firing // as in the history
+	catalogJobs []string                  // the jobs last given to Catalog.Keep; nil if it must be called again
+	debouncer   debouncer
+	running     map[string]bool
+	started     map[string]time.Time // of each job's last run
+	retries     map[string]retry
+	auditor     *audit.Auditor
+	ended       chan runResult
 }
 
 type retry struct {
@@ -40,9 +40,9 @@ type retry struct {
 
 func newScheduler(s *Service, store *history.Store, firings map[string]history.Firing) *scheduler {
 	return &scheduler{
-		Service: s, store: store, firings: firings, pacer: pacer{}, ended: make(chan ending),
+		Service: s, store: store, firings: firings, debouncer: debouncer{}, ended: make(chan runResult),
 		running: map[string]bool{}, started: map[string]time.Time{}, retries: map[string]retry{},
-		auditor: &audit.Auditor{History: store, Parallel: s.options.Parallel, Tell: func(line string) { s.log.Info("report", "note", line) }},
+		auditor: &audit.Auditor{History: store, Parallel: s.options.Parallel, Log: func(line string) { s.log.Info("report", "note", line) }},
 	}
 }
 
@@ -51,7 +51,7 @@ func (s *scheduler) run(active, held context.Context) {
 	runs, cancel := context.WithCancel(held)
 	defer cancel()
 	for active.Err() == nil {
-		s.board.report("scheduler", s.step(active, runs))
+		s.tracker.report("scheduler", s.step(active, runs))
 		select {
 		case <-active.Done():
 		case <-s.woken:
@@ -78,16 +78,16 @@ func (s *scheduler) step(ctx, runs context.Context) error {
 	if err != nil || s.options.Folder.current.Load() != set { // the queue may have triggers of jobs that are newer than the set
 		return err
 	}
-	queue, stale := s.sift(set, queue)
+	queue, stale := s.splitStale(set, queue)
 	s.dispatch(runs, set, queue)
 	if len(stale) > 0 {
 		err = s.store.Dequeue(ctx, stale)
 	}
-	if names, all := set.names(); all && (s.kept == nil || !slices.Equal(names, s.kept)) {
+	if names, all := set.names(); all && (s.catalogJobs == nil || !slices.Equal(names, s.catalogJobs)) {
 		if err := s.options.Catalog.Keep(ctx, s.store, names); err != nil {
 			return err
 		}
-		s.kept = append([]string{}, names...)
+		s.catalogJobs = append([]string{}, names...)
 	}
 	return errors.Join(err, ctx.Err())
 }
@@ -96,16 +96,16 @@ func (s *scheduler) done(j *job) bool { return j.once && s.firings[j.Name].Done 
 
 // fire queues each job whose time has come, once, however many firings it has missed.
 func (s *scheduler) fire(ctx context.Context, set *jobSet, now time.Time) error {
-	changed := s.forgotten(set)
+	changed := s.removedJobs(set)
 	var triggers []history.Trigger
 	for _, name := range slices.Sorted(maps.Keys(set.jobs)) {
 		j, f := set.jobs[name], s.firings[name]
 		if j.once && s.running[name] {
 			continue // the run is about to mark it as done
 		}
-		// A mark in the future was made by a clock that was wrong. After a smaller correction nothing fires twice.
-		if f.Since == 0 || f.Schedule != j.timetable() || f.Done && !j.once || f.Since > now.Add(time.Hour).UnixMilli() {
-			f = history.Firing{Schedule: j.timetable(), Since: now.UnixMilli(), Done: f.Done && j.once && f.Schedule == j.timetable()}
+		// A Since far in the future came from a wrong clock. After a smaller correction of the clock nothing fires twice.
+		if f.Since == 0 || f.Schedule != j.scheduleKey() || f.Done && !j.once || f.Since > now.Add(time.Hour).UnixMilli() {
+			f = history.Firing{Schedule: j.scheduleKey(), Since: now.UnixMilli(), Done: f.Done && j.once && f.Schedule == j.scheduleKey()}
 		}
 		switch next := j.next(time.UnixMilli(f.Since)); {
 		case f.Done:
@@ -133,9 +133,9 @@ func (s *scheduler) fire(ctx context.Context, set *jobSet, now time.Time) error 
 	return nil
 }
 
-// forgotten returns a zero Firing for each job that is gone, so that it has missed nothing if it comes back. That a job
-// has run once is remembered even so.
-func (s *scheduler) forgotten(set *jobSet) map[string]history.Firing {
+// removedJobs returns a zero Firing for each job that is gone, so that it makes up no firings if it comes back. A run-once
+// job that is done is not forgotten.
+func (s *scheduler) removedJobs(set *jobSet) map[string]history.Firing {
 	gone := map[string]history.Firing{}
 	names, all := set.names()
 	for name, f := range s.firings {
@@ -146,8 +146,9 @@ func (s *scheduler) forgotten(set *jobSet) map[string]history.Firing {
 	return gone
 }
 
-// sift sorts out the triggers that no run will answer. Those of a broken job are in neither list: they wait for its repair.
-func (s *scheduler) sift(set *jobSet, queue []history.Trigger) (live, stale []history.Trigger) {
+// splitStale separates the triggers that no run will handle. Those of a broken job are in neither list: they wait until it
+// is fixed.
+func (s *scheduler) splitStale(set *jobSet, queue []history.Trigger) (live, stale []history.Trigger) {
 	names, all := set.names()
 	for _, t := range queue {
 		_, there := slices.BinarySearch(names, t.Job)
@@ -164,24 +165,26 @@ func (s *scheduler) sift(set *jobSet, queue []history.Trigger) (live, stale []hi
 // dispatch starts the jobs that are due, those first that have not run for longest.
 func (s *scheduler) dispatch(runs context.Context, set *jobSet, queue []history.Trigger) {
 	now := time.Now()
-	s.pacer.observe(queue, now)
+	s.debouncer.observe(queue, now)
 	byJob := map[string][]history.Trigger{}
 	for _, t := range queue {
 		byJob[t.Job] = append(byJob[t.Job], t)
 	}
-	order := slices.SortedFunc(maps.Keys(byJob), func(a, b string) int { return cmp.Or(s.started[a].Compare(s.started[b]), cmp.Compare(a, b)) })
+	order := slices.SortedFunc(maps.Keys(byJob), func(a, b string) int {
+		return cmp.Or(s.started[a].Compare(s.started[b]), cmp.Compare(a, b))
+	})
 	for _, name := range order {
 		if s.running[name] || len(s.running) >= s.options.MaxRuns || !reached(now, s.retries[name].at) {
 			continue
 		}
 		j := set.jobs[name]
-		if due := s.pacer.take(byJob[name], j.minInterval, now); len(due) > 0 {
+		if due := s.debouncer.take(byJob[name], j.minInterval, now); len(due) > 0 {
 			s.start(runs, j, due)
 		}
 	}
-	plans := make(map[string]outlook, len(set.jobs))
+	queues := make(map[string]queueState, len(set.jobs))
 	for name, j := range set.jobs {
-		plans[name] = outlook{done: s.done(j), queued: len(byJob[name])}
+		queues[name] = queueState{done: s.done(j), queued: len(byJob[name])}
 	}
-	s.board.setOutlook(plans)
+	s.tracker.setQueues(queues)
 }

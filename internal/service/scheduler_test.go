@@ -27,7 +27,8 @@ func TestSchedules(t *testing.T) {
 		same(t, "the count of runs", p.Jobs()[3].Stats.Succeeded, 3)
 		same(t, "the catalog", p.tables(), []string{"orders"})
 
-		if off, absent := p.Start(t.Context(), "off"), p.Start(t.Context(), "absent"); !errors.Is(off, ErrNotRunnable) || !errors.Is(absent, ErrNoJob) {
+		if off, absent := p.Start(t.Context(), "off"), p.Start(t.Context(), "absent"); !errors.Is(off, ErrNotRunnable) ||
+			!errors.Is(absent, ErrNoJob) {
 			t.Errorf("starting a disabled job gives %v, and an unknown one %v", off, absent)
 		}
 	})
@@ -85,7 +86,7 @@ func TestClockChanges(t *testing.T) {
 	})
 }
 
-func TestAMarkFromAWrongClockIsDropped(t *testing.T) {
+func TestAFiringTimeFromAWrongClockIsDropped(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.job("lake", "job.schedule=5 * * * * ?")
 		wrong := history.Firing{Schedule: "5 * * * * ? in UTC", Since: time.Now().AddDate(30, 0, 0).UnixMilli()}

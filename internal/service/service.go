@@ -1,10 +1,10 @@
-// Package service is the inside of hudi-doctor serve: it runs the jobs of a folder on schedules and events.
+// Package service implements hudi-doctor serve: it runs the jobs of a folder on schedules and events.
 //
 //	schedule, load ─┐
 //	Start, Callback ├─> queue in the history ─> scheduler ─> audit ─> history, catalog, webhook
 //	metastore ──────┘
 //
-// Every run answers triggers in the queue, which leave it in the transaction that records the run's success. So a
+// Every run handles triggers in the queue, which leave it in the transaction that records the run's success. So a
 // process may die at any point. Several may share a history: all of them queue, and the one with the lease runs jobs.
 package service
 
@@ -31,7 +31,7 @@ type Options struct {
 	History *history.Store
 	Catalog *catalog.Catalog
 	Log     *slog.Logger
-	// Name tells people which process holds the lease.
+	// Name identifies this process as the holder of the lease.
 	Name string
 	// Lease is how long a standby waits for a leader that hangs.
 	Lease time.Duration
@@ -46,9 +46,9 @@ type Service struct {
 	options  Options
 	log      *slog.Logger
 	woken    chan struct{}
-	heard    *inbox
+	inbox    *inbox
 	refusals refusals
-	board    *board
+	tracker  *tracker
 	listener atomic.Pointer[metastore.Listener]
 	reader   audit.Auditor  // for bundles
 	loaded   map[string]int // the revision of each job that has been queued at its load; only the leader uses it
@@ -57,7 +57,7 @@ type Service struct {
 // New returns a service that does nothing until Run.
 func New(o Options) *Service {
 	return &Service{
-		options: o, log: o.Log, woken: make(chan struct{}, 1), heard: newInbox(), board: newBoard(o.Log),
+		options: o, log: o.Log, woken: make(chan struct{}, 1), inbox: newInbox(), tracker: newTracker(o.Log),
 		refusals: refusals{logged: map[error]time.Time{}}, loaded: map[string]int{},
 	}
 }
@@ -71,22 +71,22 @@ func (s *Service) Run(ctx context.Context) {
 
 	candidate := &history.Candidate{Store: s.options.History, Name: s.options.Name, Term: s.options.Lease}
 	every(ctx, min(tick, s.options.Lease/4), func() {
-		lease, err := candidate.Campaign(ctx)
+		lease, err := candidate.TryAcquire(ctx)
 		if lease != nil {
 			s.lead(ctx, lease)
 			return
 		}
 		if err == nil {
-			s.board.setRole(false, candidate.Holder())
+			s.tracker.setRole(false, candidate.Holder())
 			err = s.options.Catalog.Refresh(ctx)
 		}
-		s.board.report("lease", err)
+		s.tracker.report("lease", err)
 	})
 	helpers.Wait()
 }
 
-// regardless makes a write that a stop must not cut off, and that must not hold up a stop for long.
-func regardless(ctx context.Context, write func(context.Context)) {
+// evenAfterStop makes a write that a stop must not cancel. A timeout keeps it from delaying the stop for long.
+func evenAfterStop(ctx context.Context, write func(context.Context)) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer cancel()
 	write(ctx)
@@ -107,7 +107,7 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 
 func (s *Service) wake() { signal(s.woken) }
 
-// signal leaves a value in a channel that has room for one, unless one is there.
+// signal sends to a channel with a buffer of one, unless it is full.
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -61,28 +61,28 @@ type Stats struct {
 	LastSuccess       time.Time
 }
 
-// Status returns the present one.
+// Status returns the current status.
 func (s *Service) Status() Status {
-	status := s.board.status()
+	status := s.tracker.status()
 	if listener := s.listener.Load(); listener != nil {
 		status.Broker = new(listener.State())
 	}
 	return status
 }
 
-// Jobs returns them in the order of their names.
+// Jobs returns the jobs, sorted by name.
 func (s *Service) Jobs() []Job {
 	set, now := s.options.Folder.current.Load(), time.Now()
 	all := slices.Clone(set.idle)
 	for _, j := range set.jobs {
-		all = append(all, j.describe(s.board.activity(j.Name), now))
+		all = append(all, j.describe(s.tracker.activity(j.Name), now))
 	}
 	slices.SortFunc(all, func(a, b Job) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.File, b.File)) })
 	return all
 }
 
 func (j *job) describe(a activity, now time.Time) Job {
-	shown := j.Harmless()
+	shown := j.SafeToShow()
 	d := Job{
 		Name: j.Name, Group: shown["job.group"], File: j.File, Schedule: shown[keySchedule], Timezone: shown[keyTimezone],
 		State: Waiting, Queued: a.queued, Last: a.last, Stats: a.stats, Description: j.plan.Description(),
@@ -109,7 +109,7 @@ func (j *job) describe(a activity, now time.Time) Job {
 		d.Next = j.next(now)
 	}
 	switch {
-	case a.answering > 0:
+	case a.handling > 0:
 		d.State = Running
 	case a.queued > 0:
 		d.State = Queued

@@ -7,11 +7,13 @@ import (
 )
 
 // catalogTables hold what package catalog keeps. name_key is the digest of a table's name in the catalog. The row of a
-// deleted table stays, to tell of the deletion.
+// deleted table stays, so that followers learn of the deletion.
 var catalogTables = []string{
-	`CREATE TABLE IF NOT EXISTS doctor_catalog_head (id INT NOT NULL PRIMARY KEY, catalog_id VARCHAR(32) NOT NULL, revision BIGINT NOT NULL) {options}`,
+	`CREATE TABLE IF NOT EXISTS doctor_catalog_head (
+		id INT NOT NULL PRIMARY KEY, catalog_id VARCHAR(32) NOT NULL, revision BIGINT NOT NULL) {options}`,
 	`REPLACE INTO doctor_catalog_head VALUES (1, '', 0)`,
-	`CREATE TABLE IF NOT EXISTS doctor_catalog (name_key CHAR(32) NOT NULL PRIMARY KEY, revision BIGINT NOT NULL, entry MEDIUMTEXT NOT NULL) {options}`,
+	`CREATE TABLE IF NOT EXISTS doctor_catalog (
+		name_key CHAR(32) NOT NULL PRIMARY KEY, revision BIGINT NOT NULL, entry MEDIUMTEXT NOT NULL) {options}`,
 	`CREATE INDEX catalog_by_revision ON doctor_catalog (revision)`,
 	trendsTable,
 }
@@ -44,8 +46,8 @@ func (s *Store) WriteCatalog(ctx context.Context, from, to CatalogHead, w Catalo
 		rows = append(rows, []any{digest(row.Name), to.Revision, row.Entry})
 	}
 	return s.failure("write to", s.write(ctx, func(db session) error {
-		result, err := db.ExecContext(ctx, `UPDATE doctor_catalog_head SET catalog_id = ?, revision = ? WHERE id = 1 AND catalog_id = ? AND revision = ?`,
-			to.ID, to.Revision, from.ID, from.Revision)
+		const update = `UPDATE doctor_catalog_head SET catalog_id = ?, revision = ? WHERE id = 1 AND catalog_id = ? AND revision = ?`
+		result, err := db.ExecContext(ctx, update, to.ID, to.Revision, from.ID, from.Revision)
 		if err != nil {
 			return err
 		}
@@ -81,25 +83,26 @@ func (s *Store) ReadCatalog(ctx context.Context, after CatalogHead) (head Catalo
 	return head, entries, all, s.failure("read", err)
 }
 
-// TaskMark says which task read a table, and when it began.
-type TaskMark struct {
+// TaskRef says which task read a table, and when it began.
+type TaskRef struct {
 	TaskID    string
 	StartTime int64
 }
 
-// TaskMarks returns the marks of a run's tasks, by the masked paths that were asked for.
-func (s *Store) TaskMarks(ctx context.Context, jobID string, paths []string) (map[string]TaskMark, error) {
-	byKey, found := make(map[string]string, len(paths)), make(map[string]TaskMark, len(paths))
+// TaskRefs returns a run's tasks for the given masked paths.
+func (s *Store) TaskRefs(ctx context.Context, jobID string, paths []string) (map[string]TaskRef, error) {
+	byKey, found := make(map[string]string, len(paths)), make(map[string]TaskRef, len(paths))
 	for _, path := range paths {
 		byKey[digest(path)] = path
 	}
-	const query = `SELECT r.table_key, t.task_id, t.start_time FROM gobblin_task_executions t JOIN doctor_reports r ON r.task_id = t.task_id WHERE t.job_id = ?`
+	const query = `SELECT r.table_key, t.task_id, t.start_time FROM gobblin_task_executions t
+		JOIN doctor_reports r ON r.task_id = t.task_id WHERE t.job_id = ?`
 	err := each(ctx, s.db, query, []any{jobID}, func(rows *sql.Rows) error {
 		var key string
-		var mark TaskMark
-		err := rows.Scan(&key, &mark.TaskID, millis{&mark.StartTime})
+		var ref TaskRef
+		err := rows.Scan(&key, &ref.TaskID, millis{&ref.StartTime})
 		if path, ok := byKey[key]; ok {
-			found[path] = mark
+			found[path] = ref
 		}
 		return err
 	})

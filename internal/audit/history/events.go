@@ -26,24 +26,24 @@ type Event struct {
 	Jobs     []string
 }
 
-// Advance is given a job's state, which is empty at first, and the places of the job's new events in the batch. It returns
+// Advance is given a job's state, which is empty at first, and the indexes of the job's new events in the batch. It returns
 // the next state, and a cause for each trigger to queue. It must have no other effect, since a transaction may be repeated.
-type Advance func(job, state string, places []int) (next string, causes []string)
+type Advance func(job, state string, indexes []int) (next string, causes []string)
 
 // Receive stores the events that are no duplicates, the states that they lead to and the triggers that they fire, all in
-// one transaction. It is for the holder of the lease, whose writes take turns.
+// one transaction. Only the holder of the lease calls it, so calls do not overlap.
 func (s *Store) Receive(ctx context.Context, events []Event, advance Advance) (fresh int, queued []Trigger, err error) {
 	if len(events) == 0 {
 		return 0, nil, nil
 	}
 	err = s.write(ctx, func(db session) error {
-		places, err := insertEvents(ctx, db, events)
+		indexes, err := insertEvents(ctx, db, events)
 		if err != nil {
 			return err
 		}
-		fresh, queued = len(places), nil
+		fresh, queued = len(indexes), nil
 		byJob := map[string][]int{}
-		for _, at := range places {
+		for _, at := range indexes {
 			for _, job := range events[at].Jobs {
 				byJob[job] = append(byJob[job], at)
 			}
@@ -63,20 +63,20 @@ func (s *Store) Receive(ctx context.Context, events []Event, advance Advance) (f
 	return fresh, queued, nil
 }
 
-// insertEvents returns the places of those that are new.
-func insertEvents(ctx context.Context, db session, events []Event) (places []int, err error) {
+// insertEvents returns the indexes of those that are new.
+func insertEvents(ctx context.Context, db session, events []Event) (indexes []int, err error) {
 	keys := make([]any, len(events))
 	for i, e := range events {
 		keys[i] = digest(e.Identity)
 	}
-	known, err := column(ctx, db, `SELECT event_key FROM doctor_events WHERE event_key IN `+marks(len(keys)), keys...)
+	known, err := column(ctx, db, `SELECT event_key FROM doctor_events WHERE event_key IN `+placeholders(len(keys)), keys...)
 	if err != nil {
 		return nil, err
 	}
 	rows := newRows()
 	for i, key := range keys {
 		if key := key.(string); !slices.Contains(known, key) {
-			known, places = append(known, key), append(places, i)
+			known, indexes = append(known, key), append(indexes, i)
 			rows.add("doctor_events (event_key, received_time)", key, rows.now)
 		}
 	}
@@ -87,19 +87,21 @@ func insertEvents(ctx context.Context, db session, events []Event) (places []int
 	if err == nil && newest > rememberedEvents {
 		_, err = db.ExecContext(ctx, `DELETE FROM doctor_events WHERE event_number <= ?`, newest-rememberedEvents)
 	}
-	return places, err
+	return indexes, err
 }
 
-func advanceJob(ctx context.Context, db session, job string, places []int, advance Advance) (queued []Trigger, err error) {
+func advanceJob(ctx context.Context, db session, job string, indexes []int, advance Advance) (queued []Trigger, err error) {
 	stored, err := column(ctx, db, `SELECT state FROM doctor_arrivals WHERE job_name = ?`, job)
 	if err == nil && len(stored) == 0 { // the table grows, so drop the jobs that are long gone
-		_, err = db.ExecContext(ctx, `DELETE FROM doctor_arrivals WHERE last_modified_ts < ?`, stamp(time.Now().AddDate(0, 0, -DefaultRetentionDays).UnixMilli()))
+		_, err = db.ExecContext(ctx, `DELETE FROM doctor_arrivals WHERE last_modified_ts < ?`,
+			stamp(time.Now().AddDate(0, 0, -DefaultRetentionDays).UnixMilli()))
 	}
 	if err != nil {
 		return nil, err
 	}
-	state, causes := advance(job, strings.Join(stored, ""), places)
-	if _, err := db.ExecContext(ctx, `REPLACE INTO doctor_arrivals (job_name, last_modified_ts, state) VALUES (?, ?, ?)`, job, now(), state); err != nil {
+	state, causes := advance(job, strings.Join(stored, ""), indexes)
+	const replace = `REPLACE INTO doctor_arrivals (job_name, last_modified_ts, state) VALUES (?, ?, ?)`
+	if _, err := db.ExecContext(ctx, replace, job, now(), state); err != nil {
 		return nil, err
 	}
 	for _, cause := range causes {

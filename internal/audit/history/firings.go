@@ -14,7 +14,7 @@ type Firing struct {
 	Done bool
 }
 
-// Firings returns them by job.
+// Firings returns the progress of each job's schedule.
 func (s *Store) Firings(ctx context.Context) (map[string]Firing, error) {
 	firings := map[string]Firing{}
 	err := each(ctx, s.db, `SELECT job_name, schedule, since, done FROM doctor_firings`, nil, func(rows *sql.Rows) error {

@@ -10,7 +10,8 @@ import (
 // serviceTables hold what hudi-doctor serve must remember across restarts. doctor_lease has one row.
 var serviceTables = []string{
 	`CREATE TABLE IF NOT EXISTS doctor_lease (
-		id INT NOT NULL PRIMARY KEY, token VARCHAR(32) NOT NULL, holder VARCHAR(128) NOT NULL, beat BIGINT NOT NULL, millis BIGINT NOT NULL) {options}`,
+		id INT NOT NULL PRIMARY KEY, token VARCHAR(32) NOT NULL, holder VARCHAR(128) NOT NULL, beat BIGINT NOT NULL,
+		millis BIGINT NOT NULL) {options}`,
 	`INSERT INTO doctor_lease SELECT 1, '', '', 0, 0 FROM (SELECT 1 AS n) one WHERE NOT EXISTS (SELECT 1 FROM doctor_lease)`,
 	`CREATE TABLE IF NOT EXISTS doctor_queue (
 		id {serial}, job_name VARCHAR(128) NOT NULL, kind VARCHAR(16) NOT NULL, trigger_key CHAR(32) NOT NULL, table_path TEXT NOT NULL,
@@ -20,8 +21,8 @@ var serviceTables = []string{
 		job_name VARCHAR(128) NOT NULL PRIMARY KEY, schedule TEXT NOT NULL, since {time} NOT NULL, done INT NOT NULL) {options}`,
 }
 
-// ErrDeposed is what every write under a lease fails with, once another process has taken the lease.
-var ErrDeposed = errors.New("another serve has taken the lease")
+// ErrLeaseLost is the error of every write under a lease that another process has taken.
+var ErrLeaseLost = errors.New("another serve has taken the lease")
 
 // Lease is the right to run jobs and write the catalog. Each write through its Store renews it, in the same
 // transaction, or fails with ErrDeposed. So nothing that the holder writes comes after a successor's first read.
@@ -35,7 +36,7 @@ type Lease struct {
 // there is no need to wait.
 type Candidate struct {
 	Store *Store
-	// Name tells people who holds the lease, and Term is how long others wait for a sign of life.
+	// Name identifies the holder to users. Term is how long others wait for a renewal.
 	Name string
 	Term time.Duration
 
@@ -48,13 +49,14 @@ type leaseRow struct {
 	beat, millis  int64
 }
 
-// Holder returns who had the lease at the last Campaign.
+// Holder returns who had the lease at the last TryAcquire.
 func (c *Candidate) Holder() string { return c.seen.holder }
 
-// Campaign takes the lease if it is free, and otherwise returns nil.
-func (c *Candidate) Campaign(ctx context.Context) (*Lease, error) {
+// TryAcquire takes the lease if it is free, and otherwise returns nil.
+func (c *Candidate) TryAcquire(ctx context.Context) (*Lease, error) {
 	var row leaseRow
-	if err := c.Store.db.QueryRowContext(ctx, `SELECT token, holder, beat, millis FROM doctor_lease`).Scan(&row.token, &row.holder, &row.beat, &row.millis); err != nil {
+	const query = `SELECT token, holder, beat, millis FROM doctor_lease`
+	if err := c.Store.db.QueryRowContext(ctx, query).Scan(&row.token, &row.holder, &row.beat, &row.millis); err != nil {
 		return nil, c.Store.failure("read", err)
 	}
 	runOut := row == c.seen && time.Since(c.seenAt).Milliseconds() >= row.millis
@@ -88,7 +90,7 @@ func (c *Candidate) take(ctx context.Context, from leaseRow) (*Lease, error) {
 		return &Lease{&fenced, unlock}, nil
 	}
 	unlock()
-	if errors.Is(err, ErrDeposed) {
+	if errors.Is(err, ErrLeaseLost) {
 		return nil, nil // the holder has woken up, or another candidate came first
 	}
 	return nil, err
@@ -101,7 +103,7 @@ func changeLease(ctx context.Context, db session, rest string, args ...any) erro
 	}
 	changed, err := result.RowsAffected()
 	if err == nil && changed == 0 {
-		return ErrDeposed
+		return ErrLeaseLost
 	}
 	return err
 }
@@ -119,12 +121,12 @@ func (s *Store) fenced(ctx context.Context, do func(session) error) func(session
 	}
 }
 
-// Renew gives a sign of life.
+// Renew extends the lease by its term.
 func (l *Lease) Renew(ctx context.Context) error {
 	return l.Store.failure("write to", l.Store.write(ctx, func(session) error { return nil }))
 }
 
-// Release frees the lease. If the history cannot be told, the end of the lock frees it as well.
+// Release frees the lease. If the write fails, releasing the lock frees it as well.
 func (l *Lease) Release(ctx context.Context) {
 	defer l.unlock()
 	_ = l.Store.write(ctx, func(db session) error { return changeLease(ctx, db, `token = '', holder = ''`) })

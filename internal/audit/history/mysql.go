@@ -74,7 +74,8 @@ func mysqlConfig(address string, from Source) (*mysql.Config, error) {
 
 	mode := strings.ToLower(cmp.Or(options["sslmode"], options["tls"]))
 	switch on := func(name string) bool { return strings.EqualFold(options[name], "true") }; {
-	case mode == "verify_identity", mode == "verify_ca", mode == "verify-full", mode == "verify-ca", mode == "true", mode == "" && on("verifyservercertificate"):
+	case mode == "verify_identity", mode == "verify_ca", mode == "verify-full", mode == "verify-ca", mode == "true",
+		mode == "" && on("verifyservercertificate"):
 		c.TLSConfig = "true"
 	case mode == "required", mode == "trust", mode == "skip-verify", mode == "" && (on("requiressl") || on("usessl")):
 		c.TLSConfig = "skip-verify"

@@ -31,7 +31,8 @@ type section struct {
 	Gzip []byte
 }
 
-// sectionPaths are what can be large. They are apart because each changes on other occasions.
+// sectionPaths are the parts of a report that can be large. They are stored separately because they change at different
+// times.
 var sectionPaths = []string{
 	"findings", "data_info", "meta_info.configs", "meta_info.commits", "meta_info.actions", "meta_info.metadata_table", "engine_info",
 }
@@ -56,7 +57,7 @@ func compress(text []byte) []byte {
 	defer func() { packers <- w }()
 	var out bytes.Buffer
 	w.Reset(&out)
-	_, _ = w.Write(text) // a buffer takes all
+	_, _ = w.Write(text) // writing to a buffer cannot fail
 	_ = w.Close()
 	return out.Bytes()
 }
@@ -113,7 +114,7 @@ func (p packed) text() (io.Reader, error) {
 	return io.MultiReader(append(pieces, rest)...), nil
 }
 
-// MarshalJSON implements json.Marshaler, for a report's way from the machine that made it.
+// MarshalJSON implements json.Marshaler, so that an executor can send a report to the driver.
 func (p Packed) MarshalJSON() ([]byte, error) { return json.Marshal(p.stored) }
 
 // UnmarshalJSON implements json.Unmarshaler.

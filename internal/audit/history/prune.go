@@ -22,8 +22,8 @@ var retentionTables = []string{
 
 const insertRetentions = "doctor_retentions (job_id, job_key, days)"
 
-// Retention is how long a job's runs are kept. The zero value is the default, which changes nothing for earlier runs:
-// whoever leaves the flag out must not remove what the nightly run keeps.
+// Retention is how long a job's runs are kept. The zero value is the default, which leaves earlier runs alone: an audit
+// without the flag must not remove what the nightly run keeps.
 type Retention struct {
 	Given bool
 	Days  int // 0 keeps all
@@ -38,7 +38,7 @@ func (r Retention) days() int {
 
 func daysAgo(days int) string { return stamp(time.Now().AddDate(0, 0, -days).UnixMilli()) }
 
-// Retain gives a job's retention to its earlier runs, for any reader.
+// Retain applies a job's retention to its earlier runs, for every audience.
 func (s *Store) Retain(ctx context.Context, of Series) error {
 	key, days := of.jobKey(), of.Retention.days()
 	adopt := `REPLACE INTO ` + insertRetentions + ` SELECT j.job_id, ?, ? FROM gobblin_job_executions j
@@ -103,7 +103,7 @@ func (s *Store) expired(ctx context.Context, jobs []string) (ids []string, err e
 		names = append(names, job)
 	}
 	if len(names) > 0 {
-		query += ` AND j.job_name IN ` + marks(len(names))
+		query += ` AND j.job_name IN ` + placeholders(len(names))
 	}
 	retentions, err := column(ctx, s.db, `SELECT DISTINCT days FROM doctor_retentions WHERE days > 0`)
 	for i := 0; err == nil && i < len(retentions); i++ {

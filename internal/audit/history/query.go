@@ -69,8 +69,8 @@ func (s *Store) jobs(ctx context.Context, q Query) ([]execution.Job, error) {
 	jobs := []execution.Job{}
 	err := each(ctx, s.db, query, args, func(rows *sql.Rows) error {
 		var j execution.Job
-		err := rows.Scan(&j.JobName, &j.JobID, millis{&j.StartTime}, millis{&j.EndTime}, &j.Duration, &j.State, &j.LaunchedTasks, &j.CompletedTasks,
-			&j.LauncherType, &j.TrackingURL)
+		err := rows.Scan(&j.JobName, &j.JobID, millis{&j.StartTime}, millis{&j.EndTime}, &j.Duration, &j.State,
+			&j.LaunchedTasks, &j.CompletedTasks, &j.LauncherType, &j.TrackingURL)
 		jobs = append(jobs, j)
 		return err
 	})

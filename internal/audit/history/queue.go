@@ -36,7 +36,7 @@ type Trigger struct {
 	Cause string
 }
 
-// enqueue lets a trigger take the place of an equal one. The id is new, so a run that has begun does not answer it.
+// enqueue replaces an equal trigger. The id is new, so a run that has already begun does not remove it.
 func enqueue(ctx context.Context, db session, t Trigger) error {
 	kind := cmp.Or(t.Kind, ByEvent)
 	key := digest(strings.Join([]string{t.Job, string(kind), t.Table, t.Cause}, "\x00"))
@@ -64,7 +64,7 @@ func (s *Store) Enqueue(ctx context.Context, triggers ...Trigger) error {
 	}))
 }
 
-// Queue returns the triggers that no run has answered, oldest first.
+// Queue returns the triggers that no run has handled, oldest first.
 func (s *Store) Queue(ctx context.Context) (queue []Trigger, err error) {
 	err = each(ctx, s.db, `SELECT id, job_name, kind, table_path, cause FROM doctor_queue ORDER BY id`, nil, func(rows *sql.Rows) error {
 		var t Trigger
@@ -75,7 +75,7 @@ func (s *Store) Queue(ctx context.Context) (queue []Trigger, err error) {
 	return queue, s.failure("read", err)
 }
 
-// Dequeue drops triggers that no run will answer.
+// Dequeue drops triggers that no run will handle.
 func (s *Store) Dequeue(ctx context.Context, triggers []Trigger) error {
 	return s.failure("write to", s.write(ctx, func(db session) error { return dequeue(ctx, db, triggers) }))
 }
@@ -89,15 +89,15 @@ func dequeue(ctx context.Context, db session, triggers []Trigger) error {
 	return nil
 }
 
-// Answer is what a run does to the queue when it succeeds.
-type Answer struct {
+// Batch is the triggers that one run handles. They leave the queue when it succeeds.
+type Batch struct {
 	Triggers []Trigger
 	// Final marks the job's Firing as done.
 	Final bool
 }
 
 // Properties returns the run's PropertyKinds and PropertyCauses, where it has any.
-func (a Answer) Properties() map[string]string {
+func (a Batch) Properties() map[string]string {
 	var kinds, causes []string
 	for _, t := range a.Triggers {
 		if !slices.Contains(kinds, string(t.Kind)) {
@@ -117,7 +117,7 @@ func (a Answer) Properties() map[string]string {
 	return properties
 }
 
-func (a Answer) record(ctx context.Context, db session, job string) error {
+func (a Batch) record(ctx context.Context, db session, job string) error {
 	if a.Final {
 		if _, err := db.ExecContext(ctx, `UPDATE doctor_firings SET done = 1 WHERE job_name = ?`, job); err != nil {
 			return err

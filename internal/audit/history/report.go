@@ -36,7 +36,7 @@ func (s *Store) addSections(ctx context.Context, db session, sections []section)
 		keys, lacking[section.Key] = append(keys, section.Key), section.Gzip
 	}
 	for chunk := range slices.Chunk(keys, 256) {
-		known, err := column(ctx, db, `SELECT section_key FROM doctor_sections WHERE section_key IN `+marks(len(chunk)), chunk...)
+		known, err := column(ctx, db, `SELECT section_key FROM doctor_sections WHERE section_key IN `+placeholders(len(chunk)), chunk...)
 		if err != nil {
 			return err
 		}
@@ -63,8 +63,9 @@ var ErrNoReport = errors.New("the history has no report of that task")
 func (s *Store) Report(ctx context.Context, taskID string) (masking.Report, error) {
 	var p packed
 	// The sections come first, so that a run which is pruned meanwhile is absent, and not in pieces.
-	err := each(ctx, s.db, `SELECT u.at_byte, s.section_gzip FROM doctor_report_sections u
-		JOIN doctor_sections s ON s.section_key = u.section_key WHERE u.task_id = ? ORDER BY u.at_byte`, []any{taskID}, func(rows *sql.Rows) error {
+	const query = `SELECT u.at_byte, s.section_gzip FROM doctor_report_sections u
+		JOIN doctor_sections s ON s.section_key = u.section_key WHERE u.task_id = ? ORDER BY u.at_byte`
+	err := each(ctx, s.db, query, []any{taskID}, func(rows *sql.Rows) error {
 		var part section
 		err := rows.Scan(&part.At, &part.Gzip)
 		p.Sections = append(p.Sections, part)

@@ -12,8 +12,9 @@ import (
 
 const (
 	stampColumns = ", created_ts, last_modified_ts)"
-	insertJobs   = "gobblin_job_executions (job_name, job_id, start_time, duration, state, launched_tasks, completed_tasks, launcher_type, tracking_url" + stampColumns
-	insertTasks  = "gobblin_task_executions (task_id, job_id, start_time, end_time, duration, state, failure_exception, " +
+	insertJobs   = "gobblin_job_executions (job_name, job_id, start_time, duration, state, launched_tasks, " +
+		"completed_tasks, launcher_type, tracking_url" + stampColumns
+	insertTasks = "gobblin_task_executions (task_id, job_id, start_time, end_time, duration, state, failure_exception, " +
 		"low_watermark, high_watermark, table_namespace, table_name, table_type" + stampColumns
 	insertReports = "doctor_reports (task_id, table_key, standing, report_gzip)"
 
@@ -81,7 +82,7 @@ func replaceRows(ctx context.Context, db session, target string, values [][]any)
 // writeRows completes a statement with the values of at most so many rows, until all are written.
 func writeRows(ctx context.Context, db session, statement string, values [][]any, most int) error {
 	for chunk := range slices.Chunk(values, most) {
-		rows := strings.Repeat(","+marks(len(chunk[0])), len(chunk))[1:]
+		rows := strings.Repeat(","+placeholders(len(chunk[0])), len(chunk))[1:]
 		if _, err := db.ExecContext(ctx, statement+" VALUES "+rows, slices.Concat(chunk...)...); err != nil {
 			return err
 		}
@@ -89,8 +90,8 @@ func writeRows(ctx context.Context, db session, statement string, values [][]any
 	return nil
 }
 
-// marks returns (?,?,?) for 3.
-func marks(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }
+// placeholders returns (?,?,?) for 3.
+func placeholders(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" }
 
 // clip makes a text fit a column of so many characters.
 func clip(text string, limit int) string {

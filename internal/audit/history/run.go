@@ -16,9 +16,9 @@ import (
 type Run struct {
 	// ID is job_NAME_MILLISECONDS.
 	ID string
-	// Answer is recorded with the run's success.
-	Answer Answer
-	// Forget is the paths whose standings Commit removes.
+	// Batch leaves the queue in the transaction that records the run's success.
+	Batch Batch
+	// Forget is the paths whose states Commit removes.
 	Forget []string
 
 	store  *Store
@@ -31,8 +31,8 @@ type Run struct {
 // Task is what is kept of one table. Its ids are made when it is added.
 type Task struct {
 	execution.Task
-	Standing ranking.Standing
-	Report   Packed
+	TableState ranking.TableState
+	Report     Packed
 }
 
 // JobID returns the id of a run that began at the given time.
@@ -68,12 +68,13 @@ func (r *Run) insert(ctx context.Context, db session) error {
 		return errTaken
 	}
 	rows := newRows()
-	rows.add(insertJobs, r.job.JobName, r.ID, stamp(r.job.StartTime), -1, execution.Running, 0, 0, r.job.LauncherType, clip(r.job.TrackingURL, 512))
+	rows.add(insertJobs, r.job.JobName, r.ID, stamp(r.job.StartTime), -1, execution.Running, 0, 0, r.job.LauncherType,
+		clip(r.job.TrackingURL, 512))
 	if err := r.addProperties(ctx, db, rows); err != nil {
 		return err
 	}
 	rows.add(insertRetentions, r.ID, r.series.jobKey(), r.series.Retention.days())
-	if err := r.series.join(ctx, db); err != nil {
+	if err := r.series.register(ctx, db); err != nil {
 		return err
 	}
 	return rows.insert(ctx, db)
@@ -87,11 +88,11 @@ func (r *Run) Add(ctx context.Context, launched int, tasks []Task) error {
 		id := fmt.Sprintf("task_%s_%d", strings.TrimPrefix(r.ID, "job_"), r.tasks+i)
 		rows.add(insertTasks, id, r.ID, stamp(t.StartTime), stamp(t.EndTime), t.EndTime-t.StartTime, t.State, clip(t.FailureException, 8000),
 			t.LowWatermark, t.HighWatermark, clip(t.Table.Namespace, maxName), clip(t.Table.Name, maxName), t.Table.Type)
-		standing, err := json.Marshal(t.Standing)
+		state, err := json.Marshal(t.TableState)
 		if err != nil {
 			return err
 		}
-		rows.add(insertReports, id, digest(t.Properties[execution.PropertyPath]), string(standing), t.Report.stored.Rest)
+		rows.add(insertReports, id, digest(t.Properties[execution.PropertyPath]), string(state), t.Report.stored.Rest)
 		for _, section := range t.Report.stored.Sections {
 			rows.add(insertSectionUses, id, section.At, section.Key)
 			sections = append(sections, section)
@@ -100,8 +101,9 @@ func (r *Run) Add(ctx context.Context, launched int, tasks []Task) error {
 		rows.addMetrics("task", id, t.Metrics)
 	}
 	err := r.store.write(ctx, func(db session) error {
-		if _, err := db.ExecContext(ctx, `UPDATE gobblin_job_executions SET launched_tasks = ?, completed_tasks = ?, last_modified_ts = ? WHERE job_id = ?`,
-			launched, r.tasks+len(tasks), now(), r.ID); err != nil {
+		const update = `UPDATE gobblin_job_executions SET launched_tasks = ?, completed_tasks = ?, last_modified_ts = ?
+			WHERE job_id = ?`
+		if _, err := db.ExecContext(ctx, update, launched, r.tasks+len(tasks), now(), r.ID); err != nil {
 			return err
 		}
 		if err := r.store.addSections(ctx, db, sections); err != nil {
@@ -121,14 +123,15 @@ func (r *Run) Finish(ctx context.Context, state execution.State, metrics executi
 	rows, end := newRows(), max(time.Now().UnixMilli(), r.job.StartTime)
 	rows.addMetrics("job", r.ID, metrics)
 	return r.store.failure("write to", r.store.write(ctx, func(db session) error {
-		if _, err := db.ExecContext(ctx, `UPDATE gobblin_job_executions SET state = ?, end_time = ?, duration = ?, last_modified_ts = ? WHERE job_id = ?`,
-			state, stamp(end), end-r.job.StartTime, now(), r.ID); err != nil {
+		const update = `UPDATE gobblin_job_executions SET state = ?, end_time = ?, duration = ?, last_modified_ts = ?
+			WHERE job_id = ?`
+		if _, err := db.ExecContext(ctx, update, state, stamp(end), end-r.job.StartTime, now(), r.ID); err != nil {
 			return err
 		}
 		if err := rows.insert(ctx, db); err != nil || state != execution.Successful {
 			return err
 		}
-		return r.Answer.record(ctx, db, r.job.JobName)
+		return r.Batch.record(ctx, db, r.job.JobName)
 	}))
 }
 
@@ -138,8 +141,9 @@ func (s *Store) failCrashed(ctx context.Context) error {
 	running, err := column(ctx, s.db, `SELECT job_id FROM gobblin_job_executions WHERE state = ?`, execution.Running)
 	for _, id := range running {
 		if unlock, _ := s.tryLock(ctx, id); unlock != nil {
-			_, _ = s.db.ExecContext(ctx, `UPDATE gobblin_job_executions SET state = ?, end_time = last_modified_ts, last_modified_ts = ? WHERE job_id = ? AND state = ?`,
-				execution.Failed, now(), id, execution.Running)
+			const update = `UPDATE gobblin_job_executions SET state = ?, end_time = last_modified_ts, last_modified_ts = ?
+			WHERE job_id = ? AND state = ?`
+			_, _ = s.db.ExecContext(ctx, update, execution.Failed, now(), id, execution.Running)
 			unlock()
 		}
 	}

@@ -53,7 +53,8 @@ func metricsTable(owner string) string {
 }
 
 func propertiesTable(owner string) string {
-	return ownedTable(owner, "properties", `property_id {serial}, property_key VARCHAR(191) NOT NULL, property_value MEDIUMTEXT NOT NULL`, "property_key")
+	return ownedTable(owner, "properties", `property_id {serial}, property_key VARCHAR(191) NOT NULL, property_value MEDIUMTEXT NOT NULL`,
+		"property_key")
 }
 
 func ownedTable(owner, kind, columns, unique string) string {

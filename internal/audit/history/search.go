@@ -10,8 +10,8 @@ import (
 	"hudidoctor/internal/audit/history/execution"
 )
 
-// Search chooses runs as Gobblin's JobExecutionQuery does. With a table, Limit counts for each job by itself, and Tasks
-// has no part in it.
+// Search chooses runs as Gobblin's JobExecutionQuery does. With a table, Limit applies to each job separately. Tasks is
+// ignored.
 type Search struct {
 	Query
 	// Distinct chooses only the newest run of each job.

@@ -42,17 +42,20 @@ func TestSpellingsOfOneFile(t *testing.T) {
 	}
 }
 
-func TestWhatIsNoHistoryIsLeftAlone(t *testing.T) {
+func TestAFileThatIsNotAHistoryIsLeftAlone(t *testing.T) {
 	dir, text := t.TempDir(), strings.Repeat("my notes\n", 100)
 	notes := filepath.Join(dir, "notes.txt")
 	if err := os.WriteFile(notes, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for url, want := range map[string]string{
-		notes: "not a database", dir: "it is not a file", "s3://lake/h.db": "a local file, or", "jdbc:postgresql://u:hunter2@h/db": "a local file, or",
-		"mysql://u:hunter2@/": "is not mysql://", "mysql://u:hunter2/x@127.0.0.1/db": "special characters", "mysql://u:hunter2@127.0.0.1/db?sslMode=x": "sslMode",
+		notes: "not a database", dir: "it is not a file", "s3://lake/h.db": "a local file, or",
+		"jdbc:postgresql://u:hunter2@h/db": "a local file, or",
+		"mysql://u:hunter2@/":              "is not mysql://", "mysql://u:hunter2/x@127.0.0.1/db": "special characters",
+		"mysql://u:hunter2@127.0.0.1/db?sslMode=x": "sslMode",
 	} {
-		if _, err := history.Open(t.Context(), history.Source{URL: url}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := history.Open(t.Context(), history.Source{URL: url}); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}

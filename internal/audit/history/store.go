@@ -23,7 +23,7 @@ import (
 type Source struct {
 	// URL is a path, or a file:, sqlite:, jdbc:sqlite:, mysql:// or jdbc:mysql:// URL.
 	URL string
-	// User and Password beat those in the URL.
+	// User and Password override those in the URL.
 	User, Password string
 	// Existing refuses to make a history where there is none, with ErrNoHistory.
 	Existing bool

@@ -33,7 +33,7 @@ func (s *Store) addTasks(ctx context.Context, q Query, jobs []execution.Job) (er
 func (s *Store) loadTasks(ctx context.Context, m Match, want Parts) ([]execution.Task, error) {
 	where, args := ` WHERE t.job_id = ?`, []any{m.JobID}
 	if m.tasks != nil {
-		where, args = ` WHERE t.task_id IN `+marks(len(m.tasks)), m.tasks
+		where, args = ` WHERE t.task_id IN `+placeholders(len(m.tasks)), m.tasks
 	}
 	const query = `SELECT job_id, task_id, start_time, end_time, duration, state, failure_exception, low_watermark, high_watermark,
 		table_namespace, table_name, table_type FROM gobblin_task_executions t`
@@ -46,7 +46,8 @@ func (s *Store) loadTasks(ctx context.Context, m Match, want Parts) ([]execution
 		return err
 	})
 	slices.SortFunc(tasks, func(a, b execution.Task) int {
-		return cmp.Or(strings.Compare(a.Table.Namespace, b.Table.Namespace), strings.Compare(a.Table.Name, b.Table.Name), strings.Compare(a.TaskID, b.TaskID))
+		return cmp.Or(strings.Compare(a.Table.Namespace, b.Table.Namespace), strings.Compare(a.Table.Name, b.Table.Name),
+			strings.Compare(a.TaskID, b.TaskID))
 	})
 	byID := make(map[string]*execution.Task, len(tasks))
 	for i := range tasks {
@@ -55,7 +56,8 @@ func (s *Store) loadTasks(ctx context.Context, m Match, want Parts) ([]execution
 	const owned = ` d JOIN gobblin_task_executions t ON t.task_id = d.task_id`
 	var id, key, value string
 	if err == nil && want.TaskProperties {
-		err = each(ctx, s.db, `SELECT d.task_id, property_key, property_value FROM gobblin_task_properties`+owned+where, args, func(rows *sql.Rows) error {
+		const query = `SELECT d.task_id, property_key, property_value FROM gobblin_task_properties`
+		err = each(ctx, s.db, query+owned+where, args, func(rows *sql.Rows) error {
 			err := rows.Scan(&id, &key, &value)
 			if t := byID[id]; t != nil { // a run that goes on may have more tasks by now
 				t.Properties[key] = value

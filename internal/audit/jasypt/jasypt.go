@@ -4,6 +4,9 @@
 //	Base64( salt: 8 bytes | CBC( UTF-8 text | PKCS#5 padding ) )
 //
 // Nothing in a value says which of the two made it, and nothing checks its integrity. Both are weak.
+//
+// The ciphers are the standard library's. The key derivation is written here because that library has neither PBES1
+// nor the JDK's own variant of it for triple DES. The tests use values made by Jasypt itself.
 package jasypt
 
 import (
@@ -46,7 +49,8 @@ func Encrypt(plain, master string, s Strength) (string, error) {
 		return "", errors.New("a master password needs one or more characters, all of them printable ASCII, since Jasypt takes no others")
 	}
 	if !isText([]byte(plain)) {
-		return "", errors.New("only UTF-8 text without control characters can be encrypted, since anything else is taken for the work of a wrong key")
+		return "", errors.New("only UTF-8 text without control characters can be encrypted, since anything else is taken " +
+			"for the work of a wrong key")
 	}
 	salt := make([]byte, saltBytes)
 	_, _ = rand.Read(salt) // it cannot fail
@@ -75,7 +79,9 @@ func Decrypt(value string, masters []string, s Strength) (string, error) {
 }
 
 func isText(data []byte) bool {
-	return utf8.Valid(data) && !bytes.ContainsFunc(data, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r) })
+	return utf8.Valid(data) && !bytes.ContainsFunc(data, func(r rune) bool {
+		return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r)
+	})
 }
 
 // derive follows the JDK's com.sun.crypto.provider.PBES1Core.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/format/properties"
+	"hudidoctor/internal/format/text"
 )
 
 // ReadMaster returns the master password in a key file: its first line, without the line's ending.
@@ -16,7 +17,7 @@ func ReadMaster(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read the key file %s: %w", path, err)
 	}
-	line := properties.Decode(data)
+	line := text.Decode(data)
 	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
 		line = line[:end]
 	}

@@ -23,7 +23,7 @@ import (
 
 // Folder is all that a folder of job files holds.
 type Folder struct {
-	// Root is the values of the top folder's .properties file that hold for all jobs: job.history.* and trigger.stomp.*.
+	// Root has the values of the top folder's .properties file that hold for all jobs: job.history.* and trigger.stomp.*.
 	Root Values
 	// Jobs are in the order of their files' paths, the disabled ones included.
 	Jobs   []*Job

@@ -90,13 +90,14 @@ func TestNearestFileWins(t *testing.T) {
 		Name: "top", File: "top.pull", Tables: []string{"near", "/far"}, Roots: []string{"s3://lake/all"}, Exclude: []string{"tmp"},
 		Mutes: "mutes.txt", Settings: settings, Writer: map[string]string{"hoodie.index.type": "BLOOM"},
 	}, {
-		Name: "orders", Group: "data", Description: "${x} #1", File: "sales/eu/orders.job", Roots: []string{"s3://eu/sales"}, Exclude: []string{"a", "b", "c"},
-		Save: true, Mutes: "mutes.txt", Settings: settings, Writer: map[string]string{"hoodie.index.type": "SIMPLE"},
+		Name: "orders", Group: "data", Description: "${x} #1", File: "sales/eu/orders.job", Roots: []string{"s3://eu/sales"},
+		Exclude: []string{"a", "b", "c"},
+		Save:    true, Mutes: "mutes.txt", Settings: settings, Writer: map[string]string{"hoodie.index.type": "SIMPLE"},
 	}}
 	if diff := cmp.Diff(want, jobs, cmpopts.IgnoreFields(Job{}, "Values"), cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
-	if shown := jobs[2].Harmless(); shown[keyGroup] != "" || shown[keyName] != "orders" {
+	if shown := jobs[2].SafeToShow(); shown[keyGroup] != "" || shown[keyName] != "orders" {
 		t.Errorf("%v", shown)
 	}
 }
@@ -137,7 +138,9 @@ func TestEncryptedValues(t *testing.T) {
 	if err != nil || len(folder.Jobs) != 2 {
 		t.Fatalf("%+v, %v", folder, err)
 	}
-	for want, v := range map[string]Value{"https://hooks.example/Bye/x": folder.Jobs[0].Values[KeyWebhook], "Bye": folder.Jobs[1].Values[KeyWebhook]} {
+	for want, v := range map[string]Value{
+		"https://hooks.example/Bye/x": folder.Jobs[0].Values[KeyWebhook], "Bye": folder.Jobs[1].Values[KeyWebhook],
+	} {
 		if v.Text != want || !v.Secret || folder.Root[KeyHistoryPassword].Text != "Bye" {
 			t.Errorf("%+v, %+v", v, folder.Root)
 		}
@@ -146,7 +149,8 @@ func TestEncryptedValues(t *testing.T) {
 
 func TestNoEncryptedValueIsPassedOn(t *testing.T) {
 	for text, want := range map[string]string{
-		"T_${token}": "T_Bye", "%3D" + basicBye: "%3DBye", "a/${lower}": "a/Bye", "${token}${token}": "ByeBye", "SEQUENC(1) enc(2)": "SEQUENC(1) enc(2)",
+		"T_${token}": "T_Bye", "%3D" + basicBye: "%3DBye", "a/${lower}": "a/Bye", "${token}${token}": "ByeBye",
+		"SEQUENC(1) enc(2)": "SEQUENC(1) enc(2)",
 	} {
 		job := least + "encrypt.key.loc=key\ntoken=" + basicBye + "\nlower=enc" + basicBye[3:] + "\nx=" + text
 		if v := (files{"a.job": job, "key": "Hello"}).jobs(t, 1)[0].Values["x"]; v.Text != want || v.Secret != (want != text) {
@@ -215,11 +219,13 @@ func TestTildeIsTheHomeFolder(t *testing.T) {
 func TestMistakesOfAFolder(t *testing.T) {
 	for want, all := range map[string]files{
 		"b.job, line 1: job.name: a.job has this name already": {"a.job": least, "b.job": least},
-		"only one .properties file":                            {"a.job": least, "sub/a.properties": "", "sub/b.Properties": "", "sub/c.job": least},
-		"sub/s.properties, line 1: job.group":                  {"a.job": least, "sub/s.properties": "job.group=${x}", "sub/c.job": least},
-		"nothing to audit":                                     {"a.job": least, "b.job": "job.name=b"},
+		"only one .properties file": {"a.job": least, "sub/a.properties": "",
+			"sub/b.Properties": "", "sub/c.job": least},
+		"sub/s.properties, line 1: job.group": {"a.job": least, "sub/s.properties": "job.group=${x}", "sub/c.job": least},
+		"nothing to audit":                    {"a.job": least, "b.job": "job.name=b"},
 	} {
-		if folder, err := all.load(t); err != nil || len(folder.Jobs) != 1 || len(folder.Broken) != 1 || !strings.Contains(folder.Broken[0].Err.Error(), want) {
+		if folder, err := all.load(t); err != nil || len(folder.Jobs) != 1 || len(folder.Broken) != 1 ||
+			!strings.Contains(folder.Broken[0].Err.Error(), want) {
 			t.Errorf("%s: %+v, %v", want, folder, err)
 		}
 	}

@@ -99,7 +99,8 @@ func (j *Job) check() error {
 	case len(j.Tables)+len(j.Roots) == 0:
 		return fmt.Errorf("%s has neither %s nor %s, so there is nothing to audit", j.File, KeyRoots, KeyTables)
 	case slices.ContainsFunc(j.Exclude, hasQuoteOrComment):
-		return j.Values[KeyExclude].errorf("quotes and a comment would be part of a glob: take them out, or write ? for such a character of a name")
+		return j.Values[KeyExclude].errorf("quotes and a comment would be part of a glob: take them out, or write ? for " +
+			"such a character of a name")
 	}
 	return nil
 }
@@ -109,11 +110,11 @@ func hasQuoteOrComment(glob string) bool {
 	return strings.IndexAny(glob, `"'“`) == 0 || strings.Contains(glob, " #") || strings.Contains(glob, "\t#")
 }
 
-// Harmless returns the values that can be shown as they are, such as the schedule.
-func (j *Job) Harmless() map[string]string {
+// SafeToShow returns the values that need no masking, such as the schedule.
+func (j *Job) SafeToShow() map[string]string {
 	shown := map[string]string{}
 	for key, v := range j.Values {
-		if slices.Contains(harmlessKeys, key) && !v.Secret {
+		if slices.Contains(safeKeys, key) && !v.Secret {
 			shown[key] = v.Text
 		}
 	}

@@ -39,8 +39,8 @@ var (
 		KeyHistoryURL, KeyHistoryUser, KeyHistoryPassword, KeyHistoryRetention,
 		"trigger.stomp.url", "trigger.stomp.user", "trigger.stomp.password", "trigger.stomp.client.id", "trigger.stomp.topic",
 	}
-	// harmlessKeys hold no secret, and no name of a table or a place.
-	harmlessKeys = append([]string{
+	// safeKeys hold no secret, and no name of a table or a place.
+	safeKeys = append([]string{
 		keyName, keyGroup, "job.schedule", "job.timezone", "trigger.mode", "trigger.interval", "trigger.partition.format",
 		"trigger.partition.length", "trigger.min.interval",
 	}, switchKeys...)
@@ -49,7 +49,8 @@ var (
 		"job.class", "job.type", "job.lock.enabled", "job.lock.dir", "job.commit.policy", "job.max.failures", "job.jars", "job.template",
 		"job.history.store.enabled", "job.history.store.jdbc.driver", "job.execinfo.server.enabled", "encrypt.key.fs.uri",
 	}
-	knownKeys = slices.Concat(listKeys, rootKeys, harmlessKeys, gobblinKeys, []string{KeyDescription, KeyMutes, KeyWebhook, keyKeyFile, keyKeyCount})
+	knownKeys = slices.Concat(listKeys, rootKeys, safeKeys, gobblinKeys,
+		[]string{KeyDescription, KeyMutes, KeyWebhook, keyKeyFile, keyKeyCount})
 
 	namespaces = []string{"job", "audit", "trigger", "notify", "encrypt"}
 )

@@ -49,7 +49,7 @@ func (v Value) place(text string) string {
 		return text
 	}
 	if expanded, err := shell.Expand(text); err == nil && expanded != text || text == "~" || strings.HasPrefix(text, "~/") {
-		return expanded // without a home folder, whoever opens it says so
+		return expanded // with no home folder, opening the path reports the error
 	}
 	return filepath.Join(filepath.Dir(v.File), text)
 }

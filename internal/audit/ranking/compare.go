@@ -7,8 +7,8 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-// Standing is what the next run is compared with. The zero value is that of a table that was never audited.
-type Standing struct {
+// TableState is what the next run is compared with. The zero value is that of a table that was never audited.
+type TableState struct {
 	Path     string        `json:"path"`
 	Name     string        `json:"name"`
 	Database string        `json:"database"`
@@ -17,22 +17,22 @@ type Standing struct {
 }
 
 // IsTable reports whether a table has been read there. What has never been read may be any folder.
-func (s Standing) IsTable() bool { return s.Status != StatusError || s.Name != "" }
+func (s TableState) IsTable() bool { return s.Status != StatusError || s.Name != "" }
 
-// Standing returns what is open after this run.
-func (t Table) Standing() Standing {
+// State returns what is open after this run.
+func (t Table) State() TableState {
 	checked := slices.DeleteFunc(slices.Clone(t.Findings), func(f Finding) bool { return index(t.Unchecked, f.ID) >= 0 })
 	for i := range checked {
 		checked[i].Inputs = t.Inputs
 	}
-	return Standing{Path: t.Path, Name: t.Name, Database: t.Database, Status: t.Status, Open: append(checked, t.Unchecked...)}
+	return TableState{Path: t.Path, Name: t.Name, Database: t.Database, Status: t.Status, Open: append(checked, t.Unchecked...)}
 }
 
 // Compare says of each finding how it has changed, and of each earlier one that is absent whether it is resolved. gaps
 // has the reason why a check could not run, by its id.
 //
-// A check gives at most one finding, so its id tells the finding. One whose mute has ended is new again.
-func (t *Table) Compare(before Standing, gaps map[string]report.NotChecked) {
+// A check gives at most one finding, so the id identifies it. A finding whose mute has ended is new again.
+func (t *Table) Compare(before TableState, gaps map[string]report.NotChecked) {
 	t.PreviousStatus, t.Resolved, t.Unchecked = before.Status, nil, []Finding{}
 	if t.Status == StatusError {
 		t.Name, t.Database = before.Name, before.Database

@@ -102,11 +102,11 @@ func Level(s report.Severity) int {
 	return slices.Index([]report.Severity{report.SeverityInfo, report.SeverityWarning, report.SeverityCritical}, s)
 }
 
-// Matters reports whether a finding is one to act on.
-func (f Finding) Matters() bool { return !f.Muted && Level(f.Severity) > 0 }
+// Actionable reports whether a finding is a warning or worse, and not muted.
+func (f Finding) Actionable() bool { return !f.Muted && Level(f.Severity) > 0 }
 
-// News reports whether a finding matters, and is new or worse.
-func (f Finding) News() bool { return f.Matters() && (f.Change == New || f.Change == Worse) }
+// NewOrWorse reports whether a finding is actionable, and new or worse.
+func (f Finding) NewOrWorse() bool { return f.Actionable() && (f.Change == New || f.Change == Worse) }
 
 // Count returns how many of the findings pass a test.
 func Count(findings []Finding, test func(Finding) bool) (n int) {
@@ -126,16 +126,18 @@ func (t Table) Label() string {
 	return cmp.Or(t.Name, t.Path)
 }
 
-// Lost reports whether the table cannot be read, and that is news.
-func (t Table) Lost() bool { return t.Status == StatusError && t.PreviousStatus != StatusError }
+// NewlyUnreadable reports whether the table cannot be read, and was not unreadable at the last run.
+func (t Table) NewlyUnreadable() bool {
+	return t.Status == StatusError && t.PreviousStatus != StatusError
+}
 
-// Changed reports whether there is anything to tell since the last run.
+// Changed reports whether anything worth reporting has changed since the last run.
 func (t Table) Changed() bool {
-	return t.Lost() || Count(t.Findings, Finding.News)+Count(t.Resolved, Finding.Matters) > 0
+	return t.NewlyUnreadable() || Count(t.Findings, Finding.NewOrWorse)+Count(t.Resolved, Finding.Actionable) > 0
 }
 
 // Sort puts the worst first: critical tables, unreadable ones, warnings, incomplete ones, and then the rest. Muted
-// findings do not count. Among equals, more news and then more findings come first.
+// findings do not count. Among equals, new or worse findings count, and then all findings.
 func Sort(tables []Table) {
 	slices.SortFunc(tables, func(a, b Table) int {
 		return cmp.Or(slices.Compare(b.Weights(), a.Weights()), strings.Compare(a.Path, b.Path), strings.Compare(a.Job, b.Job))
@@ -144,8 +146,8 @@ func Sort(tables []Table) {
 
 // Weights compare higher for a table that Sort puts earlier.
 func (t Table) Weights() []int {
-	critical := Count(t.Findings, func(f Finding) bool { return f.Matters() && f.Severity == report.SeverityCritical })
-	matter, class := Count(t.Findings, Finding.Matters), 0
+	critical := Count(t.Findings, func(f Finding) bool { return f.Actionable() && f.Severity == report.SeverityCritical })
+	matter, class := Count(t.Findings, Finding.Actionable), 0
 	switch {
 	case critical > 0:
 		class = 5
@@ -158,5 +160,5 @@ func (t Table) Weights() []int {
 	case t.Status != report.StatusHealthy:
 		class = 1
 	}
-	return []int{class, critical, Count(t.Findings, Finding.News), matter}
+	return []int{class, critical, Count(t.Findings, Finding.NewOrWorse), matter}
 }

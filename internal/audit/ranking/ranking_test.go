@@ -44,13 +44,15 @@ func TestCompare(t *testing.T) {
 		if strings.HasPrefix(c.gap, "needs") {
 			gaps["a"] = report.NotChecked{Reason: c.gap, Flag: "--flag"}
 		}
-		c.now.Compare(Standing{Status: report.StatusWarning, Open: []Finding{c.before}}, gaps)
+		c.now.Compare(TableState{Status: report.StatusWarning, Open: []Finding{c.before}}, gaps)
 		var got []string
 		for _, f := range c.now.Findings {
 			got = append(got, string(f.Change))
 		}
-		got = slices.Concat(got, slices.Repeat([]string{"resolved"}, len(c.now.Resolved)), slices.Repeat([]string{"unchecked"}, len(c.now.Unchecked)))
-		if strings.Join(got, " ") != c.want || c.now.Changed() != c.changed || len(c.now.Standing().Open) != max(len(c.now.Findings), len(c.now.Unchecked)) {
+		got = slices.Concat(got, slices.Repeat([]string{"resolved"}, len(c.now.Resolved)),
+			slices.Repeat([]string{"unchecked"}, len(c.now.Unchecked)))
+		if strings.Join(got, " ") != c.want || c.now.Changed() != c.changed ||
+			len(c.now.State().Open) != max(len(c.now.Findings), len(c.now.Unchecked)) {
 			t.Errorf("%s: %q, %+v", name, got, c.now)
 		}
 	}
@@ -83,11 +85,13 @@ func TestBaseline(t *testing.T) {
 		{Path: "/t", Job: "b", Status: report.StatusHealthy},
 	}})
 	b, err := ParseBaseline(append([]byte("\uFEFF"), saved...))
-	if err != nil || len(b.Standing("a", "/t").Open) != 2 || b.Standing("renamed", "/t").Status != report.StatusHealthy || b.Standing("a", "/u").Status != "" {
+	if err != nil || len(b.State("a", "/t").Open) != 2 || b.State("renamed", "/t").Status != report.StatusHealthy ||
+		b.State("a", "/u").Status != "" {
 		t.Errorf("%+v, %v", b, err)
 	}
 	for text, want := range map[string]string{
-		"": "not the whole", string(saved[:len(saved)-9]): "not the whole", `{"report_version": 1}`: "not the whole", `{"audit_version": 2, "tables": 1}`: "upgrade",
+		"": "not the whole", string(saved[:len(saved)-9]): "not the whole", `{"report_version": 1}`: "not the whole",
+		`{"audit_version": 2, "tables": 1}`: "upgrade",
 	} {
 		if _, err := ParseBaseline([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", text, err)

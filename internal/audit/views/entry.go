@@ -68,10 +68,12 @@ func StatusWord(s report.Status) string {
 }
 
 // StatusOrder lists the statuses, worst first.
-var StatusOrder = []report.Status{report.StatusCritical, ranking.StatusError, report.StatusWarning, report.StatusIncomplete, report.StatusHealthy}
+var StatusOrder = []report.Status{
+	report.StatusCritical, ranking.StatusError, report.StatusWarning, report.StatusIncomplete, report.StatusHealthy,
+}
 
-// census counts tables by status, as in "12 tables: 1 critical, 11 healthy".
-func census(tables []ranking.Table) string {
+// statusCounts counts tables by status, as in "12 tables: 1 critical, 11 healthy".
+func statusCounts(tables []ranking.Table) string {
 	counts := map[report.Status]int{}
 	for _, t := range tables {
 		counts[t.Status]++
@@ -85,7 +87,7 @@ func census(tables []ranking.Table) string {
 	return strings.TrimSuffix(human.Plural(len(tables), "table")+": "+strings.Join(parts, ", "), ": ")
 }
 
-// sinceLastRun counts the changes that matter.
+// sinceLastRun says in a sentence what changed, apart from muted and info findings.
 func sinceLastRun(tables []ranking.Table, gone []string) string {
 	counts, known := map[string]int{}, len(gone) > 0
 	for _, t := range tables {
@@ -95,7 +97,7 @@ func sinceLastRun(tables []ranking.Table, gone []string) string {
 			}
 		}
 		known = known || t.PreviousStatus != ""
-		if t.Lost() {
+		if t.NewlyUnreadable() {
 			counts["newly unreadable"]++
 		}
 	}
@@ -112,7 +114,7 @@ func sinceLastRun(tables []ranking.Table, gone []string) string {
 	case !known && counts["new"] > 0:
 		return "There is no earlier run to compare with, so every finding is new."
 	case !known && counts["newly unreadable"] == len(tables):
-		return "Nothing was read that could be compared with an earlier run." // there may be one, whose root is lost
+		return "Nothing was read that could be compared with an earlier run." // an earlier run may exist, if its root cannot be read now
 	case !known:
 		return "There is no earlier run to compare with."
 	case len(parts) == 0:

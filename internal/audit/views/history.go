@@ -78,7 +78,8 @@ func taskGrid(runs []execution.Job) grid {
 				instant = strconv.FormatInt(t.HighWatermark, 10)
 			}
 			g.Rows = append(g.Rows, []string{
-				t.TaskID, startedAt(t.StartTime), string(t.State), t.Properties[execution.PropertyStatus], t.Properties[execution.PropertyPath], instant,
+				t.TaskID, startedAt(t.StartTime), string(t.State), t.Properties[execution.PropertyStatus],
+				t.Properties[execution.PropertyPath], instant,
 				cmp.Or(t.FailureException, strings.ReplaceAll(t.Properties[execution.PropertyFindings], ",", " ")),
 			})
 		}

@@ -21,7 +21,7 @@ var auditPage = sync.OnceValue(func() render.Page { return render.Frame{}.Page(a
 // auditView is what audit.html shows.
 type auditView struct {
 	*ranking.Ranking
-	Census, Since, When string
+	Counts, Since, When string
 	Notice              string
 	Groups              []auditGroup
 	Rows                []auditRow
@@ -54,19 +54,21 @@ func (r auditRow) Tone() report.Status {
 
 func rankingHTML(w io.Writer, r *ranking.Ranking) error {
 	v := auditView{
-		Ranking: r, Census: census(r.Tables), Since: sinceLastRun(r.Tables, r.Gone), When: render.ClockTime(r.GeneratedAt), SeveralJobs: severalJobs(r.Tables),
-		Groups: []auditGroup{{ID: "changed", Title: "Changed"}, {ID: "open", Title: "Still open"}},
+		Ranking: r, Counts: statusCounts(r.Tables), Since: sinceLastRun(r.Tables, r.Gone), When: render.ClockTime(r.GeneratedAt),
+		SeveralJobs: severalJobs(r.Tables),
+		Groups:      []auditGroup{{ID: "changed", Title: "Changed"}, {ID: "open", Title: "Still open"}},
 	}
 	if r.Interrupted {
 		v.Notice = interruptedNote
 	}
 	for i, t := range r.Tables {
 		row := auditRow{
-			Table: t, Rank: i + 1, Entries: Notable(t), Note: TableNote(t), Open: ranking.Count(t.Findings, ranking.Finding.Matters),
-			News: ranking.Count(t.Findings, ranking.Finding.News), Gone: ranking.Count(t.Resolved, ranking.Finding.Matters),
+			Table: t, Rank: i + 1, Entries: Notable(t), Note: TableNote(t), Open: ranking.Count(t.Findings, ranking.Finding.Actionable),
+			News: ranking.Count(t.Findings, ranking.Finding.NewOrWorse), Gone: ranking.Count(t.Resolved, ranking.Finding.Actionable),
 		}
 		if t.Files != nil && t.Bytes != nil {
-			row.FileCount, row.Size = render.Cell{Text: human.Count(*t.Files), Value: *t.Files}, render.Cell{Text: human.Bytes(*t.Bytes), Value: *t.Bytes}
+			row.FileCount = render.Cell{Text: human.Count(*t.Files), Value: *t.Files}
+			row.Size = render.Cell{Text: human.Bytes(*t.Bytes), Value: *t.Bytes}
 		}
 		if group := &v.Groups[1]; len(row.Entries) > 0 || row.Note != "" {
 			row.Anchor = fmt.Sprint("table-", row.Rank)

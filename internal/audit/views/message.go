@@ -16,7 +16,8 @@ var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`",
 func Message(job string, tables []ranking.Table, gone []string) string {
 	const mostTables = 20
 	code := func(name string) string { return "`" + slackText.Replace(render.Clip(render.Safe(name), 120)) + "`" }
-	lines, more := []string{fmt.Sprintf("hudi-doctor, job %s. %s. %s", code(job), census(tables), sinceLastRun(tables, gone))}, max(len(gone)-mostTables/2, 0)
+	lines := []string{fmt.Sprintf("hudi-doctor, job %s. %s. %s", code(job), statusCounts(tables), sinceLastRun(tables, gone))}
+	more := max(len(gone)-mostTables/2, 0)
 	for _, path := range gone[:len(gone)-more] {
 		lines = append(lines, "• "+code(path)+": gone")
 	}
@@ -29,11 +30,11 @@ func Message(job string, tables []ranking.Table, gone []string) string {
 			continue
 		}
 		var changes []string
-		if t.Lost() {
+		if t.NewlyUnreadable() {
 			changes = append(changes, "cannot be read")
 		}
 		for _, e := range Notable(t) {
-			if !e.Muted && (e.Tag() == "resolved" || e.News()) {
+			if !e.Muted && (e.Tag() == "resolved" || e.NewOrWorse()) {
 				changes = append(changes, slackText.Replace(render.Safe(fmt.Sprintf("%s %s (%s)", e.State, e.ID, e.Severity))))
 			}
 		}

@@ -54,10 +54,13 @@ func rankingJSON(w io.Writer, r *ranking.Ranking) error {
 func rankingCSV(w io.Writer, r *ranking.Ranking) error {
 	out := csv.NewWriter(w)
 	// A failure to write shows in out.Error.
-	_ = out.Write([]string{"path", "name", "database", "job_id", "status", "complete", "id", "subject", "severity", "change", "muted", "summary", "error"})
+	_ = out.Write([]string{
+		"path", "name", "database", "job_id", "status", "complete", "id", "subject", "severity", "change", "muted", "summary", "error",
+	})
 	for _, t := range r.Tables {
 		write := func(finding ...string) {
-			row := slices.Concat([]string{t.Path, t.Name, t.Database, t.JobID, string(t.Status), strconv.FormatBool(t.Complete)}, finding, []string{t.Error})
+			row := slices.Concat([]string{t.Path, t.Name, t.Database, t.JobID, string(t.Status), strconv.FormatBool(t.Complete)},
+				finding, []string{t.Error})
 			for i := range row {
 				row[i] = render.CSVText(row[i])
 			}

@@ -11,7 +11,7 @@ import (
 
 func rankingText(w io.Writer, r *ranking.Ranking, style render.Style) error {
 	t := render.NewTerminal(w, style)
-	t.Paragraph(0, render.Bold.Span(census(r.Tables)+"."), render.Plain.Span(sinceLastRun(r.Tables, r.Gone)))
+	t.Paragraph(0, render.Bold.Span(statusCounts(r.Tables)+"."), render.Plain.Span(sinceLastRun(r.Tables, r.Gone)))
 	if r.Interrupted {
 		t.Paragraph(0, render.Yellow.Span(interruptedNote))
 	}

@@ -28,12 +28,14 @@ func TestRankingAsText(t *testing.T) {
 	muted := finding("d", report.SeverityWarning, ranking.New)
 	muted.Muted, muted.MuteReason = true, "known"
 	got := rankingAs(t, "text", ranking.Table{
-		Path: "/lake/orders", Name: "orders", Database: "sales", Status: report.StatusCritical, PreviousStatus: report.StatusWarning, Complete: true,
+		Path: "/lake/orders", Name: "orders", Database: "sales", Status: report.StatusCritical, PreviousStatus: report.StatusWarning,
+		Complete: true,
 		Findings: []ranking.Finding{
 			finding("a", report.SeverityCritical, ranking.Worse), finding("b", report.SeverityWarning, ranking.New),
 			finding("c", report.SeverityWarning, ranking.Same), muted, finding("quiet", report.SeverityInfo, ranking.New),
 		},
-		Unchecked: []ranking.Finding{finding("e", report.SeverityWarning, ranking.Same)}, Resolved: ranking.Resolved{finding("f", report.SeverityWarning, ranking.Same)},
+		Unchecked: []ranking.Finding{finding("e", report.SeverityWarning, ranking.Same)},
+		Resolved:  ranking.Resolved{finding("f", report.SeverityWarning, ranking.Same)},
 	}, ranking.Table{Path: "/lake/locked", Status: ranking.StatusError, Error: "access is denied"},
 		ranking.Table{Path: "/lake/web", Name: "web", Status: report.StatusHealthy, Complete: true})
 	const want = `3 tables: 1 critical, 1 unreadable, 1 healthy. Since the last run: 1 new, 1 worse, 1 resolved, 1 newly unreadable.
@@ -49,7 +51,8 @@ func TestRankingKeepsTextAsText(t *testing.T) {
 	const hostile = "=cmd|'x'!A1,\"\n\x1b[2J<script>alert(1)</script><!channel>`\u202e"
 	f := ranking.Finding{ID: "a", Subject: hostile, Summary: hostile, Severity: report.SeverityWarning, Change: ranking.New}
 	tables := []ranking.Table{
-		{Path: hostile, Name: hostile, Database: hostile, Job: hostile, Error: hostile, Status: report.StatusWarning, Findings: []ranking.Finding{f}},
+		{Path: hostile, Name: hostile, Database: hostile, Job: hostile, Error: hostile, Status: report.StatusWarning,
+			Findings: []ranking.Finding{f}},
 		{Path: hostile, Status: ranking.StatusError, Error: hostile},
 	}
 	history := func(format string) string {
@@ -61,7 +64,9 @@ func TestRankingKeepsTextAsText(t *testing.T) {
 		return out.String()
 	}
 	message, page := Message(hostile, tables, nil), rankingAs(t, "html", tables...)
-	for _, text := range []string{rankingAs(t, "text", tables...), rankingAs(t, "csv", tables...), page, message, history("text"), history("csv")} {
+	for _, text := range []string{
+		rankingAs(t, "text", tables...), rankingAs(t, "csv", tables...), page, message, history("text"), history("csv"),
+	} {
 		if strings.ContainsAny(text, "\x1b\u202e") || !strings.Contains(text, "=cmd") {
 			t.Errorf("%q", text)
 		}
@@ -77,7 +82,8 @@ func TestRankingKeepsTextAsText(t *testing.T) {
 	}
 	for count := range 3 {
 		var back struct{ Tables []struct{ Path string } }
-		if err := json.Unmarshal([]byte(rankingAs(t, "json", tables[:count]...)), &back); err != nil || len(back.Tables) != count || count > 0 && back.Tables[0].Path != hostile {
+		if err := json.Unmarshal([]byte(rankingAs(t, "json", tables[:count]...)), &back); err != nil ||
+			len(back.Tables) != count || count > 0 && back.Tables[0].Path != hostile {
 			t.Errorf("%+v, %v", back, err)
 		}
 	}

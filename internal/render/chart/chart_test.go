@@ -83,7 +83,8 @@ func TestManyEventsKeepTheOddOneOnTop(t *testing.T) {
 
 func TestBarsStackToScale(t *testing.T) {
 	html := drawing(t, Bars{Bars: []Bar{{Parts: []Part{{10, Solid}, {30, Striped}}}}, Keys: []Key{{Striped, "logs"}, {Muted, "unused"}}})
-	if !strings.Contains(html, `class="striped" x="25%" y="5" width="75%"`) || !strings.Contains(html, "logs") || strings.Contains(html, "unused") {
+	if !strings.Contains(html, `class="striped" x="25%" y="5" width="75%"`) || !strings.Contains(html, "logs") ||
+		strings.Contains(html, "unused") {
 		t.Error(html)
 	}
 }

@@ -76,7 +76,9 @@ func (c Columns) HTML() (template.HTML, error) {
 		if column.Value > 0 {
 			height, used[column.Look] = max(height, 1.5), true
 		}
-		view.Marks = append(view.Marks, mark{column, percent(float64(i), slots), percent(middle-width/2, 1), round(plotTop + plotHeight - height), height})
+		view.Marks = append(view.Marks, mark{
+			column, percent(float64(i), slots), percent(middle-width/2, 1), round(plotTop + plotHeight - height), height,
+		})
 		if i%every == first {
 			if c.Bins {
 				middle = float64(i) / slots

@@ -29,7 +29,8 @@ var perRun = []string{
 
 func configs(before, after *report.Report) []Config {
 	changes := []Config{}
-	if a, b := before.Table.HudiVersion, after.Table.HudiVersion; a.Source == report.SourceGiven && b.Source == a.Source && a.Value != b.Value {
+	if a, b := before.Table.HudiVersion, after.Table.HudiVersion; a.Source == report.SourceGiven && b.Source == a.Source &&
+		a.Value != b.Value {
 		changes = append(changes, Config{Key: "Hudi version", Old: &a.Value, New: &b.Value})
 	}
 	a, b := before.MetaInfo, after.MetaInfo
@@ -44,7 +45,7 @@ func configs(before, after *report.Report) []Config {
 	if len(a.Configs.Engine) > 0 && len(b.Configs.Engine) > 0 {
 		changes = append(changes, changed(a.Configs.Engine, b.Configs.Engine)...)
 	}
-	for _, c := range changed(evidenced(a), evidenced(b)) {
+	for _, c := range changed(observed(a), observed(b)) {
 		if c.Old != nil && c.New != nil && !slices.ContainsFunc(changes, func(seen Config) bool { return seen.Key == c.Key }) {
 			c.Inferred = true
 			changes = append(changes, c)
@@ -71,8 +72,8 @@ func changed(before, after map[string]string) []Config {
 	return changes
 }
 
-// evidenced returns the writer options that are more than an assumption.
-func evidenced(m *report.MetaInfo) map[string]string {
+// observed returns the writer options that are not merely assumed.
+func observed(m *report.MetaInfo) map[string]string {
 	values := map[string]string{}
 	for _, s := range m.WriterSettings {
 		if s.Source != report.SourceAssumed {

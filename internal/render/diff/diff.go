@@ -60,11 +60,13 @@ func warnings(before, after *report.Report) []string {
 	}
 	switch a, b := before.Table, after.Table; {
 	case before.Anonymized != after.Anonymized:
-		warn(true, "One report has stand-ins for names and the other does not, so they may be of different tables, and configs that hold names will differ.")
+		warn(true, "One report has stand-ins for names and the other does not, so they may be of different tables, and "+
+			"configs that hold names will differ.")
 	case a.Name != b.Name || a.Database != b.Database:
 		warn(true, "The reports are of different tables.")
 	default:
-		warn(place(a.BasePath) != place(b.BasePath), "The tables have one name but different paths: they are different tables, or one is a copy.")
+		warn(normalPath(a.BasePath) != normalPath(b.BasePath),
+			"The tables have one name but different paths: they are different tables, or one is a copy.")
 	}
 	warn(after.AsOf.Before(before.AsOf), "NEW is older than OLD. Swap them to read the changes forwards.")
 	warn(!before.Complete, "OLD could not read everything, so its figures may be too low.")
@@ -73,7 +75,8 @@ func warnings(before, after *report.Report) []string {
 	warn((before.MetaInfo == nil) != (after.MetaInfo == nil), "Only one report has the timeline and configs, so they are not compared.")
 	warn(hasEngine(before) != hasEngine(after), "Only one report has engine data, so phases and engine configs are not compared.")
 	if before.MetaInfo != nil && after.MetaInfo != nil {
-		warn(knowsWriter(before.MetaInfo) != knowsWriter(after.MetaInfo), "Only one report was given the writer's options, so only the configs that both have are compared.")
+		warn(knowsWriter(before.MetaInfo) != knowsWriter(after.MetaInfo),
+			"Only one report was given the writer's options, so only the configs that both have are compared.")
 	}
 	return texts
 }
@@ -81,7 +84,7 @@ func warnings(before, after *report.Report) []string {
 // hasEngine is false for a report that has only logs.
 func hasEngine(r *report.Report) bool { return r.EngineInfo != nil && r.EngineInfo.Engine != "" }
 
-// place makes the spellings of one location equal.
-func place(basePath string) string {
+// normalPath makes the spellings of one location equal.
+func normalPath(basePath string) string {
 	return strings.TrimRight(strings.NewReplacer("s3a://", "s3://", "s3n://", "s3://", "file://", "", "file:", "").Replace(basePath), "/")
 }

@@ -101,9 +101,11 @@ func TestPhases(t *testing.T) {
 		}
 		return &report.Report{EngineInfo: e}
 	}
-	write, lookup := report.Phase{Phase: "write", Work: report.Work{WallMS: 600}}, report.Phase{Phase: "index lookup", Work: report.Work{WallMS: 900}}
+	write, lookup := report.Phase{Phase: "write", Work: report.Work{WallMS: 600}},
+		report.Phase{Phase: "index lookup", Work: report.Work{WallMS: 900}}
 	got := Reports(with(6, write), with(2, lookup, write))
-	if d := cmp.Diff([]Measure{{"index lookup", Millis, 0, 450}, {"write", Millis, 100, 300}}, got.Phases); d != "" || got.PhasesPer != "commit" {
+	if d := cmp.Diff([]Measure{{"index lookup", Millis, 0, 450}, {"write", Millis, 100, 300}}, got.Phases); d != "" ||
+		got.PhasesPer != "commit" {
 		t.Errorf("per %s: %s", got.PhasesPer, d)
 	}
 	got = Reports(with(6, write), with(0, write))

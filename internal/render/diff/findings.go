@@ -43,12 +43,12 @@ func findings(before, after *report.Report) []Finding {
 		c := Finding{ID: f.ID, Change: Same, Old: find(before, f.ID), New: find(after, f.ID)}
 		switch rise := rank(c.New) - rank(c.Old); {
 		case rise > 0:
-			c.Change, c.NotChecked = Worse, blindSpot(before, after, f.ID)
+			c.Change, c.NotChecked = Worse, missedBecause(before, after, f.ID)
 			if c.Old == nil {
 				c.Change = New
 			}
 		case rise < 0:
-			c.Change, c.NotChecked = Better, blindSpot(after, before, f.ID)
+			c.Change, c.NotChecked = Better, missedBecause(after, before, f.ID)
 			if c.NotChecked != nil {
 				c.Change = Unknown
 			} else if c.New == nil {
@@ -77,9 +77,9 @@ func rank(f *report.Finding) int {
 	return slices.Index(severityOrder, f.Severity)
 }
 
-// blindSpot returns why a report may have missed what the finder found. An optional part of the check that the finder
-// went without as well is no such reason, since the finding came from the rest.
-func blindSpot(r, finder *report.Report, id string) *report.NotChecked {
+// missedBecause returns why r may have missed a finding that finder has. An optional input that finder lacked too is no
+// such reason, since the finding did not need it.
+func missedBecause(r, finder *report.Report, id string) *report.NotChecked {
 	for _, gap := range r.NotChecked {
 		if gap.ID == id && (gap.Flag == "" || !slices.Contains(finder.NotChecked, gap)) {
 			return &gap

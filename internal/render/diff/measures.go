@@ -134,7 +134,9 @@ func phases(before, after *report.EngineInfo) ([]Measure, string) {
 	}
 	for _, p := range slices.Concat(after.Phases, before.Phases) {
 		if !slices.ContainsFunc(measures, func(m Measure) bool { return m.Name == p.Phase }) {
-			measures = append(measures, Measure{p.Phase, Millis, workIn(before.Phases, p.Phase).WallMS / earlier, workIn(after.Phases, p.Phase).WallMS / later})
+			measures = append(measures, Measure{
+				p.Phase, Millis, workIn(before.Phases, p.Phase).WallMS / earlier, workIn(after.Phases, p.Phase).WallMS / later,
+			})
 		}
 	}
 	return measures, per

@@ -9,8 +9,9 @@ import (
 func spark() *report.EngineInfo {
 	stage := func(id int, owner, phase, name string, took time.Duration) report.RuntimeInfo {
 		return report.RuntimeInfo{Name: name, Status: "COMPLETE", Owner: owner, Stage: &report.Stage{
-			StageID: id, Phase: phase, SubmissionTime: AsOf.Add(-took), CompletionTime: AsOf, NumTasks: 200, JVMGCTime: 9000, ShuffleReadBytes: 3 << 30,
-			TaskSummary: &report.TaskSummary{ExecutorRunTime: report.Quantiles{Median: 4000, Max: 110_000}},
+			StageID: id, Phase: phase, SubmissionTime: AsOf.Add(-took), CompletionTime: AsOf, NumTasks: 200, JVMGCTime: 9000,
+			ShuffleReadBytes: 3 << 30,
+			TaskSummary:      &report.TaskSummary{ExecutorRunTime: report.Quantiles{Median: 4000, Max: 110_000}},
 		}}
 	}
 	return &report.EngineInfo{
@@ -27,9 +28,11 @@ func spark() *report.EngineInfo {
 			stage(1, "application", "", "count at Load.scala:12", time.Hour),
 		},
 		Failures: []report.Failure{{
-			Origin: "task", ID: new(4), Kind: "throttling", Count: 3, Owner: "this table", Chain: []report.Exception{{Message: "Please reduce your request rate"}},
+			Origin: "task", ID: new(4), Kind: "throttling", Count: 3, Owner: "this table",
+			Chain: []report.Exception{{Message: "Please reduce your request rate"}},
 		}, {
-			Origin: "job", ID: new(5), Kind: "out of memory", Count: 1, Owner: "this table", Phase: "write", Instant: "20260314093000000", EndedWrite: true,
+			Origin: "job", ID: new(5), Kind: "out of memory", Count: 1, Owner: "this table", Phase: "write",
+			Instant: "20260314093000000", EndedWrite: true,
 			Chain: []report.Exception{
 				{Class: "org.apache.hudi.exception.HoodieUpsertException", Message: "Failed to upsert"},
 				{Class: "java.lang.OutOfMemoryError", Message: "Java heap space", Frames: []string{"java.util.Arrays.copyOf(Arrays.java:3236)"}},

@@ -29,7 +29,8 @@ func Sick(instants int) *report.Report {
 			ID: "stale-pending-write", Subject: stale, Severity: report.SeverityCritical, Confidence: report.ConfidenceLikely,
 			Summary: "Write " + stale + " has been pending for days.", Consequence: "The metadata table cannot compact.",
 			Evidence: map[string]any{
-				"age_seconds": 93600.0, "written_bytes": int64(3 << 29), "live_share": 0.25, "heartbeat": false, "states": []string{"requested", "inflight"},
+				"age_seconds": 93600.0, "written_bytes": int64(3 << 29), "live_share": 0.25, "heartbeat": false,
+				"states":     []string{"requested", "inflight"},
 				"partitions": []map[string]any{{"partition": "day=2026-03-01", "files": 1200, "bytes": 1 << 20}},
 			},
 			Remedy: []report.Step{{
@@ -55,7 +56,9 @@ func Sick(instants int) *report.Report {
 		DataInfo:   files(),
 		EngineInfo: spark(),
 		MetaInfo: &report.MetaInfo{
-			Configs:        report.Configs{Hoodie: map[string]string{"hoodie.table.name": "trips"}, Engine: map[string]string{"spark.executor.memory": "8g"}},
+			Configs: report.Configs{
+				Hoodie: map[string]string{"hoodie.table.name": "trips"}, Engine: map[string]string{"spark.executor.memory": "8g"},
+			},
 			WriterSettings: []report.WriterSetting{{Key: "hoodie.index.type", Value: "SIMPLE", Source: report.SourceAssumed}},
 			Actions:        actions,
 			MetadataTable: &report.MetadataTable{
@@ -84,7 +87,9 @@ func timeline(instants int) []report.Action {
 	actions := make([]report.Action, instants)
 	for i := range actions {
 		at := AsOf.Add(time.Duration(i-instants) * 5 * time.Minute)
-		a := report.Action{Instant: at.Format("20060102150405000"), Action: "deltacommit", Kind: "write", State: report.StateCompleted, RequestedAt: &at}
+		a := report.Action{
+			Instant: at.Format("20060102150405000"), Action: "deltacommit", Kind: "write", State: report.StateCompleted, RequestedAt: &at,
+		}
 		took := 20_000 + int64(i)*10 + random.Int64N(30_000)
 		a.DurationMS, a.CompletedAt = &took, new(at.Add(time.Duration(took)*time.Millisecond))
 		switch {
@@ -98,7 +103,9 @@ func timeline(instants int) []report.Action {
 			a.Action, a.Kind = "clean", "clean"
 		default:
 			a.Operation = "UPSERT"
-			a.Counts = report.Counts{Inserts: random.Int64N(5e6), Updates: random.Int64N(5e6), Deletes: random.Int64N(5e4), BytesWritten: random.Int64N(2 << 30)}
+			a.Counts = report.Counts{
+				Inserts: random.Int64N(5e6), Updates: random.Int64N(5e6), Deletes: random.Int64N(5e4), BytesWritten: random.Int64N(2 << 30),
+			}
 		}
 		actions[i] = a
 	}
@@ -108,7 +115,9 @@ func timeline(instants int) []report.Action {
 func files() *report.DataInfo {
 	d := &report.DataInfo{
 		Total: report.Total{PartitionKeys: "day"},
-		Live:  report.Live{Partitions: 20_000, FileGroups: 800_000, BaseFiles: 800_000, BaseBytes: 40 << 40, LogFiles: 200_000, LogBytes: 2 << 40},
+		Live: report.Live{
+			Partitions: 20_000, FileGroups: 800_000, BaseFiles: 800_000, BaseBytes: 40 << 40, LogFiles: 200_000, LogBytes: 2 << 40,
+		},
 		Storage: &report.Storage{
 			LiveBase: report.Usage{Files: 800_000, Bytes: 40 << 40}, LiveLog: report.Usage{Files: 200_000, Bytes: 2 << 40},
 			Superseded: report.Usage{Files: 300_000, Bytes: 17 << 40}, Hoodie: report.Usage{Files: 60_000, Bytes: 9 << 30},

@@ -68,14 +68,15 @@ func (a *routes) tablesPage(w http.ResponseWriter, r *http.Request, database str
 			tables = append(tables, listed(e))
 		}
 	}
-	site, troubled := a.site("tables"), 0
+	site, failing := a.site("tables"), 0
 	for _, job := range a.Service.Jobs() {
 		if job.Error != "" || job.Last != nil && job.Last.Error != "" {
-			troubled++
+			failing++
 		}
 	}
-	if troubled > 0 {
-		site.Notices = append(site.Notices, "There is trouble with "+human.Plural(troubled, "job")+", so tables may be missing or out of date. See Jobs.")
+	if failing > 0 {
+		site.Notices = append(site.Notices, "There is trouble with "+human.Plural(failing, "job")+
+			", so tables may be missing or out of date. See Jobs.")
 	}
 	return writePage(w, http.StatusOK, func(out io.Writer) error { return pages.Tables(out, site, tables, filter) })
 }
@@ -213,7 +214,8 @@ func (a *routes) updates(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	if foreign(s) {
-		return problemf(http.StatusGone, "version %d is not from this catalog, whose history may have been replaced: forget all tables and ask with since=0", since)
+		return problemf(http.StatusGone, "version %d is not from this catalog, whose history may have been replaced: forget "+
+			"all tables and ask with since=0", since)
 	}
 	return writeJSON(w, http.StatusOK, s.Since(since))
 }

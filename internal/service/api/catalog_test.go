@@ -64,7 +64,8 @@ func TestCatalogFollowsTheLake(t *testing.T) {
 
 	must(t, os.Rename(r.path("lake"), r.path("unmounted")))
 	p.run()
-	if o := get[tableObject](p, ordersPath); o.Status != ranking.StatusError || o.Error == "" || o.Report.Table.Name != "orders" || len(o.Trends) != 4 {
+	if o := get[tableObject](p, ordersPath); o.Status != ranking.StatusError || o.Error == "" ||
+		o.Report.Table.Name != "orders" || len(o.Trends) != 4 {
 		t.Errorf("without its root, the table is %+v", o)
 	}
 	p.expect(404, "did you mean sales.orders?", "GET /catalog_objects?object_type=TABLE&object_name=Sales.Orders")
@@ -115,7 +116,9 @@ func TestPagesSearchAndPaginate(t *testing.T) {
 	p.run()
 	run := catalog.Run{Job: "lake", JobID: "job_lake_1", Tables: []ranking.Table{{Path: "/zombie", Status: ranking.StatusError}}}
 	for i := range 101 {
-		run.Tables = append(run.Tables, ranking.Table{Path: fmt.Sprint("/", i), Database: "many", Name: fmt.Sprintf("t%03d", i), Status: report.StatusHealthy, Complete: true})
+		run.Tables = append(run.Tables, ranking.Table{
+			Path: fmt.Sprint("/", i), Database: "many", Name: fmt.Sprintf("t%03d", i), Status: report.StatusHealthy, Complete: true,
+		})
 	}
 	must(t, p.Catalog.Apply(t.Context(), p.History, run))
 	for query, want := range map[string][]string{
@@ -144,7 +147,9 @@ func linkedTables(page string) (names []string) {
 
 // everyAnswer returns all that the service says of its tables, with its bundles unpacked.
 func everyAnswer(p *process) string {
-	paths := []string{"/", "/catalog", "/catalog/updates", "/jobs", "/metrics", "/healthz", "/jobExecutions", "/jobExecutions/idType=JOB_NAME&id.string=lake"}
+	paths := []string{
+		"/", "/catalog", "/catalog/updates", "/jobs", "/metrics", "/healthz", "/jobExecutions", "/jobExecutions/idType=JOB_NAME&id.string=lake",
+	}
 	var all strings.Builder
 	for _, e := range p.Catalog.Snapshot().ByName() {
 		name := url.QueryEscape(e.FQTN)
@@ -175,7 +180,8 @@ func TestOnlyMaskedDataLeaves(t *testing.T) {
 		p.run()
 		all := everyAnswer(p)
 		for word, want := range map[string]bool{
-			plantedWord: false, callbackKey: false, "zebracorn": !anonymize, "okapi": !anonymize, "quagga": !anonymize, "hoodie.table.version=6": true,
+			plantedWord: false, callbackKey: false, "zebracorn": !anonymize, "okapi": !anonymize, "quagga": !anonymize,
+			"hoodie.table.version=6": true,
 		} {
 			if strings.Contains(all, word) != want {
 				t.Errorf("anonymize=%v: %q is in the answers: %v", anonymize, word, !want)
@@ -196,7 +202,8 @@ func TestOnlyTheTablesOfJobsAreRead(t *testing.T) {
 	for _, path := range []string{r.path("private"), r.path("lake") + "/../private"} {
 		p.expect(404, "no table", "POST /catalog_objects/bundle?object_name="+url.QueryEscape(path))
 		p.expect(200, `{"jobExecutions":[]}`, "GET /jobExecutions/idType=TABLE&id.string="+url.QueryEscape(path))
-		if got := p.ask("POST /callback", fmt.Sprintf(`{"basePath":%q}`, path), "HUDI-CALLBACK-KEY", callbackKey); got.status != http.StatusNotFound {
+		if got := p.ask("POST /callback", fmt.Sprintf(`{"basePath":%q}`, path), "HUDI-CALLBACK-KEY",
+			callbackKey); got.status != http.StatusNotFound {
 			t.Errorf("a callback for %s gave %d", path, got.status)
 		}
 		if _, err := p.Service.Bundle(t.Context(), "lake", path); err == nil {

@@ -19,8 +19,8 @@ import (
 
 // How many runs a request may choose.
 const (
-	mostRuns       = 10_000
-	mostRunsOnPage = 500
+	maxRuns       = 10_000
+	maxRunsOnPage = 500
 )
 
 // executions answers Gobblin's get and batch_get.
@@ -35,11 +35,13 @@ func (a *routes) executions(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if len(keys) == 0 {
-		keys = []key{{fields: map[string]string{"idtype": "LIST_TYPE", "id.querylisttype": "RECENT", "limit": "100", "includetaskexecutions": "false"}}}
+		keys = []key{
+			{fields: map[string]string{"idtype": "LIST_TYPE", "id.querylisttype": "RECENT", "limit": "100", "includetaskexecutions": "false"}},
+		}
 	}
 	var queries []query
 	var matches [][]history.Match
-	left := mostRuns
+	left := maxRuns
 	for _, k := range keys {
 		q, err := parseQuery(k.fields)
 		if err != nil {
@@ -47,9 +49,9 @@ func (a *routes) executions(w http.ResponseWriter, r *http.Request) error {
 		}
 		search := q.Search
 		if e := a.Catalog.Snapshot().Find(q.Table); e != nil {
-			search.Path = e.Latest.Path // which also finds the tasks that failed before they learnt the name
+			search.Path = e.Latest.Path // which also finds the tasks that failed before the table's name was read
 			if k.fields["id.string"] == e.FQTN {
-				search.Table = "" // the catalog's name means this table, and not its namesakes
+				search.Table = "" // the catalog's name means this table, not others of the same name
 			}
 		}
 		found, err := a.History.Search(r.Context(), search, left+1)
@@ -128,7 +130,7 @@ func (q query) trim(run *execution.Job) {
 func (a *routes) runsPage(w http.ResponseWriter, r *http.Request, q query, matches []history.Match) error {
 	tasks := q.JobID != "" || q.Table != ""
 	var runs []execution.Job
-	for _, m := range matches[:min(len(matches), mostRunsOnPage)] {
+	for _, m := range matches[:min(len(matches), maxRunsOnPage)] {
 		run, err := a.History.Load(r.Context(), m, history.Parts{Tasks: tasks, TaskProperties: true})
 		if err != nil {
 			return err

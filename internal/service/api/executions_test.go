@@ -24,6 +24,7 @@ func TestJobExecutions(t *testing.T) {
 	older := all[1].JobID
 	began := url.QueryEscape(time.UnixMilli(all[1].StartTime).In(time.FixedZone("", 2*3600)).Format("2006/01/02 15:04:05.000-07:00"))
 	const format = "yyyy%2FMM%2Fdd%20HH%3Amm%3Ass.SSSXXX"
+	const escapedType = "org~2Eapache~2Egobblin~2Erest~2ETable"
 	for key, want := range map[string]string{ // the runs by age, each with its tasks' tables
 		"/idType=JOB_NAME&id.string=lake":                                       "0 people orders",
 		"?idType=JOB_NAME&id.string=lake&limit=5&includeTaskExecutions=false":   "0 1",
@@ -33,12 +34,13 @@ func TestJobExecutions(t *testing.T) {
 		"/idType=LIST_TYPE&id.gobblin~2Erest~2EQueryListType=DISTINCT&limit=10": "0 people orders",
 		"": "0 1",
 
-		"/id.org~2Eapache~2Egobblin~2Erest~2ETable.name=orders&id.org~2Eapache~2Egobblin~2Erest~2ETable.namespace=sales&idType=TABLE&limit=2": "0 orders 1 orders",
-		"/idType=TABLE&id.org.apache.gobblin.rest.Table.name=people&id.org.apache.gobblin.rest.Table.namespace=default":                       "0 people",
-		"/($params:(),id:(org.apache.gobblin.rest.Table:(name:orders,type:SNAPSHOT_APPEND)),idType:TABLE)":                                    "0 orders",
-		"/(id:(org.apache.gobblin.rest.QueryListType:RECENT),idType:LIST_TYPE,includeTaskExecutions:false,limit:9)":                           "0 1",
-		"/idType=TABLE&id.string=orders&limit=9&timeRange.timeFormat=" + format + "&timeRange.startTime=" + began:                             "0 orders",
-		"/(id:(string:lake),idType:JOB_NAME,timeRange:(endTime:2001,timeFormat:yyyy))":                                                        "",
+		"/id." + escapedType + ".name=orders&id." + escapedType + ".namespace=sales&idType=TABLE&limit=2":               "0 orders 1 orders",
+		"/idType=TABLE&id.org.apache.gobblin.rest.Table.name=people&id.org.apache.gobblin.rest.Table.namespace=default": "0 people",
+		"/($params:(),id:(org.apache.gobblin.rest.Table:(name:orders,type:SNAPSHOT_APPEND)),idType:TABLE)":              "0 orders",
+		"/(id:(org.apache.gobblin.rest.QueryListType:RECENT),idType:LIST_TYPE,includeTaskExecutions:false,limit:9)":     "0 1",
+		"/idType=TABLE&id.string=orders&limit=9&timeRange.timeFormat=" + format + "&timeRange.startTime=" +
+			began: "0 orders",
+		"/(id:(string:lake),idType:JOB_NAME,timeRange:(endTime:2001,timeFormat:yyyy))": "",
 	} {
 		var words []string
 		for _, run := range get[result](p, "/jobExecutions"+key).JobExecutions {
@@ -76,7 +78,7 @@ func TestJobExecutions(t *testing.T) {
 	}
 }
 
-func TestACatalogNameChoosesOneOfTwoNamesakes(t *testing.T) {
+func TestACatalogNameChoosesOneOfTwoTablesOfOneName(t *testing.T) {
 	r := newRig(t)
 	r.table("staging", "sales", "orders")
 	p := r.start(Options{})
@@ -107,7 +109,8 @@ func TestKeysAsRestliSendsThem(t *testing.T) {
 		"?ids=List(($params:(),id:(org.apache.gobblin.rest.Table:(name:a%20b%26c%3D%28d%3Ae%2Cf%29%2B%25)),idType:TABLE,jobProperties:''))",
 	} {
 		path, query, _ := strings.Cut(address, "?")
-		if keys, batch, err := parseKeys(path, query); err != nil || len(keys) != 1 || batch != (path == "") || !maps.Equal(keys[0].fields, want) {
+		if keys, batch, err := parseKeys(path, query); err != nil || len(keys) != 1 || batch != (path == "") ||
+			!maps.Equal(keys[0].fields, want) {
 			t.Errorf("%s: %v, %v, %v", address, keys, batch, err)
 		}
 	}

@@ -24,8 +24,8 @@ const (
 func (s *Server) guard(routes http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(raw http.ResponseWriter, r *http.Request) {
-		w := &impatientWriter{raw, http.NewResponseController(raw), s.patience}
-		defer func() { _ = w.control.SetWriteDeadline(time.Now().Add(s.patience)) }() // for what is still buffered
+		w := &deadlineWriter{raw, http.NewResponseController(raw), s.clientTimeout}
+		defer func() { _ = w.control.SetWriteDeadline(time.Now().Add(s.clientTimeout)) }() // for what is still buffered
 		for name, value := range map[string]string{
 			"Content-Security-Policy": pages.Policy + "; frame-ancestors 'none'", "X-Content-Type-Options": "nosniff",
 			"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store", "Vary": "Accept",
@@ -43,7 +43,8 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 			refuse(w, r, http.StatusForbidden, "a page of another site may not post here")
 		case !callback && r.URL.Path != "/healthz" && !s.hasToken(r):
 			w.Header()["Www-Authenticate"] = []string{`Basic realm="hudi-doctor"`, `Bearer realm="hudi-doctor"`}
-			refuse(w, r, http.StatusUnauthorized, `the token is needed: in a browser as the password of any user name, or else as "Authorization: Bearer TOKEN"`)
+			refuse(w, r, http.StatusUnauthorized,
+				`the token is needed: in a browser as the password of any user name, or else as "Authorization: Bearer TOKEN"`)
 		case !callback && r.ContentLength > maxBodyBytes:
 			refuse(w, r, http.StatusRequestEntityTooLarge, "this route takes no body")
 		default:
@@ -71,17 +72,17 @@ func (s *Server) hasToken(r *http.Request) bool {
 	return s.token == "" || subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
-// impatientWriter gives up on a client that stops reading, however long the whole answer takes to make.
-type impatientWriter struct {
+// deadlineWriter drops a client that stops reading. The deadline is for each piece, so a slow response is not cut off.
+type deadlineWriter struct {
 	http.ResponseWriter
-	control  *http.ResponseController
-	patience time.Duration
+	control       *http.ResponseController
+	clientTimeout time.Duration
 }
 
-func (w *impatientWriter) Write(data []byte) (written int, err error) {
+func (w *deadlineWriter) Write(data []byte) (written int, err error) {
 	defer func() { _ = w.control.SetWriteDeadline(time.Time{}) }()
 	for piece := range slices.Chunk(data, 256<<10) {
-		_ = w.control.SetWriteDeadline(time.Now().Add(w.patience)) // it fails only if the write will
+		_ = w.control.SetWriteDeadline(time.Now().Add(w.clientTimeout)) // it fails only if the write will
 		n, err := w.ResponseWriter.Write(piece)
 		written += n
 		if err != nil {
@@ -92,4 +93,4 @@ func (w *impatientWriter) Write(data []byte) (written int, err error) {
 }
 
 // Unwrap is for http.ResponseController.
-func (w *impatientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w *deadlineWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

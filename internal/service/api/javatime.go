@@ -19,7 +19,8 @@ var (
 )
 
 // parseJavaTime reads a time by a pattern of SimpleDateFormat, in UTC unless it has an offset. Unlike Java, it refuses
-// text that is left over, and fields that are out of range.
+// text that is left over, and fields that are out of range. Gobblin's clients send the pattern, and a Go layout cannot
+// express all of them: it has no way to quote literal text.
 func parseJavaTime(pattern, text string) (time.Time, error) {
 	fields, offset := map[byte]int{'y': 1970, 'M': 1, 'd': 1}, 0
 	leading := func(class string) string { return text[:len(text)-len(strings.TrimLeft(text, class))] }
@@ -30,7 +31,7 @@ func parseJavaTime(pattern, text string) (time.Time, error) {
 		case digitsPart.MatchString(part):
 			read = leading("0123456789")
 			if i+1 < len(parts) && digitsPart.MatchString(parts[i+1]) {
-				read = read[:min(len(read), len(part))] // only their widths part two numbers that touch
+				read = read[:min(len(read), len(part))] // adjacent numbers are split by their widths
 			}
 			n, err := strconv.Atoi(read)
 			if err != nil || n > 9999 {
@@ -71,8 +72,10 @@ func parseJavaTime(pattern, text string) (time.Time, error) {
 	if hour, twelve := fields['h']; twelve && hour <= 12 {
 		fields['H'] = hour%12 + fields['a']
 	}
-	t := time.Date(fields['y'], time.Month(fields['M']), fields['d'], fields['H'], fields['m'], fields['s'], fields['S']*1e6, time.FixedZone("", offset))
-	if text != "" || int(t.Month()) != fields['M'] || t.Day() != fields['d'] || fields['h'] > 12 || fields['m'] > 59 || fields['s'] > 59 || fields['S'] > 999 {
+	t := time.Date(fields['y'], time.Month(fields['M']), fields['d'], fields['H'], fields['m'], fields['s'],
+		fields['S']*1e6, time.FixedZone("", offset))
+	if text != "" || int(t.Month()) != fields['M'] || t.Day() != fields['d'] || fields['h'] > 12 || fields['m'] > 59 ||
+		fields['s'] > 59 || fields['S'] > 999 {
 		return time.Time{}, errMismatch
 	}
 	return t, nil

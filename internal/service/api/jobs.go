@@ -39,9 +39,9 @@ func jobOf(j service.Job) job {
 // step. With an error it still returns every job.
 func (a *routes) listJobs(ctx context.Context) ([]job, error) {
 	queue, err := a.History.Queue(ctx) // first, since a trigger stays there until its run has ended
-	unanswered := map[string]int{}
+	queuedByJob := map[string]int{}
 	for _, t := range queue {
-		unanswered[t.Job]++
+		queuedByJob[t.Job]++
 	}
 	jobs := []job{}
 	for _, j := range a.Service.Jobs() {
@@ -50,11 +50,11 @@ func (a *routes) listJobs(ctx context.Context) ([]job, error) {
 			runs, err = a.History.Runs(ctx, history.Query{JobName: j.Name, Limit: 1})
 		}
 		switch idle := j.State == service.Waiting || j.State == service.Done; {
-		case !idle || unanswered[j.Name] == 0:
+		case !idle || queuedByJob[j.Name] == 0:
 		case len(runs) > 0 && runs[0].State == execution.Running:
 			j.State = service.Running
 		default:
-			j.State, j.Queued = service.Queued, unanswered[j.Name]
+			j.State, j.Queued = service.Queued, queuedByJob[j.Name]
 		}
 		jobs = append(jobs, jobOf(j))
 		if len(runs) > 0 {
@@ -67,7 +67,7 @@ func (a *routes) listJobs(ctx context.Context) ([]job, error) {
 func (a *routes) jobs(w http.ResponseWriter, r *http.Request) error {
 	jobs, err := a.listJobs(r.Context())
 	if err != nil {
-		a.logFailure(r, err) // the jobs and their errors matter most when the history is away
+		a.logFailure(r, err) // the jobs are still worth showing when the history is down
 	}
 	if !wantsPage(r) {
 		return writeJSON(w, http.StatusOK, map[string]any{"jobs": jobs})
@@ -92,8 +92,8 @@ func brokerSentence(b *metastore.State) string {
 		b.Broker, human.Plural(b.Stored, "event"), human.Plural(b.Firings, "firing"))
 }
 
-// told returns the service's refusals as problems, and any other error as it is.
-func told(err error) error {
+// asProblem turns the service's refusals into problems, and returns any other error unchanged.
+func asProblem(err error) error {
 	for refusal, status := range map[error]int{
 		service.ErrNoJob: http.StatusNotFound, service.ErrNotRunnable: http.StatusConflict,
 		service.ErrBadKey: http.StatusUnauthorized, service.ErrBadCallback: http.StatusBadRequest, service.ErrNoTable: http.StatusNotFound,
@@ -109,7 +109,7 @@ var queued = map[string]string{"status": "queued"}
 
 func (a *routes) start(w http.ResponseWriter, r *http.Request) error {
 	if err := a.Service.Start(r.Context(), r.PathValue("name")); err != nil {
-		return told(err)
+		return asProblem(err)
 	}
 	if wantsPage(r) {
 		http.Redirect(w, r, "/jobs", http.StatusSeeOther)
@@ -125,7 +125,7 @@ func (a *routes) callback(w http.ResponseWriter, r *http.Request) error {
 		_, _ = io.Copy(io.Discard, body) // a writer reads the answer only when it has sent everything
 	}
 	if err != nil {
-		return told(err)
+		return asProblem(err)
 	}
 	return writeJSON(w, http.StatusAccepted, queued)
 }

@@ -19,7 +19,9 @@ func TestJobsNameTheirTriggers(t *testing.T) {
 	for _, triggers := range []string{`["schedule","callback"]`, `["schedule"]`, `["load"]`, `[]`} {
 		p.expect(200, `"triggers":`+triggers, "GET /jobs")
 	}
-	for _, words := range []string{"<p>commit callback</p>", "<code>&lt;masked&gt;</code><p>only the first time</p>", "<p>when it is loaded</p>"} {
+	for _, words := range []string{
+		"<p>commit callback</p>", "<code>&lt;masked&gt;</code><p>only the first time</p>", "<p>when it is loaded</p>",
+	} {
 		p.expect(200, words, "GET /jobs", "Accept", "text/html")
 	}
 }
@@ -30,7 +32,7 @@ func TestAJobIsBusyFromTheRequestOn(t *testing.T) {
 	store, err := history.Open(t.Context(), history.Source{URL: r.path("history.db")})
 	must(t, err)
 	defer store.Close()
-	lease, err := (&history.Candidate{Store: store, Name: "a leader that is busy", Term: time.Hour}).Campaign(t.Context())
+	lease, err := (&history.Candidate{Store: store, Name: "a leader that is busy", Term: time.Hour}).TryAcquire(t.Context())
 	must(t, err)
 	defer lease.Release(t.Context())
 
@@ -42,7 +44,7 @@ func TestAJobIsBusyFromTheRequestOn(t *testing.T) {
 	must(t, err)
 	standby.expect(200, `"state":"running"`, "GET /jobs")
 
-	run.Answer.Triggers, err = store.Queue(t.Context())
+	run.Batch.Triggers, err = store.Queue(t.Context())
 	must(t, errors.Join(err, run.Finish(t.Context(), execution.Successful, nil)))
 	standby.expect(200, `"state":"waiting"`, "GET /jobs")
 }

@@ -83,7 +83,7 @@ func (m *metrics) count(route string, next http.Handler) http.Handler {
 // Describe implements prometheus.Collector. It names nothing, since the series come and go.
 func (*metrics) Describe(chan<- *prometheus.Desc) {}
 
-// Collect implements prometheus.Collector. Only the leader tells of tables and jobs, so that nothing alerts twice.
+// Collect implements prometheus.Collector. Only the leader exports tables and jobs, so that nothing alerts twice.
 func (m *metrics) Collect(into chan<- prometheus.Metric) {
 	s, status, snapshot := samples(into), m.Service.Status(), m.Catalog.Snapshot()
 	s.gauge(buildInfo, 1, version.Number)

@@ -72,7 +72,8 @@ func parseQuery(fields map[string]string) (q query, err error) {
 	q.jobProperties, q.taskProperties = r.keys("jobProperties"), r.keys("taskProperties")
 	q.jobMetrics, q.SkipEmpty = r.flag("includeJobMetrics"), !r.flag("includeJobsWithoutTasks")
 	q.parts = history.Parts{
-		Tasks: r.flag("includeTaskExecutions"), TaskMetrics: r.flag("includeTaskMetrics"), TaskProperties: !slices.Equal(q.taskProperties, []string{""}),
+		Tasks: r.flag("includeTaskExecutions"), TaskMetrics: r.flag("includeTaskMetrics"),
+		TaskProperties: !slices.Equal(q.taskProperties, []string{""}),
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.fields)) {
 		r.fail("a query of that idType has no field %q", name)

@@ -18,13 +18,14 @@ import (
 //
 // A member of a union is named by its type. Names and values are percent-encoded, and in 2.0 two single quotes are the
 // empty string. The classes that define this are QueryParamsDataMap and URIElementParser in com.linkedin.restli.
+// Only this one key is parsed, and Rest.li's own library is Java, so the parser is written here.
 
 const protocolHeader = "X-RestLi-Protocol-Version"
 
 // key is a record, flattened. The names of its fields are in lower case, with dots between the levels, and without
 // Gobblin's package: "id.table.name".
 type key struct {
-	text   string // by which the answer to a batch knows it
+	text   string // its key in the response to a batch
 	fields map[string]string
 }
 

@@ -61,7 +61,8 @@ func (r *rig) write(name string, lines ...string) {
 
 func (r *rig) table(folder, database, name string) {
 	r.write("lake/"+folder+"/.hoodie/hoodie.properties", "hoodie.database.name="+database, "hoodie.table.name="+name,
-		"hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6", fmt.Sprint("hoodie.table.checksum=", crc32.ChecksumIEEE([]byte(database+"."+name))),
+		"hoodie.table.type=COPY_ON_WRITE", "hoodie.table.version=6",
+		fmt.Sprint("hoodie.table.checksum=", crc32.ChecksumIEEE([]byte(database+"."+name))),
 		"hoodie.jdbc.password="+plantedWord)
 }
 
@@ -89,7 +90,9 @@ func (r *rig) start(o Options, adjust ...func(*Server)) *process {
 	tables, err := catalog.Open(t.Context(), store)
 	must(t, err)
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s := service.New(service.Options{Folder: folder, History: store, Catalog: tables, Log: log, Name: "test", Lease: time.Minute, StopTimeout: time.Minute, MaxRuns: 2})
+	s := service.New(service.Options{
+		Folder: folder, History: store, Catalog: tables, Log: log, Name: "test", Lease: time.Minute, StopTimeout: time.Minute, MaxRuns: 2,
+	})
 	p := &process{Server: server, Sources: Sources{s, tables, store, log}, t: t, client: &http.Client{
 		Transport: &http.Transport{}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}

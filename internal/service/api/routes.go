@@ -18,9 +18,9 @@ import (
 
 // How many requests of a kind are answered at once.
 const (
-	mostQueries = 16
-	mostPolls   = 1000
-	mostBundles = 2
+	maxQueries = 16
+	maxPolls   = 1000
+	maxBundles = 2
 )
 
 type routes struct {
@@ -33,7 +33,7 @@ type routes struct {
 type handler func(http.ResponseWriter, *http.Request) error
 
 func newRoutes(running context.Context, from Sources) http.Handler {
-	a := &routes{from, running, make(chan struct{}, mostQueries), make(chan struct{}, mostPolls), make(chan struct{}, mostBundles)}
+	a := &routes{from, running, make(chan struct{}, maxQueries), make(chan struct{}, maxPolls), make(chan struct{}, maxBundles)}
 	mux, m := http.NewServeMux(), newMetrics(from, a.polls)
 	for _, route := range []struct {
 		method, path string
@@ -52,9 +52,9 @@ func newRoutes(running context.Context, from Sources) http.Handler {
 		{"GET", "/metrics", limited(a.queries, m.serve)},
 		{"GET", "/healthz", a.health},
 	} {
-		mux.Handle(route.path, m.count(strings.TrimSuffix(route.path, "{$}"), a.answer(only(route.method, route.handle))))
+		mux.Handle(route.path, m.count(strings.TrimSuffix(route.path, "{$}"), a.respond(only(route.method, route.handle))))
 	}
-	mux.Handle("/", a.answer(func(http.ResponseWriter, *http.Request) error {
+	mux.Handle("/", a.respond(func(http.ResponseWriter, *http.Request) error {
 		return problemf(http.StatusNotFound, "there is no such route")
 	}))
 	return mux
@@ -70,12 +70,12 @@ func only(method string, next handler) handler {
 	}
 }
 
-// limited has a request wait a while for one of the places.
-func limited(places chan struct{}, next handler) handler {
+// limited makes a request wait up to ten seconds for a free slot.
+func limited(slots chan struct{}, next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		select {
-		case places <- struct{}{}:
-			defer func() { <-places }()
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
 			return next(w, r)
 		case <-time.After(10 * time.Second):
 		case <-r.Context().Done():
@@ -84,7 +84,7 @@ func limited(places chan struct{}, next handler) handler {
 	}
 }
 
-// problem is an error that the client is told as it is, in the shape of Rest.li's.
+// problem is an error that is safe to send to the client, in the form of Rest.li's errors.
 type problem struct {
 	Status  int    `json:"status"`
 	Message string `json:"message"`
@@ -98,8 +98,8 @@ func problemf(status int, format string, args ...any) error {
 
 var errBusy = problemf(http.StatusTooManyRequests, "too many requests of this kind are being answered: try again")
 
-// answer tells the client of a handler's error. Only the log gets the text of one that is no problem.
-func (a *routes) answer(handle handler) http.HandlerFunc {
+// respond sends a handler's error to the client. The text of an error that is not a problem goes only to the log.
+func (a *routes) respond(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -186,7 +186,8 @@ func (a *routes) site(tab string) pages.Site {
 	if status.Error != "" {
 		site.Notices = append(site.Notices, "What is shown may be out of date: "+status.Error)
 	} else if !status.Leader {
-		site.Notices = append(site.Notices, "This is a standby. It shows what the leader ("+cmp.Or(status.LeaseHolder, "none yet")+") records, and passes requests on to it.")
+		site.Notices = append(site.Notices, "This is a standby. It shows what the leader ("+cmp.Or(status.LeaseHolder, "none yet")+
+			") records, and passes requests on to it.")
 	}
 	if b := status.Broker; b != nil && !b.Connected && b.Error != "" {
 		site.Notices = append(site.Notices, "The metastore's broker cannot be reached: "+b.Error)

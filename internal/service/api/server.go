@@ -52,8 +52,8 @@ type Server struct {
 	host, token string
 	loopback    bool
 	certificate *certificate // nil without TLS
-	// patience is how long a client may take over its request, and over each piece of the answer.
-	patience time.Duration
+	// clientTimeout is how long a client may take to send its request, and to read each piece of the response.
+	clientTimeout time.Duration
 }
 
 // Listen checks the options and binds the address. A mistake in them is a *settings.Error.
@@ -63,11 +63,12 @@ func Listen(o Options) (*Server, error) {
 	if err != nil || o.Address == "" {
 		return nil, settings.Errorf("--listen %q is not HOST:PORT, such as 127.0.0.1:8080, with a host that is known", o.Address)
 	}
-	s := &Server{token: strings.TrimSpace(o.Token), loopback: address.IP.IsLoopback(), patience: 30 * time.Second}
+	s := &Server{token: strings.TrimSpace(o.Token), loopback: address.IP.IsLoopback(), clientTimeout: 30 * time.Second}
 	s.host, _, _ = net.SplitHostPort(o.Address) // it was resolved
 	switch {
 	case !s.loopback && s.token == "":
-		return nil, settings.Errorf("other machines can reach %s, so a token is needed: give --token-file or HUDI_DOCTOR_TOKEN, or listen on 127.0.0.1", o.Address)
+		return nil, settings.Errorf("other machines can reach %s, so a token is needed: give --token-file or "+
+			"HUDI_DOCTOR_TOKEN, or listen on 127.0.0.1", o.Address)
 	case strings.ContainsFunc(s.token, func(r rune) bool { return r < ' ' || r > '~' }):
 		return nil, settings.Errorf("the token must be one line of printable ASCII, such as the output of: openssl rand -hex 32")
 	case (o.CertFile == "") != (o.KeyFile == ""):
@@ -107,11 +108,11 @@ const drainTime = 10 * time.Second
 
 // Serve answers until ctx ends. Then the open long polls are answered at once, and the other requests are finished.
 func (s *Server) Serve(ctx context.Context, from Sources) error {
-	var silent sync.Map // the connections that have yet to ask for anything
+	var silent sync.Map // the connections that have sent no request yet
 	server := &http.Server{
 		Handler:           s.guard(newRoutes(ctx, from)),
-		ReadHeaderTimeout: s.patience / 3, ReadTimeout: s.patience, IdleTimeout: 4 * s.patience, MaxHeaderBytes: maxHeaderBytes,
-		HTTP2:    &http.HTTP2Config{WriteByteTimeout: s.patience},
+		ReadHeaderTimeout: s.clientTimeout / 3, ReadTimeout: s.clientTimeout, IdleTimeout: 4 * s.clientTimeout, MaxHeaderBytes: maxHeaderBytes,
+		HTTP2:    &http.HTTP2Config{WriteByteTimeout: s.clientTimeout},
 		ErrorLog: slog.NewLogLogger(from.Log.Handler(), slog.LevelDebug), // mostly failed handshakes
 		ConnState: func(c net.Conn, state http.ConnState) {
 			silent.Delete(c)
@@ -160,7 +161,7 @@ type certificate struct {
 	pair  *tls.Certificate
 }
 
-// load returns the last good pair, and an error once for each change that gives no better one.
+// load returns the last good pair. It returns an error once for each change of the files that leaves them unusable.
 func (c *certificate) load() (*tls.Certificate, error) {
 	stamp := "files"
 	for _, file := range []string{c.certFile, c.keyFile} {

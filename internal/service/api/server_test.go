@@ -43,9 +43,13 @@ func TestToken(t *testing.T) {
 	basic := func(password string) string {
 		return "Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+password))
 	}
-	for _, line := range []string{"GET /", "GET /catalog", "GET /catalog/updates", "GET /metrics", "GET /jobs", "GET /jobExecutions", "GET /healthz/../jobs", "POST /jobs/lake/run"} {
+	for _, line := range []string{
+		"GET /", "GET /catalog", "GET /catalog/updates", "GET /metrics", "GET /jobs", "GET /jobExecutions",
+		"GET /healthz/../jobs", "POST /jobs/lake/run",
+	} {
 		for _, wrong := range []string{"", "Bearer", "Bearer FAKE-toke", "FAKE-token", basic("")} {
-			if got := p.expect(401, "token is needed", line, "Authorization", wrong); !strings.HasPrefix(got.header.Get("WWW-Authenticate"), "Basic") {
+			if got := p.expect(401, "token is needed", line, "Authorization",
+				wrong); !strings.HasPrefix(got.header.Get("WWW-Authenticate"), "Basic") {
 				t.Errorf("%s: a browser would not ask for the token", line)
 			}
 		}
@@ -66,7 +70,9 @@ func TestToken(t *testing.T) {
 
 func TestOtherSitesAreKeptFromLoopback(t *testing.T) {
 	p := newRig(t).start(Options{})
-	for host, want := range map[string]int{"LOCALHOST:1": 200, "[::1]:1": 200, "127.0.0.1": 200, "site.example:8080": 403, "127.0.0.1.site.example": 403} {
+	for host, want := range map[string]int{
+		"LOCALHOST:1": 200, "[::1]:1": 200, "127.0.0.1": 200, "site.example:8080": 403, "127.0.0.1.site.example": 403,
+	} {
 		p.expect(want, "", "GET /catalog", "Host", host)
 	}
 	p.expect(403, "another site", "POST /jobs/lake/run", "Origin", "http://site.example")
@@ -92,7 +98,9 @@ func (r *rig) certify(age time.Duration) *http.Client {
 	r.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	must(r.t, os.Chtimes(r.path("cert.pem"), time.Time{}, time.Now().Add(-age)))
 	trusted.AppendCertsFromPEM(text)
-	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true, ForceAttemptHTTP2: true}}
+	return &http.Client{
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true, ForceAttemptHTTP2: true},
+	}
 }
 
 func TestTLSTakesARenewedCertificate(t *testing.T) {
@@ -108,10 +116,13 @@ func TestTLSTakesARenewedCertificate(t *testing.T) {
 }
 
 func TestSlowSendersAreDroppedButNotLongPolls(t *testing.T) {
-	const patience = 900 * time.Millisecond
-	p := newRig(t).start(Options{}, func(s *Server) { s.patience = patience })
+	const clientTimeout = 900 * time.Millisecond
+	p := newRig(t).start(Options{}, func(s *Server) { s.clientTimeout = clientTimeout })
 	var slow []net.Conn
-	for _, start := range []string{"GET /catalog HTTP/1.1\r\nHo", "POST /callback HTTP/1.1\r\nHost: localhost\r\nHUDI-CALLBACK-KEY: " + callbackKey + "\r\nContent-Length: 99\r\n\r\n{"} {
+	for _, start := range []string{
+		"GET /catalog HTTP/1.1\r\nHo", "POST /callback HTTP/1.1\r\nHost: localhost\r\nHUDI-CALLBACK-KEY: " + callbackKey +
+			"\r\nContent-Length: 99\r\n\r\n{",
+	} {
 		conn, err := net.Dial("tcp", p.listener.Addr().String())
 		must(t, err)
 		defer conn.Close()
@@ -134,7 +145,8 @@ func TestSlowSendersAreDroppedButNotLongPolls(t *testing.T) {
 
 func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 	dropped := make(chan struct{})
-	server := httptest.NewServer((&Server{patience: 50 * time.Millisecond}).guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	guarded := &Server{clientTimeout: 50 * time.Millisecond}
+	server := httptest.NewServer(guarded.guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		defer close(dropped)
 		for piece, err := make([]byte, 1<<20), error(nil); err == nil; {
 			_, err = w.Write(piece)

@@ -27,7 +27,7 @@ type Run struct {
 
 // Apply brings the catalog up to date with a run, through the store that holds the lease. It may be repeated.
 //
-// What cannot be read is not gone. An unreadable table keeps its name, findings and last report, and so do the tables
+// An unreadable table is not deleted. It keeps its name, findings and last report, and so do the tables
 // that were looked for below a folder that cannot be searched. If none is known there, the folder is listed itself.
 func (c *Catalog) Apply(ctx context.Context, leader *history.Store, run Run) error {
 	defer func(start time.Time) {
@@ -40,35 +40,36 @@ func (c *Catalog) Apply(ctx context.Context, leader *history.Store, run Run) err
 		t.Database, t.Name = strings.ToValidUTF8(t.Database, "\uFFFD"), strings.ToValidUTF8(t.Name, "\uFFFD") // as they will come back from JSON
 		results[t.Path] = t
 	}
-	marks, err := c.store.TaskMarks(ctx, run.JobID, slices.Collect(maps.Keys(results)))
+	tasks, err := c.store.TaskRefs(ctx, run.JobID, slices.Collect(maps.Keys(results)))
 	if err != nil {
 		return err
 	}
 	return c.change(ctx, leader, func(e *edit) {
-		settleAbsent(e, run, results)
+		handleAbsent(e, run, results)
 		// Of the new tables of one name, the first that can be read gets it.
 		for _, t := range slices.SortedFunc(maps.Values(results), func(a, b ranking.Table) int {
 			return cmp.Or(cmp.Compare(len(a.Error), len(b.Error)), strings.Compare(a.Path, b.Path))
 		}) {
-			e.record(t, marks[t.Path])
+			e.record(t, tasks[t.Path])
 		}
 	})
 }
 
-// settleAbsent takes from a job the tables that it no longer finds, and gives a result to those it could not look for.
-func settleAbsent(e *edit, run Run, results map[string]ranking.Table) {
-	closed, entered := map[string]ranking.Table{}, map[string]bool{} // folders
-	var suspect ranking.Table                                        // unreadable, and not known to be a table
+// handleAbsent removes from a job the tables that it no longer finds, and marks as unreadable those below an unreadable
+// folder.
+func handleAbsent(e *edit, run Run, results map[string]ranking.Table) {
+	unreadable, readable := map[string]ranking.Table{}, map[string]bool{} // folders
+	var maybeFolder ranking.Table                                         // unreadable, and not known to be a table
 	for path, t := range results {
 		if t.Status != ranking.StatusError {
 			for folder := range foldersAbove(path) {
-				entered[folder] = true
+				readable[folder] = true
 			}
 			continue
 		}
-		closed[trimSlashes(path)] = t
-		if known := e.paths[path]; (known == nil || known.ReportTask == "") && path > suspect.Path {
-			suspect = t
+		unreadable[trimSlashes(path)] = t
+		if known := e.paths[path]; (known == nil || known.ReportTask == "") && path > maybeFolder.Path {
+			maybeFolder = t
 		}
 	}
 	wanted := setOf(run.Wanted)
@@ -77,9 +78,9 @@ func settleAbsent(e *edit, run Run, results map[string]ranking.Table) {
 		if _, found := results[path]; found || !slices.Contains(old.Jobs, run.Job) {
 			continue
 		}
-		t, hidden := nearest(closed, path)
-		if !hidden && run.StandIns && run.Whole && suspect.Path != "" && old.ReportTask != "" {
-			t, hidden = suspect, true
+		t, hidden := nearest(unreadable, path)
+		if !hidden && run.StandIns && run.Whole && maybeFolder.Path != "" && old.ReportTask != "" {
+			t, hidden = maybeFolder, true
 		}
 		switch {
 		case hidden && (run.Whole || wanted[path]):
@@ -88,7 +89,8 @@ func settleAbsent(e *edit, run Run, results map[string]ranking.Table) {
 			}
 			t.Path, t.Error = path, "the folder "+t.Path+" cannot be read: "+t.Error
 			results[path] = t
-		case run.Whole, old.ReportTask == "" && entered[trimSlashes(path)]: // the latter was listed for being closed
+		// The second case is a folder that was listed only because it was unreadable.
+		case run.Whole, old.ReportTask == "" && readable[trimSlashes(path)]:
 			e.release(old, func(job string) bool { return job == run.Job }, true)
 		}
 	}
@@ -126,7 +128,7 @@ func setOf(items []string) map[string]bool {
 	return set
 }
 
-// Keep takes their tables from all jobs but the named ones. The trends stay, for a job that comes back.
+// Keep removes all jobs but the named ones from the catalog. The trends stay, in case a job comes back.
 func (c *Catalog) Keep(ctx context.Context, leader *history.Store, jobs []string) error {
 	kept := setOf(jobs)
 	return c.change(ctx, leader, func(e *edit) {

@@ -2,7 +2,7 @@
 // changed.
 //
 // Each change of a table takes the next version. A deleted table leaves a tombstone with a version of its own, so the
-// changes after any version are just the names whose version is higher. The history is the truth: a change is stored
+// changes after any version are just the names whose version is higher. A change is stored
 // before anyone sees it, and readers get a Snapshot from memory.
 //
 // Its tests are in package historytest, which runs them on each kind of database.
@@ -42,7 +42,7 @@ func Open(ctx context.Context, store *history.Store) (*Catalog, error) {
 // Snapshot returns the catalog as it is now.
 func (c *Catalog) Snapshot() *Snapshot { return c.current.Load() }
 
-// Refresh takes in what another process wrote.
+// Refresh reads what another process wrote.
 func (c *Catalog) Refresh(ctx context.Context) error {
 	if err := c.writing.Acquire(ctx, 1); err != nil {
 		return err
@@ -66,7 +66,7 @@ func (c *Catalog) refresh(ctx context.Context) error {
 	return nil
 }
 
-// publish shows entries that are in the history, on top of the others unless they are all there is.
+// publish makes stored entries visible. With all they replace the catalog, and otherwise they are added to it.
 func (c *Catalog) publish(head history.CatalogHead, entries []*Entry, all bool) {
 	old, names := c.Snapshot(), map[string]*Entry{}
 	if !all {
@@ -82,7 +82,7 @@ func (c *Catalog) publish(head history.CatalogHead, entries []*Entry, all bool) 
 // stepsPerWrite keeps a run over many tables from holding up the history's other writers.
 const stepsPerWrite = 200
 
-// change works out an edit on the newest catalog, and stores it. Any number of its first steps leave a sound catalog.
+// change plans an edit on the newest catalog, and stores it. The catalog is consistent after each step.
 func (c *Catalog) change(ctx context.Context, leader *history.Store, plan func(*edit)) error {
 	if err := c.writing.Acquire(ctx, 1); err != nil {
 		return err

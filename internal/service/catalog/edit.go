@@ -15,7 +15,7 @@ import (
 	"hudidoctor/reporter/report"
 )
 
-// edit is the steps from a snapshot to the next catalog, which it keeps track of.
+// edit collects the steps that lead from a snapshot to the next catalog.
 type edit struct {
 	before  *Snapshot
 	version int64
@@ -41,7 +41,7 @@ func newEdit(before *Snapshot) *edit {
 	return e
 }
 
-// put gives an entry its place, and the next version if followers would see a difference.
+// put adds an entry, and gives it the next version if followers would see a difference.
 func (e *edit) put(s *step, entry *Entry) {
 	if old := e.names[entry.FQTN]; old == nil || old.Deleted || entry.Deleted || !reflect.DeepEqual(old.Table(), entry.Table()) {
 		e.version++
@@ -52,7 +52,7 @@ func (e *edit) put(s *step, entry *Entry) {
 
 func tombstone(old *Entry) *Entry { return &Entry{FQTN: old.FQTN, Deleted: true} }
 
-// release takes a table from the jobs that pass a test. vanished says that the table itself is gone.
+// release removes a table from the jobs that pass a test. vanished says that the table itself is gone.
 func (e *edit) release(old *Entry, leaves func(job string) bool, vanished bool) {
 	if !slices.ContainsFunc(old.Jobs, leaves) {
 		return
@@ -70,10 +70,10 @@ func (e *edit) release(old *Entry, leaves func(job string) bool, vanished bool) 
 	e.steps = append(e.steps, s)
 }
 
-// record takes in a table's result. Its mark is zero if it had no task of its own.
-func (e *edit) record(t ranking.Table, mark history.TaskMark) {
+// record adds a table's result. The task is zero if the table had none of its own.
+func (e *edit) record(t ranking.Table, task history.TaskRef) {
 	now := time.Now()
-	at := time.UnixMilli(cmp.Or(mark.StartTime, now.UnixMilli())).UTC()
+	at := time.UnixMilli(cmp.Or(task.StartTime, now.UnixMilli())).UTC()
 	old, next := e.paths[t.Path], &Entry{}
 	if old != nil {
 		*next = *old
@@ -83,16 +83,17 @@ func (e *edit) record(t ranking.Table, mark history.TaskMark) {
 	}
 	var s step
 	// A long run can end after a short one of another job that saw the table later.
-	overtaken := next.Latest.Job != t.Job && next.AuditedAt.After(at) && !next.AuditedAt.After(now)
-	if !overtaken && next.Latest.JobID != t.JobID {
+	superseded := next.Latest.Job != t.Job && next.AuditedAt.After(at) && !next.AuditedAt.After(now)
+	if !superseded && next.Latest.JobID != t.JobID {
 		if t.Status != ranking.StatusError {
-			next.ReportTask = mark.TaskID
+			next.ReportTask = task.TaskID
 		} else if old != nil {
-			t.Compare(old.Latest.Standing(), nil) // which keeps its name, and its findings open
+			t.Compare(old.Latest.State(), nil) // which keeps its name, and its findings open
 		}
 		next.Latest, next.AuditedAt, next.Runs = t, at, next.Runs+1
 		s.points = []history.Point{{Path: t.Path, Number: next.Runs, Point: ranking.Point{
-			Time: at, Status: t.Status, Critical: next.Open(report.SeverityCritical), Warning: next.Open(report.SeverityWarning), Files: t.Files, Bytes: t.Bytes,
+			Time: at, Status: t.Status, Critical: next.Open(report.SeverityCritical), Warning: next.Open(report.SeverityWarning),
+			Files: t.Files, Bytes: t.Bytes,
 		}}}
 	}
 	if old == nil {
@@ -105,7 +106,7 @@ func (e *edit) record(t ranking.Table, mark history.TaskMark) {
 	e.steps = append(e.steps, s)
 }
 
-// ownName returns the database and the name that a table asks for. One that was never read is called after its folder.
+// ownName returns a table's own database and name. One that was never read is named after its folder.
 func ownName(t ranking.Table) [2]string {
 	path := trimSlashes(t.Path)
 	return [2]string{cmp.Or(t.Database, DefaultDatabase), cmp.Or(t.Name, path[strings.LastIndexAny(path, slashes)+1:], "unnamed")}

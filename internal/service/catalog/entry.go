@@ -63,7 +63,7 @@ func (e *Entry) Table() Table {
 		Key: e.Key(), FQTN: e.FQTN, Database: e.Database, Name: e.Name, Status: l.Status, CatalogVersion: e.Version,
 		Path: l.Path, Complete: l.Complete, Error: l.Error, Files: l.Files, Bytes: l.Bytes, Findings: []Finding{},
 	}
-	for _, f := range l.Standing().Open {
+	for _, f := range l.State().Open {
 		t.Findings = append(t.Findings, Finding{f.ID, f.Subject, f.Severity, f.Muted})
 	}
 	return t
@@ -71,5 +71,5 @@ func (e *Entry) Table() Table {
 
 // Open counts the open findings of a severity that are not muted.
 func (e *Entry) Open(severity report.Severity) int {
-	return ranking.Count(e.Latest.Standing().Open, func(f ranking.Finding) bool { return f.Severity == severity && !f.Muted })
+	return ranking.Count(e.Latest.State().Open, func(f ranking.Finding) bool { return f.Severity == severity && !f.Muted })
 }

@@ -11,7 +11,7 @@ import (
 
 // Snapshot is the catalog at one moment. Nothing that it returns may be changed.
 type Snapshot struct {
-	// ID tells one history's catalog from another's. It is empty at version 0.
+	// ID is unique to a history's catalog. It is empty at version 0.
 	ID      string
 	Version int64
 	// ByName and WorstFirst return the tables.
@@ -19,7 +19,7 @@ type Snapshot struct {
 
 	head     history.CatalogHead
 	names    map[string]*Entry // with the tombstones
-	replaced chan struct{}     // closed once there is a newer snapshot
+	replaced chan struct{}     // unreadable once there is a newer snapshot
 }
 
 func newSnapshot(head history.CatalogHead, names map[string]*Entry) *Snapshot {

@@ -6,6 +6,9 @@
 //
 // Clock changes follow Quartz for both: a time that does not exist is skipped, and a time that comes twice fires the
 // second time.
+//
+// It is hand-written because a schedule from a Gobblin job file must fire exactly when Quartz fires it, with L, W, #,
+// years and clock changes. The tests compare it with firings recorded from Quartz itself.
 package cron
 
 import (

@@ -35,7 +35,9 @@ func ParseBroker(root jobfile.Values) (*Broker, error) {
 	if topic == "" || strings.HasPrefix(topic, "/") || strings.Contains(topic, "://") || strings.ContainsAny(topic, ", ") {
 		return nil, root[keyTopic].Error(errors.New("it is one topic, which may have wildcards, such as /topic/hcat.>"))
 	}
-	return &Broker{root[keyURL].Text, root[keyUser].Text, root[keyPassword].Text, cmp.Or(root[keyClientID].Text, subscriptionName), topicPrefix + topic}, nil
+	return &Broker{
+		root[keyURL].Text, root[keyUser].Text, root[keyPassword].Text, cmp.Or(root[keyClientID].Text, subscriptionName), topicPrefix + topic,
+	}, nil
 }
 
 // String leaves out all that may be secret.
@@ -43,5 +45,7 @@ func (b Broker) String() string { return b.topic }
 
 func (b Broker) subscription() *stomp.Subscription {
 	brokers, _ := stomp.ParseBrokers(b.url) // ParseBroker has checked it
-	return &stomp.Subscription{Brokers: brokers, Login: b.user, Passcode: b.password, ClientID: b.clientID, Name: subscriptionName, Destination: b.topic}
+	return &stomp.Subscription{
+		Brokers: brokers, Login: b.user, Passcode: b.password, ClientID: b.clientID, Name: subscriptionName, Destination: b.topic,
+	}
 }

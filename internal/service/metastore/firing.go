@@ -13,7 +13,7 @@ import (
 const (
 	// maxSpans bounds what is kept of a dataset. Partitions that follow each other are one span.
 	maxSpans = 1000
-	// maxCauses bounds what a backfill queues at once. One run answers it all in any case.
+	// maxCauses bounds what a backfill queues at once. One run handles all of it in any case.
 	maxCauses = 1000
 )
 
@@ -24,7 +24,7 @@ type arrival struct {
 }
 
 // match returns whether a notification counts for the rule, and a partition of it that fits no format.
-func (r *Rule) match(n notification) (a arrival, counts bool, misfit partition) {
+func (r *Rule) match(n notification) (a arrival, counts bool, unparsed partition) {
 	a.dataset = slices.Index(r.datasets, n.dataset)
 	if a.dataset < 0 {
 		// Hudi syncs a merge-on-read table as these two.
@@ -40,10 +40,10 @@ func (r *Rule) match(n notification) (a arrival, counts bool, misfit partition) 
 		if time, ok := r.read(p); ok {
 			a.times = append(a.times, time)
 		} else {
-			misfit = p
+			unparsed = p
 		}
 	}
-	return a, a.times != nil, misfit
+	return a, a.times != nil, unparsed
 }
 
 func (r *Rule) read(p partition) (span, bool) {

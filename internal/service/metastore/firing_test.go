@@ -14,7 +14,8 @@ import (
 func TestEachWindowFiresOnceWhenItIsComplete(t *testing.T) {
 	changes := [][2]string{
 		{"UTC", "2024-02-29"}, {"Europe/Berlin", "2026-03-29"}, {"Europe/Berlin", "2026-10-25"}, {"America/New_York", "2026-03-08"},
-		{"America/Santiago", "2022-09-11"}, {"Australia/Lord_Howe", "2026-10-04"}, {"Antarctica/Troll", "2026-03-29"}, {"Pacific/Apia", "2011-12-30"},
+		{"America/Santiago", "2022-09-11"}, {"Australia/Lord_Howe", "2026-10-04"}, {"Antarctica/Troll", "2026-03-29"},
+		{"Pacific/Apia", "2011-12-30"},
 	}
 	total := 0
 	for seed := range uint64(240) {
@@ -82,7 +83,7 @@ func TestStateIsBoundedAndNothingFiresAgain(t *testing.T) {
 	send := func(hours ...int) (causes []string) {
 		n := notification{dataset: "db.a"}
 		for _, hour := range hours {
-			n.arrived = append(n.arrived, partitionOf(someDay.Add(time.Duration(hour)*time.Hour).Format("t=2006010215")))
+			n.arrived = append(n.arrived, partitionOf(sampleDay.Add(time.Duration(hour)*time.Hour).Format("t=2006010215")))
 		}
 		a, _, _ := rule.match(n)
 		state, causes = rule.advance(state, []arrival{a})

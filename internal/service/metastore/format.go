@@ -71,12 +71,14 @@ func parseFormat(text string) (f format, err error) {
 		case len(whole) > 1 && whole[0] == '\'':
 			pattern.WriteString(regexp.QuoteMeta(token[2]))
 		case strings.ContainsAny(strings.ToLower(whole), "abcdefghijklmnopqrstuvwxyz'%"):
-			return f, errors.New("a time is spelt with yyyy, MM, dd, HH, mm and ss, in that letter case; put other letters in quotes, as in yyyy-MM-dd'T'HH")
+			return f, errors.New("a time is spelt with yyyy, MM, dd, HH, mm and ss, in that letter case; put other letters in " +
+				"quotes, as in yyyy-MM-dd'T'HH")
 		default:
 			pattern.WriteString(regexp.QuoteMeta(whole))
 		}
 	}
-	if len(f.units) == 0 || !slices.Equal(slices.Sorted(slices.Values(f.units)), []unit{year, month, day, hour, minute, second}[:min(len(f.units), 6)]) {
+	wanted := []unit{year, month, day, hour, minute, second}[:min(len(f.units), 6)]
+	if len(f.units) == 0 || !slices.Equal(slices.Sorted(slices.Values(f.units)), wanted) {
 		return f, errors.New("it needs each of yyyy, MM (month), dd, HH and mm (minute) once, down to the smallest that it has")
 	}
 	f.smallest = min(slices.Max(f.units), minute)

@@ -60,12 +60,12 @@ func (l *Listener) update(change func(*State)) {
 // receiver is a Listener for the time of one Run.
 type receiver struct {
 	*Listener
-	warned map[string]time.Time // by kind of trouble
+	warned map[string]time.Time // by kind of problem
 }
 
 const quietTime = 10 * time.Minute
 
-// warn logs a trouble that may come with every message, or last all night, once in a while.
+// warn logs at most one message of a kind in each quietTime.
 func (r *receiver) warn(kind, message string, args ...any) {
 	if time.Since(r.warned[kind]) >= quietTime {
 		r.warned[kind] = time.Now()
@@ -96,7 +96,7 @@ func (r *receiver) Receive(ctx context.Context, batch []stomp.Message) error {
 		ignored, unreadable int64
 	)
 	for _, m := range batch {
-		switch event, byJob, readable := r.sort(m, rules); {
+		switch event, byJob, readable := r.route(m, rules); {
 		case len(byJob) > 0:
 			events, arrivals = append(events, event), append(arrivals, byJob)
 		case readable:
@@ -109,9 +109,9 @@ func (r *receiver) Receive(ctx context.Context, batch []stomp.Message) error {
 	for _, rule := range rules {
 		ruleOf[rule.job] = rule
 	}
-	fresh, queued, err := r.Store.Receive(ctx, events, func(job, state string, places []int) (string, []string) {
-		own := make([]arrival, len(places))
-		for i, at := range places {
+	fresh, queued, err := r.Store.Receive(ctx, events, func(job, state string, indexes []int) (string, []string) {
+		own := make([]arrival, len(indexes))
+		for i, at := range indexes {
 			own[i] = arrivals[at][job]
 		}
 		return ruleOf[job].advance(state, own)
@@ -132,8 +132,8 @@ func (r *receiver) Receive(ctx context.Context, batch []stomp.Message) error {
 	return nil
 }
 
-// sort finds the jobs that a message counts for.
-func (r *receiver) sort(m stomp.Message, rules []*Rule) (event history.Event, byJob map[string]arrival, readable bool) {
+// route finds the jobs that a message counts for.
+func (r *receiver) route(m stomp.Message, rules []*Rule) (event history.Event, byJob map[string]arrival, readable bool) {
 	n, err := parseNotification(m)
 	if err != nil {
 		r.warn(err.Error(), "passing over a message", "id", fmt.Sprintf("%.200s", m.Header["message-id"]), "error", err)
@@ -141,13 +141,13 @@ func (r *receiver) sort(m stomp.Message, rules []*Rule) (event history.Event, by
 	}
 	event.Identity, byJob, readable = n.identity, map[string]arrival{}, true
 	for _, rule := range rules {
-		a, counts, misfit := rule.match(n)
+		a, counts, unparsed := rule.match(n)
 		if counts {
 			event.Jobs, byJob[rule.job] = append(event.Jobs, rule.job), a
 		}
-		if misfit != nil {
+		if unparsed != nil {
 			readable = false
-			r.warn("job "+rule.job, "a partition does not fit "+keyFormat, "job", rule.job, "shape", fmt.Sprintf("%.200s", misfit.shape()))
+			r.warn("job "+rule.job, "a partition does not fit "+keyFormat, "job", rule.job, "shape", fmt.Sprintf("%.200s", unparsed.shape()))
 		}
 	}
 	return event, byJob, readable

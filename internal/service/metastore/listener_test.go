@@ -85,7 +85,8 @@ func TestWhatHiveSends(t *testing.T) {
 	const hourly = "; interval=0 */2 * * *; partition.format=yyyy-MM-dd/HH"
 	b := newBench(t, ruleOf(t, "changes", "datasets=sales.orders"), ruleOf(t, "orders", "datasets=sales.orders"+hourly),
 		ruleOf(t, "trips", "datasets=sales.trips"+hourly), ruleOf(t, "clicks", "datasets=Sales.Clicks; partition.format=yyyy/MM/dd"))
-	const change, early, late = "changes: metastore change", ": window 2026-01-01T00:00 to 2026-01-01T02:00", ": window 2026-01-01T02:00 to 2026-01-01T04:00"
+	const change, early, late = "changes: metastore change", ": window 2026-01-01T00:00 to 2026-01-01T02:00",
+		": window 2026-01-01T02:00 to 2026-01-01T04:00"
 	steps := recorded(t)
 	for _, c := range []struct {
 		step string
@@ -121,21 +122,25 @@ func TestEachMessageIsAccountedFor(t *testing.T) {
 		message("ALTER_TABLE", "1", stamped), message("ALTER_TABLE", "2", "\uFEFF"+stamped+"\r\n"), message("DROP_TABLE", "3", stamped),
 		message("ALTER_TABLE", "4", bare), message("ALTER_TABLE", "4", bare), message("ALTER_TABLE", "5", bare),
 
-		message("", "6", healthCheck), message("ALTER_TABLE", "7", `{"db":"db","table":"b"}`), message("ALTER_TABLE", "8", `{"db":"db","table":"../a"}`),
+		message("", "6", healthCheck), message("ALTER_TABLE", "7", `{"db":"db","table":"b"}`),
+		message("ALTER_TABLE", "8", `{"db":"db","table":"../a"}`),
 
-		stomp.Message{TooLarge: true}, message("ALTER_TABLE", "9", "CNRY"), message("ALTER_TABLE", "10", strings.Repeat("[", 1<<20)), message("", "11", bare),
+		stomp.Message{TooLarge: true}, message("ALTER_TABLE", "9", "CNRY"), message("ALTER_TABLE", "10", strings.Repeat("[", 1<<20)),
+		message("", "11", bare),
 		message("ADD_PARTITION", "12", `{"db":"db","table":"b","partitions":[["CNRY"]]}`),
 		message("ADD_PARTITION", "13", `{"db":"db","table":"b","partitions":[{"dt":"20260101","who":"CNRY"}]}`),
 
 		message("", "14", `{"eventType":"ADD_PARTITION","db":"db","table":"b","writeId":3,"partitions":[null,{"dt":null},{"dt":"2026-01-01"}]}`))
-	if diff := cmp.Diff([]string{"changes: metastore change", "days: window 2026-01-01T00:00 to 2026-01-02T00:00"}, got); diff != "" || b.woken != 1 {
+	if diff := cmp.Diff([]string{"changes: metastore change", "days: window 2026-01-01T00:00 to 2026-01-02T00:00"}, got); diff != "" ||
+		b.woken != 1 {
 		t.Errorf("woken %d times (-want +got):\n%s", b.woken, diff)
 	}
 	want := State{Stored: 5, Duplicates: 2, Ignored: 3, Unreadable: 6, Firings: 2}
 	if diff := cmp.Diff(want, b.State()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if log := b.log.String(); strings.Contains(log, "CNRY") || !strings.Contains(log, "dt=99999999/who=xxxx") || strings.Count(log, "WARN") != 4 {
+	if log := b.log.String(); strings.Contains(log, "CNRY") || !strings.Contains(log, "dt=99999999/who=xxxx") ||
+		strings.Count(log, "WARN") != 4 {
 		t.Errorf("the log is\n%s", log)
 	}
 
@@ -153,7 +158,8 @@ func TestAnOutageIsLoggedOnce(t *testing.T) {
 			b.Failed("mq:1", os.ErrDeadlineExceeded)
 		}
 	}
-	if state := b.State(); state.Connected || state.Connections != 2 || state.Error != "i/o timeout" || strings.Count(b.log.String(), "WARN") != 2 {
+	if state := b.State(); state.Connected || state.Connections != 2 || state.Error != "i/o timeout" ||
+		strings.Count(b.log.String(), "WARN") != 2 {
 		t.Errorf("%+v\n%s", state, &b.log)
 	}
 }

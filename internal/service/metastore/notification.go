@@ -6,7 +6,6 @@
 package metastore
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/service/stomp"
 )
 
@@ -49,19 +49,19 @@ func parseNotification(m stomp.Message) (n notification, err error) {
 		Partitions           []partition
 		KeyValues            partition
 	}
-	text := bytes.TrimSpace(bytes.TrimPrefix(m.Body, []byte("\uFEFF")))
+	content := strings.TrimSpace(text.Decode(m.Body))
 	switch {
 	case m.TooLarge:
 		return n, errors.New("it is larger than 8MB")
-	case string(text) == healthCheck:
+	case content == healthCheck:
 		return n, nil
-	case json.Unmarshal(text, &body) != nil || body.DB == "":
+	case json.Unmarshal([]byte(content), &body) != nil || body.DB == "":
 		return n, errors.New("it is not the JSON of HCatalog's NotificationListener")
 	case body.Table == "":
 		return n, nil
 	}
 	kind := strings.ToUpper(strings.TrimSpace(cmp.Or(m.Header["HCAT_EVENT"], body.EventType)))
-	n.dataset, n.identity = strings.ToLower(body.DB+"."+body.Table), kind+"\n"+string(text)
+	n.dataset, n.identity = strings.ToLower(body.DB+"."+body.Table), kind+"\n"+content
 	if body.Timestamp == nil { // then two changes can have one body
 		n.identity += m.Header["message-id"]
 	}

@@ -66,12 +66,12 @@ func ParseRule(job *jobfile.Job, zone *time.Location) (*Rule, error) {
 	if err := r.readInterval(values[keyInterval], values[keyFormat]); err != nil {
 		return nil, err
 	}
-	r.phrase = r.describe(job.Harmless()[keyInterval])
+	r.phrase = r.describe(job.SafeToShow()[keyInterval])
 	return r, nil
 }
 
-// someDay is where lengths are tried out.
-var someDay = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
+// sampleDay is an arbitrary day on which lengths are measured.
+var sampleDay = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 func (r *Rule) readFormats(formats, length jobfile.Value) error {
 	for _, text := range formats.List() {
@@ -86,8 +86,10 @@ func (r *Rule) readFormats(formats, length jobfile.Value) error {
 		return nil
 	}
 	d, err := human.ParseDuration(length.Text)
-	if step := r.formats[0].from(someDay).length(); err != nil || d <= 0 || d%step != 0 || d > 366*24*time.Hour || r.formats[0].smallest < day {
-		return length.Error(fmt.Errorf("it is a whole number of the format's smallest unit, in days, hours or minutes, such as 7d, 6h or 15m, not %q", length.Text))
+	if step := r.formats[0].from(sampleDay).length(); err != nil || d <= 0 || d%step != 0 || d > 366*24*time.Hour ||
+		r.formats[0].smallest < day {
+		return length.Error(fmt.Errorf("it is a whole number of the format's smallest unit, in days, hours or minutes, such "+
+			"as 7d, 6h or 15m, not %q", length.Text))
 	}
 	for i := range r.formats {
 		if r.formats[i].smallest == r.formats[0].smallest {
@@ -109,7 +111,7 @@ func (r *Rule) readInterval(interval, formats jobfile.Value) (err error) {
 	if r.interval, err = cron.Parse(interval.Text); err != nil {
 		return interval.Error(err)
 	}
-	first, starts := r.next(someDay.Unix())
+	first, starts := r.next(sampleDay.Unix())
 	if _, ends := r.next(first); !starts || !ends {
 		return interval.Error(errors.New("it does not fire twice, so it has no window"))
 	}

@@ -44,9 +44,9 @@ type jobRow struct {
 	StartLink string // empty if it cannot be run
 }
 
-// Jobs writes the jobs, those in trouble first. broker is a sentence on the metastore's broker, if there is one.
+// Jobs writes the jobs, failing ones first. broker is a sentence on the metastore's broker, if there is one.
 func Jobs(w io.Writer, site Site, jobs []Job, broker string) error {
-	var troubled, others []jobRow
+	var failing, others []jobRow
 	for _, job := range jobs {
 		row := jobRow{Job: job}
 		if job.LastRun != nil {
@@ -56,7 +56,7 @@ func Jobs(w io.Writer, site Site, jobs []Job, broker string) error {
 			row.StartLink = "/jobs/" + url.PathEscape(job.Name) + "/run"
 		}
 		if job.Error+job.RunError != "" {
-			troubled = append(troubled, row)
+			failing = append(failing, row)
 		} else {
 			others = append(others, row)
 		}
@@ -64,6 +64,6 @@ func Jobs(w io.Writer, site Site, jobs []Job, broker string) error {
 	return jobsPage().Write(w, struct {
 		Site
 		Heading, Broker string
-		Troubled, Rows  []jobRow
-	}{site, human.Plural(len(jobs), "job"), broker, troubled, slices.Concat(troubled, others)})
+		Failing, Rows   []jobRow
+	}{site, human.Plural(len(jobs), "job"), broker, failing, slices.Concat(failing, others)})
 }

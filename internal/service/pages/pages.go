@@ -78,8 +78,8 @@ func fromNow(t time.Time) string {
 	return human.Duration(span) + " ago"
 }
 
-// besidePath shortens an error that begins with the path that it is shown beside.
-func besidePath(text, path string) string {
+// withoutPath shortens an error that is shown next to the path that it begins with.
+func withoutPath(text, path string) string {
 	if rest, ok := strings.CutPrefix(text, path+" "); ok {
 		return "It " + rest
 	}
@@ -88,7 +88,7 @@ func besidePath(text, path string) string {
 
 var problemPage = servicePage()
 
-// Problem says why a request has no other answer.
+// Problem writes an error page.
 func Problem(w io.Writer, site Site, title, text string) error {
 	return problemPage().Write(w, struct {
 		Site

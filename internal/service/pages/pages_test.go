@@ -29,12 +29,22 @@ func servedPage(t *testing.T, write func(io.Writer) error, pieces ...string) str
 
 func TestServedPagesKeepTextAsText(t *testing.T) {
 	const text = "\"'><i>\u202e"
-	site, finding := Site{Notices: []string{text}}, ranking.Finding{ID: text, Summary: text, Severity: report.SeverityWarning, Muted: true, MuteReason: text}
-	table := Listed{FQTN: text, Table: &ranking.Table{Path: text, Job: text, JobID: text, Error: text, Status: ranking.StatusError, Findings: []ranking.Finding{finding}}}
+	site := Site{Notices: []string{text}}
+	finding := ranking.Finding{
+		ID: text, Summary: text, Severity: report.SeverityWarning, Muted: true, MuteReason: text,
+	}
+	table := Listed{
+		FQTN: text, Table: &ranking.Table{
+			Path: text, Job: text, JobID: text, Error: text, Status: ranking.StatusError, Findings: []ranking.Finding{finding},
+		},
+	}
 	run := execution.Job{JobName: text, JobID: text, Properties: map[string]string{text: text}, Tasks: []execution.Task{{
 		FailureException: text, Properties: map[string]string{execution.PropertyPath: text, execution.PropertyFindings: text},
 	}}}
-	job := Job{Name: text, Group: text, Description: text, File: text, Schedule: text, Triggers: []string{text}, Error: text, RunError: text, LastRun: &run}
+	job := Job{
+		Name: text, Group: text, Description: text, File: text, Schedule: text, Triggers: []string{text}, Error: text,
+		RunError: text, LastRun: &run,
+	}
 	for name, write := range map[string]func(io.Writer) error{
 		"tables": func(w io.Writer) error {
 			return Tables(w, site, []Listed{table}, TableFilter{Database: text, Search: text})
@@ -52,7 +62,7 @@ func TestServedPagesKeepTextAsText(t *testing.T) {
 	}
 }
 
-func TestATablesPageTellsWhatItsReportCannot(t *testing.T) {
+func TestATablePageShowsTrendsAndMutedFindings(t *testing.T) {
 	day := func(n int) time.Time { return time.Date(2026, 3, n, 3, 0, 0, 0, time.UTC) }
 	trend := []ranking.Point{
 		{Time: day(1), Status: report.StatusHealthy, Files: new(int64(10)), Bytes: new(int64(2048))},
@@ -66,6 +76,7 @@ func TestATablesPageTellsWhatItsReportCannot(t *testing.T) {
 		Unchecked: []ranking.Finding{{ID: "slow-clean", Severity: report.SeverityWarning}},
 	}}
 	servedPage(t, func(w io.Writer) error { return Table(w, Site{}, table, nil, trend) },
-		"Warning since 2026-03-03 03:00 UTC", "from 2026-03-01 on", "From 10 files to 1,500 files.", "2KB, as at first.", "&#10;unreadable", ", 2 warning",
+		"Warning since 2026-03-03 03:00 UTC", "from 2026-03-01 on", "From 10 files to 1,500 files.", "2KB, as at first.",
+		"&#10;unreadable", ", 2 warning",
 		"small-files</code> a backfill", "slow-clean</code> Found earlier", "older than the history keeps")
 }

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -17,23 +16,32 @@ type runRow struct {
 	execution.Job
 	Start          time.Time
 	Took, Kinds    string
-	Census         []chip
+	Counts         []chip
 	News, Resolved int
 }
 
 // Tone is the class that colours the run's state.
 func (r runRow) Tone() string {
-	return cmp.Or(map[execution.State]string{execution.Running: "info", execution.Failed: "critical", execution.Cancelled: "warning"}[r.State], "healthy")
+	switch r.State {
+	case execution.Running:
+		return "info"
+	case execution.Failed:
+		return "critical"
+	case execution.Cancelled:
+		return "warning"
+	}
+	return "healthy"
 }
 
 func runRowOf(run execution.Job) runRow {
 	r := runRow{
-		Job: run, Start: time.UnixMilli(run.StartTime), Took: took(run.Duration), Kinds: strings.ReplaceAll(run.Properties["trigger.kinds"], ",", ", "),
-		News: int(run.Metrics.Get(execution.GroupFindings, "new_or_worse")), Resolved: int(run.Metrics.Get(execution.GroupFindings, "resolved")),
+		Job: run, Start: time.UnixMilli(run.StartTime), Took: took(run.Duration),
+		Kinds: strings.ReplaceAll(run.Properties["trigger.kinds"], ",", ", "),
+		News:  int(run.Metrics.Get(execution.GroupFindings, "new_or_worse")), Resolved: int(run.Metrics.Get(execution.GroupFindings, "resolved")),
 	}
 	for _, status := range views.StatusOrder {
 		if n := run.Metrics.Get(execution.GroupTables, string(status)); n > 0 {
-			r.Census = append(r.Census, chip{Status: status, Count: int(n)})
+			r.Counts = append(r.Counts, chip{Status: status, Count: int(n)})
 		}
 	}
 	return r
@@ -54,8 +62,8 @@ type taskRow struct {
 	Findings, News, Fixed []string
 }
 
-// IsNews reports whether a finding was new or worse.
-func (t taskRow) IsNews(id string) bool { return slices.Contains(t.News, id) }
+// IsNewOrWorse reports whether a finding was new or worse.
+func (t taskRow) IsNewOrWorse(id string) bool { return slices.Contains(t.News, id) }
 
 type runsView struct {
 	Site
@@ -79,7 +87,7 @@ func Runs(w io.Writer, site Site, heading string, runs []execution.Job, single b
 		v.Runs = append(v.Runs, runRowOf(run))
 		for _, t := range run.Tasks {
 			p := t.Properties
-			t.FailureException = besidePath(t.FailureException, p[execution.PropertyPath])
+			t.FailureException = withoutPath(t.FailureException, p[execution.PropertyPath])
 			v.Tasks = append(v.Tasks, taskRow{
 				Task: t, Status: report.Status(p[execution.PropertyStatus]), Path: p[execution.PropertyPath], FQTN: fqtn(p[execution.PropertyPath]),
 				Took: took(t.Duration), Start: time.UnixMilli(t.StartTime),

@@ -26,7 +26,7 @@ type tableView struct {
 	Site
 	render.ReportView
 	Latest Listed
-	// Aside is the open findings that the report does not show as they stand: muted ones, and those left unchecked.
+	// Aside is the open findings that the report does not mark as such: muted ones, and those left unchecked.
 	Aside []views.Entry
 }
 
@@ -44,7 +44,7 @@ func Table(w io.Writer, site Site, t Listed, r *report.Report, trend []ranking.P
 	}
 	v.Name, v.Status = t.FQTN, t.Status
 	if t.Status == ranking.StatusError {
-		v.Verdict = besidePath(t.Error, t.Path)
+		v.Verdict = withoutPath(t.Error, t.Path)
 		if r != nil {
 			v.Kind = "This is the last report that could be made: " + v.Kind
 		}
@@ -70,7 +70,9 @@ func trendFigures(trend []ranking.Point) [][]render.Figure {
 		c := chart.Columns{Title: title, Unit: unit}
 		for _, p := range trend {
 			if n := value(p); n != nil {
-				c.Columns = append(c.Columns, chart.Column{Value: *n, Look: chart.Solid, Label: p.Time.Format(layout), Tip: render.ClockTime(p.Time) + "\n" + words(*n)})
+				c.Columns = append(c.Columns, chart.Column{
+					Value: *n, Look: chart.Solid, Label: p.Time.Format(layout), Tip: render.ClockTime(p.Time) + "\n" + words(*n),
+				})
 			}
 		}
 		if len(c.Columns) < 2 {
@@ -93,7 +95,8 @@ func trendFigures(trend []ranking.Point) [][]render.Figure {
 			render.Capitalized(views.StatusWord(last.Status)), render.ClockTime(trend[since].Time), first.Time.Format(time.DateOnly)),
 	}}}
 	sizes := slices.DeleteFunc([]render.Figure{
-		series("Live files", chart.Count, func(p ranking.Point) *int64 { return p.Files }, func(n int64) string { return human.Plural(n, "file") }),
+		series("Live files", chart.Count, func(p ranking.Point) *int64 { return p.Files },
+			func(n int64) string { return human.Plural(n, "file") }),
 		series("Live size", chart.Bytes, func(p ranking.Point) *int64 { return p.Bytes }, human.Bytes),
 	}, func(f render.Figure) bool { return f.Title == "" })
 	if len(sizes) > 0 {
@@ -107,7 +110,8 @@ type statusStrip []ranking.Point
 
 var stripTemplate = template.Must(template.New("").Funcs(template.FuncMap{"clock": render.ClockTime, "word": views.StatusWord}).Parse(
 	`<div class="chart"><div class="strip" role="img" aria-label="The status at each run">
-{{- range .Points}}<i class="{{.Status}}" data-tip="{{clock .Time}}&#10;{{word .Status}}{{with .Critical}}, {{.}} critical{{end}}{{with .Warning}}, {{.}} warning{{end}}"></i>{{end -}}
+{{- range .Points}}<i class="{{.Status}}" data-tip="{{clock .Time}}&#10;{{word .Status}}
+{{- with .Critical}}, {{.}} critical{{end}}{{with .Warning}}, {{.}} warning{{end}}"></i>{{end -}}
 </div><ul class="legend">{{range .Keys}}<li><span class="strip"><i class="{{.}}"></i></span>{{word .}}</li>{{end}}</ul></div>`))
 
 // HTML draws the strip.

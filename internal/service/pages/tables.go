@@ -101,7 +101,7 @@ func Tables(w io.Writer, site Site, tables []Listed, f TableFilter) error {
 		v.Next = f.link(f.Status, page+1)
 	}
 	for _, t := range chosen[first:end] {
-		row := tableRow{Listed: t, Entries: views.Notable(*t.Table), Note: besidePath(views.TableNote(*t.Table), t.Path)}
+		row := tableRow{Listed: t, Entries: views.Notable(*t.Table), Note: withoutPath(views.TableNote(*t.Table), t.Path)}
 		if t.Files != nil && t.Bytes != nil {
 			row.FileCount, row.Size = human.Count(*t.Files), human.Bytes(*t.Bytes)
 		}

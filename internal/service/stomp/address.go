@@ -14,7 +14,7 @@ import (
 type Broker struct {
 	Address string // host:port
 	TLS     bool
-	// Login and Passcode are those of its URL. The subscription's own beat them.
+	// Login and Passcode are those of its URL. The subscription's own override them.
 	Login, Passcode string
 }
 
@@ -25,7 +25,8 @@ var (
 		"tcp": false, "stomp": false, "stomp+nio": false,
 		"ssl": true, "tls": true, "stomps": true, "stomp+ssl": true, "stomp+tls": true, "stomp+nio+ssl": true,
 	}
-	errAddress = errors.New("it is not tcp://HOST[:PORT], ssl://HOST[:PORT] or a comma list of them; write special characters of a password as %XX")
+	errAddress = errors.New("it is not tcp://HOST[:PORT], ssl://HOST[:PORT] or a comma list of them; write special " +
+		"characters of a password as %XX")
 )
 
 // ParseBrokers reads a comma list of URLs, which may be inside ActiveMQ's failover:(...). Its errors never quote the text.

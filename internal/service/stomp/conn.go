@@ -19,8 +19,8 @@ import (
 
 const (
 	// answerTimeout is for connecting, for the receipt of a subscription, and for each write.
-	answerTimeout = 30 * time.Second
-	partingTime   = 2 * time.Second
+	answerTimeout     = 30 * time.Second
+	disconnectTimeout = 2 * time.Second
 	// missedBeats is how many of the broker's heart-beats may fail to come before it counts as gone.
 	missedBeats = 3
 )
@@ -51,7 +51,9 @@ func (s *Subscription) dial(ctx context.Context, to Broker) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{socket: socket, ctx: ctx, answerBy: time.Now().Add(answerTimeout), passcode: cmp.Or(s.Passcode, to.Passcode), closed: make(chan struct{})}
+	c := &conn{
+		socket: socket, ctx: ctx, answerBy: time.Now().Add(answerTimeout), passcode: cmp.Or(s.Passcode, to.Passcode), closed: make(chan struct{}),
+	}
 	c.in = bufio.NewReaderSize(c, 64<<10)
 	c.release = context.AfterFunc(ctx, func() { _ = socket.SetReadDeadline(time.Now()) })
 	host, _, _ := net.SplitHostPort(to.Address)
@@ -104,7 +106,7 @@ func (c *conn) beat(interval time.Duration) {
 			return
 		case <-tick:
 			if c.write([]byte{'\n'}) != nil {
-				_ = c.socket.Close() // which the reader learns of
+				_ = c.socket.Close() // so that the reader fails too
 				return
 			}
 		}
@@ -153,7 +155,8 @@ func (c *conn) read() (frame, error) {
 	// A broker may quote the frame that it refuses.
 	text := cmp.Or(f.header["message"], string(f.body))
 	if c.passcode != "" {
-		text = strings.NewReplacer(escaper.Replace(c.passcode), "<masked>", connectEscaper.Replace(c.passcode), "<masked>", c.passcode, "<masked>").Replace(text)
+		text = strings.NewReplacer(escaper.Replace(c.passcode), "<masked>", connectEscaper.Replace(c.passcode), "<masked>",
+			c.passcode, "<masked>").Replace(text)
 	}
 	if end := strings.IndexFunc(text, unicode.IsControl); end >= 0 {
 		text = text[:end]
@@ -164,7 +167,7 @@ func (c *conn) read() (frame, error) {
 // disconnect waits a moment for the broker to confirm that it has every acknowledgement. There is no UNSUBSCRIBE, which
 // could delete the backlog.
 func (c *conn) disconnect() {
-	c.ctx, c.answerBy = context.WithoutCancel(c.ctx), time.Now().Add(partingTime)
+	c.ctx, c.answerBy = context.WithoutCancel(c.ctx), time.Now().Add(disconnectTimeout)
 	err := c.write(appendFrame(nil, "DISCONNECT", "receipt", "parted"))
 	for f := (frame{}); err == nil && f.header["receipt-id"] != "parted"; {
 		f, err = c.read()

@@ -1,5 +1,12 @@
 // Package stomp follows a durable subscription on ActiveMQ, over STOMP 1.2.
 //
+// It is hand-written because github.com/go-stomp/stomp/v3 (v3.1.5) fails three faults that the tests here inject,
+// although it passes the test of kills against a real broker:
+//   - It has no limit on a frame. It kept a body of 100MB whole, and allocated 302MB for it.
+//   - It sends no heart-beats while its receiver is busy and messages wait: none in a second with 100 waiting, against
+//     97 with one. A broker drops such a client, so a slow history would cost the connection.
+//   - A NUL in a text message, which ActiveMQ sends with no content-length, ends its connection.
+//
 // A frame, as https://stomp.github.io/stomp-specification-1.2.html defines it:
 //
 //	COMMAND EOL
@@ -20,7 +27,7 @@ import (
 	"strings"
 )
 
-// What passes a limit is skipped, not refused: the broker would send the same frame again after each reconnect.
+// Input beyond these limits is skipped, not refused: the broker would send the same frame again after each reconnect.
 const (
 	maxBody    = 8 << 20
 	maxLine    = 8 << 10

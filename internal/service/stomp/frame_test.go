@@ -33,17 +33,18 @@ var streams = map[string]struct {
 	stream string
 	want   []string
 }{
-	"heart-beats between frames":   {"\n\r\nRECEIPT\n\n\x00\n\nMESSAGE\n\nhi\n\x00\n", []string{`RECEIPT map[] ""`, `MESSAGE map[] "hi\n"`}},
-	"CR LF":                        {"MESSAGE\r\na:b\r\n\r\nhi\x00", []string{`MESSAGE map["a":"b"] "hi"`}},
-	"escapes":                      {"MESSAGE\n" + `a\cb:\\n\n\r\c:\t` + "\n\n\x00", []string{`MESSAGE map["a:b":"\\n\n\r::\\t"] ""`}},
-	"the first of a name counts":   {"MESSAGE\na: 1 \na:2\n\n\x00", []string{`MESSAGE map["a":" 1 "] ""`}},
-	"a counted body may hold NUL":  {"MESSAGE\ncontent-length:3\n\na\x00b\x00", []string{`MESSAGE map["content-length":"3"] "a\x00b"`}},
-	"a length that is no number":   {"MESSAGE\ncontent-length:-1\n\nab\x00", []string{`MESSAGE map["content-length":"-1"] "ab"`}},
-	"a length past the stream":     {"MESSAGE\ncontent-length:2000000000\n\nab\x00", nil},
-	"cut off in the header":        {"MESSAGE\na:b", nil},
-	"cut off in the body":          {"MESSAGE\n\nhalf", nil},
-	"a NUL in text with no length": {"MESSAGE\n\na\x00b\x00c\nd\x00\nRECEIPT\n\n\x00", []string{`MESSAGE map[] "a"`, "garbled", "garbled", `RECEIPT map[] ""`}},
-	"another protocol":             {"HTTP/1.1 400 Bad Request\r\n\r\n", []string{"garbled"}},
+	"heart-beats between frames":  {"\n\r\nRECEIPT\n\n\x00\n\nMESSAGE\n\nhi\n\x00\n", []string{`RECEIPT map[] ""`, `MESSAGE map[] "hi\n"`}},
+	"CR LF":                       {"MESSAGE\r\na:b\r\n\r\nhi\x00", []string{`MESSAGE map["a":"b"] "hi"`}},
+	"escapes":                     {"MESSAGE\n" + `a\cb:\\n\n\r\c:\t` + "\n\n\x00", []string{`MESSAGE map["a:b":"\\n\n\r::\\t"] ""`}},
+	"the first of a name counts":  {"MESSAGE\na: 1 \na:2\n\n\x00", []string{`MESSAGE map["a":" 1 "] ""`}},
+	"a counted body may hold NUL": {"MESSAGE\ncontent-length:3\n\na\x00b\x00", []string{`MESSAGE map["content-length":"3"] "a\x00b"`}},
+	"a length that is no number":  {"MESSAGE\ncontent-length:-1\n\nab\x00", []string{`MESSAGE map["content-length":"-1"] "ab"`}},
+	"a length past the stream":    {"MESSAGE\ncontent-length:2000000000\n\nab\x00", nil},
+	"cut off in the header":       {"MESSAGE\na:b", nil},
+	"cut off in the body":         {"MESSAGE\n\nhalf", nil},
+	"a NUL in text with no length": {"MESSAGE\n\na\x00b\x00c\nd\x00\nRECEIPT\n\n\x00",
+		[]string{`MESSAGE map[] "a"`, "garbled", "garbled", `RECEIPT map[] ""`}},
+	"another protocol": {"HTTP/1.1 400 Bad Request\r\n\r\n", []string{"garbled"}},
 }
 
 func TestReadFrame(t *testing.T) {
@@ -54,7 +55,7 @@ func TestReadFrame(t *testing.T) {
 	}
 }
 
-func TestWhatPassesALimitIsSkipped(t *testing.T) {
+func TestInputBeyondALimitIsSkipped(t *testing.T) {
 	var header strings.Builder
 	for i := range 2 * maxHeaders {
 		fmt.Fprintf(&header, "h%d:%s\n", i, strings.Repeat("v", 2*maxLine))
@@ -75,7 +76,8 @@ func TestWhatPassesALimitIsSkipped(t *testing.T) {
 		if c.tooLarge {
 			c.body = ""
 		}
-		if err != nil || f.header["ack"] != "7" || f.tooLarge != c.tooLarge || string(f.body) != c.body || len(f.header) > maxHeaders+1 || len(f.header["h0"]) > maxLine {
+		if err != nil || f.header["ack"] != "7" || f.tooLarge != c.tooLarge || string(f.body) != c.body ||
+			len(f.header) > maxHeaders+1 || len(f.header["h0"]) > maxLine {
 			t.Errorf("%s: %v, ack %q, %d headers, %d bytes, too large: %t", name, err, f.header["ack"], len(f.header), len(f.body), f.tooLarge)
 		}
 		if next, err := readFrame(r); err != nil || next.command != "RECEIPT" {

@@ -52,7 +52,7 @@ func (s *Subscription) Follow(ctx context.Context, r Receiver) {
 	pause := firstPause
 	for turn := 0; ; turn++ {
 		broker, began := s.Brokers[turn%len(s.Brokers)], time.Now()
-		f := &follower{to: r, address: broker.Address}
+		f := &session{to: r, address: broker.Address}
 		err := f.follow(ctx, s, broker)
 		if ctx.Err() != nil {
 			return
@@ -70,15 +70,15 @@ func (s *Subscription) Follow(ctx context.Context, r Receiver) {
 	}
 }
 
-// follower lasts for one connection.
-type follower struct {
+// session is one connection of a subscription.
+type session struct {
 	*conn
 	to                    Receiver
 	address               string
 	confirmed, progressed bool
 }
 
-func (f *follower) follow(ctx context.Context, s *Subscription, broker Broker) (err error) {
+func (f *session) follow(ctx context.Context, s *Subscription, broker Broker) (err error) {
 	if f.conn, err = s.dial(ctx, broker); err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (f *follower) follow(ctx context.Context, s *Subscription, broker Broker) (
 }
 
 // readBatch waits for a frame, and adds those that came with it. With an error it returns the messages before that.
-func (f *follower) readBatch() (batch []Message, err error) {
+func (f *session) readBatch() (batch []Message, err error) {
 	for size, more := 0, true; more; more = len(batch) < maxBatch && size < maxBody && frameWaiting(f.in) {
 		next, err := f.read()
 		if errors.Is(err, errGarbled) {
@@ -116,8 +116,8 @@ func (f *follower) readBatch() (batch []Message, err error) {
 	return batch, nil
 }
 
-// deliver never sends NACK, which ActiveMQ takes for a wish to move the message to its dead letters.
-func (f *follower) deliver(ctx context.Context, batch []Message) error {
+// deliver never sends NACK, because ActiveMQ would move the message to its dead letter queue.
+func (f *session) deliver(ctx context.Context, batch []Message) error {
 	if len(batch) == 0 {
 		return nil
 	}

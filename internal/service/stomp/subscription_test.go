@@ -22,12 +22,12 @@ const (
 	receipt   = "RECEIPT\nreceipt-id:subscribed\n\n\x00"
 )
 
-// scene is a subscription, the socket that it dials, and what its receiver is told.
-type scene struct {
+// harness is a subscription, the socket that it dials, and the calls to its receiver.
+type harness struct {
 	*testing.T
 	listener net.Listener
-	told     chan string
-	verdicts chan error // for each Receive
+	calls    chan string
+	results  chan error // for each Receive
 	stop     context.CancelFunc
 }
 
@@ -42,13 +42,13 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
-func follow(t *testing.T, listener net.Listener, s Subscription) *scene {
+func follow(t *testing.T, listener net.Listener, s Subscription) *harness {
 	t.Helper()
 	if s.Brokers == nil {
 		s.Brokers = []Broker{{Address: listener.Addr().String()}}
 	}
 	ctx, stop := context.WithCancel(t.Context())
-	c, done := &scene{t, listener, make(chan string, 1000), make(chan error, 10), stop}, make(chan struct{})
+	c, done := &harness{t, listener, make(chan string, 1000), make(chan error, 10), stop}, make(chan struct{})
 	go func() {
 		defer close(done)
 		s.Follow(ctx, c)
@@ -57,26 +57,26 @@ func follow(t *testing.T, listener net.Listener, s Subscription) *scene {
 	return c
 }
 
-func (c *scene) Connected(string)           { c.told <- "connected" }
-func (c *scene) Failed(_ string, err error) { c.told <- "failed: " + err.Error() }
+func (c *harness) Connected(string)           { c.calls <- "connected" }
+func (c *harness) Failed(_ string, err error) { c.calls <- "failed: " + err.Error() }
 
-func (c *scene) Receive(ctx context.Context, batch []Message) error {
+func (c *harness) Receive(ctx context.Context, batch []Message) error {
 	for _, m := range batch {
-		c.told <- "message " + string(m.Body)
+		c.calls <- "message " + string(m.Body)
 	}
 	select {
-	case err := <-c.verdicts:
+	case err := <-c.results:
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (c *scene) expect(starts ...string) (last string) {
+func (c *harness) expect(starts ...string) (last string) {
 	c.Helper()
 	for _, want := range starts {
 		select {
-		case last = <-c.told:
+		case last = <-c.calls:
 		case <-time.After(patience):
 			last = "nothing"
 		}
@@ -94,7 +94,7 @@ type peer struct {
 	in *bufio.Reader
 }
 
-func (c *scene) accept() peer {
+func (c *harness) accept() peer {
 	c.Helper()
 	socket, err := c.listener.Accept()
 	if err != nil {
@@ -116,7 +116,7 @@ func (p peer) answer(start, reply string) {
 	_, _ = io.WriteString(p, reply)
 }
 
-func (c *scene) subscribe(greeting, reply string) peer {
+func (c *harness) subscribe(greeting, reply string) peer {
 	c.Helper()
 	p := c.accept()
 	p.answer("CONNECT\n", greeting)
@@ -129,14 +129,15 @@ func TestAcknowledgesOnlyWhatWasTaken(t *testing.T) {
 	c := follow(t, listen(t), Subscription{Login: "u", Passcode: `p:\`, ClientID: "id", Name: "a:b", Destination: "/topic/hcat.>"})
 	p := c.accept()
 	p.answer("CONNECT\naccept-version:1.2\nhost:127.0.0.1\nlogin:u\npasscode:p:\\\\\nclient-id:id\nheart-beat:10000,10000\n\n\x00", connected)
-	p.answer("SUBSCRIBE\nid:1\ndestination:/topic/hcat.>\nack:client-individual\nactivemq.subscriptionName:a\\cb\nreceipt:subscribed\n\n\x00", message+receipt)
-	c.verdicts <- errors.New("the disk is full")
+	p.answer("SUBSCRIBE\nid:1\ndestination:/topic/hcat.>\nack:client-individual\n"+
+		"activemq.subscriptionName:a\\cb\nreceipt:subscribed\n\n\x00", message+receipt)
+	c.results <- errors.New("the disk is full")
 	c.expect("connected", "message one", "failed: the disk is full")
 	if rest, _ := io.ReadAll(p.in); strings.TrimSpace(string(rest)) != "" {
 		t.Errorf("after a refusal the client sends %q", rest)
 	}
 
-	c.verdicts <- nil
+	c.results <- nil
 	p = c.subscribe(connected, receipt+message)
 	c.expect("connected", "message one")
 	p.answer("ACK\nid:ID\\c1\n\n\x00", "")
@@ -146,8 +147,8 @@ func TestAcknowledgesOnlyWhatWasTaken(t *testing.T) {
 
 func TestGarbageDoesNotBlockTheRest(t *testing.T) {
 	c := follow(t, listen(t), Subscription{})
-	c.verdicts <- nil
-	c.verdicts <- nil
+	c.results <- nil
+	c.results <- nil
 	p := c.subscribe(connected, receipt+"MESSAGE\nack:1\n\nbefore\x00after\x00\nMESSAGE\nack:2\n\nnext\x00\n")
 	c.expect("connected", "message before", "message next")
 	p.answer("ACK\nid:1\n", "")
@@ -165,7 +166,7 @@ func TestHeartBeats(t *testing.T) {
 	if _, err := io.ReadFull(p.in, beats); err != nil || string(beats) != "\n\n\n\n\n" {
 		t.Fatalf("the client sends %q, %v", beats, err)
 	}
-	c.verdicts <- nil
+	c.results <- nil
 	c.expect("failed: the broker has stopped answering")
 	c.accept().answer("CONNECT\n", "")
 }
@@ -175,7 +176,8 @@ func TestRefusals(t *testing.T) {
 		"ERROR\nmessage:bad passcode\\cs3\\ccret\\nat Foo.java\n\ns3:cret\x00": "the broker says: bad passcode:<masked>",
 		"ERROR\n\nrefused s3\\ccret\x00":                                       "the broker says: refused <masked>",
 		"CONNECTED\nversion:1.1\n\n\x00":                                       "it does not speak STOMP 1.2",
-		"\x00\x00\x01R\x01ActiveMQ":                                            "it does not answer in STOMP: name the port of the broker's stomp connector, with ssl:// if that has TLS",
+		"\x00\x00\x01R\x01ActiveMQ": "it does not answer in STOMP: name the port " +
+			"of the broker's stomp connector, with ssl:// if that has TLS",
 	} {
 		c := follow(t, listen(t), Subscription{Passcode: "s3:cret"})
 		c.accept().answer("CONNECT\n", reply)
@@ -208,7 +210,7 @@ func TestTLSChecksTheCertificate(t *testing.T) {
 	issuer := httptest.NewTLSServer(nil)
 	issuer.Close()
 	roots := x509.NewCertPool()
-	start := func() *scene {
+	start := func() *harness {
 		listener := tls.NewListener(listen(t), &tls.Config{Certificates: issuer.TLS.Certificates})
 		return follow(t, listener, Subscription{Brokers: []Broker{{Address: listener.Addr().String(), TLS: true}}, roots: roots.Clone()})
 	}

@@ -5,7 +5,7 @@ package execution
 // State is how far a run or a task has come.
 type State string
 
-// The states. A run is Successful once it has finished, and Committed once its changes have been told, after which the
+// The states. A run is Successful once it has finished, and Committed once its changes have been reported, after which the
 // next run is compared with it. A task is Failed if its table could not be read, which does not fail the run.
 const (
 	Running    State = "RUNNING"

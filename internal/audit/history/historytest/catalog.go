@@ -27,21 +27,21 @@ func init() {
 	register("catalog trends stay bounded", catalogTrends)
 }
 
-// keeper is a process that keeps the catalog. Its clock is that of the runs, and moves by a minute with each.
-type keeper struct {
+// catalogProcess is a process that writes the catalog. Its clock is that of the runs, and moves by a minute with each.
+type catalogProcess struct {
 	*catalog.Catalog
 	t     *testing.T
 	store *history.Store
 	clock time.Time
 }
 
-func (d Database) keeper(t *testing.T) *keeper {
-	k := &keeper{t: t, store: d.open(t), clock: time.Now().AddDate(-2, 0, 0).Truncate(24 * time.Hour)}
+func (d Database) catalogProcess(t *testing.T) *catalogProcess {
+	k := &catalogProcess{t: t, store: d.open(t), clock: time.Now().AddDate(-2, 0, 0).Truncate(24 * time.Hour)}
 	k.restart()
 	return k
 }
 
-func (k *keeper) restart() {
+func (k *catalogProcess) restart() {
 	var err error
 	k.Catalog, err = catalog.Open(k.t.Context(), k.store)
 	must(k.t, err)
@@ -61,7 +61,7 @@ func unreadable(at string) ranking.Table {
 }
 
 // record puts a run's tasks into the history.
-func (k *keeper) record(job string, whole bool, tables ...ranking.Table) catalog.Run {
+func (k *catalogProcess) record(job string, whole bool, tables ...ranking.Table) catalog.Run {
 	k.clock = k.clock.Add(time.Minute)
 	tasks := make([]history.Task, len(tables))
 	for i, t := range tables {
@@ -73,13 +73,13 @@ func (k *keeper) record(job string, whole bool, tables ...ranking.Table) catalog
 	return catalog.Run{Job: job, JobID: run.ID, Tables: tables, Whole: whole}
 }
 
-func (k *keeper) run(job string, tables ...ranking.Table) {
+func (k *catalogProcess) run(job string, tables ...ranking.Table) {
 	k.t.Helper()
 	must(k.t, k.Apply(k.t.Context(), k.store, k.record(job, true, tables...)))
 }
 
 // expect takes each table as its name, path, status and findings.
-func (k *keeper) expect(want ...string) {
+func (k *catalogProcess) expect(want ...string) {
 	k.t.Helper()
 	var got []string
 	for _, e := range k.Snapshot().ByName() {
@@ -95,14 +95,15 @@ func (k *keeper) expect(want ...string) {
 }
 
 func catalogUnreadable(t *testing.T, d Database) {
-	k, orders := d.keeper(t), found("/lake/a/folder", "small-files")
+	k, orders := d.catalogProcess(t), found("/lake/a/folder", "small-files")
 	orders.Database, orders.Name = "sales", "orders"
 	k.run("j", orders, found("/lake/a/t"), found("/lake/ab/u"))
 	read := k.Snapshot().Find("sales.orders").ReportTask
 
 	k.run("j", unreadable("/lake/a"), unreadable("/lake/new"))
 	k.expect("default.new /lake/new error", "default.t /lake/a/t error", "sales.orders /lake/a/folder error small-files")
-	if e := k.Snapshot().Find("sales.orders"); e.ReportTask != read || read == "" || e.Latest.Error != "the folder /lake/a cannot be read: access is denied" {
+	if e := k.Snapshot().Find("sales.orders"); e.ReportTask != read || read == "" ||
+		e.Latest.Error != "the folder /lake/a cannot be read: access is denied" {
 		t.Errorf("the table has the report of %q and the error %q, want that of %q and its folder's", e.ReportTask, e.Latest.Error, read)
 	}
 
@@ -116,7 +117,7 @@ func catalogUnreadable(t *testing.T, d Database) {
 }
 
 func catalogClashes(t *testing.T, d Database) {
-	k := d.keeper(t)
+	k := d.catalogProcess(t)
 	k.run("j", found("/c/t"), unreadable("/a/t"), found("/b/t"))
 	a, c := "default.t_30b0c2 /a/t ", "default.t_3084fa /c/t "
 	k.expect("default.t /b/t healthy", c+"healthy", a+"error")
@@ -132,7 +133,7 @@ func catalogClashes(t *testing.T, d Database) {
 }
 
 func catalogShared(t *testing.T, d Database) {
-	k := d.keeper(t)
+	k := d.catalogProcess(t)
 	slow := k.record("slow", true, found("/t", "old-news"), found("/u"))
 	k.run("quick", found("/t"))
 	must(t, k.Apply(t.Context(), k.store, slow))
@@ -154,7 +155,7 @@ func catalogShared(t *testing.T, d Database) {
 }
 
 func catalogCutOff(t *testing.T, d Database) {
-	k, tables := d.keeper(t), make([]ranking.Table, 450)
+	k, tables := d.catalogProcess(t), make([]ranking.Table, 450)
 	for i := range tables {
 		tables[i] = found(fmt.Sprint("/lake/", i, "/t"))
 	}
@@ -168,7 +169,8 @@ func catalogCutOff(t *testing.T, d Database) {
 	early := k.Snapshot().Since(0)
 	k.restart()
 	must(t, k.Apply(t.Context(), k.store, run))
-	if late := k.Snapshot().Since(early.Version); early.Version == 0 || len(early.Updated)+len(late.Updated) != len(tables) || late.Version != int64(len(tables)) {
+	if late := k.Snapshot().Since(early.Version); early.Version == 0 || len(early.Updated)+len(late.Updated) != len(tables) ||
+		late.Version != int64(len(tables)) {
 		t.Errorf("%d tables came before the cut, and %d after it, up to version %d", len(early.Updated), len(late.Updated), late.Version)
 	}
 	if trend, err := k.store.Trend(t.Context(), tables[0].Path); err != nil || len(trend) != 1 {
@@ -187,7 +189,7 @@ func catalogCutOff(t *testing.T, d Database) {
 }
 
 func catalogTrends(t *testing.T, d Database) {
-	k := d.keeper(t)
+	k := d.catalogProcess(t)
 	k.run("j", found("/t", "small-files"), found("/gone"))
 	k.run("j", unreadable("/t"))
 	trend, err := k.store.Trend(t.Context(), "/t")

@@ -57,15 +57,15 @@ func testEvents(t *testing.T, d Database) {
 	d.exec(t, `ALTER TABLE doctor_queue RENAME COLUMN broken TO cause`)
 	expect([]string{"4a"}, 1, "a 124")
 
-	lease, err := (&history.Candidate{Store: store}).Campaign(t.Context())
+	lease, err := (&history.Candidate{Store: store}).TryAcquire(t.Context())
 	must(t, err)
 	defer lease.Release(t.Context())
 	d.exec(t, `UPDATE doctor_lease SET token = 'successor'`)
-	if _, err := receive(lease.Store, "5a"); !errors.Is(err, history.ErrDeposed) {
+	if _, err := receive(lease.Store, "5a"); !errors.Is(err, history.ErrLeaseLost) {
 		t.Errorf("a former leader receives with %v", err)
 	}
 
-	// Old digests and the state of a job that is long gone make way.
+	// Old digests and the state of a job that is long gone are removed.
 	d.exec(t, `INSERT INTO doctor_events VALUES (200000, 'much later', '2026-01-01 00:00:00.000')`)
 	d.exec(t, `UPDATE doctor_arrivals SET last_modified_ts = '2001-01-01 00:00:00.000' WHERE job_name = 'b'`)
 	expect([]string{"5ac"}, 1, "a 1245", "c 5")

@@ -49,10 +49,11 @@ type randomLake struct {
 	holders map[string]map[string]bool
 }
 
-// look returns a run's results. Few names go round many folders, so that they clash, move and come back.
+// look returns a run's results. Many folders share a few names, so that they clash, move and come back.
 func (l randomLake) look(job string, whole bool) (tables []ranking.Table) {
 	for _, folder := range []string{"/a", "/b", "/c"} {
-		if whole && l.IntN(8) == 0 && slices.ContainsFunc([]string{"/t", "/u", "/v"}, func(name string) bool { return l.holders[folder+name][job] }) {
+		if whole && l.IntN(8) == 0 && slices.ContainsFunc([]string{"/t", "/u", "/v"},
+			func(name string) bool { return l.holders[folder+name][job] }) {
 			tables = append(tables, unreadable(folder))
 			continue
 		}
@@ -80,7 +81,7 @@ func (l randomLake) look(job string, whole bool) (tables []ranking.Table) {
 
 func followers(t *testing.T, d Database) {
 	lake, jobs := randomLake{rand.New(rand.NewPCG(11, 7)), map[string]map[string]bool{}}, []string{"hourly", "nightly"}
-	leader, standby := d.keeper(t), d.keeper(t)
+	leader, standby := d.catalogProcess(t), d.catalogProcess(t)
 	all := make([]follower, 4) // each asks half as often as the one before
 	for i := range all {
 		all[i].tables = map[string]catalog.Table{}

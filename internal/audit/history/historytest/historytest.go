@@ -18,7 +18,7 @@ import (
 // Database is an empty database, for one case alone.
 type Database struct {
 	Source history.Source
-	// SQL goes round the store, to set things up and to check them independently.
+	// SQL bypasses the store, to set things up and to check them independently.
 	SQL *sql.DB
 }
 
@@ -65,14 +65,14 @@ func must(t *testing.T, err error) {
 // task returns a task on the table /lake/DATABASE/NAME, with a warning for each id.
 func task(database, name string, at time.Time, ids ...string) history.Task {
 	path := "/lake/" + database + "/" + name
-	t := history.Task{Standing: ranking.Standing{Path: path, Status: report.StatusHealthy}, Task: execution.Task{
+	t := history.Task{TableState: ranking.TableState{Path: path, Status: report.StatusHealthy}, Task: execution.Task{
 		StartTime: at.UnixMilli(), EndTime: at.UnixMilli() + 5, State: execution.Successful,
 		Table:      execution.Table{Namespace: database, Name: name, Type: "SNAPSHOT_APPEND"},
 		Properties: map[string]string{execution.PropertyPath: path},
 	}}
 	for _, id := range ids {
-		t.Standing.Status = report.StatusWarning
-		t.Standing.Open = append(t.Standing.Open, ranking.Finding{ID: id, Severity: report.SeverityWarning})
+		t.TableState.Status = report.StatusWarning
+		t.TableState.Open = append(t.TableState.Open, ranking.Finding{ID: id, Severity: report.SeverityWarning})
 	}
 	return t
 }

@@ -26,7 +26,7 @@ func testLease(t *testing.T, d Database) {
 	for range 4 {
 		candidate := &history.Candidate{Store: d.open(t), Name: "first", Term: time.Hour}
 		campaigns.Go(func() {
-			if won, err := candidate.Campaign(ctx); err != nil {
+			if won, err := candidate.TryAcquire(ctx); err != nil {
 				t.Error(err)
 			} else if won != nil && winners.Add(1) == 1 {
 				lease = won
@@ -44,12 +44,12 @@ func testLease(t *testing.T, d Database) {
 	standby := &history.Candidate{Store: d.open(t), Name: "second", Term: time.Hour}
 	for range 2 {
 		must(t, lease.Renew(ctx))
-		if won, err := standby.Campaign(ctx); won != nil || err != nil || standby.Holder() != "first" {
+		if won, err := standby.TryAcquire(ctx); won != nil || err != nil || standby.Holder() != "first" {
 			t.Fatalf("a renewed lease of %q is taken: %v", standby.Holder(), err)
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
-	successor, err := standby.Campaign(ctx)
+	successor, err := standby.TryAcquire(ctx)
 	if successor == nil {
 		t.Fatalf("a lease that has run out is not taken: %v", err)
 	}
@@ -59,7 +59,7 @@ func testLease(t *testing.T, d Database) {
 		"finish":  run.Finish(ctx, execution.Successful, nil),
 		"enqueue": lease.Store.Enqueue(ctx, history.Trigger{Job: "lake"}),
 	} {
-		if !errors.Is(err, history.ErrDeposed) {
+		if !errors.Is(err, history.ErrLeaseLost) {
 			t.Errorf("a deposed holder's %s gives %v", what, err)
 		}
 	}
@@ -79,7 +79,8 @@ func testQueue(t *testing.T, d Database) {
 	ctx, store := t.Context(), d.open(t)
 	commit := history.Trigger{Job: "lake", Kind: history.ByCallback, Table: "/lake/örders"}
 	firing := history.Firing{Schedule: "@daily", Since: 1_800_000_000_123}
-	must(t, store.Fire(ctx, map[string]history.Firing{"lake": firing, "gone": firing}, []history.Trigger{commit, {Job: "lake", Cause: "window"}, commit}))
+	must(t, store.Fire(ctx, map[string]history.Firing{"lake": firing, "gone": firing},
+		[]history.Trigger{commit, {Job: "lake", Cause: "window"}, commit}))
 	must(t, store.Fire(ctx, map[string]history.Firing{"gone": {}}, nil))
 	queue, err := store.Queue(ctx)
 	if err != nil || len(queue) != 2 || queue[0].Kind != history.ByEvent || queue[1].Table != commit.Table {
@@ -90,7 +91,7 @@ func testQueue(t *testing.T, d Database) {
 		left  int
 	}{{execution.Cancelled, 2}, {execution.Failed, 2}, {execution.Successful, 1}} {
 		run := begin(t, store, "lake", time.Now())
-		run.Answer = history.Answer{Triggers: queue, Final: true}
+		run.Batch = history.Batch{Triggers: queue, Final: true}
 		must(t, store.Enqueue(ctx, commit)) // which comes too late for this run
 		must(t, run.Finish(ctx, c.state, nil))
 		if left := d.count(t, `doctor_queue`); left != c.left {

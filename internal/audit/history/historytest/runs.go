@@ -23,7 +23,7 @@ func init() {
 	register("a run comes back as it was written", roundTrip)
 	register("any text is kept as text", oddText)
 	register("queries", queries)
-	register("only a committed run is compared with", standings)
+	register("only a committed run is compared with", tableStates)
 	register("only a run whose process is gone is failed", crashed)
 	register("many writers at once", manyWriters)
 	register("retention", retention)
@@ -42,7 +42,9 @@ func roundTrip(t *testing.T, d Database) {
 	must(t, err)
 	bad.State, bad.FailureException = execution.Failed, "access is denied"
 
-	want := execution.Job{JobName: "nightly", StartTime: at.UnixMilli(), LauncherType: execution.Cluster, Properties: map[string]string{"a": "1", "A": ""}}
+	want := execution.Job{
+		JobName: "nightly", StartTime: at.UnixMilli(), LauncherType: execution.Cluster, Properties: map[string]string{"a": "1", "A": ""},
+	}
 	run, err := store.Begin(t.Context(), history.Series{Job: "nightly"}, want)
 	must(t, err)
 	must(t, run.Add(t.Context(), 3, []history.Task{good}))
@@ -126,7 +128,7 @@ func queries(t *testing.T, d Database) {
 	}
 }
 
-func standings(t *testing.T, d Database) {
+func tableStates(t *testing.T, d Database) {
 	store, at := d.open(t), time.Now().Add(-time.Hour)
 	orders := func(minute int, watermark int64, id string) history.Task {
 		task := task("sales", "orders", at.Add(time.Duration(minute)*time.Minute), id)
@@ -135,7 +137,7 @@ func standings(t *testing.T, d Database) {
 	}
 	expect := func(when, job, want string) {
 		t.Helper()
-		standing, watermark, err := store.Standing(t.Context(), history.Series{Job: job}.Key(), "/lake/sales/orders")
+		standing, watermark, err := store.LastState(t.Context(), history.Series{Job: job}.Key(), "/lake/sales/orders")
 		must(t, err)
 		got := fmt.Sprint(watermark)
 		for _, f := range standing.Open {
@@ -190,7 +192,8 @@ func manyWriters(t *testing.T, d Database) {
 				run, err := store.Begin(t.Context(), history.Series{Job: "same"}, execution.Job{StartTime: at.UnixMilli()})
 				if err == nil {
 					err = errors.Join(run.Add(t.Context(), 2, []history.Task{task("a", "b", at), task("a", "c", at)}),
-						run.Finish(t.Context(), execution.Successful, nil), run.Commit(t.Context()), store.Retain(t.Context(), keeping("same", 1)), store.Prune(t.Context()))
+						run.Finish(t.Context(), execution.Successful, nil), run.Commit(t.Context()), store.Retain(t.Context(), keeping("same", 1)),
+						store.Prune(t.Context()))
 				}
 				if err = errors.Join(err, store.Close()); err != nil {
 					return err
@@ -201,7 +204,8 @@ func manyWriters(t *testing.T, d Database) {
 	}
 	must(t, group.Wait())
 	all := runs(t, d.open(t), history.Query{Tasks: true})
-	if len(all) != writers*each || slices.ContainsFunc(all, func(j execution.Job) bool { return j.State != execution.Committed || len(j.Tasks) != 2 }) {
+	if len(all) != writers*each || slices.ContainsFunc(all,
+		func(j execution.Job) bool { return j.State != execution.Committed || len(j.Tasks) != 2 }) {
 		t.Errorf("%d runs: %+v", len(all), all)
 	}
 }
@@ -229,7 +233,8 @@ func retention(t *testing.T, d Database) {
 		}
 	}
 	for name, open := range map[string]int{"500": 0, "31": 1} {
-		if standing, _, err := store.Standing(t.Context(), history.Series{Job: "a"}.Key(), "/lake/sales/"+name); err != nil || len(standing.Open) != open {
+		if standing, _, err := store.LastState(t.Context(), history.Series{Job: "a"}.Key(), "/lake/sales/"+name); err != nil ||
+			len(standing.Open) != open {
 			t.Errorf("the table of %s days ago: %+v, %v", name, standing, err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 func init() {
 	register("a newer schema is refused", newerSchema)
 	register("an older schema is migrated", olderSchema)
-	register("the history of Gobblin itself is refused", gobblinsOwn)
+	register("the history of Gobblin itself is refused", gobblinSchema)
 	register("a reader makes no history", readerMakesNone)
 }
 
@@ -47,7 +47,7 @@ func olderSchema(t *testing.T, d Database) {
 	}
 }
 
-func gobblinsOwn(t *testing.T, d Database) {
+func gobblinSchema(t *testing.T, d Database) {
 	d.exec(t, `CREATE TABLE gobblin_job_executions (job_id VARCHAR(128))`)
 	d.expectRefusal(t, "Gobblin itself")
 }

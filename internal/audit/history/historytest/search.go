@@ -25,7 +25,8 @@ func search(t *testing.T, d Database) {
 			tasks[n].Metrics.Add("live", "files", int64(n))
 		}
 		ids = append(ids, record(t, store, job, at, tasks...))
-		d.exec(t, `UPDATE gobblin_job_executions SET end_time = ? WHERE job_id = ?`, at.Add(time.Minute).UTC().Format("2006-01-02 15:04:05.000"), ids[i])
+		d.exec(t, `UPDATE gobblin_job_executions SET end_time = ? WHERE job_id = ?`,
+			at.Add(time.Minute).UTC().Format("2006-01-02 15:04:05.000"), ids[i])
 	}
 	type query = history.Query
 	for name, c := range map[string]struct {
@@ -37,12 +38,15 @@ func search(t *testing.T, d Database) {
 		"by id":               {history.Search{Query: query{JobID: ids[3]}}, []int{3}, []int{3}},
 		"distinct":            {history.Search{Distinct: true}, []int{5, 3}, []int{0, 3}},
 		"distinct with tasks": {history.Search{Distinct: true, SkipEmpty: true}, []int{4, 3}, []int{1, 3}},
-		"bounds are strict":   {history.Search{After: hour(1).UnixMilli(), Before: hour(4).Add(time.Minute).UnixMilli()}, []int{3, 2}, []int{3, 3}},
-		"a limit for each":    {history.Search{Query: query{Table: "hr.people", Limit: 1}}, []int{3, 2}, []int{1, 1}},
-		"any database":        {history.Search{Query: query{Table: "orders", Limit: 1}}, []int{4, 3}, []int{1, 2}},
-		"by path":             {history.Search{Query: query{Path: "/lake/hr/orders"}}, []int{3, 2, 0}, []int{1, 1, 1}},
-		"a table in a range":  {history.Search{Query: query{Table: "orders"}, After: hour(0).UnixMilli(), Before: hour(3).Add(time.Second).UnixMilli()}, []int{2, 1}, []int{2, 1}},
-		"no such table":       {history.Search{Query: query{Table: "sales.people"}}, nil, nil},
+		"bounds are strict": {history.Search{After: hour(1).UnixMilli(), Before: hour(4).Add(time.Minute).UnixMilli()},
+			[]int{3, 2}, []int{3, 3}},
+		"a limit for each": {history.Search{Query: query{Table: "hr.people", Limit: 1}}, []int{3, 2}, []int{1, 1}},
+		"any database":     {history.Search{Query: query{Table: "orders", Limit: 1}}, []int{4, 3}, []int{1, 2}},
+		"by path":          {history.Search{Query: query{Path: "/lake/hr/orders"}}, []int{3, 2, 0}, []int{1, 1, 1}},
+		"a table in a range": {history.Search{
+			Query: query{Table: "orders"}, After: hour(0).UnixMilli(), Before: hour(3).Add(time.Second).UnixMilli(),
+		}, []int{2, 1}, []int{2, 1}},
+		"no such table": {history.Search{Query: query{Table: "sales.people"}}, nil, nil},
 	} {
 		matches, err := store.Search(t.Context(), c.Search, 100)
 		must(t, err)

@@ -20,7 +20,7 @@ import (
 )
 
 func init() {
-	register("each reader of a job has its own news", ownNews)
+	register("each reader of a job has its own news", changesPerAudience)
 	register("each job has its own retention", ownRetention)
 	register("a section is kept once, and while a report has it", sharedSections)
 	register("a writer's whole config is kept once", sharedConfig)
@@ -46,18 +46,19 @@ func commit(t *testing.T, store *history.Store, of history.Series, at time.Time,
 	job := execution.Job{StartTime: at.UnixMilli(), Properties: map[string]string{"audit.roots": strings.Join(of.Roots, ",")}}
 	run, err := store.Begin(t.Context(), of, job)
 	must(t, err)
-	standing, _, err := store.Standing(t.Context(), of.Key(), tasks[0].Standing.Path)
-	must(t, errors.Join(err, run.Add(t.Context(), len(tasks), tasks), run.Finish(t.Context(), execution.Successful, nil), run.Commit(t.Context())))
+	standing, _, err := store.LastState(t.Context(), of.Key(), tasks[0].TableState.Path)
+	must(t, errors.Join(err, run.Add(t.Context(), len(tasks), tasks), run.Finish(t.Context(), execution.Successful, nil),
+		run.Commit(t.Context())))
 	for _, f := range standing.Open {
 		before += f.ID
 	}
 	return run.ID, before
 }
 
-func ownNews(t *testing.T, d Database) {
+func changesPerAudience(t *testing.T, d Database) {
 	store, at := d.open(t), time.Now().Add(-time.Hour)
 	series := func(reader string, roots ...string) history.Series {
-		return history.Series{Job: "audit", Reader: reader, Alarm: reader != "", Roots: roots}
+		return history.Series{Job: "audit", Audience: reader, Alerts: reader != "", Roots: roots}
 	}
 	elsewhere := series("", "/other")
 	elsewhere.Covers = func(path string) bool { return strings.HasPrefix(path, "/other") }
@@ -92,15 +93,15 @@ func ownRetention(t *testing.T, d Database) {
 	}
 	expect := func(when string, want int) {
 		t.Helper()
-		if runs, standings := d.count(t, "gobblin_job_executions"), d.count(t, "doctor_standings"); runs != want || standings != want {
-			t.Errorf("%s: %d runs and %d standings, want %d", when, runs, standings, want)
+		if runs, tableStates := d.count(t, "gobblin_job_executions"), d.count(t, "doctor_standings"); runs != want || tableStates != want {
+			t.Errorf("%s: %d runs and %d standings, want %d", when, runs, tableStates, want)
 		}
 	}
 	must(t, store.Prune(t.Context(), "audit", "forever"))
 	expect("with a job left out", 3)
 	prune(t, store, keeping("audit", 1, "/lake/sales"), history.Series{Job: "forever"}, history.Series{Job: "audit", Roots: nightly.Roots})
 	expect("after runs by hand", 2)
-	nightly.Retention.Days, nightly.Reader = 30, "another"
+	nightly.Retention.Days, nightly.Audience = 30, "another"
 	prune(t, store, nightly)
 	expect("with a shorter time", 1)
 }
@@ -213,7 +214,7 @@ func sectionsUnderPruning(t *testing.T, d Database) {
 
 func schema5(t *testing.T, d Database) {
 	store, old := d.open(t), time.Now().AddDate(-3, 0, 0)
-	nightly := history.Series{Job: "audit", Roots: []string{"/lake"}, Reader: "pager", Alarm: true}
+	nightly := history.Series{Job: "audit", Roots: []string{"/lake"}, Audience: "pager", Alerts: true}
 	with, want := sickTask(t, "old", old, 50)
 	id, _ := commit(t, store, nightly, old, with)
 	var whole bytes.Buffer

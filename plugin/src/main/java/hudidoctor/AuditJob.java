@@ -23,12 +23,12 @@ import scala.runtime.BoxedUnit;
 public final class AuditJob {
   private static final String BINARY = "spark." + Settings.PREFIX + "binary";
 
-  /** How long a driver that is told to stop waits for the tables that are done to be recorded and printed. */
+  /** How long a stopping driver waits for the tables that are done to be recorded and printed. */
   private static final long STOP_SECONDS = 20;
 
   private final JavaSparkContext spark;
 
-  /** The line that each binary hears first. */
+  /** The first line of each binary's input. */
   private final byte[] s3a;
 
   private boolean abandoned;
@@ -72,7 +72,7 @@ public final class AuditJob {
     })));
     try (JavaSparkContext spark = new JavaSparkContext(conf)) {
       AuditJob job = new AuditJob(spark);
-      int code = driver.run(job.s3a, job::spread, System.out);
+      int code = driver.run(job.s3a, job::runBatches, System.out);
       return job.abandoned ? 1 : code;
     } finally {
       driver.stop();
@@ -80,7 +80,7 @@ public final class AuditJob {
   }
 
   /** Runs a task for each batch. Only runJob hands over each result when it comes, so that the driver keeps none. */
-  private boolean spread(List<byte[]> batches, OutputStream outcomes) {
+  private boolean runBatches(List<byte[]> batches, OutputStream outcomes) {
     SparkConf conf = spark.getConf();
     int attempts = spark.isLocal() ? 1 : conf.getInt("spark.task.maxFailures", 4);
     AuditTask task = new AuditTask(conf.get(BINARY, null), s3a, conf.getInt("spark.task.cpus", 1), attempts);

@@ -23,7 +23,7 @@ final class AuditTask extends AbstractFunction2<TaskContext, Iterator<byte[]>, b
   private final int cores;
   private final int attempts;
 
-  /** The binary is a path, or null for the one in the jar. Spark tries a task so many times. */
+  /** The binary is a path, or null for the one in the jar. Spark tries a task up to attempts times. */
   AuditTask(String binary, byte[] firstLine, int cores, int attempts) {
     this.binary = binary;
     this.firstLine = firstLine;

@@ -25,7 +25,7 @@ final class Binary implements AutoCloseable {
     return new ProcessBuilder(command);
   }
 
-  /** No shell has seen a Spark conf. */
+  /** Expands a leading ~, since no shell does that for a Spark conf. */
   private static String expand(String path) {
     String home = System.getenv("HOME") != null ? System.getenv("HOME") : System.getProperty("user.home");
     return path.startsWith("~/") ? home + path.substring(1) : path;

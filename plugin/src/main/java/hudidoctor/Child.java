@@ -71,7 +71,7 @@ final class Child {
         to.flush();
       }
     } catch (IOException e) {
-      // The child no longer listens, but what it said is still to be read.
+      // The child has closed its input, but its output must still be read.
     }
   }
 

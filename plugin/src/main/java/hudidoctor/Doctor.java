@@ -17,7 +17,7 @@ final class Doctor {
     this.worker = new Worker(new Handover(host, binary));
   }
 
-  /** Returns the one of the running Spark application, or null. */
+  /** Returns the instance of the running Spark application, or null. */
   static Doctor ofSpark() {
     return ofSpark;
   }
@@ -26,7 +26,7 @@ final class Doctor {
     ofSpark = doctor;
   }
 
-  /** Returns the one of the Spark application, or else one that lasts until the JVM exits. */
+  /** Returns the instance of the Spark application, or else one that lasts until the JVM exits. */
   static synchronized Doctor current() {
     Doctor doctor = ofSpark;
     if (doctor == null && plain == null) {

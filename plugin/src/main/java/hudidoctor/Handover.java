@@ -10,7 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
 
-/** Has the binary make a report. The Go package internal/pipeline/handover describes what the two say to each other. */
+/** Has the binary make a report. The Go package internal/pipeline/handover describes the protocol. */
 final class Handover implements Worker.Task {
   private static final int VERSION = 1;
   private static final int MAX_STRAY_LINES = 5;
@@ -36,7 +36,7 @@ final class Handover implements Worker.Task {
     String problem;
     try {
       ProcessBuilder command = binary.command(write.settings.text("binary"), Collections.singletonList("plugin"));
-      int code = Child.run(command, request(event, since, millisLeft), line -> hear(line, since, stray), millisLeft);
+      int code = Child.run(command, request(event, since, millisLeft), line -> handleLine(line, since, stray), millisLeft);
       if (code == 0) {
         return true;
       }
@@ -80,7 +80,7 @@ final class Handover implements Worker.Task {
     return settings.text("local.dir") != null ? settings.text("local.dir") : localFolder;
   }
 
-  private String hear(String line, long since, List<String> stray) {
+  private String handleLine(String line, long since, List<String> stray) {
     if (line.startsWith("get ")) {
       try {
         return "{\"reply\":" + host.answer(line.substring(4), since) + "}";

@@ -16,7 +16,7 @@ final class HudiLookup {
     return configClass() != null;
   }
 
-  /** Has Hudi find our callbacks by name, and says whether it does. If they were named although not, every write would fail. */
+  /** Has Hudi find our callbacks by name, and says whether it does. Naming one that it cannot find would fail every write. */
   static boolean offerCallbacks() {
     return find(INIT_CALLBACK, HudiLookup.class.getClassLoader()) != null
         && Hudi.offer(InitCallback.class)

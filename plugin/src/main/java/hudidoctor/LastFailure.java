@@ -4,7 +4,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
- * Hears the exception that ends the application's own thread. A write outside SQL that fails on the driver alone, as on
+ * Catches the exception that ends the application's own thread. A write outside SQL that fails on the driver alone, as on
  * a conflict at commit, leaves no other trace: Spark posts no event for it, and Hudi has no callback.
  */
 final class LastFailure implements Thread.UncaughtExceptionHandler {

@@ -4,7 +4,7 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The plugin's lines in the writer's log, and the guard that keeps its faults there. */
+/** The plugin's lines in the writer's log, and the guard that turns its faults into such lines. */
 final class Log {
   private static final Logger LOGGER = LoggerFactory.getLogger("hudidoctor");
   private static final String PREFIX = "hudi-doctor: ";

@@ -16,7 +16,7 @@ final class S3Access {
 
   private S3Access() {}
 
-  /** The settings of the table's bucket beat the general ones, as in S3A. */
+  /** The settings of the table's bucket override the general ones, as in S3A. */
   static Map<String, String> of(Write write, Configuration hadoop) throws IOException {
     return find(hadoop, write.config, "fs.s3a.", "fs.s3a.bucket." + write.bucket() + ".");
   }

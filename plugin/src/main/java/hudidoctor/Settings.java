@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The settings of one write. A value that makes no sense is logged, and its default is used. */
+/** The settings of one write. An invalid value is logged, and its default is used. */
 final class Settings {
   static final String PREFIX = "hoodie.write.diagnostic.reporter.";
   static final String NEXT_CALLBACK = "callback.class";
@@ -26,7 +26,7 @@ final class Settings {
 
   private final Map<String, String> values = new HashMap<>();
 
-  /** Takes the settings among the application's options and the write's, which beat them. */
+  /** Takes the settings among the application's options and the write's, which override them. */
   Settings(Map<String, String> application, Map<String, String> write) {
     application.forEach(this::take);
     write.forEach(this::take);
@@ -78,7 +78,7 @@ final class Settings {
     return rest;
   }
 
-  /** Returns the flag that hides names from an audit too. It is the binary that refuses a value which makes no sense. */
+  /** Returns the flag that hides names from an audit too. The binary refuses an invalid value. */
   List<String> forAudit() {
     String anonymize = values.getOrDefault("anonymize", "false");
     return NO.contains(anonymize.toLowerCase(Locale.ROOT)) ? Collections.emptyList() : Collections.singletonList("--anonymize=" + anonymize);

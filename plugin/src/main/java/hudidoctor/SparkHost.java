@@ -10,7 +10,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import scala.Tuple2;
 
-/** A Spark application, and what Hudi's callbacks have told of its writes. */
+/** A Spark application, and the writes that Hudi's callbacks have reported. */
 final class SparkHost implements Host {
   static final String EXECUTION = "spark.sql.execution.id";
   static final String ROOT_EXECUTION = "spark.sql.execution.root.id";
@@ -78,7 +78,7 @@ final class SparkHost implements Host {
     lastCommit.put(commit.write.table, commit.time);
   }
 
-  /** Says whether Hudi has told of a commit to the table at or after a time. */
+  /** Says whether Hudi has reported a commit to the table at or after a time. */
   boolean committedSince(Write write, long time) {
     return lastCommit.getOrDefault(write.table, Long.MIN_VALUE) >= time;
   }
@@ -111,7 +111,7 @@ final class SparkHost implements Host {
 
   /**
    * Returns the write that a job belongs to, among those whose client was built outside SQL, or null. One thread may
-   * take turns with several clients, so the table that Hudi's label names beats the thread's.
+   * take turns with several clients, so the table that Hudi's label names is preferred to the thread's.
    */
   Write writeOutsideSql(String threadTable, String label) {
     Write ofThread = outsideSql.get(threadTable);

@@ -75,7 +75,7 @@ final class Worker {
     }
   }
 
-  /** A report may take half of the time that is left while others wait, so that one that hangs does not sink them. */
+  /** A report may take half of the time that is left while others wait, so that one that hangs does not block them. */
   private long closingShare() {
     return mostUrgent() == null ? closeBy : (now() + closeBy) / 2;
   }

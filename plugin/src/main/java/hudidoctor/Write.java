@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A write to one table, and what the writer was told. */
+/** A write to one table, with the writer's config. */
 final class Write {
   private static final Pattern URL = Pattern.compile("(?:([A-Za-z][\\w+.-]+):(?=/))?(?://([^/]*))?(.*)", Pattern.DOTALL);
 
@@ -38,7 +38,7 @@ final class Write {
 
   private static Matcher parse(String location) {
     Matcher parts = URL.matcher(location);
-    parts.matches(); // Any text does.
+    parts.matches(); // Any text matches.
     return parts;
   }
 

@@ -18,7 +18,7 @@ import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.StageInfo;
 
 /**
- * Finds failed writes among Spark's events, and the commits that no callback told of.
+ * Finds failed writes among Spark's events, and the commits that no callback reported.
  *
  * <p>Spark wakes the writing thread before it posts the end of a failed job, so that event may come before or after the
  * end of its SQL execution.
@@ -36,10 +36,10 @@ final class WriteListener extends SparkListener {
   private final Map<Integer, SparkListenerJobStart> running = Recent.map();
 
   /** The write of each running job whose SQL execution has ended without a failure. */
-  private final Map<Integer, Write> stragglers = Recent.map();
+  private final Map<Integer, Write> outlivingJobs = Recent.map();
 
   /** A failed job, by the SQL execution whose end will show whether the write failed with it. Its write may be null. */
-  private final Map<String, Event> suspects = Recent.map();
+  private final Map<String, Event> unconfirmedFailures = Recent.map();
 
   WriteListener(SparkHost host, Consumer<Event> events) {
     this.host = host;
@@ -56,7 +56,7 @@ final class WriteListener extends SparkListener {
   @Override
   public void onJobEnd(SparkListenerJobEnd end) {
     SparkListenerJobStart start = running.remove(end.jobId());
-    Write ended = stragglers.remove(end.jobId());
+    Write ended = outlivingJobs.remove(end.jobId());
     if (start != null && end.jobResult() instanceof JobFailed) {
       Log.guard("note a failed job", () -> jobFailed(start, end, ended));
     }
@@ -71,12 +71,12 @@ final class WriteListener extends SparkListener {
 
   /** Reports the writes that never ended: Hudi's streaming sink exits the JVM when its retries run out. */
   void flush() {
-    for (Event suspect : new ArrayList<>(suspects.values())) {
-      if (suspect.write != null && !host.committedSince(suspect.write, suspect.time)) {
-        events.accept(suspect);
+    for (Event unconfirmed : new ArrayList<>(unconfirmedFailures.values())) {
+      if (unconfirmed.write != null && !host.committedSince(unconfirmed.write, unconfirmed.time)) {
+        events.accept(unconfirmed);
       }
     }
-    suspects.clear();
+    unconfirmedFailures.clear();
   }
 
   private void jobFailed(SparkListenerJobStart start, SparkListenerJobEnd end, Write ended)
@@ -93,7 +93,7 @@ final class WriteListener extends SparkListener {
     }
     for (String execution : executionsOf(start)) {
       Write write = writeOf(execution); // If the listener is behind, only the execution's end will tell.
-      suspects.put(execution, Event.failure(write, end.time(), trace));
+      unconfirmedFailures.put(execution, Event.failure(write, end.time(), trace));
       if (write != null) {
         return;
       }
@@ -127,7 +127,7 @@ final class WriteListener extends SparkListener {
   private void executionEnded(SparkListenerEvent end) throws ReflectiveOperationException {
     String id = Reflect.get(end, "executionId").toString();
     Write opened = host.forget(id);
-    Event suspect = suspects.remove(id);
+    Event unconfirmed = unconfirmedFailures.remove(id);
     Write write = opened != null ? opened : PlanTarget.of(Reflect.get(end, "qe"), host);
     if (write == null) {
       return;
@@ -137,7 +137,7 @@ final class WriteListener extends SparkListener {
     Throwable failure = (Throwable) Reflect.get(end, "executionFailure");
     for (SparkListenerJobStart job : new ArrayList<>(running.values())) {
       if (executionsOf(job).contains(id) && failure == null) {
-        stragglers.put(job.jobId(), write);
+        outlivingJobs.put(job.jobId(), write);
       } else if (executionsOf(job).contains(id)) {
         running.remove(job.jobId());
       }
@@ -146,9 +146,9 @@ final class WriteListener extends SparkListener {
       if (!(failure instanceof InterruptedException)) { // That is how a streaming query is stopped.
         events.accept(Event.failure(write, time, Event.traceOf(failure)));
       }
-    } else if (suspect != null && !host.committedSince(write, suspect.time)) {
+    } else if (unconfirmed != null && !host.committedSince(write, unconfirmed.time)) {
       // The streaming sink can be told to ignore a failed batch.
-      events.accept(Event.failure(write, suspect.time, suspect.trace));
+      events.accept(Event.failure(write, unconfirmed.time, unconfirmed.trace));
     } else if (opened == null && !host.committedSince(write, started)) {
       events.accept(Event.commit(write, time));
     }

@@ -10,7 +10,7 @@ import org.junit.Test;
 public class LastFailureTest {
   private static final String COMMIT = "org.apache.hudi.client.BaseHoodieWriteClient#commitStats";
 
-  /** Returns who hears of it when a thread that has started two applications dies in the given frames. */
+  /** Returns which listeners are called when a thread that has started two applications dies in the given frames. */
   private static String hearers(String... frames) throws InterruptedException {
     RuntimeException failure = new RuntimeException();
     failure.setStackTrace(Arrays.stream(frames).map(frame -> frame.split("#"))

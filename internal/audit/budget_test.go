@@ -11,9 +11,9 @@ import (
 	"hudidoctor/internal/storage"
 )
 
-// crowd reads 48 tables of one size at once, a tenth at a time. It returns the most bytes that they held together, the
+// readMany reads 48 tables of one size at once, a tenth at a time. It returns the most bytes that they held together, the
 // most tables that held all theirs, and how many reports were begun.
-func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
+func readMany(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 	synctest.Test(t, func(t *testing.T) {
 		var mu sync.Mutex
 		var held int64
@@ -40,12 +40,12 @@ func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 			note(0, -1, 0)
 			return pipeline.Result{}, nil
 		}
-		r := newRoom()
+		r := newMemoryBudget()
 		var tables sync.WaitGroup
 		for range 48 {
 			tables.Go(func() {
-				s := stay{room: r}
-				defer s.leave()
+				s := reservation{memoryBudget: r}
+				defer s.release()
 				if _, err := s.read(t.Context(), generate); err != nil {
 					t.Error(err)
 				}
@@ -60,15 +60,15 @@ func crowd(t *testing.T, size int64) (mostBytes int64, mostTables, begun int) {
 }
 
 func TestLightTablesAreReadAtOnce(t *testing.T) {
-	if _, tables, begun := crowd(t, 500_000); tables != 48 || begun != 48 {
+	if _, tables, begun := readMany(t, 500_000); tables != 48 || begun != 48 {
 		t.Errorf("%d at once, and %d begun", tables, begun)
 	}
 }
 
 func TestHeavyTablesTakeTurns(t *testing.T) {
 	for _, size := range []int64{4_000_000, 100_000_000} {
-		// A table that is turned out gives its share back a moment before it has let go of it.
-		if bytes, tables, _ := crowd(t, size); bytes > 2*sharedBytes+heavyTables*size || tables < heavyTables {
+		// A table that must restart returns its share a moment before it frees the memory.
+		if bytes, tables, _ := readMany(t, size); bytes > 2*sharedBytes+heavyTables*size || tables < heavyTables {
 			t.Errorf("tables of %d bytes held %d together, and %d were read at once", size, bytes, tables)
 		}
 	}

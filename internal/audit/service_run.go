@@ -11,23 +11,23 @@ import (
 	"hudidoctor/internal/storage/drivers"
 )
 
-// Occasion is why a service runs a job.
-type Occasion struct {
-	// Answer has the triggers. If each names a table, as Coverage.Covers spells it, only those tables are read.
-	history.Answer
+// ServiceRun is what the service adds to a plan for one run.
+type ServiceRun struct {
+	// Batch has the triggers. If each names a table, as Coverage.Covers spells it, only those tables are read.
+	history.Batch
 	// Publish is called when the tables are in the history, before the run is marked. If it fails, so does the run.
 	Publish func(context.Context, *Result) error
 }
 
-// Whole reports whether all of the job's tables are read.
-func (o Occasion) Whole() bool {
+// AllTables reports whether all of the job's tables are read.
+func (o ServiceRun) AllTables() bool {
 	return len(o.Triggers) == 0 || slices.ContainsFunc(o.Triggers, func(t history.Trigger) bool { return t.Table == "" })
 }
 
-// On returns the plan for one run.
-func (p *Plan) On(o Occasion) *Plan {
+// With returns the plan for one run of the service.
+func (p *Plan) With(o ServiceRun) *Plan {
 	run := *p
-	run.occasion = o
+	run.serviceRun = o
 	return &run
 }
 
@@ -39,12 +39,12 @@ func (r *Result) Recorded() bool { return r.run != nil && !r.Interrupted }
 
 // targets returns what a run reads. A trigger's table counts only if a search of the whole job would find it.
 func (p *Plan) targets(ctx context.Context, f *finder) []target {
-	if p.occasion.Whole() {
+	if p.serviceRun.AllTables() {
 		return f.find(ctx, p.tables, p.roots)
 	}
 	f.seen = map[string]bool{}
 	probed := map[storage.Location]folder{}
-	for _, trigger := range p.occasion.Triggers {
+	for _, trigger := range p.serviceRun.Triggers {
 		table, err := drivers.Parse(trigger.Table)
 		if err != nil {
 			continue

@@ -10,16 +10,16 @@ import (
 	"hudidoctor/internal/settings"
 )
 
-// loans lets an anonymized audit run on a cluster. Were each executor to keep stand-ins of its own, no run could be
-// compared with the last and no name looked up. So the driver lends each table's, and saves those that come back.
-type loans struct {
-	policies []*policy.Policy // by target; nil where nothing was lent
+// standInSync lets an anonymized audit run on a cluster. If each executor kept its own stand-ins, no run could be compared
+// with the last and no name looked up. So the driver sends each table's stand-ins along, and saves the new ones.
+type standInSync struct {
+	policies []*policy.Policy // by target; nil where none were sent
 	saving   errgroup.Group
 }
 
-// lend gives each target its loan, if the job is anonymized. One that cannot have it is not sent.
-func lend(ctx context.Context, a *pipeline.Audit, targets []target) *loans {
-	l := &loans{policies: make([]*policy.Policy, len(targets))}
+// attachStandIns loads the stand-ins of each target, if the job is anonymized. If that fails, the target gets the error.
+func attachStandIns(ctx context.Context, a *pipeline.Audit, targets []target) *standInSync {
+	l := &standInSync{policies: make([]*policy.Policy, len(targets))}
 	s, err := settings.Parse(a.Settings)
 	if err != nil || !s.Anonymize {
 		return l
@@ -30,7 +30,7 @@ func lend(ctx context.Context, a *pipeline.Audit, targets []target) *loans {
 			l.saving.Go(func() error {
 				l.policies[i], t.err = a.Policy(ctx, t.location)
 				if t.err == nil {
-					t.loan = l.policies[i].Names().Lend()
+					t.standIns = l.policies[i].Names().Lend()
 				}
 				return nil
 			})
@@ -40,8 +40,8 @@ func lend(ctx context.Context, a *pipeline.Audit, targets []target) *loans {
 	return l
 }
 
-// settle saves the stand-ins that an outcome brings back, and passes it on without them.
-func (l *loans) settle(o outcome, out chan<- outcome) {
+// saveAndForward saves the new stand-ins of an outcome, and passes it on without them.
+func (l *standInSync) saveAndForward(o outcome, out chan<- outcome) {
 	policy, made := l.policies[o.Index], o.StandIns
 	o.StandIns = nil
 	if policy == nil {
@@ -58,4 +58,4 @@ func (l *loans) settle(o outcome, out chan<- outcome) {
 	})
 }
 
-func (l *loans) wait() { _ = l.saving.Wait() } // each failure goes with its table
+func (l *standInSync) wait() { _ = l.saving.Wait() } // each failure goes with its table

@@ -35,29 +35,31 @@ func (r *Run) Commit(ctx context.Context) error {
 	}))
 }
 
-// Standing returns what a series last committed for a table, with the table's newest instant then. Both are zero if nothing.
-func (s *Store) Standing(ctx context.Context, of SeriesKey, path string) (standing ranking.Standing, watermark int64, err error) {
+// LastState returns what a series last committed for a table, with the table's newest instant then. Both are zero if
+// nothing was.
+func (s *Store) LastState(ctx context.Context, of SeriesKey, path string) (state ranking.TableState, watermark int64, err error) {
 	var text []byte
-	err = s.db.QueryRowContext(ctx, `SELECT standing, watermark FROM doctor_standings WHERE table_key = ? AND job_name = ?`, digest(path), string(of)).Scan(&text, &watermark)
+	err = s.db.QueryRowContext(ctx, `SELECT standing, watermark FROM doctor_standings WHERE table_key = ? AND job_name = ?`,
+		digest(path), string(of)).Scan(&text, &watermark)
 	if errors.Is(err, sql.ErrNoRows) {
-		return standing, 0, nil
+		return state, 0, nil
 	} else if err == nil {
-		err = json.Unmarshal(text, &standing)
+		err = json.Unmarshal(text, &state)
 	}
-	return standing, watermark, s.failure("read", err)
+	return state, watermark, s.failure("read", err)
 }
 
-// Paths returns the paths that a series has a standing for, each with whether it is known to be a table.
+// Paths returns the paths that a series has a state for, each with whether it is known to be a table.
 func (s *Store) Paths(ctx context.Context, of SeriesKey) (map[string]bool, error) {
 	paths := map[string]bool{}
 	err := each(ctx, s.db, `SELECT standing FROM doctor_standings WHERE job_name = ?`, []any{string(of)}, func(rows *sql.Rows) error {
 		var text sql.RawBytes
-		var standing ranking.Standing
+		var state ranking.TableState
 		err := rows.Scan(&text)
 		if err == nil {
-			err = json.Unmarshal(text, &standing)
+			err = json.Unmarshal(text, &state)
 		}
-		paths[standing.Path] = standing.IsTable()
+		paths[state.Path] = state.IsTable()
 		return err
 	})
 	return paths, s.failure("read", err)

@@ -10,30 +10,30 @@ import (
 	"hudidoctor/internal/format/shell"
 )
 
-// Stamp returns a text that changes when Load would find other files below dir, or when one of them or of the other
+// Fingerprint returns a text that changes when Load would find other files below dir, or when one of them or of the other
 // files is written. It opens no file.
-func Stamp(dir string, others ...string) string {
+func Fingerprint(dir string, others ...string) string {
 	var out strings.Builder
-	dir, _ = shell.Expand(dir) // Load tells of a failure
-	stampFolder(&out, dir, nil)
-	stampFiles(&out, others)
+	dir, _ = shell.Expand(dir) // Load reports the failure
+	fingerprintFolder(&out, dir, nil)
+	fingerprintFiles(&out, others)
 	return out.String()
 }
 
-func stampFolder(out *strings.Builder, dir string, parents []fs.FileInfo) {
+func fingerprintFolder(out *strings.Builder, dir string, parents []fs.FileInfo) {
 	self, err := os.Stat(dir)
 	if err == nil && slices.ContainsFunc(parents, func(p fs.FileInfo) bool { return os.SameFile(p, self) }) {
 		return
 	}
 	shared, jobs, folders, err := list(dir)
 	fmt.Fprintln(out, dir, err)
-	stampFiles(out, append(shared, jobs...))
+	fingerprintFiles(out, append(shared, jobs...))
 	for _, folder := range folders {
-		stampFolder(out, folder, append(parents, self))
+		fingerprintFolder(out, folder, append(parents, self))
 	}
 }
 
-func stampFiles(out *strings.Builder, paths []string) {
+func fingerprintFiles(out *strings.Builder, paths []string) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(out, path, info.Size(), info.ModTime().UnixNano(), info.Mode())
