@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/engine/flink"
 	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
@@ -87,7 +88,7 @@ func TestFlinkJobs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return flink.Attribute(e, table)
+		return attribution.Join(e, attribution.Table{Name: table})
 	}
 	sick := func(job *facts.FlinkJob) bool {
 		heldBack := slices.ContainsFunc(job.Vertices, func(v facts.FlinkVertex) bool {

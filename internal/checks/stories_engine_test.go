@@ -40,15 +40,17 @@ func logsAlone(l *lake) app {
 // stage adds a stage of 16 tasks that begins now.
 func (a app) stage(phase facts.WritePhase, d time.Duration) *facts.SparkStage {
 	a.Stages = append(a.Stages, &facts.SparkStage{
-		StageID: len(a.Stages), Status: facts.SparkComplete, Owner: facts.OwnerThisTable, Phase: phase, NumTasks: 16, Cores: 16,
-		SubmissionTime: a.l.now, CompletionTime: a.l.now.Add(d), ExecutorRunTime: 100_000,
+		Status: facts.SparkComplete, Owner: facts.OwnerThisTable, Phase: phase, Cores: 16,
+		Stage: report.Stage{
+			StageID: len(a.Stages), NumTasks: 16, SubmissionTime: a.l.now, CompletionTime: a.l.now.Add(d), ExecutorRunTime: 100_000,
+		},
 	})
 	return a.Stages[len(a.Stages)-1]
 }
 
 func (a app) skewed(phase facts.WritePhase, median, slowest time.Duration) *facts.SparkStage {
 	s := a.stage(phase, slowest)
-	s.Tasks = &facts.TaskQuantiles{ExecutorRunTime: facts.TaskSpread{Median: median.Milliseconds(), Max: slowest.Milliseconds()}}
+	s.TaskSummary = &facts.TaskQuantiles{ExecutorRunTime: facts.TaskSpread{Median: median.Milliseconds(), Max: slowest.Milliseconds()}}
 	return s
 }
 
@@ -73,7 +75,9 @@ func (a app) failWrite(kind facts.FailureKind) *facts.Failure {
 // lose removes an executor so long after a stage of five minutes began.
 func (a app) lose(why facts.FailureKind, after time.Duration) {
 	a.stage(facts.PhaseWrite, 5*minute)
-	a.Executors = append(a.Executors, facts.SparkExecutor{TotalCores: 4, Removal: why, RemoveTime: a.l.now.Add(after)})
+	a.Executors = append(a.Executors, facts.SparkExecutor{
+		Removal: why, Executor: report.Executor{TotalCores: 4, RemoveTime: a.l.now.Add(after)},
+	})
 }
 
 func (a app) runs(versions ...string) {
@@ -93,8 +97,8 @@ func lookups(l *lake, lookup, source time.Duration) {
 	a := spark(l)
 	a.stage(facts.PhaseSource, source)
 	a.Table.Commits = []facts.CommitWork{{Phases: []facts.PhaseWork{
-		{Phase: facts.PhaseLookup, StageTotals: facts.StageTotals{WallMs: lookup.Milliseconds()}},
-		{Phase: facts.PhaseSource, StageTotals: facts.StageTotals{WallMs: source.Milliseconds()}},
+		{Phase: facts.PhaseLookup, StageTotals: facts.StageTotals{WallMS: lookup.Milliseconds()}},
+		{Phase: facts.PhaseSource, StageTotals: facts.StageTotals{WallMS: source.Milliseconds()}},
 	}}}
 }
 
@@ -109,7 +113,7 @@ func recordIndexRuns(l *lake, index string) {
 
 func cleanPlanning(l *lake, partitions int, d time.Duration) {
 	l.partitions(partitions, 1, 100*mb)
-	spark(l).stage(facts.PhaseCleanPlan, d).Activity = "Generating list of file slices to be cleaned"
+	spark(l).stage(facts.PhaseCleanPlan, d).Description = "Generating list of file slices to be cleaned"
 }
 
 var sparkStories = tell([]story{
@@ -267,10 +271,14 @@ func flinkJob(l *lake, checkpoints string, heldBack float64) app {
 		c.History = append(c.History, x)
 	}
 	a.Kind, a.Flink = facts.EngineFlink, &facts.FlinkJob{State: "RUNNING", Checkpoints: c, Vertices: []facts.FlinkVertex{
-		{FeedsWriter: true, Pressure: &facts.FlinkPressure{BackPressured: heldBack}, VertexText: facts.VertexText{Name: "Source: zq_topic"}},
 		{
-			Inputs: []int{0}, Roles: []facts.FlinkRole{facts.RoleWrite}, Operators: []string{"stream_write"}, Owner: facts.OwnerThisTable,
-			Parallelism: 4, Pressure: &facts.FlinkPressure{Busy: 1}, VertexText: facts.VertexText{Name: "stream_write: zq_orders"},
+			FeedsWriter: true, VertexText: facts.VertexText{Name: "Source: zq_topic"},
+			Vertex: report.Vertex{Pressure: &facts.FlinkPressure{BackPressured: heldBack}},
+		},
+		{
+			Roles: []facts.FlinkRole{facts.RoleWrite}, Operators: []string{"stream_write"}, Owner: facts.OwnerThisTable,
+			Vertex:     report.Vertex{Inputs: []int{0}, Parallelism: 4, Pressure: &facts.FlinkPressure{Busy: 1}},
+			VertexText: facts.VertexText{Name: "stream_write: zq_orders"},
 		},
 	}}
 	return a

@@ -5,12 +5,16 @@ import (
 	"time"
 
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
 // Engine is what Spark, Flink or an application's logs say about a writer.
 //
-// A string in a struct whose name ends in Text came from outside, and may hold names, values or secrets. SQL text, plans
-// and job descriptions that are not Hudi's are dropped on reading.
+// Stages, executors, vertices and totals embed the report's own types, so each of their figures is declared once. The other
+// types have different JSON in a bundle and in a report, and package assemble converts them.
+//
+// Its strings may hold names, values or secrets. SQL text, plans and job descriptions that are not Hudi's are dropped on
+// reading.
 //
 // Fields marked "attributed" are empty until the engine has been joined to a table.
 type Engine struct {
@@ -84,10 +88,7 @@ type ApplicationText struct {
 }
 
 // HudiJar is one of Hudi's own artifacts on the class path.
-type HudiJar struct {
-	Artifact string `json:"artifact" privacy:"artifact"`         // as "hudi-spark3.5-bundle_2.12"
-	Version  string `json:"version,omitempty" privacy:"version"` // as "0.15.0", without a vendor's suffix
-}
+type HudiJar = report.HudiJar
 
 // EngineGap is one way in which the view of an application is partial.
 type EngineGap struct {
@@ -171,18 +172,7 @@ type TableWork struct {
 }
 
 // StageTotals sums stage attempts. Times are in milliseconds.
-type StageTotals struct {
-	Stages int `json:"stages"`
-	// WallMs is the time during which at least one of the stages ran. RunMs and GCMs are summed over tasks.
-	WallMs             int64 `json:"wall_ms"`
-	RunMs              int64 `json:"executor_run_ms"`
-	GCMs               int64 `json:"gc_ms"`
-	InputBytes         int64 `json:"input_bytes"`
-	ShuffleReadBytes   int64 `json:"shuffle_read_bytes"`
-	ShuffleWriteBytes  int64 `json:"shuffle_write_bytes"`
-	MemoryBytesSpilled int64 `json:"memory_bytes_spilled"`
-	DiskBytesSpilled   int64 `json:"disk_bytes_spilled"`
-}
+type StageTotals = report.Work
 
 // PhaseWork is the work of one phase.
 type PhaseWork struct {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
 // FlinkJob is one job on a Flink cluster.
@@ -40,28 +41,13 @@ const (
 	RoleClean      FlinkRole = "clean"
 )
 
-// FlinkVertex is a chain of operators. Times are in milliseconds, summed over subtasks since the latest restart.
+// FlinkVertex is a chain of operators. What a report shows of it is declared in report.Vertex, whose Inputs are positions
+// in FlinkJob.Vertices.
 type FlinkVertex struct {
-	Operators   []string    `json:"operators,omitempty" privacy:"constant"` // Hudi's among them, as "stream_write"
-	Roles       []FlinkRole `json:"roles,omitempty"`
-	Inputs      []int       `json:"inputs,omitempty"` // positions in FlinkJob.Vertices
-	Status      string      `json:"status" privacy:"constant"`
-	Parallelism int64       `json:"parallelism"`
-	DurationMs  int64       `json:"duration"`
-
-	ReadBytes       int64 `json:"read-bytes"`
-	WriteBytes      int64 `json:"write-bytes"`
-	ReadRecords     int64 `json:"read-records"`
-	WriteRecords    int64 `json:"write-records"`
-	BackPressuredMs int64 `json:"accumulated-backpressured-time"`
-	BusyMs          int64 `json:"accumulated-busy-time"`
-	IdleMs          int64 `json:"accumulated-idle-time"`
-	// MedianReadRecords and MaxReadRecords are over the subtasks of a Hudi vertex, and show skew.
-	MedianReadRecords int64 `json:"median_read_records,omitempty"`
-	MaxReadRecords    int64 `json:"max_read_records,omitempty"`
-
-	// Pressure is nil when Flink had no sample, as for a vertex that is not running.
-	Pressure *FlinkPressure `json:"pressure,omitempty"`
+	report.Vertex
+	Operators []string    `json:"operators,omitempty" privacy:"constant"` // Hudi's among them, as "stream_write"
+	Roles     []FlinkRole `json:"roles,omitempty"`                        // it hides the untyped Vertex.Roles
+	Status    string      `json:"status" privacy:"constant"`
 
 	Owner WorkOwner `json:"owner,omitempty"` // attributed
 	// FeedsWriter is true upstream of this table's writer. Attributed.
@@ -77,10 +63,7 @@ type VertexText struct {
 }
 
 // FlinkPressure is the share of recent time, from 0 to 1, of the worst subtask.
-type FlinkPressure struct {
-	BackPressured float64 `json:"back_pressured"`
-	Busy          float64 `json:"busy"`
-}
+type FlinkPressure = report.Pressure
 
 // FlinkCheckpoints is a job's checkpoint settings and record. Hudi commits when a checkpoint completes.
 type FlinkCheckpoints struct {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"sort"
 	"time"
+
+	"hudidoctor/reporter/report"
 )
 
 // The states of stages, jobs and SQL executions, in Spark's words.
@@ -18,54 +20,19 @@ const (
 	SparkUnknown   = "UNKNOWN"
 )
 
-// SparkStage is one stage attempt, under the names of Spark's REST API (org.apache.spark.status.api.v1.StageData).
-// ExecutorCPUTime and ShuffleWriteTime are in nanoseconds, other times in milliseconds.
+// SparkStage is one stage attempt. What a report shows of it is declared in report.Stage, under the names of Spark's REST
+// API (org.apache.spark.status.api.v1.StageData).
 type SparkStage struct {
-	StageID               int       `json:"stageId"`
-	AttemptID             int       `json:"attemptId"`
-	Status                string    `json:"status" privacy:"constant"`
-	SubmissionTime        time.Time `json:"submissionTime,omitzero"`
-	FirstTaskLaunchedTime time.Time `json:"firstTaskLaunchedTime,omitzero"`
-	CompletionTime        time.Time `json:"completionTime,omitzero"`
-
-	NumTasks            int64 `json:"numTasks"`
-	NumCompleteTasks    int64 `json:"numCompleteTasks"`
-	NumFailedTasks      int64 `json:"numFailedTasks"`
-	NumKilledTasks      int64 `json:"numKilledTasks"`
-	NumSpeculativeTasks int64 `json:"numSpeculativeTasks"` // REST has it from Spark 3.3
-
-	ExecutorRunTime      int64 `json:"executorRunTime"`
-	ExecutorCPUTime      int64 `json:"executorCpuTime"`
-	JVMGCTime            int64 `json:"jvmGcTime"`
-	PeakExecutionMemory  int64 `json:"peakExecutionMemory"`
-	InputBytes           int64 `json:"inputBytes"`
-	InputRecords         int64 `json:"inputRecords"`
-	OutputBytes          int64 `json:"outputBytes"` // zero for Hudi's files
-	OutputRecords        int64 `json:"outputRecords"`
-	ShuffleReadBytes     int64 `json:"shuffleReadBytes"`
-	ShuffleReadRecords   int64 `json:"shuffleReadRecords"`
-	ShuffleFetchWaitTime int64 `json:"shuffleFetchWaitTime"`
-	ShuffleWriteBytes    int64 `json:"shuffleWriteBytes"`
-	ShuffleWriteRecords  int64 `json:"shuffleWriteRecords"`
-	ShuffleWriteTime     int64 `json:"shuffleWriteTime"`
-	MemoryBytesSpilled   int64 `json:"memoryBytesSpilled"`
-	DiskBytesSpilled     int64 `json:"diskBytesSpilled"`
-
-	// Tasks is set for stages that ran a minute or more, and for the ten with the most run time.
-	Tasks *TaskQuantiles `json:"taskSummary,omitempty"`
-	// JobID is the job that ran the stage, or -1 if that job is gone.
-	JobID int `json:"jobId"`
+	report.Stage
+	Status string `json:"status" privacy:"constant"`
 	// Cores is the most executor cores that the application had at the stage's start or end.
-	Cores int64 `json:"cores,omitempty"`
-	// Activity is the fixed words of Hudi's label, as "Building workload profile". The label may be stale.
-	Activity string   `json:"description,omitempty" privacy:"constant"`
-	Site     CallSite `json:"callSite,omitzero"`
+	Cores int64    `json:"cores,omitempty"`
+	Site  CallSite `json:"callSite,omitzero"`
 	// LabelPhase is the phase that the label names. Only attribution needs it.
 	LabelPhase WritePhase `json:"-"`
 
-	Owner   WorkOwner  `json:"owner,omitempty"`                     // attributed
-	Phase   WritePhase `json:"phase,omitempty"`                     // attributed, for this table's stages
-	Instant string     `json:"instant,omitempty" privacy:"instant"` // attributed
+	Owner WorkOwner  `json:"owner,omitempty"` // attributed
+	Phase WritePhase `json:"phase,omitempty"` // attributed, for this table's stages; it hides the untyped Stage.Phase
 
 	StageText
 }
@@ -99,24 +66,10 @@ type CallSite struct {
 }
 
 // TaskQuantiles describes the successful tasks of a stage. Each metric is ranked by itself.
-type TaskQuantiles struct {
-	ExecutorRunTime   TaskSpread `json:"executorRunTime"`
-	JVMGCTime         TaskSpread `json:"jvmGcTime"`
-	InputBytes        TaskSpread `json:"inputBytes"`
-	ShuffleReadBytes  TaskSpread `json:"shuffleReadBytes"`
-	ShuffleWriteBytes TaskSpread `json:"shuffleWriteBytes"`
-	DiskBytesSpilled  TaskSpread `json:"diskBytesSpilled"`
-}
+type TaskQuantiles = report.TaskSummary
 
 // TaskSpread is the quantiles of one metric.
-type TaskSpread struct {
-	Min    int64 `json:"min"`
-	P25    int64 `json:"p25"`
-	Median int64 `json:"median"`
-	P75    int64 `json:"p75"`
-	P95    int64 `json:"p95"`
-	Max    int64 `json:"max"`
-}
+type TaskSpread = report.Quantiles
 
 // SparkJob is one action.
 type SparkJob struct {
@@ -160,28 +113,10 @@ type ExecutionText struct {
 
 // SparkExecutor is a live or dead executor, or the driver (org.apache.spark.status.api.v1.ExecutorSummary).
 type SparkExecutor struct {
-	IsDriver       bool      `json:"isDriver,omitempty"`
-	TotalCores     int64     `json:"totalCores"`
-	MaxMemory      int64     `json:"maxMemory"` // for storage, not the heap
-	PeakHeapMemory int64     `json:"peakHeapMemory,omitempty"`
-	CompletedTasks int64     `json:"completedTasks"`
-	FailedTasks    int64     `json:"failedTasks"`
-	TotalDuration  int64     `json:"totalDuration"`
-	TotalGCTime    int64     `json:"totalGCTime"`
-	AddTime        time.Time `json:"addTime,omitzero"`
-	RemoveTime     time.Time `json:"removeTime,omitzero"`
-	// Removal is empty while the executor lives. FailureReleased and FailurePreempted are no fault of the job.
-	Removal  FailureKind `json:"removal,omitempty"`
-	ExitCode int         `json:"exitCode,omitempty"`
-
-	ExecutorText
-}
-
-// ExecutorText names an executor, and has the reason for its removal, to be masked like an exception's message.
-type ExecutorText struct {
-	ID           string `json:"id" privacy:"id"`
-	Host         string `json:"host,omitempty" privacy:"name"`
-	RemoveReason string `json:"removeReason,omitempty" privacy:"message"`
+	report.Executor
+	IsDriver bool `json:"isDriver,omitempty"`
+	// Removal hides the untyped Executor.Removal. It is empty while the executor lives.
+	Removal FailureKind `json:"removal,omitempty"`
 }
 
 // FindStage returns a stage attempt, or nil. Like the next two, it needs the order by id that the reader gives.

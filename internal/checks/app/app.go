@@ -114,8 +114,8 @@ func Stages(t check.Table, phases ...facts.WritePhase) (stages []*facts.SparkSta
 
 // Wall is how long a stage ran. One that has not ended ran at least as long as its longest task.
 func Wall(s *facts.SparkStage) time.Duration {
-	if s.CompletionTime.IsZero() && s.Tasks != nil {
-		return measure.Millis(s.Tasks.ExecutorRunTime.Max)
+	if s.CompletionTime.IsZero() && s.TaskSummary != nil {
+		return measure.Millis(s.TaskSummary.ExecutorRunTime.Max)
 	}
 	return s.Wall()
 }

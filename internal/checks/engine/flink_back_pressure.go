@@ -28,12 +28,12 @@ func pressure(v *facts.FlinkVertex) facts.FlinkPressure {
 	if v.Pressure != nil {
 		return *v.Pressure
 	}
-	all := v.BackPressuredMs + v.BusyMs + v.IdleMs
-	return facts.FlinkPressure{BackPressured: measure.Ratio(v.BackPressuredMs, all), Busy: measure.Ratio(v.BusyMs, all)}
+	all := v.BackPressuredMS + v.BusyMS + v.IdleMS
+	return facts.FlinkPressure{BackPressured: measure.Ratio(v.BackPressuredMS, all), Busy: measure.Ratio(v.BusyMS, all)}
 }
 
 func measured(v facts.FlinkVertex) bool {
-	return v.Pressure != nil || v.BackPressuredMs+v.BusyMs+v.IdleMs > 0
+	return v.Pressure != nil || v.BackPressuredMS+v.BusyMS+v.IdleMS > 0
 }
 
 func findFlinkBackPressure(t check.Table) check.Result {

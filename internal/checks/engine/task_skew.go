@@ -40,7 +40,7 @@ func findTaskSkew(t check.Table) check.Result {
 		return skewInCommits(t).Or(t.NeedContent(facts.KindWrite)).Or(app.NeedStages(t))
 	}
 	s := app.Longest(skewed)
-	run, in, shuffle := s.Tasks.ExecutorRunTime, s.Tasks.InputBytes, s.Tasks.ShuffleReadBytes
+	run, in, shuffle := s.TaskSummary.ExecutorRunTime, s.TaskSummary.InputBytes, s.TaskSummary.ShuffleReadBytes
 	most, usual := in.Max+shuffle.Max, in.Median+shuffle.Median
 	var f check.Finding
 	f.Subject, f.Evidence = safe.Instant(s.Instant), app.StageEvidence(s)
@@ -76,10 +76,10 @@ var splitWork = remedy.Advice("Look for a key that most rows share, which no lay
 	"For a bulk insert, set `hoodie.bulkinsert.sort.mode=GLOBAL_SORT`.")
 
 func isSkewed(t check.Table, s *facts.SparkStage) bool {
-	if s.Tasks == nil || s.NumTasks < t.Int64("peers") || s.NumFailedTasks > 0 || s.AttemptID > 0 {
+	if s.TaskSummary == nil || s.NumTasks < t.Int64("peers") || s.NumFailedTasks > 0 || s.AttemptID > 0 {
 		return false
 	}
-	run := s.Tasks.ExecutorRunTime
+	run := s.TaskSummary.ExecutorRunTime
 	if measure.Millis(run.Max) <= max(t.Duration("task_duration"), app.Wall(s)/2) ||
 		float64(run.Max) <= t.Float("task_factor")*float64(run.Median) {
 		return false

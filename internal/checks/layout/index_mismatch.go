@@ -93,11 +93,11 @@ func lookupTime(t check.Table) (lookup, whole time.Duration) {
 	for _, p := range phases {
 		switch p.Phase {
 		case facts.PhaseLookup, facts.PhaseProfile:
-			lookup += measure.Millis(p.WallMs)
+			lookup += measure.Millis(p.WallMS)
 			fallthrough
 		case facts.PhaseSource, facts.PhaseSmallFiles, facts.PhaseWrite, facts.PhaseCommit, facts.PhaseMarkers, facts.PhaseMetadata,
 			facts.PhaseUnattributed:
-			whole += measure.Millis(p.WallMs)
+			whole += measure.Millis(p.WallMS)
 		}
 	}
 	n := time.Duration(max(writes, 1))

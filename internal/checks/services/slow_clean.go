@@ -83,7 +83,7 @@ func besideAWrite(t check.Table, clean *facts.Action) bool {
 // no instant to go on from.
 func slowPlanning(t check.Table) check.Result {
 	plans := measure.Where(app.Stages(t, facts.PhaseCleanPlan), func(s *facts.SparkStage) bool {
-		return strings.HasPrefix(s.Activity, "Generating list of file slices")
+		return strings.HasPrefix(s.Description, "Generating list of file slices")
 	})
 	took := measure.Median(measure.Each(plans, app.Wall))
 	switch {

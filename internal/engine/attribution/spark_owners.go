@@ -52,7 +52,7 @@ type work struct {
 }
 
 func sameLabel(a, b *facts.SparkStage) bool {
-	return a.Activity == b.Activity && a.LabelTable == b.LabelTable && a.LabelPath == b.LabelPath
+	return a.Description == b.Description && a.LabelTable == b.LabelTable && a.LabelPath == b.LabelPath
 }
 
 // surveyJobs decides which jobs are a Hudi writer's. A label stays on its thread after Hudi is done, so it is trusted
@@ -76,7 +76,7 @@ func (a *sparkJoin) surveyJobs() {
 	}
 	relabelled, previous := map[int]bool{}, &facts.SparkStage{}
 	for _, w := range a.work {
-		if w.result.Activity != "" && !sameLabel(w.result, previous) {
+		if w.result.Description != "" && !sameLabel(w.result, previous) {
 			relabelled[w.job.ExecutionID] = true
 		}
 		if len(w.stages) > 0 {
@@ -90,7 +90,7 @@ func (a *sparkJoin) surveyJobs() {
 		} else if id >= 0 && w.site.Hudi {
 			w.write = a.enclosingWrite(w.job)
 		}
-		w.hudi = w.write != nil || w.site.Hudi || w.site.Hidden && relabelled[id] && (id >= 0 || w.result.Activity != "")
+		w.hudi = w.write != nil || w.site.Hudi || w.site.Hidden && relabelled[id] && (id >= 0 || w.result.Description != "")
 		a.Table.WritesHudi = a.Table.WritesHudi || w.hudi
 	}
 }

@@ -38,7 +38,7 @@ func (a *sparkJoin) assignPhases() {
 			switch {
 			case fed && stage == w.result:
 				stage.Phase = facts.PhaseMetadata
-			case stage.Phase == facts.PhaseCommit && stage.Activity != "Generating writeStat for missing log files" &&
+			case stage.Phase == facts.PhaseCommit && stage.Description != "Generating writeStat for missing log files" &&
 				(writesInCommit || stage.ShuffleReadBytes+stage.ShuffleWriteBytes > 0):
 				stage.Phase = facts.PhaseWrite
 			}
@@ -109,7 +109,7 @@ func byPhase(stages []*facts.SparkStage) (phases []facts.PhaseWork) {
 		phases = append(phases, facts.PhaseWork{Phase: phase, StageTotals: total(group)})
 	}
 	slices.SortFunc(phases, func(a, b facts.PhaseWork) int {
-		return cmp.Or(cmp.Compare(b.WallMs, a.WallMs), cmp.Compare(a.Phase, b.Phase))
+		return cmp.Or(cmp.Compare(b.WallMS, a.WallMS), cmp.Compare(a.Phase, b.Phase))
 	})
 	return phases
 }
@@ -120,11 +120,11 @@ func total(stages []*facts.SparkStage) (t facts.StageTotals) {
 	for _, s := range stages {
 		if s.Wall() > 0 {
 			start, end := max(s.SubmissionTime.UnixMilli(), covered), s.CompletionTime.UnixMilli()
-			t.WallMs, covered = t.WallMs+max(end-start, 0), max(covered, end)
+			t.WallMS, covered = t.WallMS+max(end-start, 0), max(covered, end)
 		}
 		t.Stages++
-		t.RunMs += s.ExecutorRunTime
-		t.GCMs += s.JVMGCTime
+		t.ExecutorRunMS += s.ExecutorRunTime
+		t.GCMS += s.JVMGCTime
 		t.InputBytes += s.InputBytes
 		t.ShuffleReadBytes += s.ShuffleReadBytes
 		t.ShuffleWriteBytes += s.ShuffleWriteBytes

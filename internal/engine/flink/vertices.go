@@ -12,6 +12,7 @@ import (
 	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
 const (
@@ -44,13 +45,13 @@ func (r *reader) readJob(ctx context.Context) error {
 	position := map[string]int{}
 	for i, v := range reply.Get("vertices").Array() {
 		id, m := v.Get("id").Str, v.Get("metrics").Map()
-		vertex := facts.FlinkVertex{
-			Status: state(v.Get("status")), Parallelism: whole(v.Get("parallelism")), DurationMs: whole(v.Get("duration")),
+		vertex := facts.FlinkVertex{Status: state(v.Get("status")), Vertex: report.Vertex{
+			Parallelism: whole(v.Get("parallelism")), DurationMS: whole(v.Get("duration")),
 			ReadBytes: whole(m["read-bytes"]), WriteBytes: whole(m["write-bytes"]),
 			ReadRecords: whole(m["read-records"]), WriteRecords: whole(m["write-records"]),
-			BackPressuredMs: whole(m["accumulated-backpressured-time"]), BusyMs: whole(m["accumulated-busy-time"]),
-			IdleMs: whole(m["accumulated-idle-time"]), Pressure: pressure[id],
-		}
+			BackPressuredMS: whole(m["accumulated-backpressured-time"]), BusyMS: whole(m["accumulated-busy-time"]),
+			IdleMS: whole(m["accumulated-idle-time"]), Pressure: pressure[id],
+		}}
 		if records := skew[id]; len(records) > 0 {
 			vertex.MedianReadRecords, vertex.MaxReadRecords = records[len(records)/2], records[len(records)-1]
 		}

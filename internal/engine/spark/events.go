@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/jsondepth"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
 // An event log has one JSON object a line, as org.apache.spark.util.JsonProtocol writes them. Decoding a line is pure,
@@ -201,10 +202,10 @@ type stageInfo struct {
 
 // stageOf reads a "Stage Info". Text may go on after it.
 func stageOf(info string) stageInfo {
-	stage := facts.SparkStage{
+	stage := facts.SparkStage{Status: facts.SparkPending, Stage: report.Stage{
 		StageID: number(field(info, `"Stage ID":`)), AttemptID: int(field(info, `"Stage Attempt ID":`).Int()),
-		NumTasks: field(info, `"Number of Tasks":`).Int(), Status: facts.SparkPending,
-	}
+		NumTasks: field(info, `"Number of Tasks":`).Int(),
+	}}
 	stage.Name = stageName(field(info, `"Stage Name":`).Str)
 	stack, _, _ := strings.Cut(strings.TrimPrefix(member(info, `"Details":`), `"`), `"`)
 	return stageInfo{stage, stack}

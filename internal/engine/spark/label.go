@@ -96,7 +96,7 @@ func readLabel(stage *facts.SparkStage, description string) {
 	for _, label := range []string{description, afterClass} {
 		for _, a := range activitiesByWord[firstWord(label)] {
 			if head := a.pattern.FindString(label[:min(len(label), 200)]); head != "" {
-				stage.Activity, stage.LabelPhase = a.words, a.phase
+				stage.Description, stage.LabelPhase = a.words, a.phase
 				readSubject(stage, label[len(head):], strings.HasSuffix(strings.TrimSpace(head), ":"))
 				return
 			}
@@ -120,7 +120,7 @@ func readSubject(stage *facts.SparkStage, subject string, afterColon bool) {
 		stage.LabelTable = strings.Clone(strings.TrimSpace(subject))
 	default:
 		for _, end := range []string{" table", " records for", " on", "partitions from", "savepoint #"} {
-			if strings.HasSuffix(stage.Activity, end) {
+			if strings.HasSuffix(stage.Description, end) {
 				stage.LabelTable = strings.Clone(word)
 			}
 		}

@@ -24,8 +24,8 @@ func TestLabels(t *testing.T) {
 	} {
 		var s facts.SparkStage
 		readLabel(&s, description)
-		if [3]string{s.Activity, s.LabelTable, s.LabelPath} != want {
-			t.Errorf("%q gave %q, %q, %q", description, s.Activity, s.LabelTable, s.LabelPath)
+		if [3]string{s.Description, s.LabelTable, s.LabelPath} != want {
+			t.Errorf("%q gave %q, %q, %q", description, s.Description, s.LabelTable, s.LabelPath)
 		}
 	}
 }
@@ -38,8 +38,8 @@ func FuzzPlanAndLabel(f *testing.F) {
 		x, _ := readPlan(text)
 		var s facts.SparkStage
 		readLabel(&s, text)
-		if s.Activity != "" && s.LabelPhase == "" || !strings.Contains(text, x.Path) {
-			t.Errorf("activity %q, path %q", s.Activity, x.Path)
+		if s.Description != "" && s.LabelPhase == "" || !strings.Contains(text, x.Path) {
+			t.Errorf("activity %q, path %q", s.Description, x.Path)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
 type stageKey struct{ id, attempt int }
@@ -44,7 +45,7 @@ func newReplay() *replay {
 func (r *replay) stage(key stageKey) *facts.SparkStage {
 	if r.stages[key] == nil {
 		r.stages[key] = &facts.SparkStage{
-			StageID: key.id, AttemptID: key.attempt, Status: facts.SparkActive, Site: facts.CallSite{Hidden: true},
+			Stage: report.Stage{StageID: key.id, AttemptID: key.attempt}, Status: facts.SparkActive, Site: facts.CallSite{Hidden: true},
 		}
 	}
 	return r.stages[key]
@@ -52,7 +53,7 @@ func (r *replay) stage(key stageKey) *facts.SparkStage {
 
 func (r *replay) executor(id string) *facts.SparkExecutor {
 	if r.executors[id] == nil {
-		r.executors[id] = &facts.SparkExecutor{ExecutorText: facts.ExecutorText{ID: id}}
+		r.executors[id] = &facts.SparkExecutor{Executor: report.Executor{ID: id}}
 	}
 	return r.executors[id]
 }
@@ -101,7 +102,7 @@ func (r *replay) endJob(id int, end time.Time, succeeded bool, reason string) {
 func (r *replay) submitStage(submitted stageInfo) {
 	stage := r.stage(stageKey{submitted.StageID, submitted.AttemptID})
 	stage.Status, stage.SubmissionTime, stage.NumTasks = facts.SparkActive, submitted.SubmissionTime, submitted.NumTasks
-	stage.Activity, stage.LabelPhase = submitted.Activity, submitted.LabelPhase
+	stage.Description, stage.LabelPhase = submitted.Description, submitted.LabelPhase
 	stage.Site, stage.StageText = r.callSite(submitted.stack), r.shareText(submitted.StageText)
 }
 
@@ -117,7 +118,7 @@ func (r *replay) completeStage(key stageKey, start, end time.Time, failed bool, 
 	default:
 		stage.Status = facts.SparkComplete
 	}
-	stage.Tasks = r.samples[key].summary()
+	stage.TaskSummary = r.samples[key].summary()
 	delete(r.samples, key)
 	r.dropQuantiles(stage)
 }
@@ -125,7 +126,7 @@ func (r *replay) completeStage(key stageKey, start, end time.Time, failed bool, 
 // dropQuantiles takes them from a short stage as soon as it is far from being among stagesThatMatter.
 func (r *replay) dropQuantiles(ended *facts.SparkStage) {
 	const kept = 500 // many more than matter, since a task that ends late still adds to its stage
-	if ended.Tasks == nil || ended.Wall() >= time.Minute {
+	if ended.TaskSummary == nil || ended.Wall() >= time.Minute {
 		return
 	}
 	r.busiest = append(r.busiest, ended)
@@ -134,7 +135,7 @@ func (r *replay) dropQuantiles(ended *facts.SparkStage) {
 	}
 	slices.SortStableFunc(r.busiest, byMostRunTime)
 	for _, stage := range r.busiest[kept:] {
-		stage.Tasks = nil
+		stage.TaskSummary = nil
 	}
 	r.busiest = r.busiest[:kept]
 }
@@ -216,7 +217,7 @@ func (r *replay) endExecution(id int, end time.Time, outcomeKnown bool, reason s
 
 func (r *replay) finish() *facts.Engine {
 	for key, running := range r.samples {
-		r.stages[key].Tasks = running.summary()
+		r.stages[key].TaskSummary = running.summary()
 	}
 	e := r.engine
 	e.Stages = slices.AppendSeq(make([]*facts.SparkStage, 0, len(r.stages)), maps.Values(r.stages))
@@ -229,7 +230,7 @@ func (r *replay) finish() *facts.Engine {
 	}
 	for _, stage := range e.Stages {
 		if !matters[stage] {
-			stage.Tasks = nil
+			stage.TaskSummary = nil
 		}
 	}
 	return e

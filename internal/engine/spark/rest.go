@@ -13,6 +13,7 @@ import (
 	"hudidoctor/internal/engine/restclient"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/reporter/report"
 )
 
 // API answers GETs of the paths below Spark's /api/v1. A *restclient.Client is one.
@@ -182,14 +183,16 @@ func (r *restReader) addJob(j gjson.Result) {
 func (r *restReader) addStage(reply gjson.Result) {
 	s := reply.Map()
 	stage := facts.SparkStage{
-		StageID: number(s["stageId"]), AttemptID: int(s["attemptId"].Int()),
-		Status:         status(s["status"], facts.SparkPending, facts.SparkActive, facts.SparkComplete, facts.SparkSkipped, facts.SparkFailed),
-		SubmissionTime: date(s["submissionTime"]), FirstTaskLaunchedTime: date(s["firstTaskLaunchedTime"]),
-		CompletionTime: date(s["completionTime"]),
-		NumTasks:       s["numTasks"].Int(), NumCompleteTasks: s["numCompleteTasks"].Int(),
-		NumFailedTasks: s["numFailedTasks"].Int(), NumKilledTasks: s["numKilledTasks"].Int(),
-		NumSpeculativeTasks: s["speculationSummary"].Get("numTasks").Int(),
-		Site:                r.callSite(s["details"].Raw), StageText: facts.StageText{Name: stageName(s["name"].Str)},
+		Stage: report.Stage{
+			StageID: number(s["stageId"]), AttemptID: int(s["attemptId"].Int()),
+			SubmissionTime: date(s["submissionTime"]), FirstTaskLaunchedTime: date(s["firstTaskLaunchedTime"]),
+			CompletionTime: date(s["completionTime"]),
+			NumTasks:       s["numTasks"].Int(), NumCompleteTasks: s["numCompleteTasks"].Int(),
+			NumFailedTasks: s["numFailedTasks"].Int(), NumKilledTasks: s["numKilledTasks"].Int(),
+			NumSpeculativeTasks: s["speculationSummary"].Get("numTasks").Int(), // from Spark 3.3
+		},
+		Status: status(s["status"], facts.SparkPending, facts.SparkActive, facts.SparkComplete, facts.SparkSkipped, facts.SparkFailed),
+		Site:   r.callSite(s["details"].Raw), StageText: facts.StageText{Name: stageName(s["name"].Str)},
 	}
 	if stage.StageID < 0 {
 		r.gap(facts.GapDamaged, "the list of stages holds something that is not a stage")
@@ -211,12 +214,12 @@ func (r *restReader) addExecutor(reply gjson.Result) {
 	if colon := strings.LastIndexByte(host, ':'); colon >= 0 {
 		host = host[:colon]
 	}
-	executor := facts.SparkExecutor{
+	executor := facts.SparkExecutor{Executor: report.Executor{
 		TotalCores: x["totalCores"].Int(), MaxMemory: x["maxMemory"].Int(), PeakHeapMemory: x["peakMemoryMetrics"].Get("JVMHeapMemory").Int(),
 		CompletedTasks: x["completedTasks"].Int(), FailedTasks: x["failedTasks"].Int(),
 		TotalDuration: x["totalDuration"].Int(), TotalGCTime: x["totalGCTime"].Int(), AddTime: date(x["addTime"]),
-		ExecutorText: facts.ExecutorText{ID: own(x["id"]), Host: strings.Clone(host)},
-	}
+		ID: own(x["id"]), Host: strings.Clone(host),
+	}}
 	if removed := date(x["removeTime"]); !removed.IsZero() {
 		removeExecutor(&executor, removed, x["removeReason"].Str)
 	}

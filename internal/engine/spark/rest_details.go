@@ -113,7 +113,7 @@ func (r *restReader) readTasks(ctx context.Context) {
 	}
 	matter := stagesThatMatter(r.engine.Stages)
 	for _, stage := range matter[:min(len(matter), maxSummaries)] {
-		ask(stage, "taskSummary?quantiles=0,0.25,0.5,0.75,0.95,1", func(summary gjson.Result) { stage.Tasks = readSummary(summary) })
+		ask(stage, "taskSummary?quantiles=0,0.25,0.5,0.75,0.95,1", func(summary gjson.Result) { stage.TaskSummary = readSummary(summary) })
 	}
 	r.optional("the tasks of some stages", group.Wait())
 	if capped || len(matter) > maxSummaries {

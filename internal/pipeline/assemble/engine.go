@@ -20,10 +20,10 @@ func engineInfo(t *facts.Table, findings ...report.Finding) *report.EngineInfo {
 			ID: a.ID, Name: a.Name, AttemptID: a.AttemptID, IsLocal: a.IsLocal, Version: a.Version,
 			StartedAt: timeOrNull(a.Start), EndedAt: timeOrNull(a.End),
 		},
-		HudiJars: convert(e.HudiJars, func(j *facts.HudiJar) report.HudiJar { return report.HudiJar(*j) }),
+		HudiJars: e.HudiJars,
 		Gaps:     convert(e.Gaps, func(g *facts.EngineGap) string { return g.Reason.Sealed() }),
 		Owners: convert(e.Table.Owners, func(o *facts.OwnerWork) report.OwnerWork {
-			return report.OwnerWork{Owner: string(o.Owner), Work: work(o.StageTotals)}
+			return report.OwnerWork{Owner: string(o.Owner), Work: o.StageTotals}
 		}),
 		Failures: convert(e.Failures, failure), Executors: convert(e.Executors, executor),
 		Runtime: convert(listed, func(s **facts.SparkStage) report.RuntimeInfo { return stage(*s) }),
@@ -49,22 +49,14 @@ func timeOrNull(t time.Time) *time.Time {
 	return new(t.UTC())
 }
 
-func work(t facts.StageTotals) report.Work {
-	return report.Work{
-		Stages: t.Stages, WallMS: t.WallMs, ExecutorRunMS: t.RunMs, GCMS: t.GCMs, InputBytes: t.InputBytes,
-		ShuffleReadBytes: t.ShuffleReadBytes, ShuffleWriteBytes: t.ShuffleWriteBytes,
-		MemoryBytesSpilled: t.MemoryBytesSpilled, DiskBytesSpilled: t.DiskBytesSpilled,
-	}
-}
-
 func phases(all []facts.PhaseWork) []report.Phase {
 	var wall int64
 	for _, p := range all {
-		wall += p.WallMs
+		wall += p.WallMS
 	}
 	return convert(all, func(p *facts.PhaseWork) report.Phase {
-		share := math.Round(float64(p.WallMs)/float64(max(wall, 1))*1000) / 1000
-		return report.Phase{Phase: string(p.Phase), Share: share, Work: work(p.StageTotals)}
+		share := math.Round(float64(p.WallMS)/float64(max(wall, 1))*1000) / 1000
+		return report.Phase{Phase: string(p.Phase), Share: share, Work: p.StageTotals}
 	})
 }
 
@@ -77,7 +69,7 @@ func commitWork(t *facts.Table) []report.CommitWork {
 	}
 	all := t.Engine.Table.Commits
 	return convert(all[max(0, len(all)-maxCommitWork):], func(c *facts.CommitWork) report.CommitWork {
-		return report.CommitWork{Instant: c.Instant, BytesWritten: written[c.Instant], Phases: phases(c.Phases), Work: work(c.StageTotals)}
+		return report.CommitWork{Instant: c.Instant, BytesWritten: written[c.Instant], Phases: phases(c.Phases), Work: c.StageTotals}
 	})
 }
 
@@ -96,34 +88,15 @@ func failure(f *facts.Failure) report.Failure {
 }
 
 func executor(e *facts.SparkExecutor) report.Executor {
-	return report.Executor{
-		ID: e.ID, Host: e.Host, TotalCores: e.TotalCores, MaxMemory: e.MaxMemory, PeakHeapMemory: e.PeakHeapMemory,
-		CompletedTasks: e.CompletedTasks, FailedTasks: e.FailedTasks, TotalDuration: e.TotalDuration, TotalGCTime: e.TotalGCTime,
-		AddTime: e.AddTime, RemoveTime: e.RemoveTime, Removal: string(e.Removal), ExitCode: e.ExitCode, RemoveReason: e.RemoveReason,
-	}
+	row := e.Executor
+	row.Removal = string(e.Removal)
+	return row
 }
 
 func stage(s *facts.SparkStage) report.RuntimeInfo {
-	row := &report.Stage{
-		StageID: s.StageID, AttemptID: s.AttemptID, JobID: s.JobID, Description: s.Activity, Phase: string(s.Phase), Instant: s.Instant,
-		SubmissionTime: s.SubmissionTime, FirstTaskLaunchedTime: s.FirstTaskLaunchedTime, CompletionTime: s.CompletionTime,
-		NumTasks: s.NumTasks, NumCompleteTasks: s.NumCompleteTasks, NumFailedTasks: s.NumFailedTasks,
-		NumKilledTasks: s.NumKilledTasks, NumSpeculativeTasks: s.NumSpeculativeTasks,
-		ExecutorRunTime: s.ExecutorRunTime, ExecutorCPUTime: s.ExecutorCPUTime, JVMGCTime: s.JVMGCTime,
-		PeakExecutionMemory: s.PeakExecutionMemory, InputBytes: s.InputBytes, InputRecords: s.InputRecords,
-		OutputBytes: s.OutputBytes, OutputRecords: s.OutputRecords,
-		ShuffleReadBytes: s.ShuffleReadBytes, ShuffleReadRecords: s.ShuffleReadRecords, ShuffleFetchWaitTime: s.ShuffleFetchWaitTime,
-		ShuffleWriteBytes: s.ShuffleWriteBytes, ShuffleWriteRecords: s.ShuffleWriteRecords, ShuffleWriteTime: s.ShuffleWriteTime,
-		MemoryBytesSpilled: s.MemoryBytesSpilled, DiskBytesSpilled: s.DiskBytesSpilled,
-	}
-	if q := s.Tasks; q != nil {
-		row.TaskSummary = &report.TaskSummary{
-			ExecutorRunTime: report.Quantiles(q.ExecutorRunTime), JVMGCTime: report.Quantiles(q.JVMGCTime),
-			InputBytes: report.Quantiles(q.InputBytes), ShuffleReadBytes: report.Quantiles(q.ShuffleReadBytes),
-			ShuffleWriteBytes: report.Quantiles(q.ShuffleWriteBytes), DiskBytesSpilled: report.Quantiles(q.DiskBytesSpilled),
-		}
-	}
-	return report.RuntimeInfo{Name: safe.CallSite(s.Name).Sealed(), Status: s.Status, Owner: string(s.Owner), Stage: row}
+	row := s.Stage
+	row.Phase = string(s.Phase)
+	return report.RuntimeInfo{Name: safe.CallSite(s.Name).Sealed(), Status: s.Status, Owner: string(s.Owner), Stage: &row}
 }
 
 func flinkJob(j *facts.FlinkJob) *report.FlinkJob {
@@ -145,11 +118,7 @@ func flinkJob(j *facts.FlinkJob) *report.FlinkJob {
 }
 
 func vertex(v *facts.FlinkVertex) report.RuntimeInfo {
-	return report.RuntimeInfo{Name: v.SafeName().Sealed(), Status: v.Status, Owner: string(v.Owner), Vertex: &report.Vertex{
-		Roles: convert(v.Roles, func(r *facts.FlinkRole) string { return string(*r) }), Inputs: v.Inputs,
-		Parallelism: v.Parallelism, DurationMS: v.DurationMs,
-		ReadBytes: v.ReadBytes, WriteBytes: v.WriteBytes, ReadRecords: v.ReadRecords, WriteRecords: v.WriteRecords,
-		BackPressuredMS: v.BackPressuredMs, BusyMS: v.BusyMs, IdleMS: v.IdleMs,
-		MedianReadRecords: v.MedianReadRecords, MaxReadRecords: v.MaxReadRecords, Pressure: (*report.Pressure)(v.Pressure),
-	}}
+	row := v.Vertex
+	row.Roles = convert(v.Roles, func(r *facts.FlinkRole) string { return string(*r) })
+	return report.RuntimeInfo{Name: v.SafeName().Sealed(), Status: v.Status, Owner: string(v.Owner), Vertex: &row}
 }

@@ -96,7 +96,7 @@ func sumStages(stages []*facts.SparkStage) (sums []report.StageSum) {
 			byStatus[s.Status] = sum
 		}
 		sum.Stages++
-		row := reflect.ValueOf(stage(s).Stage).Elem()
+		row := reflect.ValueOf(&s.Stage).Elem()
 		for field, key := range keys {
 			sum.Totals[key] += row.Field(field).Int()
 		}

@@ -12,7 +12,7 @@ import (
 func TestAFindingsStageAndTheNewestInstantsAreListed(t *testing.T) {
 	e := &facts.Engine{Kind: facts.EngineSpark}
 	for id := range 2 * maxStages {
-		e.Stages = append(e.Stages, &facts.SparkStage{StageID: id, Status: facts.SparkComplete})
+		e.Stages = append(e.Stages, &facts.SparkStage{Stage: report.Stage{StageID: id}, Status: facts.SparkComplete})
 	}
 	for n := range maxCommitWork + 3 {
 		e.Table.Commits = append(e.Table.Commits, facts.CommitWork{Instant: strconv.Itoa(n)})
