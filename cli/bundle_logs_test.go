@@ -55,6 +55,16 @@ func TestLogsAreZippedWithoutTheirSecrets(t *testing.T) {
 	contains(t, "the list of what was left out", string(entries["LEFT-OUT.txt"]), "old.zip: ", "twice.gz.gz: ", "cut.log.gz: it is damaged or cut off")
 }
 
+func TestZippedLogsLackTheStoresSecretsFromTheEnvironment(t *testing.T) {
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "zqfirst7k")
+	t.Setenv("AWS_SESSION_TOKEN", "zqsecond7k")
+	log, out := write(t, filepath.Join(t.TempDir(), "stdout"), "tried zqfirst7k and zqsecond7k\n"), t.TempDir()
+	succeed(t, "report", fixture.Table(t, "cow_v6"), "--out", out, "--zip-logs", "--logs", log)
+	if got := string(entriesOf(t, newestMatch(t, out, "*_logs.zip"))["stdout"]); got != "tried <masked> and <masked>\n" {
+		t.Errorf("the zip holds %q", got)
+	}
+}
+
 func TestOneLogFileAndNone(t *testing.T) {
 	table, out := fixture.Table(t, "cow_v6"), t.TempDir()
 	succeed(t, "report", table, "--out", out, "--zip-logs", "--logs", write(t, filepath.Join(t.TempDir(), "stdout.gz"), gzipped(t, "started\n")))

@@ -35,7 +35,7 @@ It is not for use by hand: add the jar to the job that writes.`,
 				tell(cmd, reason.Error())
 				os.Exit(exitNoReport)
 			}
-			if err := cmp.Or(session.CheckNames(), session.Limit(ctx, abort), session.S3A.UseCredentials()); err != nil {
+			if err := cmp.Or(session.CheckNames(), session.Limit(ctx, abort), session.S3A.Conf().UseCredentials()); err != nil {
 				return err
 			}
 			trigger := pipeline.Plugin{Session: session}

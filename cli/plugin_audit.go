@@ -20,7 +20,7 @@ func withSparkS3(audit *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s3a.UseAsDefault()
+		return s3a.Conf().UseAsDefault()
 	}
 	return audit
 }

@@ -11,6 +11,7 @@ import (
 	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/pipeline/save"
 	"hudidoctor/internal/settings"
+	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/reporter/report"
 	"hudidoctor/sinks"
 )
@@ -27,7 +28,7 @@ func reportCommand() *cobra.Command {
 		Short: "Report on a table, and save the report in its .hoodie/report folder",
 		Long: `Report on a table: what is wrong, why, and what to run.
 
-TABLE is a path, or a file:, s3:, s3a: or s3n: URL. The report is printed, and saved under TABLE/.hoodie/report
+TABLE is a path, or a ` + drivers.SchemeList("or") + ` URL. The report is printed, and saved under TABLE/.hoodie/report
 with a bundle, a zip that is safe to post. TABLE may also be a bundle, or a zip or a copy of .hoodie.
 The path of each saved file goes to stderr. Nothing else in the table is ever changed.`,
 		Example: `  hudi-doctor report /data/lake/trips

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"hudidoctor/internal/bundle"
@@ -14,6 +13,7 @@ import (
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // startBundle makes the collectors feed a bundle, if one is to be saved.
@@ -70,9 +70,7 @@ func (r *run) attachLogs(ctx context.Context, table *facts.Table) {
 	if !r.settings.Save || !r.settings.ZipLogs {
 		return
 	}
-	configs := []map[string]string{table.Config, table.Writer.Config, {
-		"secret": os.Getenv("AWS_SECRET_ACCESS_KEY"), "token": os.Getenv("AWS_SESSION_TOKEN"),
-	}}
+	configs := []map[string]string{table.Config, table.Writer.Config, drivers.Secrets()}
 	if table.Engine != nil {
 		configs = append(configs, table.Engine.Config)
 	}

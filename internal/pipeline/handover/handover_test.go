@@ -93,7 +93,7 @@ func TestS3ASettings(t *testing.T) {
 		{m{"encryption.algorithm": "SSE-KMS", "encryption.key": "alias/k"}, m{"s3.sse": "aws:kms", "s3.sse.kms.key.id": "alias/k"}},
 		{m{"encryption.algorithm": "SSE-C", "encryption.key": "secret"}, m{}},
 	} {
-		got := S3A(c.s3a).settings()
+		got := S3A(c.s3a).Conf().Settings()
 		maps.DeleteFunc(got, func(_, value string) bool { return value == "" })
 		if !maps.Equal(got, c.want) {
 			t.Errorf("%v gives %v", c.s3a, got)
@@ -110,7 +110,7 @@ func TestAnAuditTakesS3AFromItsFirstLine(t *testing.T) {
 	}
 	in := bufio.NewReader(strings.NewReader(`{"endpoint": "minio:9000", "endpoint.region": "eu", "access.key": "a", "secret.key": "s"}` + "\nhunter2\n"))
 	s3a, err := ReadS3A(in)
-	if err = errors.Join(err, s3a.UseAsDefault()); err != nil {
+	if err = errors.Join(err, s3a.Conf().UseAsDefault()); err != nil {
 		t.Fatal(err)
 	}
 	for name, value := range want {

@@ -67,7 +67,7 @@ func (r *Request) Settings() map[string]string {
 	// The last quarter of the time is for judging and saving.
 	reading := time.Duration(max(r.TimeLeftMs*3/4, 1)) * time.Millisecond
 	all := map[string]string{"concurrency": "8", "zip.meta": strconv.FormatBool(r.Failed != nil), "timeout": reading.String()}
-	maps.Copy(all, r.S3A.settings())
+	maps.Copy(all, r.S3A.Conf().Settings())
 	maps.Copy(all, r.Given)
 	delete(all, memorySetting)
 	if s, err := settings.Parse(all); err == nil && r.Failed == nil && s.Listing == settings.ListAuto && !s.ValidateMetadata {

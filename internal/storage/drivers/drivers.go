@@ -45,12 +45,13 @@ func SchemeList(conjunction string) string {
 	return strings.Join(all[:last], ", ") + " " + conjunction + " " + all[last]
 }
 
-// Secrets returns the values of the environment variables that hold a store's secrets, so that they can be scrubbed.
-func Secrets() (values []string) {
+// Secrets returns the stores' secrets in the environment, so that they can be scrubbed. Each key starts with "secret.".
+func Secrets() map[string]string {
+	secrets := map[string]string{}
 	for _, d := range All {
 		for _, name := range d.SecretVariables {
-			values = append(values, os.Getenv(name))
+			secrets["secret."+name] = os.Getenv(name)
 		}
 	}
-	return values
+	return secrets
 }

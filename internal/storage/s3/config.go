@@ -53,9 +53,9 @@ func isRegion(name string) bool {
 
 var publicEndpoint = text.Pattern(`^(?:https?://)?s3(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?/?$`)
 
-// PublicEndpoint reports whether an endpoint is one of AWS's own, which Hadoop's settings often name, and gives the
+// isPublicEndpoint reports whether an endpoint is one of AWS's own, which Hadoop's settings often name, and gives the
 // region whose buckets it serves if its name says so.
-func PublicEndpoint(endpoint string) (region string, public bool) {
+func isPublicEndpoint(endpoint string) (region string, public bool) {
 	if match := publicEndpoint().FindStringSubmatch(strings.ToLower(endpoint)); match != nil {
 		return match[1], true
 	}
@@ -69,7 +69,7 @@ func (cfg Config) setEndpoint(o *sdk.Options) error {
 	if endpoint == "" {
 		return nil
 	}
-	if region, public := PublicEndpoint(endpoint); public {
+	if region, public := isPublicEndpoint(endpoint); public {
 		if strings.TrimSpace(cfg.Region) == "" {
 			o.Region = cmp.Or(region, o.Region)
 		}

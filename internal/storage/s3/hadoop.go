@@ -9,7 +9,7 @@ import (
 func settingsFromS3A(s3a map[string]string) map[string]string {
 	endpoint, region := s3a["endpoint"], s3a["endpoint.region"]
 	// Spark fills in one of AWS's own where the job names none, and that must not beat the environment's or the profile's.
-	if named, public := PublicEndpoint(endpoint); public {
+	if named, public := isPublicEndpoint(endpoint); public {
 		endpoint, region = "", cmp.Or(region, named)
 	} else if endpoint != "" && !strings.Contains(endpoint, "://") && strings.EqualFold(s3a["connection.ssl.enabled"], "false") {
 		endpoint = "http://" + endpoint
