@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/render/diff"
 	"hudidoctor/reporter/report"
 )
 
@@ -71,7 +72,8 @@ func (t *Table) Compare(before TableState, gaps map[string]report.NotChecked) {
 func (t Table) mayHide(f Finding, gap report.NotChecked) bool {
 	inputs := strings.Fields(t.Inputs)
 	fewer := slices.ContainsFunc(strings.Fields(f.Inputs), func(input string) bool { return !slices.Contains(inputs, input) })
-	return !t.Complete || gap.Reason != "" && gap.Reason != f.Gap && (gap.Flag == "" || fewer)
+	newGap := gap.Reason != "" && !diff.SameReason(gap.Reason, f.Gap)
+	return !t.Complete || newGap && (gap.Flag == "" || fewer)
 }
 
 func index(findings []Finding, id string) int {

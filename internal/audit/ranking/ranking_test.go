@@ -58,6 +58,20 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+func TestAGapThatWasRewordedSinceItWasStoredIsTheSameGap(t *testing.T) {
+	const stored = `{"status": "warning", "open": [{"id": "a", "severity": "warning", "inputs": "files keys",
+		"not_checked": "replace commits in the older part of the archive were not read"}]}`
+	var before TableState
+	if err := json.Unmarshal([]byte(stored), &before); err != nil {
+		t.Fatal(err)
+	}
+	now := Table{Complete: true, Inputs: "files"}
+	now.Compare(before, map[string]report.NotChecked{"a": {Reason: "the older part of the archive has not been read yet", Flag: "--archive"}})
+	if len(now.Resolved) != 1 || len(now.Unchecked) != 0 {
+		t.Errorf("%+v", now)
+	}
+}
+
 func TestSort(t *testing.T) {
 	with := func(findings ...Finding) Table { return Table{Complete: true, Findings: findings} }
 	critical, warning := Finding{Severity: report.SeverityCritical, Change: Same}, Finding{Severity: report.SeverityWarning, Change: Same}

@@ -81,7 +81,10 @@ func rank(f *report.Finding) int {
 // such reason, since the finding did not need it.
 func missedBecause(r, finder *report.Report, id string) *report.NotChecked {
 	for _, gap := range r.NotChecked {
-		if gap.ID == id && (gap.Flag == "" || !slices.Contains(finder.NotChecked, gap)) {
+		same := func(other report.NotChecked) bool {
+			return other.ID == id && other.Flag == gap.Flag && SameReason(other.Reason, gap.Reason)
+		}
+		if gap.ID == id && (gap.Flag == "" || !slices.ContainsFunc(finder.NotChecked, same)) {
 			return &gap
 		}
 	}

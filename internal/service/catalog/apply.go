@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -47,10 +46,13 @@ func (c *Catalog) Apply(ctx context.Context, leader *history.Store, run Run) err
 	return c.change(ctx, leader, func(e *edit) {
 		handleAbsent(e, run, results)
 		// Of the new tables of one name, the first that can be read gets it.
-		for _, t := range slices.SortedFunc(maps.Values(results), func(a, b ranking.Table) int {
-			return cmp.Or(cmp.Compare(len(a.Error), len(b.Error)), strings.Compare(a.Path, b.Path))
-		}) {
-			e.record(t, tasks[t.Path])
+		paths := slices.Sorted(maps.Keys(results))
+		for _, readable := range []bool{true, false} {
+			for _, path := range paths {
+				if t := results[path]; readable == (t.Status != ranking.StatusError) {
+					e.record(t, tasks[path])
+				}
+			}
 		}
 	})
 }
