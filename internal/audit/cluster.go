@@ -74,7 +74,7 @@ type batch struct {
 type batchTable struct {
 	Index int
 	Path  []byte        // which need not be UTF-8
-	Loan  *standin.Loan `json:",omitempty"`
+	Seed  *standin.Seed `json:",omitempty"`
 }
 
 // A job is split into about usualBatches batches of at most largestBatch tables. A small batch is cheap to retry.
@@ -143,7 +143,7 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	targets := make([]target, len(b.Tables))
 	for i, t := range b.Tables {
 		targets[i].location, targets[i].err = drivers.Parse(string(t.Path))
-		targets[i].standIns = t.Loan
+		targets[i].standIns = t.Seed
 	}
 	outcomes := make(chan outcome)
 	go func() {

@@ -23,7 +23,7 @@ type target struct {
 	location storage.Location
 	depth    int           // below its root
 	err      error         // set for a folder that could not be searched
-	standIns *standin.Loan // set on a cluster, for an anonymized job
+	standIns *standin.Seed // set on a cluster, for an anonymized job
 }
 
 // finder searches a level of folders at a time. It asks for a folder's hoodie.properties before it lists the folder, so

@@ -10,6 +10,7 @@ import (
 
 	"hudidoctor/internal/format/shell"
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // glob matches locations, one pattern for each element of the path. "**" stands for any number of elements.
@@ -27,11 +28,10 @@ func parseGlob(text string) (glob, error) {
 		if len(scheme) > 1 && strings.ContainsAny(first, ":@") && strings.Contains(rest, "@") {
 			return glob{}, errors.New("a glob with a user or a password would match nothing: take them out")
 		}
-		switch strings.ToLower(scheme) {
-		case "s3", "s3a", "s3n":
-			text = "s3:/" + rest
-		case "file":
+		if strings.EqualFold(scheme, "file") {
 			text = "/" + rest
+		} else if d := drivers.ForScheme(scheme); d != nil {
+			text = d.Schemes[0] + ":/" + rest
 		}
 	}
 	g := glob{elements: elements(text), anchored: strings.HasPrefix(text, "/") || strings.Contains(text, ":/")}

@@ -134,11 +134,13 @@ func locations(texts []string) ([]storage.Location, error) {
 	return all, nil
 }
 
-// defaultParallel keeps the cores busy on disk. On S3 a small table has only two or three requests in flight.
+// defaultParallel keeps the cores busy on disk. In a remote store a small table has only two or three requests in flight.
 func defaultParallel(s *settings.Settings, targets []target) int {
 	parallel := max(4, runtime.GOMAXPROCS(0))
-	if slices.ContainsFunc(targets, func(t target) bool { return !t.location.IsLocal() }) {
-		return max(parallel, s.Concurrency*3/4)
+	for _, t := range targets {
+		if d := drivers.ForScheme(t.location.Scheme); d != nil {
+			parallel = max(parallel, cmp.Or(s.Storage.Concurrency, d.Concurrency)*3/4)
+		}
 	}
 	return parallel
 }

@@ -30,7 +30,7 @@ func attachStandIns(ctx context.Context, a *pipeline.Audit, targets []target) *s
 			l.saving.Go(func() error {
 				l.policies[i], t.err = a.Policy(ctx, t.location)
 				if t.err == nil {
-					t.standIns = l.policies[i].Names().Lend()
+					t.standIns = l.policies[i].Names().Seed()
 				}
 				return nil
 			})

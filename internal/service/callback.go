@@ -20,8 +20,9 @@ import (
 // The reasons why a callback is refused.
 var (
 	ErrBadKey      = errors.New("HUDI-CALLBACK-KEY is not the key of a job with trigger.callback=true")
-	ErrBadCallback = errors.New("the body is not Hudi's commit callback: JSON with a basePath that is an absolute path, or a file: or s3: URL")
-	ErrNoTable     = errors.New("no job with that key names the table at basePath")
+	ErrBadCallback = errors.New("the body is not Hudi's commit callback: JSON with a basePath that is an absolute path, or a " +
+		drivers.SchemeList("or") + " URL")
+	ErrNoTable = errors.New("no job with that key names the table at basePath")
 )
 
 const (

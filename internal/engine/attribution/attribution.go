@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // Table is what attribution needs to know of a table.
@@ -68,11 +69,9 @@ func normalPath(p string) string {
 		if unescaped, err := url.PathUnescape(rest); err == nil {
 			rest = unescaped
 		}
-		scheme = strings.ToLower(scheme)
+		scheme = drivers.Canonical(scheme)
 		if scheme == "file" {
 			return path.Clean("/" + rest)
-		} else if strings.HasPrefix(scheme, "s3") {
-			scheme = "s3"
 		}
 		return scheme + ":" + path.Clean("/"+rest)
 	}

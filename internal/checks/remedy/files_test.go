@@ -1,0 +1,22 @@
+package remedy
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"hudidoctor/internal/facts"
+)
+
+func TestFilesAreMovedWithTheStoresOwnCommands(t *testing.T) {
+	stores := []facts.Store{
+		{Schemes: []string{"own"}, StoreTraits: facts.StoreTraits{List: "own ls", Move: "own mv", Recursive: " -r"}},
+		{Schemes: []string{"plain"}},
+	}
+	for location, want := range map[string]string{"own://b/t": "own mv -r '", "plain://b/t": "hadoop fs -mv '", "/t": "mkdir -p '"} {
+		got := fmt.Sprintf("%+v", For(&facts.Table{Location: location, Stores: stores}).MoveOut("Move it.", "", "p/"))
+		if !strings.Contains(got, want) || strings.Contains(got, "hadoop") != strings.Contains(want, "hadoop") {
+			t.Errorf("at %s: %s", location, got)
+		}
+	}
+}
