@@ -69,7 +69,7 @@ type Destination interface {
 	// Create stores data under name unless a file is there already, which is ErrExists.
 	Create(ctx context.Context, name string, data []byte) error
 
-	// Delete removes a file. One that is already gone is no error.
+	// Delete removes a file. One that is already gone is not an error.
 	Delete(ctx context.Context, name string) error
 
 	// Store reads the same folder.

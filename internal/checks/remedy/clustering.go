@@ -106,5 +106,6 @@ func (t Table) StopPacking() Step {
 
 // SizeByRow gives the writer the measured size of a row.
 func (t Table) SizeByRow(bytes int64) Step {
-	return t.options(sizeRows, "Size new files by the measured size of a row.", safe.Sprintf("hoodie.copyonwrite.record.size.estimate=%v", bytes))
+	return t.options(sizeRows, "Size new files by the measured size of a row.",
+		safe.Sprintf("hoodie.copyonwrite.record.size.estimate=%v", bytes))
 }

@@ -68,7 +68,8 @@ func (t Table) lostProperties(c hudi.TableConfig) []safe.Text {
 		"hoodie.compaction.payload.class=" + value("hoodie.datasource.write.payload.class", "payload class"),
 	}
 	for _, key := range []string{
-		"hoodie.datasource.write.partitionpath.urlencode", "hoodie.populate.meta.fields", "hoodie.table.base.file.format", "hoodie.table.timeline.timezone",
+		"hoodie.datasource.write.partitionpath.urlencode", "hoodie.populate.meta.fields", "hoodie.table.base.file.format",
+		"hoodie.table.timeline.timezone",
 	} {
 		if t.given(key) != "" || !t.facts.Writer.Known() {
 			lines = append(lines, safe.Key(key)+"="+value(key, "value in the writers' options"))

@@ -82,8 +82,9 @@ const keepsNewest = "Of each key's copies only the one with the greatest orderin
 // So the rows first go to a table of their own, and checked is set only if each has got the key and the partition that it had.
 func (s *session) inPlace(query, expected safe.Text, change Step) Steps {
 	p := s.savepoint()
-	setAside := s.step(setRowsAside, "As a dry run, write the rows that are to stay to a table of their own, which you can delete afterwards. "+
-		"If the last line fails, Hudi would move rows to other keys or partitions: go on to delete the savepoint.",
+	setAside := s.step(setRowsAside,
+		"As a dry run, write the rows that are to stay to a table of their own, which you can delete afterwards. "+
+			"If the last line fails, Hudi would move rows to other keys or partitions: go on to delete the savepoint.",
 		"from uuid import uuid4", "rows = copy = checked = None",
 		"aside = "+s.pythonPath()+` + "/`+movedOut+`/rows-" + uuid4().hex`,
 		"rows = "+s.sql(query),
@@ -105,7 +106,8 @@ func (t Table) RemoveDuplicates() Steps {
 	s := t.openToRewrite(asFrames, t.writeSettings())
 	affected := " where _hoodie_partition_path in (select _hoodie_partition_path from " + s.view() +
 		" group by _hoodie_partition_path, _hoodie_record_key having count(*) > 1)"
-	step := s.step(overwrite, "Overwrite each partition that holds a key twice.", write("checked", "insert_overwrite", "append", s.pythonPath()))
+	step := s.step(overwrite, "Overwrite each partition that holds a key twice.",
+		write("checked", "insert_overwrite", "append", s.pythonPath()))
 	return s.inPlace(t.newestRows([]safe.Text{"_hoodie_partition_path"}, affected),
 		"Check that both figures are now the earlier count of keys.", warn(step, keepsNewest))
 }

@@ -121,7 +121,8 @@ func (s *session) prepare(action safe.Text) Step {
 		open = `assert "_hoodie_operation" not in spark.read.format("hudi").load(` + s.pythonPath() +
 			`).columns, "This is a changelog table, which only Flink may rewrite."; ` + open
 	}
-	lines := slices.Concat([]safe.Text{"from pyspark import SparkConf", "session = options = None"}, pythonOptions(s.settings), []safe.Text{open})
+	lines := slices.Concat([]safe.Text{"from pyspark import SparkConf", "session = options = None"}, pythonOptions(s.settings),
+		[]safe.Text{open})
 	return openPySpark.run(action, InPySpark, lines...)
 }
 

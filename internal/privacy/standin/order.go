@@ -99,7 +99,7 @@ func (l *level) streak(before, after *placed) int32 {
 	return l.count
 }
 
-// between returns a fraction that lies about the given share of the way from low to high. An empty one is no bound.
+// between returns a fraction that lies about the given share of the way from low to high. An empty one is unbounded.
 func between(low, high string, share float64) string {
 	from, to := block(low), uint64(blockSize)
 	if high != "" {

@@ -13,7 +13,7 @@ import (
 )
 
 // InTable reports whether a place is inside any table, and not in its .hoodie/report. The folder that holds a copy of
-// .hoodie and no partition, which may be a home folder, is no table. What cannot be read is taken for none.
+// .hoodie and no partition, which may be a home folder, is not a table, and nor is one that cannot be read.
 func (o *Opener) InTable(ctx context.Context, l storage.Location) bool {
 	if entries := l.InMetaFolder(); len(entries) > 0 {
 		return slices.ContainsFunc(entries, func(entry string) bool { return entry != storage.ReportFolder })

@@ -14,7 +14,7 @@ import (
 //	"lake","t/day%3D1/a+b.parquet","435136","2024-01-15T10:30:00.000Z",...                    current versions
 //	"lake","t/day%3D1/a+b.parquet","VERSION","true","false","435136","2024-01-15T10:30:00.000Z",...   all versions
 //
-// In the second, "true" says that it is the latest version, and "false" that it is no delete marker.
+// In the second, "true" says that it is the latest version, and "false" that it is not a delete marker.
 
 var (
 	errInventorySize = safe.NewError("the S3 Inventory has no sizes: add the Size and Last modified fields to its configuration")

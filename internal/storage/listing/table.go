@@ -99,7 +99,7 @@ func (t *table) readHeader(cells []string) bool {
 	return t.path >= 0 && !slices.ContainsFunc(names, func(name string) bool { return fits(name, "9") })
 }
 
-// readRow takes the first cell that is no number and no time for the path, and the others for size and time.
+// readRow takes the first cell that is neither a number nor a time for the path, and the others for size and time.
 func (t *table) readRow(cells []string) bool {
 	t.path, t.size, t.time, t.kind, t.bucket, t.latest, t.deleted = -1, -1, -1, -1, -1, -1, -1
 	for i, cell := range cells {

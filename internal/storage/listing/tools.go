@@ -21,7 +21,7 @@ var failures = []string{
 	"ERROR: (gcloud", "CommandException:", "AccessDeniedException:", "ServiceException:",
 }
 
-// listerError recognises a tool's own failure. A file that vanished while Hadoop listed is no failure.
+// listerError recognises a tool's own failure. A file that vanished while Hadoop listed is not one.
 func listerError(line string) error {
 	if strings.HasPrefix(line, "PRE ") { // a folder, to the AWS CLI
 		return errNotRecursive
