@@ -5,7 +5,7 @@ package integration
 import (
 	"testing"
 
-	"hudidoctor/internal/audit/history/historytest"
+	"hudidoctor/internal/testutil/historytest"
 )
 
 func TestHistoryInMariaDB(t *testing.T) {

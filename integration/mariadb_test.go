@@ -17,8 +17,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"hudidoctor/internal/audit/history"
-	"hudidoctor/internal/audit/history/historytest"
 	"hudidoctor/internal/testutil/fixture"
+	"hudidoctor/internal/testutil/historytest"
 )
 
 // The account that owns each database of a mariaDB, and nothing else.

@@ -19,8 +19,8 @@ import (
 
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/audit/history/execution"
-	"hudidoctor/internal/audit/history/historytest"
 	"hudidoctor/internal/testutil/fixture"
+	"hudidoctor/internal/testutil/historytest"
 )
 
 var metastoreSeed = flag.Uint64("metastore.seed", 1, "chooses the order of the events and the points of the kills")

@@ -120,16 +120,16 @@ func newTask(t ranking.Table, o outcome, lastWatermark int64) history.Task {
 	if t.Status == ranking.StatusError {
 		task.State = execution.Failed
 	}
-	var all, news []string
+	var all, newOrWorse []string
 	for _, f := range t.Findings {
 		all = append(all, f.ID)
 		if f.NewOrWorse() {
-			news = append(news, f.ID)
+			newOrWorse = append(newOrWorse, f.ID)
 		}
 		task.Metrics.Add(execution.GroupFindings, string(f.Severity), 1)
 	}
 	for key, ids := range map[string][]string{
-		execution.PropertyFindings: all, execution.PropertyNews: news, execution.PropertyResolved: t.Resolved.IDs(),
+		execution.PropertyFindings: all, execution.PropertyNewOrWorse: newOrWorse, execution.PropertyResolved: t.Resolved.IDs(),
 	} {
 		if len(ids) > 0 {
 			task.Properties[key] = strings.Join(ids, ",")

@@ -58,7 +58,7 @@ func (w webhook) post(ctx context.Context, r *Result) error {
 		case err == nil:
 			return nil
 		case !again || attempt == webhookAttempts:
-			return fmt.Errorf("the webhook of %s was not told, so the next run will find the same changes: %w", r.Job, err)
+			return fmt.Errorf("the webhook of %s was not notified, so the next run will find the same changes: %w", r.Job, err)
 		}
 		select {
 		case <-ctx.Done():

@@ -30,7 +30,7 @@ var migrations = [][]string{
 		`CREATE INDEX tasks_by_table ON gobblin_task_executions (table_name, table_namespace, task_id)`,
 		metricsTable("job"), metricsTable("task"), propertiesTable("job"), propertiesTable("task"),
 	},
-	// What Gobblin has no place for. table_key is the digest of the masked path, and standing is a ranking.Standing as
+	// What Gobblin has no place for. table_key is the digest of the masked path, and standing is a ranking.TableState as
 	// JSON. A row of doctor_standings outlives its task.
 	{
 		`CREATE TABLE IF NOT EXISTS doctor_reports (

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"hudidoctor/internal/audit/history"
-	"hudidoctor/internal/audit/history/historytest"
+	"hudidoctor/internal/testutil/historytest"
 )
 
 func TestSQLite(t *testing.T) {

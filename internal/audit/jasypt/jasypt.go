@@ -50,7 +50,7 @@ func Encrypt(plain, master string, s Strength) (string, error) {
 	}
 	if !isText([]byte(plain)) {
 		return "", errors.New("only UTF-8 text without control characters can be encrypted, since anything else is taken " +
-			"for the work of a wrong key")
+			"for the result of a wrong key")
 	}
 	salt := make([]byte, saltBytes)
 	_, _ = rand.Read(salt) // it cannot fail

@@ -14,7 +14,7 @@ import (
 // maxNameLength leaves room for the rest of a task's id in the history's 128 characters.
 const maxNameLength = 100
 
-// Job is one audit: what to read, how, and whom to tell. Of a disabled job only Name and File are set.
+// Job is one audit: what to read, how, and whom to notify. Of a disabled job only Name and File are set.
 type Job struct {
 	Name, Group, Description string
 	File                     string // empty for the job of a command line

@@ -36,12 +36,12 @@ type auditGroup struct {
 
 type auditRow struct {
 	ranking.Table
-	Rank             int
-	Anchor           string // empty if the table has no card
-	Entries          []Entry
-	Note             string
-	Open, News, Gone int
-	FileCount, Size  render.Cell
+	Rank                   int
+	Anchor                 string // empty if the table has no card
+	Entries                []Entry
+	Note                   string
+	Open, NewOrWorse, Gone int
+	FileCount, Size        render.Cell
 }
 
 // Tone is the class that gives a card its colour.
@@ -64,7 +64,7 @@ func rankingHTML(w io.Writer, r *ranking.Ranking) error {
 	for i, t := range r.Tables {
 		row := auditRow{
 			Table: t, Rank: i + 1, Entries: Notable(t), Note: TableNote(t), Open: ranking.Count(t.Findings, ranking.Finding.Actionable),
-			News: ranking.Count(t.Findings, ranking.Finding.NewOrWorse), Gone: ranking.Count(t.Resolved, ranking.Finding.Actionable),
+			NewOrWorse: ranking.Count(t.Findings, ranking.Finding.NewOrWorse), Gone: ranking.Count(t.Resolved, ranking.Finding.Actionable),
 		}
 		if t.Files != nil && t.Bytes != nil {
 			row.FileCount = render.Cell{Text: human.Count(*t.Files), Value: *t.Files}

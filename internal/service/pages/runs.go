@@ -14,10 +14,10 @@ import (
 
 type runRow struct {
 	execution.Job
-	Start          time.Time
-	Took, Kinds    string
-	Counts         []chip
-	News, Resolved int
+	Start                time.Time
+	Took, Kinds          string
+	Counts               []chip
+	NewOrWorse, Resolved int
 }
 
 // Tone is the class that colours the run's state.
@@ -36,8 +36,9 @@ func (r runRow) Tone() string {
 func runRowOf(run execution.Job) runRow {
 	r := runRow{
 		Job: run, Start: time.UnixMilli(run.StartTime), Took: took(run.Duration),
-		Kinds: strings.ReplaceAll(run.Properties["trigger.kinds"], ",", ", "),
-		News:  int(run.Metrics.Get(execution.GroupFindings, "new_or_worse")), Resolved: int(run.Metrics.Get(execution.GroupFindings, "resolved")),
+		Kinds:      strings.ReplaceAll(run.Properties["trigger.kinds"], ",", ", "),
+		NewOrWorse: int(run.Metrics.Get(execution.GroupFindings, "new_or_worse")),
+		Resolved:   int(run.Metrics.Get(execution.GroupFindings, "resolved")),
 	}
 	for _, status := range views.StatusOrder {
 		if n := run.Metrics.Get(execution.GroupTables, string(status)); n > 0 {
@@ -56,14 +57,14 @@ func took(millis int64) string {
 
 type taskRow struct {
 	execution.Task
-	Status                report.Status
-	Path, FQTN, Took      string
-	Start                 time.Time
-	Findings, News, Fixed []string
+	Status                      report.Status
+	Path, FQTN, Took            string
+	Start                       time.Time
+	Findings, NewOrWorse, Fixed []string
 }
 
 // IsNewOrWorse reports whether a finding was new or worse.
-func (t taskRow) IsNewOrWorse(id string) bool { return slices.Contains(t.News, id) }
+func (t taskRow) IsNewOrWorse(id string) bool { return slices.Contains(t.NewOrWorse, id) }
 
 type runsView struct {
 	Site
@@ -91,7 +92,8 @@ func Runs(w io.Writer, site Site, heading string, runs []execution.Job, single b
 			v.Tasks = append(v.Tasks, taskRow{
 				Task: t, Status: report.Status(p[execution.PropertyStatus]), Path: p[execution.PropertyPath], FQTN: fqtn(p[execution.PropertyPath]),
 				Took: took(t.Duration), Start: time.UnixMilli(t.StartTime),
-				Findings: ids(p[execution.PropertyFindings]), News: ids(p[execution.PropertyNews]), Fixed: ids(p[execution.PropertyResolved]),
+				Findings: ids(p[execution.PropertyFindings]), NewOrWorse: ids(p[execution.PropertyNewOrWorse]),
+				Fixed: ids(p[execution.PropertyResolved]),
 			})
 		}
 	}

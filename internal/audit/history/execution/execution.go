@@ -64,11 +64,11 @@ type Table struct {
 
 // The properties of a task. The last three are ids with commas between, and absent if there are none.
 const (
-	PropertyPath     = "table.path"
-	PropertyStatus   = "table.status"
-	PropertyFindings = "findings"
-	PropertyNews     = "findings.new.or.worse"
-	PropertyResolved = "findings.resolved"
+	PropertyPath       = "table.path"
+	PropertyStatus     = "table.status"
+	PropertyFindings   = "findings"
+	PropertyNewOrWorse = "findings.new.or.worse"
+	PropertyResolved   = "findings.resolved"
 )
 
 // The groups of metrics that a run has: its tables by status, and its findings by change.

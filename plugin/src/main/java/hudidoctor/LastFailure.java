@@ -8,7 +8,8 @@ import java.util.regex.Pattern;
  * a conflict at commit, leaves no other trace: Spark posts no event for it, and Hudi has no callback.
  */
 final class LastFailure implements Thread.UncaughtExceptionHandler {
-  private static final Pattern STREAMER = Pattern.compile("\\bat \\S*org\\.apache\\.hudi\\.utilities\\.streamer\\.HoodieStreamer\\.main\\(");
+  private static final Pattern STREAMER =
+      Pattern.compile("\\bat \\S*org\\.apache\\.hudi\\.utilities\\.streamer\\.HoodieStreamer\\.main\\(");
 
   /** A client that fails while it is built has not said which table it is for. */
   private static final Pattern CLIENT = Pattern.compile("\\bat \\S*org\\.apache\\.hudi\\.client\\.\\w+WriteClient\\.\\w");

@@ -81,7 +81,9 @@ final class Settings {
   /** Returns the flag that hides names from an audit too. The binary refuses an invalid value. */
   List<String> forAudit() {
     String anonymize = values.getOrDefault("anonymize", "false");
-    return NO.contains(anonymize.toLowerCase(Locale.ROOT)) ? Collections.emptyList() : Collections.singletonList("--anonymize=" + anonymize);
+    return NO.contains(anonymize.toLowerCase(Locale.ROOT))
+        ? Collections.emptyList()
+        : Collections.singletonList("--anonymize=" + anonymize);
   }
 
   private long millis(String name, long fallback) {

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	register("one candidate gets the lease, and a deposed one cannot write", testLease)
+	register("one candidate gets the lease, and a former holder cannot write", testLease)
 	register("a trigger stays queued until its run succeeds", testQueue)
 }
 
@@ -60,14 +60,14 @@ func testLease(t *testing.T, d Database) {
 		"enqueue": lease.Store.Enqueue(ctx, history.Trigger{Job: "lake"}),
 	} {
 		if !errors.Is(err, history.ErrLeaseLost) {
-			t.Errorf("a deposed holder's %s gives %v", what, err)
+			t.Errorf("a former holder's %s gives %v", what, err)
 		}
 	}
 	lease.Release(ctx)
 	must(t, successor.Renew(ctx))
 	must(t, successor.Store.FailCrashed(ctx))
 	if left := runs(t, successor.Store, history.Query{Tasks: true}); left[0].State != execution.Failed || len(left[0].Tasks) > 0 {
-		t.Errorf("the deposed holder's run is %+v", left[0])
+		t.Errorf("the former holder's run is %+v", left[0])
 	}
 	successor.Release(ctx)
 	if d.count(t, `doctor_lease WHERE holder = ''`) != 1 {

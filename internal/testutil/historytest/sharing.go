@@ -20,7 +20,7 @@ import (
 )
 
 func init() {
-	register("each reader of a job has its own news", changesPerAudience)
+	register("each audience of a job has its own changes", changesPerAudience)
 	register("each job has its own retention", ownRetention)
 	register("a section is kept once, and while a report has it", sharedSections)
 	register("a writer's whole config is kept once", sharedConfig)
