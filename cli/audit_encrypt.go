@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"hudidoctor/internal/audit/jasypt"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/settings"
 )
 
@@ -85,7 +86,7 @@ func ask(cmd *cobra.Command, lines *bufio.Reader, what string) (string, error) {
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := read() // the last line needs no ending, and a failure leaves it empty
-		answer <- strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n")
+		answer <- strings.TrimRight(text.Decode([]byte(line)), "\r\n")
 	}()
 	select {
 	case <-cmd.Context().Done():

@@ -17,6 +17,7 @@ import (
 	"hudidoctor/internal/audit"
 	"hudidoctor/internal/audit/history"
 	"hudidoctor/internal/format/properties"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/service"
 	"hudidoctor/internal/service/api"
@@ -145,7 +146,7 @@ func readToken(file string) (string, error) {
 		return strings.TrimSpace(os.Getenv(tokenVariable)), nil
 	}
 	data, err := properties.ReadFile(file)
-	token := strings.TrimSpace(properties.Decode(data))
+	token := strings.TrimSpace(text.Decode(data))
 	if err == nil && (token == "" || strings.ContainsAny(token, "\r\n")) {
 		err = errors.New("it must hold one line, which is the token")
 	}

@@ -85,7 +85,7 @@ func (s *selection) copySoundConfig() {
 func (s *selection) metadataConfig(ctx context.Context) hudi.TableConfig {
 	data, err := storage.ReadFile(ctx, s.store, metaPropertiesPath, bytesInFlight)
 	s.copy(metaPropertiesPath, data, err)
-	if file, err := properties.Parse(data); err == nil && len(file.Entries) > 0 {
+	if file, err := properties.ParseStored(data); err == nil && len(file.Entries) > 0 {
 		return file.Map()
 	}
 	return hudi.TableConfig{"hoodie.table.version": strconv.Itoa(s.table.Config.Version())}

@@ -43,7 +43,7 @@ func (s *Source) Engine(ctx context.Context) (*facts.Engine, error) {
 		}
 		e.Stages = append(e.Stages, more.Stages...)
 	}
-	if !e.Sound() {
+	if !e.WellFormed() {
 		return nil, errEngineDamaged
 	}
 	return &e.Engine, nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
@@ -59,7 +60,7 @@ func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
 	if s.Manifest.Digest {
 		data, err := storage.ReadFile(ctx, content, digestName, maxDigestBytes)
 		if err == nil {
-			s.Digest, err = digest.DecodeBundled(bytes.TrimPrefix(data, []byte("\uFEFF")))
+			s.Digest, err = digest.DecodeBundled(text.DecodeBytes(data))
 		}
 		if err != nil {
 			return nil, partError(digestName, err)
@@ -89,7 +90,7 @@ func partError(path string, err error) error {
 // readJSON keeps the library's words out of its errors, since they quote the input.
 func readJSON(ctx context.Context, content storage.Store, name string, limit int64, into any) error {
 	data, err := storage.ReadFile(ctx, content, name, limit)
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = text.DecodeBytes(data)
 	if err == nil {
 		err = hudi.CheckJSON(data)
 	}
@@ -184,6 +185,6 @@ func (s *bundleStore) Open(ctx context.Context, path string) (io.ReadCloser, int
 	for i, name := range names {
 		files[i].Name = name
 	}
-	text := spellHistory(files)
-	return io.NopCloser(bytes.NewReader(text)), int64(len(text)), nil
+	history := spellHistory(files)
+	return io.NopCloser(bytes.NewReader(history)), int64(len(history)), nil
 }

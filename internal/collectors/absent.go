@@ -36,7 +36,7 @@ func (p *partitionJoin) findAbsent(g *hudi.FileGroup, entry *groupEntry) {
 		if settled == nil {
 			settled = map[string]bool{}
 		}
-		settled[name], p.standsOut = true, true
+		settled[name], p.neededInBundle = true, true
 		p.absent = append(p.absent, absentFile{name, by, kind})
 	}
 	// From table version 8, logs that have lost the first file of their slice seem to make a later one.
@@ -66,7 +66,7 @@ func (p *partitionJoin) findAbsent(g *hudi.FileGroup, entry *groupEntry) {
 // usedAgain reports whether a replaced group's id, as a bucket's can, has been given to a new one. A write that ran
 // beside the replace commit is replaced with the rest.
 func (p *partitionJoin) usedAgain(entry *groupEntry) bool {
-	completion, archived := p.ledger.archived(entry.replacer)
+	completion, archived := p.recorded.archived(entry.replacer)
 	if !archived || completion == "" || p.view.Completed(entry.replacer) {
 		return false
 	}
@@ -90,16 +90,16 @@ func (p *partitionJoin) findAbsentGroups() {
 		if !p.listed[id] {
 			p.listed[id] = true
 			entry := p.groups.group(id)
-			p.standsOut = len(entry.plans) > 0
+			p.neededInBundle = len(entry.plans) > 0
 			p.findAbsent(&hudi.FileGroup{}, &entry)
-			p.leave(id, &entry)
+			p.finishGroup(id, &entry)
 		}
 	}
 }
 
-// judgeAbsent decides which absent files are missing. One is not if a commit that is unknown may have replaced its group,
+// classifyAbsent decides which absent files are missing. One is not if a commit that is unknown may have replaced its group,
 // and let the cleaner remove it. The metadata table knows better, where it was asked.
-func (p *partitionJoin) judgeAbsent(stored []*hudi.DataFile) {
+func (p *partitionJoin) classifyAbsent(stored []*hudi.DataFile) {
 	history, indexed := &p.table.Timeline.History, p.groups.indexed
 	for _, f := range stored {
 		delete(indexed, f.Name)
@@ -107,7 +107,7 @@ func (p *partitionJoin) judgeAbsent(stored []*hudi.DataFile) {
 	p.bundled.Indexed = slices.AppendSeq(p.bundled.Indexed, maps.Keys(indexed))
 	for _, f := range p.absent {
 		switch {
-		case f.kind == facts.FaultAbsent && f.by <= p.ledger.distrusted:
+		case f.kind == facts.FaultAbsent && f.by <= p.recorded.unreadReplace:
 		case f.kind == facts.FaultAbsentInPlan, indexed[f.name], f.by >= p.newestUnknown && (history.Covered || f.by >= history.KnownFrom):
 			p.missing(f.name, f.by, f.kind)
 		case !history.Indexed:
@@ -116,7 +116,7 @@ func (p *partitionJoin) judgeAbsent(stored []*hudi.DataFile) {
 		delete(indexed, f.name)
 	}
 	for name := range indexed {
-		if f, ok := hudi.ParseDataFile(name); ok && p.ledger.distrusted == "" {
+		if f, ok := hudi.ParseDataFile(name); ok && p.recorded.unreadReplace == "" {
 			p.missing(name, f.Instant, facts.FaultAbsent)
 		}
 	}
@@ -137,10 +137,10 @@ func (p *pass) askIndex(ctx context.Context) {
 		return
 	}
 	for partition, files := range indexed {
-		groups := p.ledger.groupsOf(partition, p.view)
+		groups := p.recorded.groupsOf(partition, p.view)
 		for name := range files {
 			if f, _ := hudi.ParseDataFile(name); groups.Replacer(f.FileID) == "" {
-				p.ledger.addIndexed(partition, name)
+				p.recorded.addIndexed(partition, name)
 			}
 		}
 	}
@@ -160,8 +160,8 @@ func (p *pass) indexedEarlier() bool {
 	})
 }
 
-// judgeHistory says what the listing has shown of commits that are on no timeline.
-func (p *pass) judgeHistory(files *facts.Files) {
+// finishHistory says what the listing has shown of commits that are on no timeline.
+func (p *pass) finishHistory(files *facts.Files) {
 	history := &p.table.Timeline.History
 	history.Complete = history.Covered && !history.StartLost && !files.Partial && files.OfUnknownCommits+files.MaybeOrphans == 0
 	if files.MaybeMissing > 0 && history.Covered { // or else there is a problem already

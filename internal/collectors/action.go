@@ -29,7 +29,7 @@ func (r *timelineReader) readAction(ctx context.Context, a *facts.Action, c *con
 			r.decodeFile(ctx, a, hudi.Requested, func(data []byte) error { return r.decodePlan(a, data) })
 		}
 		if a.Action == hudi.ActionReplaceCommit && (a.Unread || a.Damage != nil) {
-			r.ledger.distrust(a.Time)
+			r.recorded.noteUnreadReplace(a.Time)
 		}
 	case hasPlan(a):
 		r.decodeFile(ctx, a, hudi.Requested, func(data []byte) error { return r.decodePlan(a, data) })
@@ -148,7 +148,7 @@ func (r *timelineReader) setPlan(a *facts.Action, planned []hudi.PlannedSlice) {
 		a.Plan.Logs.Add(facts.Usage{Files: int64(len(s.LogFiles)), Bytes: int64(s.Metrics["TOTAL_LOG_FILES_SIZE"])})
 	}
 	a.Plan.Partitions = len(partitions)
-	r.ledger.addPlan(a, planned)
+	r.recorded.addPlan(a, planned)
 }
 
 func (r *timelineReader) setClean(a *facts.Action, m *hudi.CleanMetadata) {

@@ -60,11 +60,11 @@ func (r *timelineReader) readArchive(ctx context.Context) {
 		return
 	}
 	d := digest.NewArchive(0)
-	if !ar.unlisted { // which says nothing against what is cached
+	if !ar.unlisted { // a failed listing must not change the cache
 		d = ar.digestOf(ctx, files)
 	}
-	ar.cover(d, files)
-	r.ledger.takeArchive(d)
+	ar.setCoverage(d, files)
+	r.recorded.takeArchive(d)
 	if ar.lsm {
 		r.view.ArchivedCompletion = ar.completionTimes(ctx, d, files)
 	}
@@ -228,7 +228,7 @@ func (ar *archiveReader) findMissed(ctx context.Context, files []storage.File) {
 		if size > newestBytes {
 			break
 		}
-		_, _ = ar.scan(ctx, file, func(record *archivedRecord) error { // the digest's own reading tells of failures
+		_, _ = ar.scan(ctx, file, func(record *archivedRecord) error { // failures were reported when the digest was made
 			if a := ar.archivedAction(record.Instant); a.Kind == facts.KindClean && record.decode(a, &content{}) == nil && a.Clean != nil {
 				mu.Lock()
 				defer mu.Unlock()

@@ -54,7 +54,8 @@ func (ar *archiveReader) listHistory(ctx context.Context, stored []storage.File)
 	if version < 0 {
 		// The first archival writes its file before its manifest, but it deletes no instant until both are there.
 		for _, f := range stored {
-			if oldest, _, ok := hudi.HistoryRange(f.Name); ok && !slices.ContainsFunc(ar.snapshot.instants, func(i hudi.Instant) bool { return i.Time == oldest }) {
+			oldest, _, ok := hudi.HistoryRange(f.Name)
+			if ok && !slices.ContainsFunc(ar.snapshot.instants, func(i hudi.Instant) bool { return i.Time == oldest }) {
 				ar.lost = append(ar.lost, f.Name)
 			}
 		}
@@ -73,7 +74,8 @@ func (ar *archiveReader) listHistory(ctx context.Context, stored []storage.File)
 	var damage error
 	path := storage.Join(ar.folder, hudi.ManifestName(version))
 	err := ar.withFile(ctx, path, 1, func(data []byte) { names, damage = hudi.ReadManifest(data) })
-	if err = cmp.Or(err, damage); err != nil {
+	err = cmp.Or(err, damage)
+	if err != nil {
 		ar.failListing(path, err)
 	}
 	var files []storage.File

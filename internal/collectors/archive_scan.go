@@ -57,8 +57,8 @@ var (
 	errLargePage   = safe.NewError("a page of it is over the limit on what is held in memory, which GOMEMLIMIT raises")
 )
 
-// scanner decodes the records of one file on all cores.
-type scanner struct {
+// archiveScanner decodes the records of one file on all cores.
+type archiveScanner struct {
 	*archiveReader
 	each    func(*archivedRecord) error
 	memory  *semaphore.Weighted
@@ -71,7 +71,7 @@ type scanner struct {
 // scan calls each, from several goroutines, for the completed instants of a file. It goes on past damage, which is also
 // what each returns. err is a failure to read, after which another attempt may do better.
 func (ar *archiveReader) scan(ctx context.Context, file storage.File, each func(*archivedRecord) error) (damage, err error) {
-	s := &scanner{archiveReader: ar, each: each, memory: semaphore.NewWeighted(recordsInFlight)}
+	s := &archiveScanner{archiveReader: ar, each: each, memory: semaphore.NewWeighted(recordsInFlight)}
 	path := storage.Join(ar.folder, file.Name)
 	if ar.lsm {
 		err = s.scanHistory(ctx, path, file.Size)
@@ -86,7 +86,7 @@ func (ar *archiveReader) scan(ctx context.Context, file storage.File, each func(
 }
 
 // noteDamage keeps the same reason whichever record is decoded first.
-func (s *scanner) noteDamage(err error) {
+func (s *archiveScanner) noteDamage(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil && (s.damage == nil || err.Error() < s.damage.Error()) {
@@ -98,7 +98,7 @@ var recordBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // dispatch has fill provide a record's bytes once there is room for them, and decodes them in the background.
 // decode must keep no part of them.
-func (s *scanner) dispatch(ctx context.Context, size int, fill func([]byte) error, decode func([]byte) error) error {
+func (s *archiveScanner) dispatch(ctx context.Context, size int, fill func([]byte) error, decode func([]byte) error) error {
 	weight := min(max(int64(size), leastRecord), recordsInFlight)
 	if err := s.memory.Acquire(ctx, weight); err != nil {
 		return err
@@ -120,7 +120,9 @@ func (s *scanner) dispatch(ctx context.Context, size int, fill func([]byte) erro
 	return nil
 }
 
-func (s *scanner) offer(instant, completion string, action hudi.Action, data []byte, decode func(*facts.Action, *content) error) error {
+func (s *archiveScanner) offer(
+	instant, completion string, action hudi.Action, data []byte, decode func(*facts.Action, *content) error,
+) error {
 	valid := func(time string) bool { return hudi.Digits(time) && len(time) <= digest.MaxInstantDigits }
 	if !valid(instant) || action.Completed() == "" {
 		return nil
@@ -133,7 +135,7 @@ func (s *scanner) offer(instant, completion string, action hudi.Action, data []b
 	})
 }
 
-func (s *scanner) scanLog(ctx context.Context, path string, listed int64) error {
+func (s *archiveScanner) scanLog(ctx context.Context, path string, listed int64) error {
 	body, size, err := s.Store.Open(ctx, path)
 	if err != nil {
 		return err
@@ -175,7 +177,7 @@ func readFailure(ctx context.Context, path string, err error) error {
 	}))
 }
 
-func (s *scanner) decodeEntry(a *facts.Action, e *hudi.ArchiveEntry, c *content) error {
+func (s *archiveScanner) decodeEntry(a *facts.Action, e *hudi.ArchiveEntry, c *content) error {
 	if a.Action.WritesData() {
 		sum := newCommitSum(a, c)
 		commit, err := e.ReadCommit(sum.add)
@@ -195,7 +197,7 @@ func (s *scanner) decodeEntry(a *facts.Action, e *hudi.ArchiveEntry, c *content)
 	return err
 }
 
-func (s *scanner) scanHistory(ctx context.Context, path string, size int64) error {
+func (s *archiveScanner) scanHistory(ctx context.Context, path string, size int64) error {
 	var stopped error
 	damage, err := s.readHistory(ctx, path, size, hudi.HistoryResults, func(row *hudi.HistoryRow) {
 		if stopped != nil {

@@ -22,15 +22,15 @@ func (p *pass) startBundling() {
 		return
 	}
 	b := &bundling{Bundled: digest.Bundled{
-		Commits: map[string]string{}, Completions: map[string]string{}, Undone: maps.Clone(p.ledger.undone),
+		Commits: map[string]string{}, Completions: map[string]string{}, Undone: maps.Clone(p.recorded.undone),
 		Partitions: map[string]*digest.BundledPartition{},
 	}}
 	p.bundling = b
-	p.ledger.archived = b.noting(b.Commits, p.ledger.archived)
-	p.view.ArchivedCompletion = b.noting(b.Completions, p.view.ArchivedCompletion)
+	p.recorded.archived = b.recording(b.Commits, p.recorded.archived)
+	p.view.ArchivedCompletion = b.recording(b.Completions, p.view.ArchivedCompletion)
 }
 
-func (b *bundling) noting(answers map[string]string, ask func(string) (string, bool)) func(string) (string, bool) {
+func (b *bundling) recording(answers map[string]string, ask func(string) (string, bool)) func(string) (string, bool) {
 	return func(instant string) (string, bool) {
 		completion, ok := ask(instant)
 		if !ok {
@@ -84,23 +84,23 @@ func (p *pass) finishBundling() {
 // wasRead reports whether an action is completed, and its content sound.
 func wasRead(a *facts.Action) bool { return !a.Pending() && !a.Unread && a.Damage == nil }
 
-// takeBundled has a bundle's digest stand for the timeline files, and returns which of the active actions it has.
+// takeBundled uses a bundle's digest in place of the timeline files, and returns which of the active actions it has.
 func (r *timelineReader) takeBundled(b *digest.Bundled) (filled map[*facts.Action]bool) {
 	written := map[string]int64{}
 	for name, p := range b.Partitions {
 		written[name] = p.Written
 		for _, file := range p.Indexed {
-			r.ledger.addIndexed(name, file)
+			r.recorded.addIndexed(name, file)
 		}
 	}
-	r.ledger.take(b.Groups(), maps.All(written))
+	r.recorded.take(b.Groups(), maps.All(written))
 	lookUp := func(in map[string]string) func(string) (string, bool) {
 		return func(instant string) (string, bool) {
 			completion, ok := in[instant]
 			return completion, ok
 		}
 	}
-	r.ledger.archived, r.ledger.undone, r.view.ArchivedCompletion = lookUp(b.Commits), b.Undone, lookUp(b.Completions)
+	r.recorded.archived, r.recorded.undone, r.view.ArchivedCompletion = lookUp(b.Commits), b.Undone, lookUp(b.Completions)
 	r.table.Timeline.History = b.History
 	r.setArchived(b.Archived)
 

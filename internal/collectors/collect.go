@@ -1,5 +1,4 @@
-// Package collectors does all of a report's reading, and turns it into facts. It is not meant for outside programs,
-// which call package reporter.
+// Package collectors does all of a report's reading, and turns it into facts.
 //
 // The timeline is listed first, and whatever is listed later is judged against that snapshot. Then the instants that no
 // cached digest has are read while the table is walked. Each partition is joined with the commits as its listing
@@ -35,13 +34,13 @@ type Request struct {
 	Progress *Progress
 	Spool    Spool // may be nil
 
-	Cache    *cache.Table    // may be nil
-	Harmless digest.Masker   // takes the secrets out of what a cache will hold; may be nil without one
-	Bundled  *digest.Bundled // a bundle's digest, which stands for its timeline files; may be nil
+	Cache       *cache.Table    // may be nil
+	CacheMasker digest.Masker   // takes the secrets out of what a cache will hold; may be nil without one
+	Bundled     *digest.Bundled // a bundle's digest, which stands for its timeline files; may be nil
 
-	// Excuses reports whether a fault may be the listing's and not the table's. It may be nil, and is called from several
+	// ListingExplains reports whether an incomplete listing could explain a fault. It may be nil, and is called from several
 	// goroutines.
-	Excuses func(facts.FileFault) bool
+	ListingExplains func(facts.FileFault) bool
 
 	InBundle    bool // the store is a bundle, which lists the sizes of the originals
 	AfterWrite  bool // the plugin asked for the report
@@ -66,8 +65,8 @@ const maxPasses = 4
 // errAgain ends a pass whose result would be wrong. The pass has noted what the next one must do differently.
 var errAgain = safe.NewError("read the table again")
 
-// lessons is what one pass tells the next.
-type lessons struct {
+// sharedState is what the passes over one table share.
+type sharedState struct {
 	replaying       bool      // the store is a bundle
 	propertiesSaved time.Time // which a bundle's copy of the file does not show
 
@@ -87,10 +86,10 @@ type lessons struct {
 // pass is one attempt at reading the table.
 type pass struct {
 	*Request
-	*lessons
+	*sharedState
 	snapshot *snapshot
 	table    *facts.Table
-	ledger   *ledger
+	recorded *recordedGroups
 	view     *hudi.View
 	limits   facts.Limits
 	metadata *metadataFiles
@@ -101,22 +100,22 @@ type pass struct {
 // Collect reads a table. It fails only if there is no table to report on: what else cannot be read, because of a fault
 // or because ctx ended, becomes a problem among the facts.
 func Collect(ctx context.Context, req *Request) (*facts.Table, error) {
-	learned := &lessons{source: facts.ListedStorage}
+	shared := &sharedState{source: facts.ListedStorage}
 	if req.Settings.Listing == settings.ListMetadata && req.Listed == "" {
-		learned.source = facts.ListedMetadata
+		shared.source = facts.ListedMetadata
 	}
-	return repeat(ctx, req, learned, (*pass).readAll)
+	return runPasses(ctx, req, shared, (*pass).readAll)
 }
 
 // Timeline reads a table's properties and timeline, and nothing else.
 func Timeline(ctx context.Context, req *Request) (*facts.Table, error) {
-	return repeat(ctx, req, &lessons{onlyTimeline: true, replaying: req.InBundle}, (*pass).readTimeline)
+	return runPasses(ctx, req, &sharedState{onlyTimeline: true, replaying: req.InBundle}, (*pass).readTimeline)
 }
 
-func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass, context.Context) error) (*facts.Table, error) {
+func runPasses(ctx context.Context, req *Request, shared *sharedState, read func(*pass, context.Context) error) (*facts.Table, error) {
 	engine, stop := startEngine(ctx, req.Engine)
 	defer stop()
-	learned.engine = engine
+	shared.engine = engine
 	var snapshot *snapshot
 	for {
 		switch fresh, err := takeSnapshot(ctx, req.Store); {
@@ -125,14 +124,15 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 		case snapshot == nil || errors.Is(err, facts.ErrNoTable):
 			return nil, err
 		default: // The store has failed since. This last pass reports what the earlier snapshot shows.
-			learned.number = maxPasses
-			learned.problems = append(learned.problems, facts.Problem{Source: facts.SourceTimeline, Reason: "it could not be listed again: " + safe.ErrorText(err)})
+			shared.number = maxPasses
+			shared.problems = append(shared.problems,
+				facts.Problem{Source: facts.SourceTimeline, Reason: "it could not be listed again: " + safe.ErrorText(err)})
 		}
 		if engine.wait() && ctx.Err() == nil {
 			continue
 		}
-		learned.number++
-		p := newPass(req, learned, snapshot)
+		shared.number++
+		p := newPass(req, shared, snapshot)
 		if err := read(p, ctx); errors.Is(err, errAgain) {
 			continue
 		} else if err != nil {
@@ -140,25 +140,26 @@ func repeat(ctx context.Context, req *Request, learned *lessons, read func(*pass
 		}
 		p.finishBundling()
 		p.table.Collection = facts.Collection{
-			Problems: slices.Concat(learned.problems, p.problems.list(), engine.problems),
-			Notes:    append(learned.notes, p.table.Collection.Notes...),
+			Problems: slices.Concat(shared.problems, p.problems.list(), engine.problems),
+			Notes:    append(shared.notes, p.table.Collection.Notes...),
 			Requests: req.Store.Requests(), FilesAsked: p.wantsFiles(),
 		}
 		return p.table, nil
 	}
 }
 
-func newPass(req *Request, learned *lessons, s *snapshot) *pass {
-	p := &pass{Request: req, lessons: learned, snapshot: s, ledger: newLedger()}
+func newPass(req *Request, shared *sharedState, s *snapshot) *pass {
+	p := &pass{Request: req, sharedState: shared, snapshot: s, recorded: newRecordedGroups()}
 	p.table = &facts.Table{Config: s.config, Properties: s.properties, Writer: req.Writer, Stores: Stores()}
-	if learned.replaying {
-		p.table.Properties.Saved = learned.propertiesSaved
+	if shared.replaying {
+		p.table.Properties.Saved = shared.propertiesSaved
 	}
 	p.table.Clock = facts.NewClock(s.instants, p.table.Properties.Saved, req.AsOf)
 	p.table.Clock.Coarse = req.CoarseTimes
 	p.view = hudi.NewView(s.config.Version(), s.instants)
 	if s.config.Version() > hudi.NewestVersion {
-		p.problems.add(facts.SourceProperties, propertiesPath, safe.NewError("the table version is newer than this program knows, so the figures may be wrong"))
+		p.problems.add(facts.SourceProperties, propertiesPath,
+			safe.NewError("the table version is newer than this program knows, so the figures may be wrong"))
 	}
 	if s.unread != nil {
 		p.problems.add(facts.SourceProperties, propertiesPath, s.unread)
@@ -167,7 +168,7 @@ func newPass(req *Request, learned *lessons, s *snapshot) *pass {
 	return p
 }
 
-// mayRepeat reports whether there is another pass to be had.
+// mayRepeat reports whether another pass is allowed.
 func (p *pass) mayRepeat(ctx context.Context) bool { return p.number < maxPasses && ctx.Err() == nil }
 
 func (p *pass) note(text safe.Text) {
@@ -228,15 +229,16 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 	if !p.wantsFiles() {
 		return nil
 	}
-	if p.ledger.external && p.source == facts.ListedStorage && !p.switched {
-		return p.switchListing(facts.ListedMetadata, "Another format's writer made the data files, so only the metadata table knows which are live.")
+	if p.recorded.external && p.source == facts.ListedStorage && !p.switched {
+		return p.switchListing(facts.ListedMetadata,
+			"Another format's writer made the data files, so only the metadata table knows which are live.")
 	}
 	if p.Settings.ValidateMetadata && p.source == facts.ListedStorage {
 		join.indexed = p.loadIndex(ctx)
 	}
 	p.askIndex(ctx)
 	p.limits = p.Limits(p.table.Writer)
-	join.files.Partitions = slices.Grow(join.files.Partitions, p.ledger.countDigested())
+	join.files.Partitions = slices.Grow(join.files.Partitions, p.recorded.countDigested())
 	join.begin()
 	return nil
 }

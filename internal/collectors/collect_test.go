@@ -77,35 +77,35 @@ func collect(t testing.TB, store storage.Store, options ...string) (*facts.Table
 
 var longAgo = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// meddler is a store that lets a test act before each call, and before each folder of a walk is visited.
-type meddler struct {
+// hookedStore is a store that lets a test act before each call, and before each folder of a walk is visited.
+type hookedStore struct {
 	storage.Store
 	before func(op, path string) error
 	listed func(*storage.Folder)
 }
 
-func (m meddler) check(op, path string) error {
+func (m hookedStore) check(op, path string) error {
 	if m.before == nil {
 		return nil
 	}
 	return m.before(op, path)
 }
 
-func (m meddler) Open(ctx context.Context, path string) (io.ReadCloser, int64, error) {
+func (m hookedStore) Open(ctx context.Context, path string) (io.ReadCloser, int64, error) {
 	if err := m.check("open", path); err != nil {
 		return nil, 0, err
 	}
 	return m.Store.Open(ctx, path)
 }
 
-func (m meddler) ReadAt(ctx context.Context, path string, p []byte, offset int64) (int, error) {
+func (m hookedStore) ReadAt(ctx context.Context, path string, p []byte, offset int64) (int, error) {
 	if err := m.check("read", path); err != nil {
 		return 0, err
 	}
 	return m.Store.ReadAt(ctx, path, p, offset)
 }
 
-func (m meddler) List(ctx context.Context, dir string) (storage.Folder, error) {
+func (m hookedStore) List(ctx context.Context, dir string) (storage.Folder, error) {
 	if err := m.check("list", dir); err != nil {
 		return storage.Folder{}, err
 	}
@@ -116,7 +116,7 @@ func (m meddler) List(ctx context.Context, dir string) (storage.Folder, error) {
 	return folder, err
 }
 
-func (m meddler) Walk(ctx context.Context, dir string, skip []string, visit func(storage.Folder) error) error {
+func (m hookedStore) Walk(ctx context.Context, dir string, skip []string, visit func(storage.Folder) error) error {
 	if err := m.check("walk", dir); err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func TestTimelineThatMovesOnDuringTheListing(t *testing.T) {
 		firstWrite := slices.IndexFunc(today.Timeline.Active, func(a *facts.Action) bool { return a.Write != nil })
 		for _, cut := range today.Timeline.Active[firstWrite+1:] {
 			var listings atomic.Int32
-			table, alarms := collect(t, meddler{Store: store, listed: func(folder *storage.Folder) {
+			table, alarms := collect(t, hookedStore{Store: store, listed: func(folder *storage.Folder) {
 				if folder.Path == today.Config.TimelineFolder() && listings.Add(1) == 1 {
 					folder.Files = slices.DeleteFunc(folder.Files, func(f storage.File) bool { return f.Name[0] == '2' && f.Name >= cut.Time })
 				}
@@ -170,7 +170,7 @@ func TestInstantThatIsArchivedWhileItIsRead(t *testing.T) {
 	store := open(t, dir)
 	before, _ := collect(t, store)
 	oldest := before.Timeline.Active[0]
-	table, alarms := collect(t, meddler{Store: store, before: func(op, path string) error {
+	table, alarms := collect(t, hookedStore{Store: store, before: func(op, path string) error {
 		if op == "open" && strings.Contains(path, oldest.Files[hudi.Completed].Name) {
 			for _, f := range oldest.Files {
 				must(t, os.Remove(filepath.Join(dir, filepath.Dir(path), f.Name)))
@@ -178,7 +178,8 @@ func TestInstantThatIsArchivedWhileItIsRead(t *testing.T) {
 		}
 		return nil
 	}})
-	if len(alarms)+len(table.Collection.Problems) > 0 || len(table.Timeline.Active) != len(before.Timeline.Active)-1 || table.Files.Live != before.Files.Live {
+	if len(alarms)+len(table.Collection.Problems) > 0 || len(table.Timeline.Active) != len(before.Timeline.Active)-1 ||
+		table.Files.Live != before.Files.Live {
 		t.Errorf("alarms %v, problems %v, %d instants", alarms, table.Collection.Problems, len(table.Timeline.Active))
 	}
 }
@@ -194,9 +195,10 @@ func TestFileThatIsReallyMissingOutlastsABusyWriter(t *testing.T) {
 	dir := fixture.Table(t, "cow_v6")
 	must(t, os.Remove(liveBase(t, dir)))
 	var listings atomic.Int64
-	table, alarms := collect(t, meddler{Store: open(t, dir), listed: func(folder *storage.Folder) {
+	table, alarms := collect(t, hookedStore{Store: open(t, dir), listed: func(folder *storage.Folder) {
 		if folder.Path == hudi.MetaFolder { // a new write begins between any two listings
-			folder.Files = append(folder.Files, storage.File{Name: time.Unix(2e9+listings.Add(1), 0).Format("20060102150405") + "000.commit.requested"})
+			folder.Files = append(folder.Files,
+				storage.File{Name: time.Unix(2e9+listings.Add(1), 0).Format("20060102150405") + "000.commit.requested"})
 		}
 	}})
 	if !slices.Equal(alarms, []string{"missing-data-file"}) || len(table.Collection.Problems) > 0 {
@@ -207,7 +209,7 @@ func TestFileThatIsReallyMissingOutlastsABusyWriter(t *testing.T) {
 func TestTimeThatRunsOutKeepsWhatWasRead(t *testing.T) {
 	ctx, expire := context.WithCancel(t.Context())
 	defer expire()
-	table, alarms, err := tryCollect(ctx, t, meddler{Store: open(t, fixture.Table(t, "mor_v9")), before: func(op, path string) error {
+	table, alarms, err := tryCollect(ctx, t, hookedStore{Store: open(t, fixture.Table(t, "mor_v9")), before: func(op, path string) error {
 		if op == "visit" && !strings.HasPrefix(path, hudi.MetaFolder) {
 			expire()
 			return ctx.Err()
@@ -237,7 +239,9 @@ func TestLayoutsOfPartitions(t *testing.T) {
 		"a lost marker hides its partition": {groups: -1, alarms: []string{"missing-data-file"}, change: func(_, base string) error {
 			return os.Remove(filepath.Join(filepath.Dir(base), hudi.PartitionMarker))
 		}},
-		"a lost partition": {groups: -1, alarms: []string{"missing-data-file"}, change: func(_, base string) error { return os.RemoveAll(filepath.Dir(base)) }},
+		"a lost partition": {groups: -1, alarms: []string{"missing-data-file"}, change: func(_, base string) error {
+			return os.RemoveAll(filepath.Dir(base))
+		}},
 		"a twin from a task retry": {alarms: []string{"invalid-data-file"}, change: func(_, base string) error {
 			parts := strings.Split(filepath.Base(base), "_")
 			return os.WriteFile(filepath.Join(filepath.Dir(base), parts[0]+"_9-9-9_"+parts[2]), []byte("PAR1 half a file"), 0o644)
@@ -247,7 +251,8 @@ func TestLayoutsOfPartitions(t *testing.T) {
 		before, _ := collect(t, open(t, dir))
 		must(t, c.change(dir, liveBase(t, dir)))
 		table, alarms := collect(t, open(t, dir))
-		if live := table.Files.Live; !slices.Equal(alarms, c.alarms) || live.Groups != before.Files.Live.Groups+c.groups || c.groups == 0 && live != before.Files.Live {
+		if live := table.Files.Live; !slices.Equal(alarms, c.alarms) || live.Groups != before.Files.Live.Groups+c.groups ||
+			c.groups == 0 && live != before.Files.Live {
 			t.Errorf("%s: alarms %v, live %+v from %+v", name, alarms, live, before.Files.Live)
 		}
 	}
@@ -259,7 +264,8 @@ func TestOnlyTheMetaFolderIsNoEmptyTable(t *testing.T) {
 		whole, _ := collect(t, open(t, dir))
 		must(t, os.Rename(filepath.Join(dir, hudi.MetaFolder), filepath.Join(bare, hudi.MetaFolder)))
 		table, alarms := collect(t, open(t, bare))
-		if len(alarms) > 0 || len(table.Collection.Problems) != 1 || indexed != (table.Files != nil) || indexed && table.Files.Live != whole.Files.Live {
+		if len(alarms) > 0 || len(table.Collection.Problems) != 1 || indexed != (table.Files != nil) ||
+			indexed && table.Files.Live != whole.Files.Live {
 			t.Errorf("%s: alarms %v, problems %v, files %+v", name, alarms, table.Collection.Problems, table.Files)
 		}
 	}
@@ -286,7 +292,7 @@ func TestIndexBlockThatIsBeingAppendedIsReadAgain(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(newest, append(slices.Clone(whole), whole[:20]...), 0o644))
 	var reads atomic.Int32
-	table, _ := collect(t, meddler{Store: open(t, dir), before: func(op, path string) error {
+	table, _ := collect(t, hookedStore{Store: open(t, dir), before: func(op, path string) error {
 		if op == "open" && filepath.Base(path) == filepath.Base(newest) && reads.Add(1) == 2 {
 			return os.WriteFile(newest, whole, 0o644)
 		}
@@ -321,7 +327,7 @@ func TestAnotherFormatsFilesComeFromTheIndex(t *testing.T) {
 
 func TestDataFilesAreOpenedOnlyToSampleKeys(t *testing.T) {
 	var opened atomic.Int32
-	store := meddler{Store: open(t, fixture.Table(t, "mor_v9")), before: func(op, path string) error {
+	store := hookedStore{Store: open(t, fixture.Table(t, "mor_v9")), before: func(op, path string) error {
 		if (op == "open" || op == "read" || op == "list") && !strings.HasPrefix(path, hudi.MetaFolder) {
 			opened.Add(1)
 		}

@@ -111,8 +111,8 @@ func (r *timelineReader) finishCommit(c *commitSum, commit *hudi.Commit) {
 		w.ReplacedGroups += int64(len(ids))
 	}
 	readExtras(&w, commit.ExtraMetadata)
-	r.keepHarmless(&w, commit.ExtraMetadata["schema"])
-	r.ledger.addExtras(a, commit.ExtraMetadata)
+	r.maskForCache(&w, commit.ExtraMetadata["schema"])
+	r.recorded.addExtras(a, commit.ExtraMetadata)
 	if c.files != nil {
 		c.files.Replaced = commit.ReplacedIDs
 	}
@@ -122,15 +122,15 @@ func (r *timelineReader) finishCommit(c *commitSum, commit *hudi.Commit) {
 	}
 }
 
-// keepHarmless takes what can be a secret or a cell's value out of a commit's sums, since a cache will hold them.
-func (r *timelineReader) keepHarmless(w *facts.Write, schema string) {
-	if r.Harmless == nil {
-		w.Schema = r.ledger.schema(schema, func(text string) string { return text })
+// maskForCache takes what can be a secret or a cell's value out of a commit's sums, since a cache will hold them.
+func (r *timelineReader) maskForCache(w *facts.Write, schema string) {
+	if r.CacheMasker == nil {
+		w.Schema = r.recorded.schema(schema, func(text string) string { return text })
 		return
 	}
-	w.Schema, w.CheckpointReset = r.ledger.schema(schema, r.Harmless.Schema), r.Harmless.Checkpoint(w.CheckpointReset)
+	w.Schema, w.CheckpointReset = r.recorded.schema(schema, r.CacheMasker.Schema), r.CacheMasker.Checkpoint(w.CheckpointReset)
 	if w.Checkpoint != nil {
-		w.Checkpoint = new(r.Harmless.Checkpoint(*w.Checkpoint))
+		w.Checkpoint = new(r.CacheMasker.Checkpoint(*w.Checkpoint))
 	}
 }
 

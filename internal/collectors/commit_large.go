@@ -28,7 +28,7 @@ func (r *timelineReader) streamCommit(ctx context.Context, a *facts.Action, c *c
 		return true
 	}
 	defer body.Close()
-	source := &failureNoter{Reader: body}
+	source := &errorRecorder{Reader: body}
 	text := bufio.NewReaderSize(source, 256<<10)
 	if head, _ := text.Peek(4); avro.IsContainer(head) || size < file.Size {
 		return false
@@ -48,13 +48,13 @@ func (r *timelineReader) streamCommit(ctx context.Context, a *facts.Action, c *c
 	return true
 }
 
-// failureNoter tells a read that failed from content that is damaged.
-type failureNoter struct {
+// errorRecorder tells a read that failed from content that is damaged.
+type errorRecorder struct {
 	io.Reader
 	failure error
 }
 
-func (f *failureNoter) Read(p []byte) (int, error) {
+func (f *errorRecorder) Read(p []byte) (int, error) {
 	n, err := f.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		f.failure = err

@@ -46,7 +46,8 @@ func (ar *archiveReader) completionTimes(ctx context.Context, d *digest.Archive,
 func (ar *archiveReader) readTimes(ctx context.Context, file storage.File, knownDamaged bool) map[string]string {
 	path, times := storage.Join(ar.folder, file.Name), map[string]string{}
 	damage, err := ar.readHistory(ctx, path, file.Size, hudi.HistoryTimes, func(row *hudi.HistoryRow) { times[row.Time] = row.Completion })
-	if err = cmp.Or(err, damage); err == nil {
+	err = cmp.Or(err, damage)
+	if err == nil {
 		return times
 	}
 	if !knownDamaged {

@@ -33,7 +33,7 @@ func (c *Copy) IsCopy(t *facts.Table) bool {
 	return c.Zipped || c.Listing != nil || t.Collection.OnlyMeta()
 }
 
-// Collect is the package's Collect, which it adds nothing to for a table that is no copy. It may replace req.Store.
+// Collect calls the package's Collect, and adjusts the facts if the table is a copy. It may replace req.Store.
 func (c *Copy) Collect(ctx context.Context, req *Request) (*facts.Table, error) {
 	if c.Listing != nil || c.LocalTimes {
 		if err := c.merge(ctx, req); err != nil {
@@ -44,8 +44,8 @@ func (c *Copy) Collect(ctx context.Context, req *Request) (*facts.Table, error) 
 	if err != nil || !c.IsCopy(t) {
 		return t, err
 	}
-	c.excuseDrift(t)
-	c.admitCut(t)
+	c.dropDriftFaults(t)
+	c.reportCutListing(t)
 	if c.Listing == nil && t.Collection.Failed(facts.SourceListing) || c.Listing != nil && c.Listing.RootGuessed || c.mayBeCut() {
 		t.Collection.MetadataUncopied = t.Metadata == nil || slices.ContainsFunc(t.Config.MetadataPartitions(), func(name string) bool {
 			_, stored := t.Metadata.Partitions[name]
@@ -57,8 +57,8 @@ func (c *Copy) Collect(ctx context.Context, req *Request) (*facts.Table, error) 
 	return t, nil
 }
 
-// excuseDrift drops the disagreements between commits and files that the time between copy and listing can explain.
-func (c *Copy) excuseDrift(t *facts.Table) {
+// dropDriftFaults drops the disagreements between commits and files that the time between copy and listing can explain.
+func (c *Copy) dropDriftFaults(t *facts.Table) {
 	files := t.Files
 	if files == nil || c.Listing == nil {
 		return
@@ -70,7 +70,8 @@ func (c *Copy) excuseDrift(t *facts.Table) {
 		clear(files.Orphans)
 		t.Collection.Problems = append(t.Collection.Problems, facts.Problem{
 			Source: facts.SourceListing,
-			Reason: "the table was written to between the copy of .hoodie and the listing, so files could not be compared with commits; make both again, the listing right after the copy",
+			Reason: "the table was written to between the copy of .hoodie and the listing, so files could not be compared with commits; " +
+				"make both again, the listing right after the copy",
 		})
 	}
 }
@@ -119,8 +120,8 @@ func newestFileTime(t *facts.Table) (newest time.Time) {
 	return newest
 }
 
-// westmost is how far a wall clock can be behind UTC.
-const westmost = 12 * time.Hour
+// maxBehindUTC is how far a wall clock can be behind UTC.
+const maxBehindUTC = 12 * time.Hour
 
 // findZone returns how far the store's times are ahead of UTC, as the time in hoodie.properties shows.
 func (c *Copy) findZone(ctx context.Context, store storage.Store) time.Duration {
@@ -135,7 +136,7 @@ func (c *Copy) findZone(ctx context.Context, store storage.Store) time.Duration 
 			return zone
 		}
 	}
-	c.slack += westmost
+	c.slack += maxBehindUTC
 	c.notes = append(c.notes, "The file times are in an unknown zone. They are shown as UTC, and ages may be up to 12 hours more than stated.")
 	return 0
 }

@@ -14,8 +14,8 @@ import (
 
 var errArchiveGap = safe.NewError("an archive file is empty or gone, so the commits before it may have been undone by ones that are lost")
 
-// cover works out how far back every commit is known.
-func (ar *archiveReader) cover(d *digest.Archive, files []storage.File) {
+// setCoverage works out how far back every commit is known.
+func (ar *archiveReader) setCoverage(d *digest.Archive, files []storage.File) {
 	h := &ar.table.Timeline.History
 	d.Describe(h)
 	ar.reportDeferred()
@@ -89,7 +89,7 @@ func (ar *archiveReader) followBack(d *digest.Archive, files []storage.File, h *
 		case file.Size == 0:
 			missing++
 		case source.Commits == 0:
-		case missing > 0 && !bridged(source, newer, missing, usualInstants(d, files)):
+		case missing > 0 && !gapLosesNothing(source, newer, missing, usualInstants(d, files)):
 			if !ar.onlyTimeline {
 				ar.problems.add(facts.SourceArchive, ar.folder, errArchiveGap)
 			}
@@ -104,10 +104,10 @@ func (ar *archiveReader) followBack(d *digest.Archive, files []storage.File, h *
 	return true
 }
 
-// bridged reports whether no commit is lost with the files that are missing between two others. Hudi leaves such a gap
-// when it merges small files, and an empty file when an archival fails. Then either the commits go on in their rhythm, or
+// gapLosesNothing reports whether no commit is lost with the files that are missing between two others. Hudi leaves such a gap
+// when it merges small files, and an empty file when an archival fails. Then either the commits continue at their usual interval, or
 // a neighbour holds about as much as the missing files would.
-func bridged(older, newer *digest.Source, missing, usual int) bool {
+func gapLosesNothing(older, newer *digest.Source, missing, usual int) bool {
 	const fewestMerged = 5 // below it, files differ too much in size to tell
 	if missing >= fewestMerged && usual > 0 && 2*max(older.Instants, newer.Instants) >= missing*usual {
 		return true
@@ -153,6 +153,6 @@ func (r *timelineReader) findLostStart() {
 	}
 	// A log can be named after a write that then failed, or after a compaction that is still pending.
 	explains := func(a *facts.Action) bool { return a.Time == previous || slices.Contains(a.Undoes, previous) }
-	_, undone := r.ledger.undone[previous]
+	_, undone := r.recorded.undone[previous]
 	h.StartLost = h.StartLost || h.Covered && previous != "" && previous < first && !undone && !slices.ContainsFunc(timeline.Active, explains)
 }

@@ -81,7 +81,7 @@ func TestLostTimelineIsNoEmptyTable(t *testing.T) {
 
 func TestFirstWriteDuringTheListingIsNoLostTimeline(t *testing.T) {
 	var listings atomic.Int32
-	table, alarms := collect(t, meddler{Store: open(t, fixture.Table(t, "overwritten_v6")), listed: func(folder *storage.Folder) {
+	table, alarms := collect(t, hookedStore{Store: open(t, fixture.Table(t, "overwritten_v6")), listed: func(folder *storage.Folder) {
 		if folder.Path == hudi.MetaFolder && listings.Add(1) == 1 {
 			folder.Files = slices.DeleteFunc(folder.Files, func(f storage.File) bool { return f.Name[0] == '2' })
 		}
@@ -110,7 +110,9 @@ func TestLostHistoryFileLeavesLogsInTheirSlices(t *testing.T) {
 
 // The remedy for orphans would move these committed files out of the table.
 func TestFilesBehindASavepointAreNoOrphansWhenTheArchiveIsDamaged(t *testing.T) {
-	for name, archive := range map[string]string{"beyond_savepoint_v6": ".hoodie/archived/.commits*", "beyond_savepoint_v9": ".hoodie/timeline/history/*.parquet"} {
+	for name, archive := range map[string]string{
+		"beyond_savepoint_v6": ".hoodie/archived/.commits*", "beyond_savepoint_v9": ".hoodie/timeline/history/*.parquet",
+	} {
 		dir := fixture.Table(t, name)
 		for _, path := range matching(t, dir, archive) {
 			must(t, os.Truncate(path, 100))
@@ -130,7 +132,9 @@ func writeRollback(t *testing.T, path, target, action string) {
 		{"name":"instantsRollback","type":{"type":"array","items":{"type":"record","name":"HoodieInstantInfo","fields":[
 			{"name":"commitTime","type":"string"},{"name":"action","type":"string"}]}}}]}`))
 	must(t, err)
-	must(t, w.Encode(map[string]any{"commitsRollback": []string{target}, "instantsRollback": []any{map[string]any{"commitTime": target, "action": action}}}))
+	must(t, w.Encode(map[string]any{
+		"commitsRollback": []string{target}, "instantsRollback": []any{map[string]any{"commitTime": target, "action": action}},
+	}))
 	must(t, w.Close())
 	must(t, os.WriteFile(path, file.Bytes(), 0o644))
 }
@@ -237,7 +241,8 @@ func TestTimelineFileOverTheLimitIsNotRead(t *testing.T) {
 	dir := fixture.Table(t, "cow_v6")
 	must(t, os.Truncate(slices.Max(matching(t, dir, ".hoodie/*.commit")), hudi.MaxTimelineFile+1)) // a sparse file
 	table, alarms := collect(t, open(t, dir))
-	if problems := table.Collection.Problems; len(alarms) > 0 || table.Files == nil || len(problems) != 1 || !strings.Contains(string(problems[0].Reason), "over the limit of") {
+	if problems := table.Collection.Problems; len(alarms) > 0 || table.Files == nil || len(problems) != 1 ||
+		!strings.Contains(string(problems[0].Reason), "over the limit of") {
 		t.Errorf("alarms %v, problems %v", alarms, problems)
 	}
 }

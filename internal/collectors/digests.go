@@ -23,16 +23,16 @@ type digests struct {
 	madeFor   string          // the identity of both
 }
 
-// fitDigests starts afresh if the table is no longer of the kind that the digests were made of.
-func (p *pass) fitDigests() {
+// dropStaleDigests starts afresh if the table is no longer of the kind that the digests were made of.
+func (p *pass) dropStaleDigests() {
 	identity := fmt.Sprint(version.Number, " ", p.table.Config.Type(), " ", p.table.Config.Layout())
 	if p.madeFor != identity {
 		p.digests = digests{postponed: map[string]bool{}, madeFor: identity}
 	}
 }
 
-// heavy reports whether reading so much costs clearly more than reading a digest from the table's own store.
-func heavy(u facts.Usage) bool { return u.Files > 16 || u.Bytes > 16<<20 }
+// costlyToRead reports whether reading so much costs clearly more than reading a digest from the table's own store.
+func costlyToRead(u facts.Usage) bool { return u.Files > 16 || u.Bytes > 16<<20 }
 
 // load returns the cached digest that leaves the least to read. fit returns a digest as it will be used, and what it lacks.
 func load[D any](
@@ -53,7 +53,7 @@ func load[D any](
 	}
 	if p.Cache != nil && lacking.Files > 0 {
 		p.Cache.FromUser(kind, func(r io.Reader) bool { return take(meteredDigest{ctx, r}) })
-		if heavy(lacking) {
+		if costlyToRead(lacking) {
 			p.Cache.FromFolder(ctx, kind, take)
 		}
 	}
@@ -76,8 +76,8 @@ func (m meteredDigest) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// loadActive returns the digest of the completed actions, of which only the given ones are not read in any case.
-func (r *timelineReader) loadActive(ctx context.Context, spared []*facts.Action) *digest.Active {
+// loadActive returns the digest of the completed actions, of which only the cacheable ones can go unread.
+func (r *timelineReader) loadActive(ctx context.Context, cacheable []*facts.Action) *digest.Active {
 	timeline := r.table.Timeline.Active
 	if r.active != nil {
 		return r.active.Fit(timeline)
@@ -85,7 +85,7 @@ func (r *timelineReader) loadActive(ctx context.Context, spared []*facts.Action)
 	return load(ctx, r.pass, cache.Active, digest.NewActive(), digest.DecodeActive, func(d *digest.Active) (*digest.Active, facts.Usage) {
 		var lacking facts.Usage
 		d = d.Fit(timeline)
-		for _, a := range spared {
+		for _, a := range cacheable {
 			if !d.Has(a) {
 				lacking.Count(a.Files[hudi.Completed].Size)
 			}
@@ -94,16 +94,16 @@ func (r *timelineReader) loadActive(ctx context.Context, spared []*facts.Action)
 	})
 }
 
-func (r *timelineReader) keepActive(d *digest.Active, spared []*facts.Action) {
+func (r *timelineReader) keepActive(d *digest.Active, cacheable []*facts.Action) {
 	var usage facts.Usage
-	for _, a := range spared {
+	for _, a := range cacheable {
 		usage.Count(a.Files[hudi.Completed].Size)
 	}
 	r.active = d
 	if r.Cache != nil && usage.Files > 0 {
 		identity := r.madeFor
 		r.Cache.Keep(cache.Active, cache.Update{
-			Encode: func(w io.Writer) error { return d.Encode(w, identity) }, Changed: d.Changed, Heavy: heavy(usage),
+			Encode: func(w io.Writer) error { return d.Encode(w, identity) }, Changed: d.Changed, Heavy: costlyToRead(usage),
 		})
 	}
 }
@@ -140,7 +140,8 @@ func (ar *archiveReader) keepArchive(d *digest.Archive, files []storage.File) {
 	if ar.Cache != nil && usage.Files > 0 {
 		identity := ar.madeFor
 		ar.Cache.Keep(cache.Archive, cache.Update{
-			Encode: func(w io.Writer) error { return d.Encode(w, identity) }, Changed: d.Changed, Heavy: heavy(usage) || ar.deferred.Files > 0,
+			Encode: func(w io.Writer) error { return d.Encode(w, identity) }, Changed: d.Changed,
+			Heavy: costlyToRead(usage) || ar.deferred.Files > 0,
 		})
 	}
 }

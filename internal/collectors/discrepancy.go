@@ -13,21 +13,21 @@ const minParquetBytes = 12
 func (p *partitionJoin) missing(name, by string, kind facts.FaultKind) {
 	delete(p.indexed[p.summary.Name], name) // the index is right to have it
 	fault := facts.FileFault{Path: p.path(name), Instant: strings.Clone(by), Kind: kind, Live: true}
-	if p.Excuses == nil || !p.Excuses(fault) {
+	if p.ListingExplains == nil || !p.ListingExplains(fault) {
 		p.record(func(all *facts.Files) { all.Missing.Add(fault, facts.CompareFaults) })
 	}
 }
 
 func (p *partitionJoin) invalid(f *hudi.DataFile, fault facts.FileFault) {
-	p.standsOut = true
+	p.neededInBundle = true
 	fault.Path, fault.Instant, fault.Size = p.path(f.Name), strings.Clone(f.Instant), f.Size
-	if p.Excuses == nil || !p.Excuses(fault) {
+	if p.ListingExplains == nil || !p.ListingExplains(fault) {
 		p.record(func(all *facts.Files) { all.Invalid.Add(fault, facts.CompareFaults) })
 	}
 }
 
 // compareWithCommits finds the group's files that are not what its commits and plans say. The metadata table's index is
-// made from those same commits, so it is no evidence.
+// made from those same commits, so it is not evidence.
 func (p *partitionJoin) compareWithCommits(g *hudi.FileGroup, entry *groupEntry) {
 	if p.source == facts.ListedMetadata {
 		return
@@ -51,7 +51,9 @@ func (p *partitionJoin) compareWithCommits(g *hudi.FileGroup, entry *groupEntry)
 		p.invalid(f, fault)
 	}
 	for _, twin := range g.Twins {
-		p.invalid(twin, facts.FileFault{Kind: facts.FaultTwin, Twin: p.path(g.Base.Name), TwinCommitted: entry.namedBy(g.Base.Name) != "", Live: true})
+		p.invalid(twin, facts.FileFault{
+			Kind: facts.FaultTwin, Twin: p.path(g.Base.Name), TwinCommitted: entry.namedBy(g.Base.Name) != "", Live: true,
+		})
 	}
 	p.findAbsent(g, entry)
 }

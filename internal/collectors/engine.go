@@ -17,12 +17,12 @@ type EngineSources struct {
 	// Application returns what a reader of package spark or flink returns. It may be nil, and so may Logs.
 	Application func(context.Context) (*facts.Engine, error)
 	Logs        func(context.Context) (logs.Logs, error)
-	// Witness returns what the plugin saw. It may be nil.
-	Witness func(context.Context) facts.Witness
+	// Plugin returns what the plugin saw. It may be nil.
+	Plugin func(context.Context) facts.PluginRecord
 	// Table is the table's location, by which the application's work on it is known.
 	Table string
 
-	// Joined is an engine that was joined to this table before, as a bundle's was. It stands for the others.
+	// Joined is an engine that was joined to this table before, as a bundle's was. It replaces the others.
 	Joined *facts.Engine
 }
 
@@ -31,7 +31,7 @@ type engineReading struct {
 	EngineSources
 	done     chan struct{}
 	engine   *facts.Engine // nil if nothing could be read
-	witness  facts.Witness
+	plugin   facts.PluginRecord
 	problems []facts.Problem
 	missed   map[string]bool // the names of the data files that its failures could not find
 }
@@ -75,8 +75,8 @@ func (r *engineReading) read(ctx context.Context) {
 	if r.Logs != nil {
 		reading.Go(func() { logs, logsErr = r.Logs(ctx) })
 	}
-	if r.Witness != nil {
-		reading.Go(func() { r.witness = r.Witness(ctx) })
+	if r.Plugin != nil {
+		reading.Go(func() { r.plugin = r.Plugin(ctx) })
 	}
 	if r.Application != nil {
 		if engine, err := r.Application(ctx); errors.Is(err, context.DeadlineExceeded) {

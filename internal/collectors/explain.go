@@ -15,7 +15,7 @@ import (
 	"hudidoctor/internal/storage/drivers"
 )
 
-// These bound the search for a table near a place that is none.
+// These bound the search for a table near a location that is not one.
 const (
 	maxAncestors = 8
 	maxChildren  = 32
@@ -76,10 +76,11 @@ func holds(ctx context.Context, opener *drivers.Opener, at storage.Location, fil
 
 func enclosingTable(ctx context.Context, opener *drivers.Opener, at storage.Location) (storage.Location, bool) {
 	for range maxAncestors {
-		var ok bool
-		if at, ok = at.Parent(); !ok {
+		parent, ok := at.Parent()
+		if !ok {
 			break
 		}
+		at = parent
 		if holds(ctx, opener, at, propertiesPath) {
 			return at, true
 		}

@@ -47,7 +47,7 @@ var faults = map[string]func(ctx context.Context, store storage.Store, op, path 
 }
 
 func failing(store storage.Store, op, path string, cause func() error) storage.Store {
-	return meddler{Store: store, before: func(calledOp, calledPath string) error {
+	return hookedStore{Store: store, before: func(calledOp, calledPath string) error {
 		if calledOp != op || calledPath != path {
 			return nil
 		}
@@ -96,7 +96,7 @@ func TestEachFaultEndsInAnErrorOrAProblem(t *testing.T) {
 func injectFaults(t *testing.T, store storage.Store, asOf time.Time) {
 	var mu sync.Mutex
 	calls := map[string]bool{}
-	whole, trueAlarms, err := tryCollect(t.Context(), t, meddler{Store: store, before: func(op, path string) error {
+	whole, trueAlarms, err := tryCollect(t.Context(), t, hookedStore{Store: store, before: func(op, path string) error {
 		mu.Lock()
 		defer mu.Unlock()
 		calls[op+" "+path] = true
@@ -117,7 +117,7 @@ func injectFaults(t *testing.T, store storage.Store, asOf time.Time) {
 					return
 				}
 				if table, alarms, err := tryCollect(ctx, t, faulty, asOf, everything...); err == nil {
-					lie = untruth(table, whole, alarms, trueAlarms)
+					lie = describeMisleading(table, whole, alarms, trueAlarms)
 				}
 			})
 			if lie != "" {
@@ -127,8 +127,8 @@ func injectFaults(t *testing.T, store storage.Store, asOf time.Time) {
 	}
 }
 
-// untruth says how facts that were collected under a fault would mislead, or "" if they would not.
-func untruth(got, whole *facts.Table, alarms, trueAlarms []string) string {
+// describeMisleading says how facts that were collected under a fault would mislead, or "" if they would not.
+func describeMisleading(got, whole *facts.Table, alarms, trueAlarms []string) string {
 	for _, id := range alarms {
 		if !slices.Contains(trueAlarms, id) {
 			return "a false " + id

@@ -42,7 +42,7 @@ type joinRules struct {
 	passedOver string // a log from before this instant has been left alone by Limits.PassedOver compactions
 
 	// Archival can pass a savepoint. The commits behind one and before unread are in a part of the archive that was not
-	// read or is gone. Those from lastArchived to unsaved would be in its newest files, of whose loss there is no sign.
+	// read or is gone. Those from lastArchived to unsaved would be in its newest files, whose loss leaves no sign.
 	unread, lastArchived, unsaved string
 }
 
@@ -59,11 +59,11 @@ func newJoiner(p *pass) *joiner {
 	}
 }
 
-// begin lets the folders in, once the timeline has been read.
+// begin starts to accept folders, once the timeline has been read.
 func (j *joiner) begin() {
 	j.rules = j.newRules()
 	j.samples = j.wantedSamples()
-	j.files.Partitions = slices.Grow(j.files.Partitions, len(j.ledger.partitions))
+	j.files.Partitions = slices.Grow(j.files.Partitions, len(j.recorded.partitions))
 	close(j.ready)
 }
 
@@ -111,7 +111,7 @@ func (j *joiner) findUndone(pending map[string]bool) map[string]bool {
 			undone[target] = true
 		}
 	}
-	for target, mayRunAgain := range j.ledger.undone {
+	for target, mayRunAgain := range j.recorded.undone {
 		add(target, mayRunAgain)
 	}
 	for _, a := range j.table.Timeline.Active {
@@ -129,7 +129,7 @@ func (p *pass) committed(instant string) bool {
 	if p.view.Completed(instant) {
 		return true
 	}
-	_, archived := p.ledger.archived(instant)
+	_, archived := p.recorded.archived(instant)
 	return archived
 }
 
@@ -158,7 +158,7 @@ func (b *fileBuffer) parse(files []storage.File, other *facts.Usage) []*hudi.Dat
 func (j *joiner) add(folder storage.Folder, partition bool) {
 	buffer := j.buffers.Get().(*fileBuffer)
 	defer j.buffers.Put(buffer)
-	p := partitionJoin{joiner: j, groups: j.ledger.groupsOf(folder.Path, j.view), buffer: buffer, listed: map[string]bool{}}
+	p := partitionJoin{joiner: j, groups: j.recorded.groupsOf(folder.Path, j.view), buffer: buffer, listed: map[string]bool{}}
 	p.summary.Name = strings.Clone(folder.Path)
 	files := buffer.parse(folder.Files, &p.storage.Other)
 	if partition {
@@ -220,7 +220,7 @@ func (j *joiner) finish(walked bool) *facts.Files {
 	})
 	j.files.Partial = !walked || len(j.unread) > 0 || replacedUnknown
 	if walked && len(j.unread) == 0 {
-		for name, entry := range j.ledger.partitions {
+		for name, entry := range j.recorded.partitions {
 			if !entry.joined {
 				j.add(storage.Folder{Path: name}, true)
 			}
@@ -237,5 +237,5 @@ func (j *joiner) finish(walked bool) *facts.Files {
 		j.files.Named = j.Bundled.LookedFor
 	}
 	slices.SortFunc(j.files.Partitions, func(a, b facts.Partition) int { return cmp.Compare(a.Name, b.Name) })
-	return new(j.files) // a copy, which does not keep the ledger in memory
+	return new(j.files) // a copy, which does not keep the joiner in memory
 }

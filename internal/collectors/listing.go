@@ -16,7 +16,8 @@ var maxFiles int64 = 50_000_000 // a test lowers it
 
 var (
 	errTooManyFiles = safe.Errorf("the table has more files than the limit of %d", maxFiles)
-	errExternal     = safe.NewError("a listing cannot tell which files of another format's writer are live, and the metadata table is of no use")
+	errExternal     = safe.NewError("a listing cannot tell which files of another format's writer are live, " +
+		"and the metadata table cannot be used")
 )
 
 func (p *pass) walkStorage(ctx context.Context, join *joiner) error {
@@ -53,7 +54,7 @@ func (p *pass) take(join *joiner, folder storage.Folder, partition bool) error {
 		p.Spool.Add(folder)
 	}
 	if !partition {
-		p.ledger.noteUnmarked(folder.Path)
+		p.recorded.noteUnmarked(folder.Path)
 	}
 	join.add(folder, partition)
 	return nil
@@ -66,7 +67,7 @@ func (p *pass) isPartition(folder storage.Folder) bool {
 	return marked && !p.nested[folder.Path] && !strings.Contains(folder.Path+"/", "/"+hudi.MetaFolder+"/")
 }
 
-// finishListing decides what the listing is worth, and whether another would do better.
+// finishListing decides whether the listing can be used, or another is needed.
 func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error {
 	if err != nil && p.source == facts.ListedMetadata && ctx.Err() == nil {
 		if p.switched {
@@ -75,7 +76,7 @@ func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error
 		}
 		return p.switchListing(facts.ListedStorage, "Storage was listed instead of the metadata table: "+safe.ErrorText(err)+".")
 	}
-	if p.source == facts.ListedStorage && p.ledger.external {
+	if p.source == facts.ListedStorage && p.recorded.external {
 		p.problems.add(facts.SourceListing, "", errExternal)
 		return nil
 	}
@@ -87,16 +88,17 @@ func (p *pass) finishListing(ctx context.Context, join *joiner, err error) error
 		p.nested = nested
 		return errAgain
 	}
-	p.ledger.addUnlisted(join.partitions)
+	p.recorded.addUnlisted(join.partitions)
 	files := join.finish(err == nil)
 	files.Source = cmp.Or(p.Listed, p.source)
 	if join.dataFiles == 0 && (files.Partial || files.Missing.Count > 0) {
 		return p.withoutFiles(files)
 	}
-	p.judgeHistory(files)
+	p.finishHistory(files)
 	p.table.Files = files
 	if join.inner {
-		p.note("Commits wrote to a partition that lies inside another. Like Hudi's listing of storage, the figures leave it out; --listing metadata counts it.")
+		p.note("Commits wrote to a partition that lies inside another. Like Hudi's listing of storage, the figures leave it out; " +
+			"--listing metadata counts it.")
 	}
 	if join.indexed != nil && !files.Partial {
 		p.table.Metadata.Validation = &join.validation
@@ -109,7 +111,7 @@ func (p *pass) withoutFiles(files *facts.Files) error {
 	if files.Partial {
 		return nil
 	}
-	p.lessons.problems = append(p.lessons.problems, facts.Problem{
+	p.sharedState.problems = append(p.sharedState.problems, facts.Problem{
 		Source: facts.SourceListing, Code: facts.ProblemNoDataFiles,
 		Reason: "there are no data files beside .hoodie; if this is a copy of that folder alone, add --listing-file",
 	})

@@ -15,7 +15,8 @@ import (
 	"hudidoctor/internal/storage/listing"
 )
 
-var errOtherTable = safe.NewError("the listing has none of the instants in the copy of .hoodie, so it is of another table or from long before")
+var errOtherTable = safe.NewError("the listing has none of the instants in the copy of .hoodie, so it is of another table or " +
+	"from long before")
 
 // merge replaces the request's store with one that has the listing's files, and times in UTC where that can be known.
 func (c *Copy) merge(ctx context.Context, req *Request) error {
@@ -23,10 +24,11 @@ func (c *Copy) merge(ctx context.Context, req *Request) error {
 	var drift listing.Drift
 	if l := c.Listing; l != nil {
 		var err error
-		if merged, drift, err = l.Store(ctx, content); err != nil {
+		merged, drift, err = l.Store(ctx, content)
+		if err != nil {
 			return err
 		}
-		req.Excuses = c.excuses
+		req.ListingExplains = c.cutExplains
 		req.Listed = facts.ListedFile
 		if l.Precision > 0 && !l.RootGuessed {
 			c.LocalTimes, c.slack, req.CoarseTimes = !l.ZoneKnown, l.Precision, l.Precision >= time.Minute
@@ -54,26 +56,26 @@ func (c *Copy) merge(ctx context.Context, req *Request) error {
 	return err
 }
 
-// excuses reports whether a listing that was cut short would explain a fault.
-func (c *Copy) excuses(fault facts.FileFault) bool {
-	var excused bool
+// cutExplains reports whether a listing that was cut short would explain a fault.
+func (c *Copy) cutExplains(fault facts.FileFault) bool {
+	var explained bool
 	switch fault.Kind {
 	case facts.FaultAbsent, facts.FaultAbsentInPlan, facts.FaultNoMarker:
-		excused = c.Listing.MayLack(fault.Path)
+		explained = c.Listing.MayLack(fault.Path)
 	case facts.FaultTooShort, facts.FaultOtherSize:
-		excused = c.Listing.SizeInDoubt(fault.Path)
+		explained = c.Listing.SizeInDoubt(fault.Path)
 	case facts.FaultTwin, facts.FaultUnreadable:
 	}
-	if excused {
+	if explained {
 		c.endsEarly.Store(true)
 	}
-	return excused
+	return explained
 }
 
 func (c *Copy) mayBeCut() bool { return c.Listing != nil && (c.Listing.CutShort || c.endsEarly.Load()) }
 
-// admitCut keeps a listing that may have been cut short from passing for the whole table.
-func (c *Copy) admitCut(t *facts.Table) {
+// reportCutListing marks the files as partial if the listing may have been cut short.
+func (c *Copy) reportCutListing(t *facts.Table) {
 	reason := safe.Text("the listing is cut short: make it again, and let it finish")
 	switch {
 	case !c.mayBeCut():
@@ -99,7 +101,9 @@ func isInstant(file string) bool {
 
 // addListed leaves out the instants that came after the listing, which does not have their files. It returns the folders
 // that hold the others.
-func (c *Copy) addListed(ctx context.Context, merged storage.Store, drift listing.Drift, add func(string, storage.File) error) (map[string]bool, error) {
+func (c *Copy) addListed(
+	ctx context.Context, merged storage.Store, drift listing.Drift, add func(string, storage.File) error,
+) (map[string]bool, error) {
 	timelines, later := map[string]bool{}, false
 	err := merged.Walk(ctx, "", nil, func(folder storage.Folder) error { // from one goroutine, in a listing's store
 		meta := storage.Skipped(folder.Path, []string{hudi.MetaFolder})

@@ -13,13 +13,13 @@ import (
 	"hudidoctor/internal/testutil/fixture"
 )
 
-// losing is a store that has lost one file.
-type losing struct {
+// storeWithoutFile is a store that has lost one file.
+type storeWithoutFile struct {
 	storage.Store
 	name string
 }
 
-func (l losing) Walk(ctx context.Context, dir string, skip []string, visit func(storage.Folder) error) error {
+func (l storeWithoutFile) Walk(ctx context.Context, dir string, skip []string, visit func(storage.Folder) error) error {
 	return l.Store.Walk(ctx, dir, skip, func(folder storage.Folder) error {
 		folder.Files = slices.DeleteFunc(folder.Files, func(f storage.File) bool { return f.Name == l.name })
 		return visit(folder)
@@ -28,7 +28,9 @@ func (l losing) Walk(ctx context.Context, dir string, skip []string, visit func(
 
 // TestLossOfAnyLiveFileIsFound takes each data file away in turn. If a query would then read less, a finding must say so.
 func TestLossOfAnyLiveFileIsFound(t *testing.T) {
-	usual := []string{"cow_v6", "cow_v9", "mor_v6", "mor_v9", "log_compacted_v6", "log_compacted_v9", "log_only_v9", "compaction_planned_v9", "upgraded_v9"}
+	usual := []string{
+		"cow_v6", "cow_v9", "mor_v6", "mor_v9", "log_compacted_v6", "log_compacted_v9", "log_only_v9", "compaction_planned_v9", "upgraded_v9",
+	}
 	for _, c := range fixture.Cases[struct{}](t, "expected.json") {
 		if !*everyTable && !slices.Contains(usual, strings.TrimPrefix(c.Name, "testdata/")) {
 			continue
@@ -44,7 +46,7 @@ func TestLossOfAnyLiveFileIsFound(t *testing.T) {
 			if _, data := hudi.ParseDataFile(entry.Name()); !data {
 				return nil
 			}
-			table, alarms := collect(t, losing{store, entry.Name()})
+			table, alarms := collect(t, storeWithoutFile{store, entry.Name()})
 			if table.Files == nil || table.Files.Live == whole.Files.Live {
 				return nil
 			}

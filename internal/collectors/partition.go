@@ -32,8 +32,8 @@ type partitionJoin struct {
 	unsure, maybeOrphans, ofUnknownCommits int64
 	afterArchive                           int64
 
-	bundled   digest.BundledPartition
-	standsOut bool // what the timeline says of the group at hand makes a difference
+	bundled        digest.BundledPartition
+	neededInBundle bool // the current group needs its timeline entry in a bundle's digest
 
 	bucket     int // of the last live group that had one; groups come sorted by id
 	bucketFile *hudi.DataFile
@@ -44,7 +44,7 @@ func (p *partitionJoin) run(files []*hudi.DataFile) {
 	indexed := p.indexed[p.summary.Name]
 	for g := range p.view.Groups(files, p.groups) {
 		entry := p.groups.group(g.ID)
-		p.standsOut = entry.replacer != "" || len(g.Twins) > 0
+		p.neededInBundle = entry.replacer != "" || len(g.Twins) > 0
 		for _, f := range g.Files {
 			p.storage.Classes[f.Class].Count(f.Size)
 			p.noteInstant(f, g, &entry)
@@ -58,25 +58,25 @@ func (p *partitionJoin) run(files []*hudi.DataFile) {
 		if p.indexed != nil {
 			p.compareWithIndex(g, &entry, indexed)
 		}
-		p.leave(g.ID, &entry)
+		p.finishGroup(g.ID, &entry)
 	}
 	p.offerCandidates()
 	p.findAbsentGroups()
-	p.judgeAbsent(files)
+	p.classifyAbsent(files)
 	p.findOnlyIndexed(indexed)
 }
 
-// leave ends the work on a group.
-func (p *partitionJoin) leave(id string, entry *groupEntry) {
+// finishGroup ends the work on a group.
+func (p *partitionJoin) finishGroup(id string, entry *groupEntry) {
 	if entry.Base.Name != "" || len(entry.Logs)+len(entry.plans) > 0 {
 		p.listed[id] = true
 	}
-	if p.standsOut && p.bundling != nil {
+	if p.neededInBundle && p.bundling != nil {
 		entry.keepIn(&p.bundled, id)
 	}
 }
 
-// runUnmarked counts a folder that is no partition. If commits wrote to it, it has lost its marker.
+// runUnmarked counts a folder that is not a partition. If commits wrote to it, it has lost its marker.
 func (p *partitionJoin) runUnmarked(files []*hudi.DataFile) {
 	commit := ""
 	for _, f := range files {
@@ -84,8 +84,8 @@ func (p *partitionJoin) runUnmarked(files []*hudi.DataFile) {
 		switch entry := p.groups.group(f.FileID); {
 		case commit != "" || entry.replacer != "":
 		case entry.namedBy(f.Name) != "":
-			commit, p.standsOut = entry.namedBy(f.Name), true
-			p.leave(f.FileID, &entry)
+			commit, p.neededInBundle = entry.namedBy(f.Name), true
+			p.finishGroup(f.FileID, &entry)
 		case p.groups.indexed[f.Name]:
 			commit, p.bundled.Indexed = strings.Clone(f.Instant), []string{strings.Clone(f.Name)}
 		}
@@ -97,7 +97,7 @@ func (p *partitionJoin) runUnmarked(files []*hudi.DataFile) {
 		p.missing(hudi.PartitionMarker, commit, facts.FaultNoMarker)
 	default:
 		p.findAbsentGroups()
-		p.judgeAbsent(files)
+		p.classifyAbsent(files)
 		return
 	}
 	for _, f := range files {
@@ -246,11 +246,11 @@ func (p *partitionJoin) addLive(g *hudi.FileGroup, entry *groupEntry) {
 		s.Small.Count(size)
 	}
 	if len(g.Logs) > 0 && p.heavy(g, entry, slice.BaseBytes) {
-		p.standsOut = true
+		p.neededInBundle = true
 		p.record(func(all *facts.Files) { all.Heavy.Add(cloneSlice(slice), byMostLogs) })
 	}
 	if slice.BaseBytes > p.limits.LargeBase && entry.Base.Rewrite && entry.Base.By >= p.rules.recent {
-		slice.WriteMillis, p.standsOut = entry.Base.Millis, true
+		slice.WriteMillis, p.neededInBundle = entry.Base.Millis, true
 		p.record(func(all *facts.Files) { all.Oversized.Add(cloneSlice(slice), byLargestBase) })
 	}
 	p.addBucket(g)

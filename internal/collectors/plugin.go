@@ -12,8 +12,8 @@ import (
 	"hudidoctor/internal/hudi"
 )
 
-// sameFailure is how far apart the plugin and the engine may put the end of one write.
-const sameFailure = 2 * time.Second
+// maxFailureSkew is how far apart the plugin and the engine may put the end of one write.
+const maxFailureSkew = 2 * time.Second
 
 // joinFailure adds a failure that is known to be this table's. If the engine has it too, this one takes its place,
 // since Spark's store keeps less of the chain.
@@ -26,7 +26,7 @@ func (p *pass) joinFailure(f facts.Failure) {
 	f.Origin, f.Owner, f.EndedWrite = facts.OriginPlugin, facts.OwnerThisTable, true
 	f = attribution.Outcome(f, attribution.Windows(t, &e))
 
-	twin, nearest := -1, sameFailure
+	twin, nearest := -1, maxFailureSkew
 	for i, other := range e.Failures {
 		if apart := other.Last.Sub(f.Last).Abs(); other.EndedWrite && apart <= nearest {
 			twin, nearest = i, apart
@@ -57,7 +57,7 @@ func WithoutTable(ctx context.Context, req *Request) *facts.Table {
 	kind, _ := req.Writer.Get("hoodie.datasource.write.table.type", "hoodie.table.type")
 	config := hudi.TableConfig{"hoodie.table.name": name, "hoodie.table.type": kind}
 	maps.DeleteFunc(config, func(_, value string) bool { return value == "" })
-	p := newPass(req, &lessons{engine: engine}, &snapshot{config: config})
+	p := newPass(req, &sharedState{engine: engine}, &snapshot{config: config})
 	if req.Spool != nil {
 		req.Spool.Restart()
 	}

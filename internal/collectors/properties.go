@@ -47,20 +47,20 @@ func savedAt(text []byte) (saved time.Time) {
 	return saved
 }
 
-// sameSaving is how far the file's time may be from that one, for clocks that differ.
-const sameSaving = 10 * time.Minute
+// maxSaveSkew is how far the file's time may be from that one, for clocks that differ.
+const maxSaveSkew = 10 * time.Minute
 
 func parseConfig(data []byte) (hudi.TableConfig, error) {
-	file, err := properties.Parse(data)
+	file, err := properties.ParseStored(data)
 	if err != nil {
 		return nil, errSyntax
 	}
 	return file.Map(), nil
 }
 
-// settleConfig judges hoodie.properties, and carries on from the backup or from inference where it is of no use.
+// resolveConfig judges hoodie.properties, and carries on from the backup or from inference where it is of no use.
 // text and err are from reading it.
-func (s *snapshot) settleConfig(
+func (s *snapshot) resolveConfig(
 	ctx context.Context, store storage.Store, text []byte, err error, meta storage.Folder, older, newer []hudi.Instant,
 ) error {
 	var file storage.File
@@ -69,7 +69,7 @@ func (s *snapshot) settleConfig(
 	if listed {
 		file = meta.Files[at]
 	}
-	if saved := savedAt(text); !saved.IsZero() && file.ModTime.Sub(saved).Abs() <= sameSaving {
+	if saved := savedAt(text); !saved.IsZero() && file.ModTime.Sub(saved).Abs() <= maxSaveSkew {
 		s.properties.Saved = file.ModTime
 	}
 	short := err == nil && int64(len(text)) < file.Size

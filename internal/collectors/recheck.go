@@ -18,7 +18,8 @@ const quickListing = time.Second
 
 var (
 	errKeptChanging = safe.NewError("the table changed during each of several listings, so its files could not be compared with its commits")
-	errTimelineLost = safe.NewError("there are data files, but the active timeline has no write: the instant files were deleted or not copied, and queries read nothing")
+	errTimelineLost = safe.NewError("there are data files, but the active timeline has no write: " +
+		"the instant files were deleted or not copied, and queries read nothing")
 )
 
 // recheck lists the timeline again, and keeps what changed during the listing from being taken for a fault.

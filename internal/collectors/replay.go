@@ -52,12 +52,12 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 	asked, own, again := *req.Settings, *req.Settings, *req
 	own.ValidateMetadata, own.DataInfo = false, asked.DataInfo && c.Listed != ""
 	again.Settings, again.Listed, again.CoarseTimes = &own, c.Listed, c.CoarseTimes
-	learned := &lessons{source: facts.ListedStorage, switched: true, replaying: true, propertiesSaved: c.PropertiesSaved}
+	shared := &sharedState{source: facts.ListedStorage, switched: true, replaying: true, propertiesSaved: c.PropertiesSaved}
 	if c.Listed == facts.ListedMetadata {
-		learned.source = facts.ListedMetadata
+		shared.source = facts.ListedMetadata
 	}
 	before := facts.Collection{Problems: c.Problems}
-	t, err := repeat(ctx, &again, learned, (*pass).readAll)
+	t, err := runPasses(ctx, &again, shared, (*pass).readAll)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func restore(t *facts.Table, c *facts.Carried) {
 	}
 }
 
-// replayIndex stands in for the files index, of which a bundle's listing is then a copy.
+// replayIndex replaces the files index, of which a bundle's listing is then a copy.
 func (p *pass) replayIndex(ctx context.Context, visit func(partition string, files []storage.File) error) error {
 	return p.Store.Walk(ctx, "", []string{hudi.MetaFolder}, func(f storage.Folder) error { return visit(f.Path, f.Files) })
 }

@@ -63,7 +63,7 @@ func (p *pass) readSamples(ctx context.Context, samples []*sample) {
 	}
 	for _, s := range samples {
 		in := sampling.Input{
-			Store: p.Store, Table: p.table, External: p.ledger.external, Selection: s.chooser.Selection(), Budget: s.sampler.Budget,
+			Store: p.Store, Table: p.table, External: p.recorded.external, Selection: s.chooser.Selection(), Budget: s.sampler.Budget,
 			Problem: func(path string, err error) { p.problems.add(s.sampler.Source, path, err) },
 		}
 		if err := s.sampler.Read(ctx, in, &p.table.Samples); err != nil {

@@ -27,7 +27,7 @@ const (
 type snapshot struct {
 	config     hudi.TableConfig
 	properties facts.Properties
-	unread     error          // why hoodie.properties could not be read, which is no sign of damage
+	unread     error          // why hoodie.properties could not be read, which is not a sign of damage
 	folder     storage.Folder // of the active timeline
 	instants   []hudi.Instant
 	unsettled  bool
@@ -35,12 +35,12 @@ type snapshot struct {
 
 func takeSnapshot(ctx context.Context, store storage.Store) (*snapshot, error) {
 	// Without a snapshot there is no report at all, so it gets a moment even when time has run out.
-	patient, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	lenient, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	stop := func() { cancel(context.Cause(ctx)) }
 	defer stop()
 	defer time.AfterFunc(snapshotGrace, func() { context.AfterFunc(ctx, stop) }).Stop()
 	for retry := 0; ; retry++ {
-		s, err := trySnapshot(patient, store)
+		s, err := trySnapshot(lenient, store)
 		if err != nil || !s.unsettled || retry == updateRetries || ctx.Err() != nil {
 			return s, err
 		}
@@ -73,7 +73,7 @@ func trySnapshot(ctx context.Context, store storage.Store) (*snapshot, error) {
 	older, newer := hudi.Timeline(meta.Files), hudi.Timeline(layout2.Files)
 
 	s := &snapshot{}
-	if err := s.settleConfig(ctx, store, text, configErr, meta, older, newer); err != nil {
+	if err := s.resolveConfig(ctx, store, text, configErr, meta, older, newer); err != nil {
 		return nil, err
 	}
 	var err error

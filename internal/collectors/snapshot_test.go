@@ -14,7 +14,7 @@ import (
 // A vanished instant has the table read again, and by then the store has died.
 func TestFirstSnapshotIsReportedWhenThereIsNoSecond(t *testing.T) {
 	var dead atomic.Bool
-	store := meddler{Store: open(t, fixture.Table(t, "mor_v6")), before: func(op, path string) error {
+	store := hookedStore{Store: open(t, fixture.Table(t, "mor_v6")), before: func(op, path string) error {
 		switch {
 		case dead.Load():
 			return &storage.Error{Op: op, Path: path, Reason: "stopped answering"}

@@ -37,7 +37,7 @@ func (p *pass) readTimeline(ctx context.Context) error {
 	r := &timelineReader{pass: p, memory: semaphore.NewWeighted(bytesInFlight)}
 	timeline := &p.table.Timeline
 	timeline.Files, timeline.Active = len(p.snapshot.folder.Files), newActions(p.snapshot.instants, p.table.Clock)
-	p.fitDigests()
+	p.dropStaleDigests()
 	var filled map[*facts.Action]bool
 	if p.Bundled != nil {
 		filled = r.takeBundled(p.Bundled)
@@ -55,20 +55,20 @@ func (p *pass) readTimeline(ctx context.Context) error {
 		return errAgain
 	}
 	for a := range timeline.All() {
-		p.ledger.external = p.ledger.external || a.Write != nil && a.Write.External
+		p.recorded.external = p.recorded.external || a.Write != nil && a.Write.External
 	}
 	if p.Bundled == nil {
 		r.findLostStart()
 	}
-	p.ledger.countSharedGroups()
+	p.recorded.countSharedGroups()
 	return nil
 }
 
 // readActive reads the actions that the digest lacks, and those of which the report needs more than a digest has.
 func (r *timelineReader) readActive(ctx context.Context) {
 	actions, shown := r.table.Timeline.Active, r.shownInFull()
-	spared := facts.Select(slices.Values(actions), func(a *facts.Action) bool { return !a.Pending() && !shown[a] })
-	d := r.loadActive(ctx, spared)
+	cacheable := facts.Select(slices.Values(actions), func(a *facts.Action) bool { return !a.Pending() && !shown[a] })
+	d := r.loadActive(ctx, cacheable)
 	var wanted []*facts.Action
 	var sawWrite bool
 	for _, a := range slices.Backward(actions) {
@@ -90,8 +90,8 @@ func (r *timelineReader) readActive(ctx context.Context) {
 			d.Add(a, c.files, c.written)
 		}
 	})
-	r.keepActive(d, spared)
-	r.ledger.take(d.Groups, d.Written())
+	r.keepActive(d, cacheable)
+	r.recorded.take(d.Groups, d.Written())
 	for _, a := range newestCommits(actions, recentCommits) {
 		if a.Write != nil {
 			a.Write.Touched = d.Touched(a)

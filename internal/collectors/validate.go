@@ -19,7 +19,7 @@ func (p *pass) liveInIndex(ctx context.Context) (indexedFiles, error) {
 	var buffer fileBuffer
 	return indexed, p.readIndex(ctx, func(partition string, files []storage.File) error {
 		live := map[string]int64{}
-		for g := range p.view.Groups(buffer.parse(files, nil), p.ledger.groupsOf(partition, p.view)) {
+		for g := range p.view.Groups(buffer.parse(files, nil), p.recorded.groupsOf(partition, p.view)) {
 			for _, f := range g.Files {
 				if f.Class.Live() {
 					live[strings.Clone(f.Name)] = f.Size

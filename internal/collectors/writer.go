@@ -14,7 +14,7 @@ import (
 func (p *pass) joinWriterSide() {
 	p.joinEngine()
 	p.joinWriter()
-	if f := p.engine.witness.Failure; f != nil {
+	if f := p.engine.plugin.Failure; f != nil {
 		p.joinFailure(*f)
 		if !p.AfterWrite {
 			p.note(safe.Sprintf("The last failed write is from the plugin's report on it. It failed %s.", p.ago(f.Last)))
@@ -27,9 +27,9 @@ func (p *pass) ago(t time.Time) safe.Text { return safe.Duration(max(p.AsOf.Sub(
 // joinWriter settles the writer's config and Hudi version. What the user gave beats the engine, and the engine beats
 // the plugin's saved report and the newest commit, since another job may have made those.
 func (p *pass) joinWriter() {
-	recorded := recordedWriter(p.ledger.newestExtras)
+	recorded := recordedWriter(p.recorded.newestExtras)
 	var saved, engine facts.Writer
-	if w := p.engine.witness; !w.Saved.IsZero() && w.TableVersion == p.table.Config.Version() { // after an upgrade it is another writer
+	if w := p.engine.plugin; !w.Saved.IsZero() && w.TableVersion == p.table.Config.Version() { // after an upgrade it is another writer
 		saved = w.Writer
 		p.note(safe.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
 	}

@@ -12,7 +12,7 @@ import (
 // offset: the zone's, and what the storage's clock is off by. Where they do not, the table is a copy. Its modification
 // times then say nothing, instant times are read as UTC, and ages are measured from the newest one.
 type Clock struct {
-	AsOf time.Time     // the real time that the report speaks of
+	AsOf time.Time     // the real time that the report describes
 	Now  time.Time     // what ages are measured from
 	Zone time.Duration // what to add to an instant time to get UTC
 	Skew time.Duration // how far the storage's clock is ahead of the writer's
@@ -54,7 +54,7 @@ func NewClock(timeline []hudi.Instant, saved, asOf time.Time) Clock {
 // Zoned reports whether the writer's zone is known.
 func (c Clock) Zoned() bool { return !c.Copy && c.Rewritten.IsZero() }
 
-// Time returns when an instant time was, or the zero time for one that is no date.
+// Time returns when an instant time was, or the zero time for one that is not a date.
 func (c Clock) Time(instant string) time.Time {
 	if wall, ok := hudi.WallClock(instant); ok {
 		return wall.Add(c.Zone)
@@ -123,9 +123,9 @@ func (c Clock) LeastAge(t time.Time) time.Duration {
 	return c.Age(t)
 }
 
-// Outrun reports whether an instant began after the time that the report speaks of, by more than clocks differ or
+// HasFutureInstants reports whether an instant began after the time that the report describes, by more than clocks differ or
 // reading takes.
-func (t *Table) Outrun() bool {
+func (t *Table) HasFutureInstants() bool {
 	for _, a := range t.Timeline.Active {
 		if t.Clock.Zoned() && a.Started.Sub(t.Clock.AsOf) > time.Hour {
 			return true

@@ -22,7 +22,7 @@ const (
 	sampledInstants = 10
 )
 
-// oddZones are the zones in use that are no whole number of hours from UTC, in minutes east.
+// oddZones are the zones in use that are not a whole number of hours from UTC, in minutes east.
 var oddZones = [...]int{-570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825}
 
 // offset is how far file times are ahead of instant times, by its two causes.
@@ -113,16 +113,16 @@ func (all clockSamples) offset() (offset, bool) {
 	if len(all) == 0 {
 		return offset{}, false
 	}
-	// A file can only be late, so the offset is that of the promptest.
-	company := func(s clockSample) int {
+	// A file can only be late, so the offset is that of the least late.
+	neighbours := func(s clockSample) int {
 		return len(all.where(func(other clockSample) bool { return other.late() >= s.late() && other.late()-s.late() <= latestFile }))
 	}
-	o := splitOffset(slices.MaxFunc(all, func(a, b clockSample) int { return cmp.Compare(company(a), company(b)) }).late())
+	o := splitOffset(slices.MaxFunc(all, func(a, b clockSample) int { return cmp.Compare(neighbours(a), neighbours(b)) }).late())
 	agreeing := all.where(func(s clockSample) bool { _, fits := s.zoneNear(o); return fits })
 	switch {
 	case o.zone.Abs() > maxZone || len(agreeing)*3 < len(all)*2:
 		return offset{}, false
-	case agreeing.wallSpan() < quickRun: // only a close fit to a zone speaks against a copy
+	case agreeing.wallSpan() < quickRun: // only a close fit to a zone rules out a copy
 		return o, o.skew.Abs() <= -earliestFile
 	}
 	// A copy made within hours of a run of instants has an offset too, but its files are all of one moment.

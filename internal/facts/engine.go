@@ -42,8 +42,8 @@ type Engine struct {
 	EngineText
 }
 
-// Sound reports whether an engine that came from a file has the structure that readers give theirs.
-func (e *Engine) Sound() bool {
+// WellFormed reports whether an engine that came from a file has the structure that readers give theirs.
+func (e *Engine) WellFormed() bool {
 	if slices.ContainsFunc(e.Failures, func(f Failure) bool { return len(f.Chain) == 0 }) || slices.Contains(e.Stages, nil) {
 		return false
 	}

@@ -61,7 +61,7 @@ func (t *Table) infer(o Option) string {
 		return strconv.Itoa(int(t.Retention.Window / time.Hour))
 	case o == MetadataEnabled && len(t.Timeline.Active) > 0:
 		return strconv.FormatBool(t.Metadata != nil || len(t.Config.MetadataPartitions()) > 0)
-	case o == FailedWrites && t.Traces != nil && slices.ContainsFunc(t.Timeline.Pending(KindWrite), t.Traces.beats):
+	case o == FailedWrites && t.Traces != nil && slices.ContainsFunc(t.Timeline.Pending(KindWrite), t.Traces.hasHeartbeat):
 		return "LAZY"
 	case o == LockProvider && t.Traces != nil && t.Traces.StorageLock:
 		return lockPackage + "StorageBasedLockProvider"
@@ -98,7 +98,7 @@ func MultiWriter(mode string) bool {
 	return strings.EqualFold(mode, Optimistic) || strings.EqualFold(mode, NonBlocking)
 }
 
-func (t *Traces) beats(a *Action) bool { return !t.Heartbeats[a.Time].IsZero() }
+func (t *Traces) hasHeartbeat(a *Action) bool { return !t.Heartbeats[a.Time].IsZero() }
 
 // Bucketed reports whether nine in ten live file groups have the ids of a simple bucket index.
 func (t *Table) Bucketed() bool {

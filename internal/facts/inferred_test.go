@@ -34,7 +34,8 @@ func TestSettingsSayHowTheyAreKnown(t *testing.T) {
 
 func TestOptionNamesFollowTheRelease(t *testing.T) {
 	for _, c := range []struct{ version, release, want string }{
-		{"6", "", "hoodie.cleaner.policy"}, {"8", "", "hoodie.clean.policy"}, {"6", "1.1.1", "hoodie.clean.policy"}, {"6", "0.14.1-amzn-0", "hoodie.cleaner.policy"},
+		{"6", "", "hoodie.cleaner.policy"}, {"8", "", "hoodie.clean.policy"}, {"6", "1.1.1", "hoodie.clean.policy"},
+		{"6", "0.14.1-amzn-0", "hoodie.cleaner.policy"},
 	} {
 		table := Table{Config: hudi.TableConfig{"hoodie.table.version": c.version}, Writer: Writer{HudiVersion: c.release}}
 		if got := table.Key(CleanPolicy); got != c.want {

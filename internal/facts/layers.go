@@ -3,9 +3,11 @@ package facts
 import "maps"
 
 // renamed is the options that have two keys.
-var renamed = []Option{CleanAsync, CleanPolicy, CleanIncremental, CleanEvery, CommitsRetained, HoursRetained, VersionsRetained, FailedWrites}
+var renamed = []Option{
+	CleanAsync, CleanPolicy, CleanIncremental, CleanEvery, CommitsRetained, HoursRetained, VersionsRetained, FailedWrites,
+}
 
-// Layered merges writer configs, of which a later one beats an earlier, under whichever key of a renamed option each has.
+// Layered merges writer configs, of which a later one hasHeartbeat an earlier, under whichever key of a renamed option each has.
 func Layered(configs ...map[string]string) map[string]string {
 	merged := map[string]string{}
 	for _, config := range configs {

@@ -5,8 +5,8 @@ import "time"
 // OriginPlugin is for a failure that the plugin saw, and the engine's own records do not show.
 const OriginPlugin FailureOrigin = "plugin"
 
-// Witness is what the plugin saw in a writer: just now, or as its saved reports tell.
-type Witness struct {
+// PluginRecord is what the plugin saw in a writer: just now, or from its saved reports.
+type PluginRecord struct {
 	// Failure ended a write to the table. It may be nil.
 	Failure *Failure
 

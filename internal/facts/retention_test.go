@@ -44,16 +44,27 @@ func TestRetention(t *testing.T) {
 		want        Retention
 	}{
 		{"nothing known", "", nil, Retention{KeepCommits, 30, 0, Assumed, hourly(70)}},
-		{"given", "hoodie.cleaner.commits.retained=5", []*Action{cleanAfter(99, 90, KeepCommits)}, Retention{KeepCommits, 5, 0, Given, hourly(95)}},
+		{
+			"given", "hoodie.cleaner.commits.retained=5", []*Action{cleanAfter(99, 90, KeepCommits)},
+			Retention{KeepCommits, 5, 0, Given, hourly(95)},
+		},
 		{"given by its 1.x name", "hoodie.clean.commits.retained=5", nil, Retention{KeepCommits, 5, 0, Given, hourly(95)}},
 		{"longer than the table's life", "hoodie.cleaner.commits.retained=500", nil, Retention{KeepCommits, 500, 0, Given, ""}},
 		{"hours imply their policy", "hoodie.cleaner.hours.retained=12", nil, Retention{KeepHours, 0, 12 * time.Hour, Given, hourly(87)}},
-		{"a given trigger", "hoodie.cleaner.commits.retained=5 hoodie.clean.max.commits=20", nil, Retention{KeepCommits, 5, 0, Given, hourly(75)}},
+		{
+			"a given trigger", "hoodie.cleaner.commits.retained=5 hoodie.clean.max.commits=20", nil, Retention{KeepCommits, 5, 0, Given, hourly(75)},
+		},
 		{"measured", "", []*Action{cleanAfter(99, 90, KeepCommits)}, Retention{KeepCommits, 10, 0, Inferred, hourly(90)}},
 		{"the cleaner stopped long ago", "", []*Action{cleanAfter(20, 11, KeepCommits)}, Retention{KeepCommits, 10, 0, Inferred, hourly(90)}},
-		{"it runs every eighth commit", "", []*Action{cleanAfter(84, 75, KeepCommits), cleanAfter(92, 83, KeepCommits)}, Retention{KeepCommits, 10, 0, Inferred, hourly(82)}},
+		{
+			"it runs every eighth commit", "", []*Action{cleanAfter(84, 75, KeepCommits), cleanAfter(92, 83, KeepCommits)},
+			Retention{KeepCommits, 10, 0, Inferred, hourly(82)},
+		},
 		{"it keeps more than was read", "", []*Action{cleanAfter(99, -50, KeepCommits)}, Retention{KeepCommits, 100, 0, Assumed, ""}},
-		{"measured in hours", "", []*Action{cleanAfter(99, 76, KeepHours)}, Retention{KeepHours, 0, 24*time.Hour + time.Minute, Inferred, hourly(75)}},
+		{
+			"measured in hours", "", []*Action{cleanAfter(99, 76, KeepHours)},
+			Retention{KeepHours, 0, 24*time.Hour + time.Minute, Inferred, hourly(75)},
+		},
 		{"versions, cleaned lately", "", []*Action{cleanAfter(95, 0, KeepVersions)}, Retention{KeepVersions, 0, 0, Inferred, ""}},
 		{"versions, cleaned long ago", "", []*Action{cleanAfter(20, 0, KeepVersions)}, Retention{KeepVersions, 0, 0, Inferred, hourly(70)}},
 	} {

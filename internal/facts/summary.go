@@ -99,7 +99,7 @@ func (h *Histogram) Percentile(percent int64) int64 {
 func Largest(partitions []Partition, n int, measures ...func(*Partition) int64) []*Partition {
 	var top []*Partition
 	for i := range partitions {
-		beats := func(j int) bool {
+		hasHeartbeat := func(j int) bool {
 			for _, measure := range measures {
 				if own, other := measure(&partitions[i]), measure(top[j]); own != other {
 					return own > other
@@ -107,7 +107,7 @@ func Largest(partitions []Partition, n int, measures ...func(*Partition) int64) 
 			}
 			return false
 		}
-		if at := sort.Search(len(top), beats); at < n {
+		if at := sort.Search(len(top), hasHeartbeat); at < n {
 			top = slices.Insert(top, at, &partitions[i])
 			top = top[:min(len(top), n)]
 		}

@@ -120,12 +120,13 @@ type Write struct {
 	OldestPrevious  string         `json:"oldest_previous,omitempty" privacy:"instant"`    // the oldest commit whose file it continued
 	External        bool           `json:"external,omitempty"`                             // its files are another format's
 
-	Schema          string  `json:"-" privacy:"schema"`       // equal texts share their memory
-	SchemaTracked   bool    `json:"schema_tracked,omitempty"` // schema-on-read is on
-	Checkpoint      *string `json:"checkpoint,omitempty" privacy:"checkpoint"`
-	CheckpointReset string  `json:"checkpoint_reset,omitempty" privacy:"checkpoint"` // Streamer repeats it in every later commit, so only a change is a reset
-	Flink           bool    `json:"flink,omitempty"`
-	Streaming       bool    `json:"streaming,omitempty"` // by Streamer, Spark streaming, Flink or Kafka Connect
+	Schema        string  `json:"-" privacy:"schema"`       // equal texts share their memory
+	SchemaTracked bool    `json:"schema_tracked,omitempty"` // schema-on-read is on
+	Checkpoint    *string `json:"checkpoint,omitempty" privacy:"checkpoint"`
+	// Streamer repeats CheckpointReset in every later commit, so only a change is a reset.
+	CheckpointReset string `json:"checkpoint_reset,omitempty" privacy:"checkpoint"`
+	Flink           bool   `json:"flink,omitempty"`
+	Streaming       bool   `json:"streaming,omitempty"` // by Streamer, Spark streaming, Flink or Kafka Connect
 
 	Touched []string `json:"touched,omitempty" privacy:"partition"` // its partitions, for the newest commits only
 	Detail  *Detail  `json:"-"`                                     // for the commits that the report shows in full
@@ -161,7 +162,8 @@ type Clean struct {
 	Partitions    int    `json:"partitions,omitempty"`
 	NewestDeleted string `json:"newest_deleted,omitempty" privacy:"instant"` // the greatest instant among the deleted base files
 
-	Missed []string `json:"missed,omitempty" privacy:"path"` // the names of the files that it deleted and that a failure in the engine could not find
+	// Missed is the names of the files that it deleted and that a failure in the engine could not find.
+	Missed []string `json:"missed,omitempty" privacy:"path"`
 }
 
 // Select returns the actions that keep accepts.

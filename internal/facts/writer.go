@@ -71,7 +71,7 @@ func (w Writer) Text(o Option) (string, bool) {
 	return o.Default, false
 }
 
-// Int is Text for a number. A value that is no number counts as not given.
+// Int is Text for a number. A value that is not a number counts as not given.
 func (w Writer) Int(o Option) (int64, bool) {
 	text, given := w.Text(o)
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {

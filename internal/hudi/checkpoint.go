@@ -12,7 +12,9 @@ import (
 // that it was told to restart from. The newer spelling comes first.
 var (
 	StreamerCheckpointKeys = []string{"streamer.checkpoint.key.v2", "deltastreamer.checkpoint.key"}
-	StreamerResetKeys      = []string{"streamer.checkpoint.reset.key.v2", "deltastreamer.checkpoint.reset_key", "deltastreamer.checkpoint.ignore_key"}
+	StreamerResetKeys      = []string{
+		"streamer.checkpoint.reset.key.v2", "deltastreamer.checkpoint.reset_key", "deltastreamer.checkpoint.ignore_key",
+	}
 )
 
 // Checkpoint is a place in a source, of one of the forms that have an order:

@@ -25,7 +25,8 @@ func gather(into *[]partitionStat) func(string, *WriteStat) {
 
 // FuzzStreamCommit holds the stream to the reader of whole files.
 func FuzzStreamCommit(f *testing.F) {
-	const whole = `{"partitionToWriteStats" : {"a=1/b" : [{"fileId":"f","path":"a=1/b/f_0_1.parquet","numWrites":7,"runtimeStats":{"totalScanTime":3}},
+	const whole = `{"partitionToWriteStats" : {"a=1/b" : [{"fileId":"f","path":"a=1/b/f_0_1.parquet","numWrites":7,` +
+		`"runtimeStats":{"totalScanTime":3}},
 		{"fileId":"g","recordsStats":{"val":{"c":[1,{}]}}}], "" : [ ], "x" : null},
 		"partitionToReplaceFileIds":{"a":["1","2"]},"compacted":true,"extraMetadata":{"schema":"{\"a\":1}"},"operationType":"UPSERT"} `
 	for end := 1; end <= len(whole); end += 7 {
@@ -33,7 +34,8 @@ func FuzzStreamCommit(f *testing.F) {
 	}
 	deep := func(n int) string { return strings.Repeat("[", n) + strings.Repeat("]", n) }
 	for _, seed := range []string{
-		whole, whole + "{}", whole + "\x00", `[]`, "\x00\x00", `{"partitionToWriteStats":null}`, `{"a":` + deep(199) + `}`, `{"a":` + deep(200) + `}`,
+		whole, whole + "{}", whole + "\x00", `[]`, "\x00\x00", `{"partitionToWriteStats":null}`, `{"a":` + deep(199) + `}`,
+		`{"a":` + deep(200) + `}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -57,7 +59,8 @@ func FuzzStreamCommit(f *testing.F) {
 func TestStreamCommitBoundsOneValue(t *testing.T) {
 	stats := `{"partitionToWriteStats":{"a":[` + strings.Repeat(`{"numWrites":1},`, 1000) + `{}]}`
 	var rows int64
-	if _, err := StreamCommit(strings.NewReader(stats+"}"), 100, func(_ string, s *WriteStat) { rows += s.Writes }); err != nil || rows != 1000 {
+	if _, err := StreamCommit(strings.NewReader(stats+"}"), 100, func(_ string, s *WriteStat) { rows += s.Writes }); err != nil ||
+		rows != 1000 {
 		t.Errorf("%d rows, %v", rows, err)
 	}
 	large := stats + `,"operationType":"` + strings.Repeat("x", 1000) + `"}`

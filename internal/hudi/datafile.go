@@ -51,7 +51,7 @@ func IsPartitionMarker(name string) bool {
 // IsExternal reports whether a name or path in Hudi's metadata stands for a file that another format's writer made.
 func IsExternal(name string) bool { return strings.HasSuffix(name, externalSuffix) }
 
-// ParseDataFile reports false for a name that is no data file's. It leaves File unset.
+// ParseDataFile reports false for any other name. It leaves File unset.
 func ParseDataFile(name string) (DataFile, bool) {
 	switch {
 	case name == "":
@@ -92,7 +92,8 @@ func parseLog(name string) (DataFile, bool) {
 	if !ok || strings.HasPrefix(head, ".") {
 		return DataFile{}, false
 	}
-	if tail, ok = strings.CutSuffix(tail, ".cdc"); ok {
+	tail, isCDC := strings.CutSuffix(tail, ".cdc")
+	if isCDC {
 		f.Kind = CDCFile
 	}
 	var version string

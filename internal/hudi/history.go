@@ -25,8 +25,8 @@ const HistoryVersionFile = "_version_"
 const manifestPrefix = "manifest_"
 
 var (
-	errManifest = safe.NewError("the manifest lists a name that is no history file's")
-	errHistory  = safe.NewError("the history file lacks the columns or the rows of one")
+	errManifest = safe.NewError("the manifest lists a name that is not a history file")
+	errHistory  = safe.NewError("the history file lacks the expected columns or rows")
 )
 
 // ManifestName returns the name of a manifest.

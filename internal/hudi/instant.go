@@ -27,7 +27,7 @@ const (
 	ActionIndexing      Action = "indexing"
 )
 
-// Completed returns the name that the action has once it completes, or "" if it is no action.
+// Completed returns the name that the action has once it completes, or "" if it is not an action.
 func (a Action) Completed() Action {
 	switch a {
 	case ActionCommit, ActionCompaction:
@@ -118,7 +118,7 @@ type Instant struct {
 // Pending reports whether the instant has not completed.
 func (i *Instant) Pending() bool { return i.State != Completed }
 
-// Timeline groups a folder's files into instants, oldest first. Files that are no instants are ignored.
+// Timeline groups a folder's files into instants, oldest first. Files that are not instants are ignored.
 func Timeline(files []storage.File) []Instant {
 	type named struct {
 		InstantName
@@ -148,7 +148,7 @@ func Timeline(files []storage.File) []Instant {
 	return instants
 }
 
-// WallClock reads an instant time as if its writer were in UTC. It reports false for the instants that are no dates,
+// WallClock reads an instant time as if its writer were in UTC. It reports false for the instants that are not dates,
 // such as those of a bootstrap or of the metadata table's start. Digits past the milliseconds are ignored.
 func WallClock(instant string) (time.Time, bool) {
 	const seconds, millis = 14, 17

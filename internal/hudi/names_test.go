@@ -120,7 +120,9 @@ func TestCheckpointOrder(t *testing.T) {
 }
 
 func FuzzNames(f *testing.F) {
-	for _, name := range []string{"f_1-2-3_2024.parquet", ".f_2024.log.1_1-2-3.cdc", "a_1_fg%3D%_hudiext", "1_2.commit", "t,0:1", "day=2026-11-05/hour=08"} {
+	for _, name := range []string{
+		"f_1-2-3_2024.parquet", ".f_2024.log.1_1-2-3.cdc", "a_1_fg%3D%_hudiext", "1_2.commit", "t,0:1", "day=2026-11-05/hour=08",
+	} {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {

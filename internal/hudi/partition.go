@@ -19,7 +19,8 @@ const (
 )
 
 var (
-	wholeDate   = regexp.MustCompile(`^` + yearPattern + `(([-_]|%2F)` + monthPattern + `|([-_]|%2F)?` + monthPattern + `([-_]|%2F)?` + dayPattern + timePattern + `)$`)
+	wholeDate = regexp.MustCompile(`^` + yearPattern + `(([-_]|%2F)` + monthPattern + `|([-_]|%2F)?` + monthPattern + `([-_]|%2F)?` +
+		dayPattern + timePattern + `)$`)
 	yearOnly    = regexp.MustCompile(`^` + yearPattern + `$`)
 	yearColumn  = regexp.MustCompile(`(?i)^(.*year|y|yr|yyyy)$`)
 	clockColumn = regexp.MustCompile(`(?i)^(.*(month|day|hour|minute)|m|mm|d|dd|h|hh|hr)$`)

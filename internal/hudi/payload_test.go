@@ -41,7 +41,8 @@ func TestReadCommitInBothEncodings(t *testing.T) {
 				t.Errorf("%s is not in %s", s.Path, partition)
 			}
 		})
-		if err != nil || c.Operation != "INSERT_OVERWRITE" || len(c.ReplacedIDs) != 1 || len(stats) != 1 || stats[0].Inserts != 7 || stats[0].Rewrites() {
+		if err != nil || c.Operation != "INSERT_OVERWRITE" || len(c.ReplacedIDs) != 1 || len(stats) != 1 || stats[0].Inserts != 7 ||
+			stats[0].Rewrites() {
 			t.Fatalf("%+v with %+v: %v", c, stats, err)
 		}
 		if columns, ok := Columns(c.ExtraMetadata["schema"]); !ok || columns[0].Path[0] != "id" {
@@ -56,7 +57,8 @@ func TestReadCommitInBothEncodings(t *testing.T) {
 }
 
 func TestReadCommitTakesNullsAndRefusesDeepNesting(t *testing.T) {
-	c, err := ReadCommit([]byte(`{"partitionToWriteStats":null,"extraMetadata":null,"operationType":null,"partitionToReplaceFileIds":{"p":null}}`),
+	c, err := ReadCommit([]byte(`{"partitionToWriteStats":null,"extraMetadata":null,"operationType":null,`+
+		`"partitionToReplaceFileIds":{"p":null}}`),
 		func(string, *WriteStat) { t.Error("a write stat out of null") })
 	if err != nil || len(c.ExtraMetadata)+len(c.ReplacedIDs["p"]) > 0 {
 		t.Errorf("%+v: %v", c, err)
@@ -121,11 +123,13 @@ func TestColumns(t *testing.T) {
 		{"name":"home","type":["null",{"type":"record","name":"address","fields":[{"name":"zip","type":"int","default":0}]}]},
 		{"name":"past","type":{"type":"array","items":"ns.address"}},
 		{"name":"odd","type":"a secret"}]}`)
-	want := "[{[price] decimal(10,2) false} {[home] record true} {[home zip] int true} {[past] array<record> false} {[past zip] int true} {[odd] unknown false}]"
+	want := "[{[price] decimal(10,2) false} {[home] record true} {[home zip] int true} {[past] array<record> false} {[past zip] " +
+		"int true} {[odd] unknown false}]"
 	if got := fmt.Sprint(columns); got != want {
 		t.Errorf("got %s", got)
 	}
-	if columns, ok := Columns(`{"type":"record","name":"r","fields":[{"name":"a","type":"r"},{"name":"b","type":"r"},{"name":"c","type":"r"}]}`); !ok || len(columns) > maxColumns {
+	if columns, ok := Columns(`{"type":"record","name":"r","fields":[{"name":"a","type":"r"},{"name":"b","type":"r"},{"name":"c",` +
+		`"type":"r"}]}`); !ok || len(columns) > maxColumns {
 		t.Errorf("a schema that refers to itself has %d columns", len(columns))
 	}
 }
@@ -143,7 +147,8 @@ func TestColumnsWhoseTypesShareAShortName(t *testing.T) {
 	for _, c := range columns {
 		got = append(got, strings.Join(c.Path, ".")+":"+c.Type)
 	}
-	const want = "bytes:record bytes.in:long payload:bytes a:record a.x:int b:record b.y:int c:record c.z:int likeA:record likeA.x:int likeB:record likeB.y:int"
+	const want = "bytes:record bytes.in:long payload:bytes a:record a.x:int b:record b.y:int c:record c.z:int likeA:record " +
+		"likeA.x:int likeB:record likeB.y:int"
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %s", got)
 	}
@@ -151,7 +156,8 @@ func TestColumnsWhoseTypesShareAShortName(t *testing.T) {
 
 func TestColumnsOfASchemaThatMultipliesAreBounded(t *testing.T) {
 	union := "[" + strings.Repeat(`"int",`, 2000) + `"null"]`
-	columns, _ := Columns(`{"type":"record","name":"r","fields":[{"name":"u","type":` + union + `},{"name":"a","type":"r"},{"name":"b","type":"r"}]}`)
+	columns, _ := Columns(`{"type":"record","name":"r","fields":[{"name":"u","type":` + union +
+		`},{"name":"a","type":"r"},{"name":"b","type":"r"}]}`)
 	text := 0
 	for _, c := range columns {
 		text += len(c.Type)
@@ -162,8 +168,10 @@ func TestColumnsOfASchemaThatMultipliesAreBounded(t *testing.T) {
 }
 
 func FuzzPayloads(f *testing.F) {
-	for _, data := range append(realCommits(f), sample(f, "cow_v6", ".hoodie/archived/.commits*"), sample(f, "cow_v9", ".hoodie/timeline/history/*.parquet"),
-		sample(f, "cow_v9", ".hoodie/timeline/history/manifest_*"), []byte(`{"type":"record","name":"r","fields":[{"name":"a","type":{"type":"array","name":"x","items":"r"}}]}`)) {
+	for _, data := range append(realCommits(f), sample(f, "cow_v6", ".hoodie/archived/.commits*"),
+		sample(f, "cow_v9", ".hoodie/timeline/history/*.parquet"),
+		sample(f, "cow_v9", ".hoodie/timeline/history/manifest_*"), []byte(`{"type":"record","name":"r","fields":[{"name":"a",`+
+			`"type":{"type":"array","name":"x","items":"r"}}]}`)) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

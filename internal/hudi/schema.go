@@ -24,7 +24,7 @@ const (
 )
 
 // Columns flattens the Avro schema of a commit, parents first, leaving out Hudi's meta fields.
-// It reports false for text that is no record schema.
+// It reports false for text that is not a record schema.
 func Columns(schema string) ([]Column, bool) {
 	var root map[string]any
 	if CheckJSON([]byte(schema)) != nil || json.Unmarshal([]byte(schema), &root) != nil {

@@ -17,7 +17,7 @@ const (
 	Superseded               // of an older committed slice
 	Replaced                 // of a group that clustering or an overwrite replaced
 	Uncommitted              // of a write that is running or failed, or the twin that a task retry left
-	CDC                      // change data, which is no table state
+	CDC                      // change data, which is not a table state
 )
 
 // Live reports whether a snapshot query reads the file.

@@ -24,7 +24,9 @@ type commits []string
 func (c commits) Replaced(id string) bool { return slices.Contains(c, id) }
 func (c commits) Names(f *DataFile) bool  { return slices.Contains(c, f.Name) }
 
-var classNames = map[Class]string{LiveBase: "live", LiveLog: "live", Superseded: "superseded", Replaced: "replaced", Uncommitted: "uncommitted", CDC: "cdc"}
+var classNames = map[Class]string{
+	LiveBase: "live", LiveLog: "live", Superseded: "superseded", Replaced: "replaced", Uncommitted: "uncommitted", CDC: "cdc",
+}
 
 func classify(t rapid.TB, v *View, said commits, names []string) map[string]string {
 	var files []*DataFile

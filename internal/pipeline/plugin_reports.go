@@ -16,7 +16,7 @@ import (
 
 // readPluginReports returns what the plugin's saved reports say of the writer: its config from the newest report, and the
 // failure from the newest report on one. Nobody asked for them, so one that cannot be read is not a problem.
-func (r *run) readPluginReports(ctx context.Context) (w facts.Witness) {
+func (r *run) readPluginReports(ctx context.Context) (w facts.PluginRecord) {
 	folder, err := r.opener.Store(ctx, *r.plan.Folder)
 	if err != nil {
 		return w

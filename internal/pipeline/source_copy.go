@@ -71,7 +71,7 @@ func (r *run) readCopy(ctx context.Context, copied *collectors.Copy) (table *fac
 }
 
 func (r *run) collectCopy(ctx context.Context, copied *collectors.Copy) (*facts.Table, error) {
-	r.request.Harmless = policy.ForCache()
+	r.request.CacheMasker = policy.ForCache()
 	table, err := r.collect(ctx, copied.Collect)
 	if err == nil {
 		r.noteCopy(copied, table)

@@ -37,7 +37,7 @@ func (t liveTable) read(ctx context.Context) (*facts.Table, error) {
 	if t.settings.NoCache {
 		return t.collectCopy(ctx, copied)
 	}
-	t.request.Harmless = policy.ForCache()
+	t.request.CacheMasker = policy.ForCache()
 	kept := cache.Open(t.opener, t.plan.Table, t.plan.Folder)
 	t.request.Cache, kept.Saving = kept, t.places().Saving
 	table, err := t.collect(ctx, func(reading context.Context, req *collectors.Request) (*facts.Table, error) {

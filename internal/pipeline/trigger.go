@@ -54,7 +54,7 @@ type defaults struct{}
 
 func (defaults) addPluginFacts(r *run) {
 	if r.plan.Folder != nil {
-		r.request.Engine.Witness = r.readPluginReports
+		r.request.Engine.Plugin = r.readPluginReports
 	}
 }
 

@@ -33,7 +33,7 @@ func (p Plugin) inputs() inputs {
 func (p Plugin) addPluginFacts(r *run) {
 	s, sources := p.Session, &r.request.Engine
 	r.request.AfterWrite, r.request.Writer.HudiVersion = true, s.HudiVersion
-	sources.Witness = func(context.Context) facts.Witness { return facts.Witness{Failure: s.Failure()} }
+	sources.Plugin = func(context.Context) facts.PluginRecord { return facts.PluginRecord{Failure: s.Failure()} }
 	if s.Spark != nil && r.settings.EngineInfo && sources.Application == nil {
 		sources.Application = s.ReadSpark
 	}

@@ -32,7 +32,8 @@ public final class Record {
     ByteArrayOutputStream written = new ByteArrayOutputStream();
     stored.store(written, null);
     Files.write(folder.resolve("stored.job"), written.toString(StandardCharsets.ISO_8859_1).lines().skip(1).sorted().toList());
-    Files.writeString(folder.resolve("typed.job"), "! Latin-1 and CRLF\r\n  job.name : d\u00e9j\u00e0 vu\r\naudit.roots s3://lake/a,\\\r\n    s3://lake/b\r\n"
+    Files.writeString(folder.resolve("typed.job"), "! Escapes and CRLF\r\n  job.name : d\\u00e9j\\u00e0 vu\r\n"
+        + "audit.roots s3://lake/a,\\\r\n    s3://lake/b\r\n"
         + "job.description=# is data \\\r\n# here too\r\nhoodie.a\\=b=\\u0041\\q\r\nhoodie.twice=1\rhoodie.twice\t=\t2\nhoodie.empty\r\nhoodie.last=end\\\\", StandardCharsets.ISO_8859_1);
     List<String> read = new ArrayList<>();
     for (String name : List.of("stored.job", "typed.job")) {

@@ -81,8 +81,8 @@ func engineOf(owner string) options.Engine {
 	return options.AnyEngine
 }
 
-// stretch is a declaration and the releases, one after the other, that have it.
-type stretch struct {
+// releaseRange is a declaration and the releases, one after the other, that have it.
+type releaseRange struct {
 	declaration
 	first, last string
 }
@@ -107,24 +107,24 @@ func distinct(all []declaration) []declaration {
 }
 
 func hudiOptions(in inputs, text entries) []byte {
-	var all []stretch
+	var all []releaseRange
 	inJars := map[string]bool{}
 	for i, release := range in.releases {
 		for _, d := range distinct(in.declarations("hudi-"+release, text)) {
 			inJars[d.key] = true
-			at := slices.IndexFunc(all, func(s stretch) bool { return s.declaration == d && i > 0 && s.last == in.releases[i-1] })
+			at := slices.IndexFunc(all, func(s releaseRange) bool { return s.declaration == d && i > 0 && s.last == in.releases[i-1] })
 			if at < 0 {
-				at, all = len(all), append(all, stretch{declaration: d, first: release})
+				at, all = len(all), append(all, releaseRange{declaration: d, first: release})
 			}
 			all[at].last = release
 		}
 	}
 	for _, d := range distinct(in.declarations("source", text)) {
 		if !inJars[d.key] || engineOf(d.owner) == options.Flink {
-			all = append(all, stretch{d, in.sourceRelease, in.sourceRelease})
+			all = append(all, releaseRange{d, in.sourceRelease, in.sourceRelease})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b stretch) int { return strings.Compare(a.key, b.key) })
+	slices.SortStableFunc(all, func(a, b releaseRange) int { return strings.Compare(a.key, b.key) })
 	out := bytes.NewBufferString(generated)
 	fmt.Fprintf(out, "# releases %s\n# source %s\n", strings.Join(in.releases, " "), in.sourceRelease)
 	out.WriteString("# key, engine, type, older spellings, choices, =default, " +

@@ -13,7 +13,7 @@ Each setting has one name. It is a flag, a key in the ` + "`--props`" + ` file w
 key of ` + "`reporter.Options.Settings`" + ` in Go. A flag beats the file. A switch is turned off with ` + "`=false`" + `.
 A path that starts with ` + "`~` or `~USER`" + ` is in that home folder, wherever it is given.
 
-The file is in Java's properties syntax, in UTF-8, UTF-16 or Latin-1. Every other ` + "`hoodie.*` and `spark.*`" + ` key in it is
+The file is in Java's properties syntax, in UTF-8 or UTF-16. Every other ` + "`hoodie.*` and `spark.*`" + ` key in it is
 taken as the writer's config, which a table does not store: give it, and checks use your values instead of Hudi's defaults.
 
 ` + "```properties" + `

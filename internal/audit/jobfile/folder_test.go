@@ -113,7 +113,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"crlf.JOB":     strings.ReplaceAll(clean, "\n", "\r\n"),
 		"cr.Pull":      strings.ReplaceAll(clean, "\n", "\r"),
 		"bom.job":      "\uFEFF" + clean,
-		"latin1.job":   strings.ReplaceAll(clean, "é", "\xe9"),
 		"escaped.job":  strings.ReplaceAll(clean, "é", `\u00e9`),
 		"utf16.job":    string(wide),
 		"spaces.job":   strings.NewReplacer("=", " =\t", "\n", " \u00a0\n\n  ", ",", " , ").Replace(clean),

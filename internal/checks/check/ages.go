@@ -40,7 +40,7 @@ func (t Table) NeedNow() *Gap {
 
 // NeedAges returns why something that seems young may be old, or nil.
 func (t Table) NeedAges() *Gap {
-	if t.Outrun() {
+	if t.HasFutureInstants() {
 		return cmp.Or(t.NeedNow(), outrun)
 	}
 	return t.NeedNow()

@@ -25,7 +25,8 @@ func (a *join) assignLogged(f *facts.Failure) {
 	place := normalPath(a.table.Path)
 	place = place[strings.IndexByte(place, ':')+1:]
 	for _, e := range f.Chain {
-		named := place != "" && strings.Contains(e.Message+"/", place+"/") || a.table.Name != "" && strings.Contains(e.Message, "/"+a.table.Name+"/")
+		named := place != "" && strings.Contains(e.Message+"/", place+"/") ||
+			a.table.Name != "" && strings.Contains(e.Message, "/"+a.table.Name+"/")
 		for _, instant := range instantInText.FindAllString(e.Message, 8) {
 			named = named || slices.ContainsFunc(a.table.Windows, func(w Window) bool { return w.Instant == instant })
 		}

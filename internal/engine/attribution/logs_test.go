@@ -18,9 +18,11 @@ func TestLogsTellWhatSparkDidNot(t *testing.T) {
 		seen   []facts.Failure
 		want   facts.FailureOrigin // of the one failure that ended a write
 	}{
-		"Spark before 3.4 says no outcome":  {facts.SparkUnknown, nil, facts.OriginLog},
-		"the driver died":                   {facts.SparkRunning, nil, facts.OriginLog},
-		"another task was retried":          {facts.SparkUnknown, []facts.Failure{thrown(facts.OriginTask, "java.io.IOException")}, facts.OriginLog},
+		"Spark before 3.4 says no outcome": {facts.SparkUnknown, nil, facts.OriginLog},
+		"the driver died":                  {facts.SparkRunning, nil, facts.OriginLog},
+		"another task was retried": {
+			facts.SparkUnknown, []facts.Failure{thrown(facts.OriginTask, "java.io.IOException")}, facts.OriginLog,
+		},
 		"the log repeats a retried task":    {facts.SparkUnknown, []facts.Failure{thrown(facts.OriginTask, refusal)}, ""},
 		"the write succeeded":               {facts.SparkSucceeded, nil, ""},
 		"both have the failure":             {facts.SparkFailed, []facts.Failure{thrown(facts.OriginExecution, refusal)}, facts.OriginExecution},

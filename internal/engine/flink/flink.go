@@ -117,7 +117,8 @@ func (r *reader) noteLoss(what safe.Text, err error) {
 	if err == nil {
 		return
 	}
-	if gap := (facts.EngineGap{Kind: facts.GapUnread, Reason: what + " could not be read: " + safe.ErrorText(err)}); !slices.Contains(r.engine.Gaps, gap) {
+	gap := facts.EngineGap{Kind: facts.GapUnread, Reason: what + " could not be read: " + safe.ErrorText(err)}
+	if !slices.Contains(r.engine.Gaps, gap) {
 		r.engine.Gaps = append(r.engine.Gaps, gap)
 	}
 }

@@ -59,7 +59,8 @@ func TestRecordedJobs(t *testing.T) {
 		address := cluster(t, version, nil)
 		e := attribution.Join(read(t, address, "ingest-orders"), attribution.Table{Name: "orders"})
 		job := e.Flink
-		if e.Application.Version != version || job.State != "RUNNING" || job.Bounded || job.Restarts != 1 || len(e.Gaps) > 0 || e.Config["s3.access-key"] == "" {
+		if e.Application.Version != version || job.State != "RUNNING" || job.Bounded || job.Restarts != 1 || len(e.Gaps) > 0 ||
+			e.Config["s3.access-key"] == "" {
 			t.Errorf("%+v, %+v, gaps %v", e.Application, job, e.Gaps)
 		}
 		var got []string
@@ -72,13 +73,16 @@ func TestRecordedJobs(t *testing.T) {
 		}; !slices.Equal(got, want) {
 			t.Errorf("vertices %q", got)
 		}
-		if assigner, writer := job.Vertices[1], job.Vertices[2]; assigner.Pressure.BackPressured < 0.5 || writer.Pressure.Busy < 0.5 || writer.MaxReadRecords == 0 {
+		if assigner, writer := job.Vertices[1], job.Vertices[2]; assigner.Pressure.BackPressured < 0.5 || writer.Pressure.Busy < 0.5 ||
+			writer.MaxReadRecords == 0 {
 			t.Errorf("%+v feeds %+v", assigner, writer)
 		}
-		if c := job.Checkpoints; c.IntervalMs != 500 || c.TimeoutMs != 1000 || c.Failed < 3 || c.History[1].Status != "FAILED" || c.History[0].ID <= c.History[1].ID {
+		if c := job.Checkpoints; c.IntervalMs != 500 || c.TimeoutMs != 1000 || c.Failed < 3 || c.History[1].Status != "FAILED" ||
+			c.History[0].ID <= c.History[1].ID {
 			t.Errorf("%+v", c)
 		}
-		if f := e.Failures; len(f) != 1 || f[0].Kind != facts.FailureInstantTimeout || len(f[0].Chain) != 2 || f[0].Owner != facts.OwnerThisTable {
+		if f := e.Failures; len(f) != 1 || f[0].Kind != facts.FailureInstantTimeout || len(f[0].Chain) != 2 ||
+			f[0].Owner != facts.OwnerThisTable {
 			t.Errorf("%+v", f)
 		}
 
@@ -93,7 +97,8 @@ func TestRecordedJobs(t *testing.T) {
 		}
 		for job, want := range map[string]string{"": "there are 2 jobs", "x": "no job there has"} {
 			_, err := ReadURL(t.Context(), address, job, restclient.Options{})
-			if text := fmt.Sprint(err); !strings.Contains(text, want) || !strings.Contains(text, id+" (RUNNING)") || strings.Contains(text, "ingest") {
+			if text := fmt.Sprint(err); !strings.Contains(text, want) || !strings.Contains(text, id+" (RUNNING)") ||
+				strings.Contains(text, "ingest") {
 				t.Errorf("job %q: %v", job, err)
 			}
 		}

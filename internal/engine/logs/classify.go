@@ -23,7 +23,8 @@ var (
 		"Amazon S3", "Service: S3", ".s3.", ".s3a.", "S3Exception", "s3://", "s3a://", ".emr.", "azurebfs", "abfs", "wasb",
 		"gs://", ".gcs", "storage.googleapis", ".aliyun.oss", "hadoop.hdfs.",
 	}
-	throttled = text.Pattern(`(?i)(?:status code: |status=|statuscode=|"code" ?: ?|", )(?:503|429)\b|\b429 Too Many Requests|\b503 Service Unavailable`)
+	throttled = text.Pattern(`(?i)(?:status code: |status=|statuscode=|"code" ?: ?|", )(?:503|429)\b|` +
+		`\b429 Too Many Requests|\b503 Service Unavailable`)
 	forbidden = text.Pattern(`(?i)(?:status code: |"code" ?: ?|", )40[13]\b|\b403 Forbidden`)
 	exitCode  = text.Pattern(`(?i)exit(?:ed with)?(?: exit)? ?(?:code|status)(?: is|:|=)? ?(-?\d{1,4})\b`)
 )
@@ -33,10 +34,16 @@ var rules = []struct {
 	kind           facts.FailureKind
 	classes, words []string
 }{
-	{facts.FailureHeap, []string{"OutOfMemoryError", "MemoryError"}, []string{"OutOfMemoryError", "Java heap space", "GC overhead limit exceeded"}},
+	{
+		facts.FailureHeap, []string{"OutOfMemoryError", "MemoryError"},
+		[]string{"OutOfMemoryError", "Java heap space", "GC overhead limit exceeded"},
+	},
 	{facts.FailureDiskFull, []string{"DiskOutOfSpaceException"}, []string{"No space left on device", "Disk quota exceeded"}},
 	{facts.FailureConnectionPool, []string{"ConnectionPoolTimeoutException"}, []string{"Timeout waiting for connection from pool"}},
-	{facts.FailureThrottling, []string{"AWSServiceThrottledException"}, []string{"Error Code: SlowDown", "Error Code: 503 Slow Down", "Please reduce your request rate"}},
+	{
+		facts.FailureThrottling, []string{"AWSServiceThrottledException"},
+		[]string{"Error Code: SlowDown", "Error Code: 503 Slow Down", "Please reduce your request rate"},
+	},
 	{facts.FailureTableVersion, []string{"HoodieUpgradeDowngradeException"}, []string{
 		"Unknown versionCode", "Unknown table version", "only supports table version", "Unsupported table version",
 	}},
@@ -44,11 +51,16 @@ var rules = []struct {
 		"ClassNotFoundException", "NoClassDefFoundError", "NoSuchMethodError", "NoSuchFieldError", "AbstractMethodError",
 		"IncompatibleClassChangeError", "UnsupportedClassVersionError", "LinkageError", "VerifyError", "InvalidClassException",
 	}, []string{"Unable to load class", "DATA_SOURCE_NOT_FOUND", "Failed to find data source"}},
-	{facts.FailureConflict, []string{"HoodieWriteConflictException", "HoodieEarlyConflictDetectionException", "HoodieSchemaEvolutionConflictException"}, []string{
+	{facts.FailureConflict, []string{
+		"HoodieWriteConflictException", "HoodieEarlyConflictDetectionException", "HoodieSchemaEvolutionConflictException",
+	}, []string{
 		"resolve conflicts for overlapping writes",
 	}},
 	{facts.FailureLock, []string{"HoodieLockException"}, []string{"Unable to acquire lock", "Unable to acquire the lock"}},
-	{facts.FailureRecordKey, []string{"HoodieKeyException", "HoodieDuplicateKeyException"}, []string{"Ordering value is null", "ordering field value is null"}},
+	{
+		facts.FailureRecordKey, []string{"HoodieKeyException", "HoodieDuplicateKeyException"},
+		[]string{"Ordering value is null", "ordering field value is null"},
+	},
 	{facts.FailureSchema, []string{
 		"SchemaCompatibilityException", "SchemaBackwardsCompatibilityException", "MissingSchemaFieldException", "HoodieSchemaException",
 		"HoodieIncompatibleSchemaException", "SchemaParseException", "AvroTypeException", "UnresolvedUnionException",
@@ -64,17 +76,26 @@ var rules = []struct {
 		"is not supported with auto generation of record keys",
 	}},
 	{facts.FailureJobCode, nil, []string{"Unable to parse input partition field", "Failed to properly format partition-path"}},
-	{facts.FailureMissingFile, []string{"FileNotFoundException", "NoSuchFileException", "NoSuchKeyException", "BlockMissingException"}, []string{"Error Code: NoSuchKey"}},
-	{facts.FailureCorruptFile, []string{"CorruptedLogFileException", "HoodieCorruptedDataException", "ChecksumException", "CorruptHFileException"}, []string{
+	{
+		facts.FailureMissingFile, []string{"FileNotFoundException", "NoSuchFileException", "NoSuchKeyException", "BlockMissingException"},
+		[]string{"Error Code: NoSuchKey"},
+	},
+	{facts.FailureCorruptFile, []string{
+		"CorruptedLogFileException", "HoodieCorruptedDataException", "ChecksumException", "CorruptHFileException",
+	}, []string{
 		"is not a Parquet file", "Not an Avro data file",
 	}},
 	{facts.FailureAccess, []string{"AccessDeniedException", "AccessControlException", "NoAuthWithAWSException"}, []string{
 		"Error Code: AccessDenied", "Error Code: ExpiredToken", "Unable to load AWS credentials",
 	}},
 	{facts.FailureInstantTimeout, nil, []string{"while waiting for instant"}},
-	{facts.FailureCheckpoint, []string{"CheckpointException"}, []string{"Exceeded checkpoint tolerable failure threshold", "Checkpoint expired"}},
+	{
+		facts.FailureCheckpoint, []string{"CheckpointException"},
+		[]string{"Exceeded checkpoint tolerable failure threshold", "Checkpoint expired"},
+	},
 	{facts.FailureCancelled, []string{"TaskKilledException"}, []string{
-		"cancelled because", "cancelled part of cancelled job group", "cancelled as part of", "SparkContext was shut down", "SparkContext has been shutdown",
+		"cancelled because", "cancelled part of cancelled job group", "cancelled as part of", "SparkContext was shut down",
+		"SparkContext has been shutdown",
 	}},
 }
 
@@ -83,10 +104,18 @@ var losses = []struct {
 	kind  facts.FailureKind
 	words []string
 }{
-	{facts.FailureContainer, []string{"exceeding memory limits", "exceeding physical memory limits", "exceeding virtual memory limits", "running beyond physical memory", "running beyond virtual memory", "oomkilled"}},
+	{facts.FailureContainer, []string{
+		"exceeding memory limits", "exceeding physical memory limits", "exceeding virtual memory limits", "running beyond physical memory",
+		"running beyond virtual memory", "oomkilled",
+	}},
 	{facts.FailureHeap, []string{"outofmemoryerror"}},
-	{facts.FailurePreempted, []string{"decommission", "preempt", "spot inst", "spot int", "*lost* node", "evicted", "deleted by a user or the framework", "node shutdown"}},
-	{facts.FailureReleased, []string{"killed by driver", "executor killed by the driver", "idle", "finished normally", "driver commanded a shutdown", "driver requested", "autoscal"}},
+	{facts.FailurePreempted, []string{
+		"decommission", "preempt", "spot inst", "spot int", "*lost* node", "evicted", "deleted by a user or the framework", "node shutdown",
+	}},
+	{facts.FailureReleased, []string{
+		"killed by driver", "executor killed by the driver", "idle", "finished normally", "driver commanded a shutdown", "driver requested",
+		"autoscal",
+	}},
 }
 
 // ExecutorLoss says why an executor went away, and its exit code if the reason has one.
@@ -96,7 +125,7 @@ func ExecutorLoss(reason string) (facts.FailureKind, int) {
 		code, _ = strconv.Atoi(m[1])
 		known = true
 	}
-	// Spark's own gloss on 137 guesses at memory, and the pod's name can hold any word.
+	// Spark's own explanation of 137 guesses at memory, and the pod's name can hold any word.
 	lower := strings.ToLower(podName().ReplaceAllString(reason, ""))
 	for _, loss := range losses {
 		if contains(lower, loss.words) {
@@ -122,7 +151,7 @@ func ExecutorLoss(reason string) (facts.FailureKind, int) {
 
 var podName = text.Pattern(`(?i)(?:on host:|container name:|container image:|pod name:) \S+`)
 
-// lossWords mark a reason, with no exception in it, that tells of a lost executor or task manager.
+// lossWords mark a reason, with no exception in it, that reports a lost executor or task manager.
 var lossWords = []string{
 	"ExecutorLostFailure", "Lost executor ", "Container killed by YARN", "Container marked as failed", "Container from a bad node",
 	"running beyond physical memory", "OOMKilled", "Heartbeat of TaskManager", "is no longer reachable",
@@ -160,7 +189,7 @@ func classify(links []*link) facts.FailureKind {
 }
 
 func kindOf(class, message string, storage bool) facts.FailureKind {
-	// A message that quotes a row says nothing by its words.
+	// A message that quotes a row is not classified by its words.
 	if isDataError(class) {
 		return facts.FailureJobCode
 	}
@@ -194,5 +223,7 @@ func isDataError(class string) bool {
 
 func isJobCode(l *link) bool {
 	return contains(l.class, []string{"PythonException", "AnalysisException", "parser.ParseException", "BadRecordException"}) ||
-		contains(l.message.String(), []string{"FAILED_EXECUTE_UDF", "Failed to execute user defined function", "Task not serializable", "USER_RAISED_EXCEPTION"})
+		contains(l.message.String(), []string{
+			"FAILED_EXECUTE_UDF", "Failed to execute user defined function", "Task not serializable", "USER_RAISED_EXCEPTION",
+		})
 }

@@ -70,7 +70,9 @@ const (
 )
 
 // packed are the signatures of formats whose text cannot be seen.
-var packed = []string{"PK\x03\x04", "\x28\xb5\x2f\xfd", "BZh", "\xfd7zX", "LZ4Block", "\x04\x22\x4d\x18", "\x82SNAPPY", "PAR1", "Obj\x01", gzipMagic}
+var packed = []string{
+	"PK\x03\x04", "\x28\xb5\x2f\xfd", "BZh", "\xfd7zX", "LZ4Block", "\x04\x22\x4d\x18", "\x82SNAPPY", "PAR1", "Obj\x01", gzipMagic,
+}
 
 // LogText returns the text of a plain or gzipped log, and refuses any other file. Its errors are safe to print.
 func LogText(stored io.Reader) (*bufio.Reader, error) {

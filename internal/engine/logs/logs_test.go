@@ -43,7 +43,8 @@ func quote(text string) string {
 func TestLayouts(t *testing.T) {
 	_, java, _ := strings.Cut(py4jTrace, "\n: ")
 	log4j := "26/01/02 03:04:04 INFO A: fine\n26/01/02 03:04:05 ERROR B: failed\n" + java + "26/01/02 03:04:06 INFO A: fine\n"
-	python := "26/01/02 03:04:05 INFO A: fine\nTraceback (most recent call last):\n  File \"/job.py\", line 1, in <module>\n    save()\n" + py4jTrace
+	python := "26/01/02 03:04:05 INFO A: fine\nTraceback (most recent call last):\n  File \"/job.py\", line 1, in <module>\n    save()\n" +
+		py4jTrace
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log4j)
 	if got := scan(t, wide); len(got) != 1 || !slices.Equal(classes(got[0]), py4jChain) {
 		t.Errorf("as PowerShell redirects it: %+v", got)
@@ -65,7 +66,8 @@ func TestLayouts(t *testing.T) {
 		"a long line":  strings.Repeat("x", 3*maxLine) + "\n" + log4j,
 	} {
 		got := scan(t, log+"\n"+strings.TrimLeft(log, "\ufeff\x00"))
-		if len(got) != 1 || !slices.Equal(classes(got[0]), py4jChain) || got[0].Count != 2 || !got[0].First.Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {
+		if len(got) != 1 || !slices.Equal(classes(got[0]), py4jChain) || got[0].Count != 2 ||
+			!got[0].First.Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
@@ -73,13 +75,17 @@ func TestLayouts(t *testing.T) {
 
 func TestOtherRecords(t *testing.T) {
 	for log, want := range map[string]facts.FailureKind{
-		`{"ts":"2026-01-02T03:04:05.678Z","level":"ERROR","msg":"x","exception":{"class":"a.XException","msg":"m","stacktrace":[{"class":"com.acme.B","method":"c","file":"B.java","line":1}]}}`: facts.FailureJobCode,
-		`{"instant":{"epochSecond":5},"level":"WARN","message":"x","thrown":{"name":"a.XException","cause":{"name":"java.lang.OutOfMemoryError"}}}`:                                              facts.FailureHeap,
-		"26/01/02 03:04:05 ERROR YarnScheduler: Lost executor 3 on h: Container killed by YARN for exceeding memory limits.":                                                                     facts.FailureContainer,
-		"#\n# java.lang.OutOfMemoryError: Java heap space\n# -XX:OnOutOfMemoryError=\"kill %p\"":                                                                                                 facts.FailureHeap,
-		"Traceback (most recent call last):\n  File \"/a/job.py\", line 3, in f\n    row['x']\nKeyError: 'x'":                                                                                    facts.FailureJobCode,
-		"26/01/02 03:04:05 ERROR A: x\ncom.acme.Oops: m\n\tat com.acme.B.c(B.java:1)":                                                                                                            facts.FailureJobCode,
-		"26/01/02 03:04:05 INFO A: retrying after java.io.IOException: m\n26/01/02 03:04:05 INFO A: 0 Errors, no Exception":                                                                      "",
+		`{"ts":"2026-01-02T03:04:05.678Z","level":"ERROR","msg":"x","exception":{"class":"a.XException","msg":"m",` +
+			`"stacktrace":[{"class":"com.acme.B","method":"c","file":"B.java","line":1}]}}`: facts.FailureJobCode,
+		`{"instant":{"epochSecond":5},"level":"WARN","message":"x","thrown":{"name":"a.XException",` +
+			`"cause":{"name":"java.lang.OutOfMemoryError"}}}`: facts.FailureHeap,
+		"26/01/02 03:04:05 ERROR YarnScheduler: Lost executor 3 on h: " +
+			"Container killed by YARN for exceeding memory limits.": facts.FailureContainer,
+
+		"#\n# java.lang.OutOfMemoryError: Java heap space\n# -XX:OnOutOfMemoryError=\"kill %p\"":                            facts.FailureHeap,
+		"Traceback (most recent call last):\n  File \"/a/job.py\", line 3, in f\n    row['x']\nKeyError: 'x'":               facts.FailureJobCode,
+		"26/01/02 03:04:05 ERROR A: x\ncom.acme.Oops: m\n\tat com.acme.B.c(B.java:1)":                                       facts.FailureJobCode,
+		"26/01/02 03:04:05 INFO A: retrying after java.io.IOException: m\n26/01/02 03:04:05 INFO A: 0 Errors, no Exception": "",
 	} {
 		if got := scan(t, log); want == "" && len(got) > 0 || want != "" && (len(got) != 1 || got[0].Kind != want) {
 			t.Errorf("%q gave %+v", log, got)
@@ -100,7 +106,8 @@ func TestRealDriverLogs(t *testing.T) {
 				last = f
 			}
 		}
-		if want := []string{"HoodieUpsertException", "SparkException", "SparkNumberFormatException"}; !slices.Equal(classes(last), want) || last.Level != "" {
+		if want := []string{"HoodieUpsertException", "SparkException", "SparkNumberFormatException"}; !slices.Equal(classes(last), want) ||
+			last.Level != "" {
 			t.Errorf("%s: %+v", version, last)
 		}
 		for _, f := range logs.Failures {
@@ -119,14 +126,17 @@ func TestFolderOfLogs(t *testing.T) {
 	_, _ = w.Write([]byte(py4jTrace))
 	w.Close()
 	dir := t.TempDir()
-	for name, content := range map[string]string{"a/stdout": py4jTrace, "b/stderr.gz": zipped.String(), "b/cut.gz": zipped.String()[:12], "logs.zip": "PK\x03\x04", ".git/old": py4jTrace} {
+	for name, content := range map[string]string{
+		"a/stdout": py4jTrace, "b/stderr.gz": zipped.String(), "b/cut.gz": zipped.String()[:12], "logs.zip": "PK\x03\x04", ".git/old": py4jTrace,
+	} {
 		path := filepath.Join(dir, name)
 		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(content), 0o644) != nil {
 			t.Fatal("cannot write", path)
 		}
 	}
 	logs, err := ReadLogs(t.Context(), disk.NewStore(dir), "")
-	if err != nil || len(logs.Failures) != 1 || logs.Failures[0].Count != 2 || len(logs.Gaps) != 1 || !strings.HasPrefix(string(logs.Gaps[0].Reason), "2 of") {
+	if err != nil || len(logs.Failures) != 1 || logs.Failures[0].Count != 2 || len(logs.Gaps) != 1 ||
+		!strings.HasPrefix(string(logs.Gaps[0].Reason), "2 of") {
 		t.Errorf("%+v, %v", logs, err)
 	}
 	for _, path := range []string{"missing", "logs.zip"} {
@@ -201,7 +211,8 @@ func TestTheWriterIsTheNewestRun(t *testing.T) {
 		}
 	}
 	logs, err := ReadLogs(t.Context(), disk.NewStore(dir), "")
-	if w := logs.Writer; err != nil || !slices.Equal(w.Jars, []string{"hudi-spark3.5-bundle_2.12-0.15.0.jar"}) || !slices.Contains(w.Instants, "20260103030405000") {
+	if w := logs.Writer; err != nil || !slices.Equal(w.Jars, []string{"hudi-spark3.5-bundle_2.12-0.15.0.jar"}) ||
+		!slices.Contains(w.Instants, "20260103030405000") {
 		t.Errorf("%+v, %v", w, err)
 	}
 }

@@ -19,7 +19,8 @@ import (
 //
 // "yarn logs" joins the files of all containers, each under a "Container: " line.
 var (
-	recordTime  = text.Pattern(`^\W{0,3}(?:[A-Z]{4,5}\W{1,3})?(\d\d/\d\d/\d\d|\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)([.,]\d{1,9})?(Z|[+-]\d\d:?\d\d)?`)
+	recordTime = text.Pattern(`^\W{0,3}(?:[A-Z]{4,5}\W{1,3})?(\d\d/\d\d/\d\d|\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)([.,]\d{1,9})?` +
+		`(Z|[+-]\d\d:?\d\d)?`)
 	recordLevel = text.Pattern(`\b(?:FATAL|ERROR|WARN|INFO|DEBUG|TRACE)`)
 	colour      = text.Pattern(`\x1b\[[\d;]*m`)
 	// relayed is what kubectl, a container runtime or Airflow puts before each line of a process's output.
@@ -80,7 +81,7 @@ func (s *scanner) line(line string) {
 	s.previous = line
 }
 
-// startsRecord spares most lines the regular expression.
+// startsRecord avoids the regular expression for most lines.
 func startsRecord(line string) bool {
 	if len(line) < 17 || line[0] == '\t' {
 		return false
@@ -99,7 +100,7 @@ func (s *scanner) continues(line string) bool {
 		another = true
 	}
 	if another {
-		// A record that quotes the exception whose trace follows is one sighting.
+		// A record that quotes the exception whose trace follows counts once.
 		if last := s.trace.current; len(last.frames) == 0 && last.class != "" && !s.printed && s.loose == 0 {
 			s.trace = nil
 		}
@@ -111,7 +112,8 @@ func (s *scanner) continues(line string) bool {
 		return true
 	}
 	s.loose++
-	if line == "" && s.loose < 3 || s.loose < maxLoose && (len(s.trace.current.frames) == 0 && !s.trace.repeats || s.trace.suppressed && s.loose < 20) {
+	if line == "" && s.loose < 3 ||
+		s.loose < maxLoose && (len(s.trace.current.frames) == 0 && !s.trace.repeats || s.trace.suppressed && s.loose < 20) {
 		return true
 	}
 	s.flush()

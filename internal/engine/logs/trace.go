@@ -7,7 +7,6 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/text"
-	"hudidoctor/internal/privacy/known"
 )
 
 // What is kept of one exception. Its kind is decided before any of it is dropped.
@@ -49,7 +48,8 @@ var (
 	pythonError  = text.Pattern(`^((?:\w+\.)*[A-Z]\w*(?:Error|Exception)|Exception)(?:: ?|$)`)
 
 	// queryText starts the part of a message in which Spark quotes SQL or a plan.
-	queryText = text.Pattern(`(?m)^={2,3} (?:SQL|DataFrame|Streaming Query|[A-Za-z ]*Plan)\b|;;?\n|, tree:\n|^(?:Logical Plan|The codes? (?:is|are)|JVM stacktrace):`)
+	queryText = text.Pattern(`(?m)^={2,3} (?:SQL|DataFrame|Streaming Query|[A-Za-z ]*Plan)\b|;;?\n|, tree:\n` +
+		`|^(?:Logical Plan|The codes? (?:is|are)|JVM stacktrace):`)
 )
 
 const (
@@ -58,7 +58,9 @@ const (
 )
 
 // writePath are frames that only a write to a Hudi table has.
-var writePath = []string{"HoodieSparkSqlWriter", "WriteClient.", ".StreamSync.", ".DeltaSync.", "org.apache.hudi.sink.", "HoodieStreamingSink"}
+var writePath = []string{
+	"HoodieSparkSqlWriter", "WriteClient.", ".StreamSync.", ".DeltaSync.", "org.apache.hudi.sink.", "HoodieStreamingSink",
+}
 
 // Parse reads a stack trace, or a reason that may hold one. The failure has its kind, its chain and a count of 1.
 func Parse(text string) facts.Failure {
@@ -258,8 +260,8 @@ type python struct{ frames []string }
 func (p *python) add(line string) *link {
 	if m := pythonFrame().FindStringSubmatch(line); m != nil {
 		folder, file, line, function := m[1], m[2], m[3], m[4]
-		if known.PythonFrame.Has(file+" "+function) && !pySparkPath().MatchString(folder) {
-			file = "./" + file // or the job's own worker.py would be posted as PySpark's
+		if !pySparkPath().MatchString(folder) {
+			file = "./" + file // the folder is dropped, and a job may have a worker.py as PySpark does
 		}
 		p.frames = append([]string{function + "(" + file + ":" + line + ")"}, p.frames[:min(len(p.frames), maxFrames-1)]...)
 	} else if m := pythonError().FindStringSubmatch(line); m != nil {

@@ -206,7 +206,7 @@ func (c *Client) exchange(ctx context.Context, path string, decode func(*json.De
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if err := c.judge(reply, strings.TrimSpace(string(head))); err != nil {
+	if err := c.checkReply(reply, strings.TrimSpace(string(head))); err != nil {
 		return err
 	}
 	return decode(json.NewDecoder(body))

@@ -171,7 +171,9 @@ func TestFailuresHaveSafeReasons(t *testing.T) {
 	}
 	down := serve(t, echoCredentials)
 	down.Close()
-	for address, want := range map[string]string{down.URL: "cannot connect", "ftp://ann:hunter2@a.invalid": "not an http", "http://ann:hunter2%zz@a.invalid": "not an http"} {
+	for address, want := range map[string]string{
+		down.URL: "cannot connect", "ftp://ann:hunter2@a.invalid": "not an http", "http://ann:hunter2%zz@a.invalid": "not an http",
+	} {
 		if _, err := get(t, address, Options{}); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -41,13 +41,13 @@ func (e *StatusError) Error() string { return e.SafeText().Unmasked() }
 
 // SafeText implements safe.Error.
 func (e *StatusError) SafeText() safe.Text {
-	return safe.Sprintf("the server answered %s%s", ownWords(strings.TrimSpace(fmt.Sprintln(e.Code, http.StatusText(e.Code)))), e.hint)
+	return safe.Sprintf("the server answered %s%s", fixedText(strings.TrimSpace(fmt.Sprintln(e.Code, http.StatusText(e.Code)))), e.hint)
 }
 
-// ownWords is the name that Go has for a status, or one that this program has for an environment variable.
-type ownWords string
+// fixedText is the name that Go has for a status, or one that this program has for an environment variable.
+type fixedText string
 
-func (ownWords) SafeValue() {}
+func (fixedText) SafeValue() {}
 
 func (e *StatusError) temporary() bool {
 	return e.Code == http.StatusTooManyRequests || e.Code >= http.StatusBadGateway && e.Code <= http.StatusGatewayTimeout
@@ -59,8 +59,8 @@ func NotFound(err error) bool {
 	return errors.As(err, &refusal) && refusal.Code == http.StatusNotFound
 }
 
-// judge goes by the first bytes and not by the content type, which proxies rewrite.
-func (c *Client) judge(reply *http.Response, head string) error {
+// checkReply goes by the first bytes and not by the content type, which proxies rewrite.
+func (c *Client) checkReply(reply *http.Response, head string) error {
 	isJSON := strings.HasPrefix(head, "{") || strings.HasPrefix(head, "[")
 	page := !isJSON && (strings.HasPrefix(head, "<") || strings.Contains(reply.Header.Get("Content-Type"), "html"))
 	switch {
@@ -86,7 +86,7 @@ func (c *Client) authHint(reply *http.Response) safe.Text {
 	case strings.HasPrefix(reply.Header.Get("WWW-Authenticate"), "Negotiate"):
 		return "it asks for Kerberos, which is not supported; use a gateway that takes a token, or the event log"
 	case t.authorization == "" && c.options.envPrefix != "":
-		return safe.Sprintf("set %s_TOKEN or %[1]s_BASIC_AUTH", ownWords(c.options.envPrefix))
+		return safe.Sprintf("set %s_TOKEN or %[1]s_BASIC_AUTH", fixedText(c.options.envPrefix))
 	case t.authorization == "":
 		return "it needs a token, or a user and password"
 	case !t.trusts(reply.Request.URL):
@@ -112,7 +112,7 @@ func (c *Client) explain(err error) error {
 		return refusal
 	case errors.As(err, &certificate):
 		if c.options.envPrefix != "" && c.options.CAFile == "" {
-			return safe.Errorf("the server's certificate is not trusted; name its CA in %s_CA_FILE", ownWords(c.options.envPrefix))
+			return safe.Errorf("the server's certificate is not trusted; name its CA in %s_CA_FILE", fixedText(c.options.envPrefix))
 		}
 		return safeError("the server's certificate is not trusted, has expired or is for another host")
 	case errors.Is(err, http.ErrSchemeMismatch):

@@ -61,7 +61,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if t.authorization != "" && t.trusts(request.URL) {
 		request.Header.Set("Authorization", t.authorization)
 	}
-	// YARN's proxy shows a warning page to all but the application's owner until this is set. It is no secret.
+	// YARN's proxy shows a warning page to all but the application's owner until this is set. It is not a secret.
 	if m := yarnApplication.FindStringSubmatch(request.URL.Path); m != nil {
 		request.Header.Set("Cookie", "checked_"+m[1]+"=true")
 	}

@@ -27,7 +27,8 @@ var (
 func tableAt(t *testing.T, dir, folder string) attribution.Table {
 	t.Helper()
 	table := attribution.Table{Path: filepath.Join(dir, folder)}
-	table.Name = regexp.MustCompile(`hoodie.table.name=(.*)`).FindStringSubmatch(string(onlyFile(t, table.Path, ".hoodie", "hoodie.properties")))[1]
+	config := string(onlyFile(t, table.Path, ".hoodie", "hoodie.properties"))
+	table.Name = regexp.MustCompile(`hoodie.table.name=(.*)`).FindStringSubmatch(config)[1]
 	files := must(filepath.Glob(filepath.Join(table.Path, ".hoodie", "2*")))(t)
 	files = append(files, must(filepath.Glob(filepath.Join(table.Path, ".hoodie", "timeline", "2*")))(t)...)
 	for _, file := range files {
@@ -88,9 +89,11 @@ func phaseNames(e *facts.Engine) (names []facts.WritePhase) {
 func TestTwoTablesWrittenAndOneRead(t *testing.T) {
 	for _, version := range hudiVersions {
 		bothWays(t, "two_tables_"+version, func(t *testing.T, dir string, e *facts.Engine) {
-			orders, payments, rates := attributeCopy(e, tableAt(t, dir, "orders")), attributeCopy(e, tableAt(t, dir, "payments")), attributeCopy(e, tableAt(t, dir, "rates"))
+			orders, payments, rates := attributeCopy(e, tableAt(t, dir, "orders")), attributeCopy(e, tableAt(t, dir, "payments")),
+				attributeCopy(e, tableAt(t, dir, "rates"))
 			attribution.Join(e, tableAt(t, dir, "payments"))
-			if again := attribution.Join(e, tableAt(t, dir, "orders")); string(must(json.Marshal(again))(t)) != string(must(json.Marshal(orders))(t)) {
+			again := attribution.Join(e, tableAt(t, dir, "orders"))
+			if string(must(json.Marshal(again))(t)) != string(must(json.Marshal(orders))(t)) {
 				t.Error("an earlier call has changed the result")
 			}
 			wantWritersInWritePhases(t, orders, dir, "orders")
@@ -113,7 +116,9 @@ func TestTwoTablesWrittenAndOneRead(t *testing.T) {
 			if own == 0 || e.HudiVersion != version {
 				t.Errorf("%d stages of the job's own, Hudi %q", own, e.HudiVersion)
 			}
-			for _, phase := range []facts.WritePhase{facts.PhaseSource, facts.PhaseLookup, facts.PhaseProfile, facts.PhaseWrite, facts.PhaseMarkers, facts.PhaseMetadata} {
+			for _, phase := range []facts.WritePhase{
+				facts.PhaseSource, facts.PhaseLookup, facts.PhaseProfile, facts.PhaseWrite, facts.PhaseMarkers, facts.PhaseMetadata,
+			} {
 				if !slices.Contains(phaseNames(orders), phase) {
 					t.Errorf("no %s in %v", phase, phaseNames(orders))
 				}
@@ -179,7 +184,8 @@ func TestStreamingWrite(t *testing.T) {
 			e = attributeCopy(e, tableAt(t, dir, "clicks"))
 			wantWritersInWritePhases(t, e, dir, "clicks")
 			last := e.Jobs[len(e.Jobs)-1]
-			if e.Jobs[0].Owner != facts.OwnerApplication || last.Owner != facts.OwnerApplication || len(e.Table.Commits) != 2 || e.Table.LongestReadMs == 0 {
+			if e.Jobs[0].Owner != facts.OwnerApplication || last.Owner != facts.OwnerApplication || len(e.Table.Commits) != 2 ||
+				e.Table.LongestReadMs == 0 {
 				t.Errorf("first job %s, last job %s, %+v", e.Jobs[0].Owner, last.Owner, e.Table)
 			}
 		})

@@ -76,7 +76,9 @@ func wantTotals(t *testing.T, e *facts.Engine, want map[string]any) {
 	states := map[string]any{}
 	var stages []map[string]any
 	must(0, json.Unmarshal(must(json.Marshal(e.Stages))(t), &stages))(t)
-	for _, field := range []string{"executorRunTime", "inputBytes", "shuffleReadBytes", "shuffleWriteBytes", "diskBytesSpilled", "numFailedTasks"} {
+	for _, field := range []string{
+		"executorRunTime", "inputBytes", "shuffleReadBytes", "shuffleWriteBytes", "diskBytesSpilled", "numFailedTasks",
+	} {
 		sum := 0.0
 		clear(states)
 		for _, s := range stages {
@@ -253,7 +255,8 @@ func TestChoosingALog(t *testing.T) {
 		}
 	}
 	emptyZip := "PK\x05\x06" + strings.Repeat("\x00", 18)
-	if _, err := ReadEventLog(t.Context(), disk.NewStore(folderOf(t, map[string]string{"z": emptyZip})), "z", ""); !strings.Contains(fmt.Sprint(err), "live Spark UI") {
+	download := disk.NewStore(folderOf(t, map[string]string{"z": emptyZip}))
+	if _, err := ReadEventLog(t.Context(), download, "z", ""); !strings.Contains(fmt.Sprint(err), "live Spark UI") {
 		t.Errorf("an empty zip: %v", err)
 	}
 }
@@ -286,12 +289,14 @@ func TestExecutorsAndSpeculation(t *testing.T) {
 	line(`StageSubmitted","Stage Info":{"Stage ID":0,"Stage Attempt ID":0,"Submission Time":30}`)
 	const lost = "Container killed by YARN for exceeding physical memory limits. Exit code is 137"
 	for range 3 {
-		line(`TaskEnd","Stage ID":0,"Task End Reason":{"Reason":"ExecutorLostFailure","Executor ID":"1","Loss Reason":%q},"Task Info":{"Executor ID":"1"}`, lost)
+		line(`TaskEnd","Stage ID":0,"Task End Reason":{"Reason":"ExecutorLostFailure","Executor ID":"1","Loss Reason":%q},"Task `+
+			`Info":{"Executor ID":"1"}`, lost)
 	}
 	line(`ExecutorRemoved","Timestamp":40,"Executor ID":"1","Removed Reason":%q`, lost)
 	line(`TaskEnd","Stage ID":0,"Task End Reason":{"Reason":"TaskKilled"},"Task Info":{"Executor ID":"2","Speculative":true}`)
 	e := readLog(t, folderOf(t, map[string]string{"a": log.String()}), "a")
-	if x := e.Executors; x[0].Removal != facts.FailureReleased || x[1].Removal != facts.FailureContainer || x[1].ExitCode != 137 || x[2].Removal != "" {
+	if x := e.Executors; x[0].Removal != facts.FailureReleased || x[1].Removal != facts.FailureContainer || x[1].ExitCode != 137 ||
+		x[2].Removal != "" {
 		t.Errorf("executors %+v", x)
 	}
 	if s := e.Stages[0]; s.Cores != 8 || s.NumFailedTasks != 3 || s.NumKilledTasks != 1 || s.NumSpeculativeTasks != 1 {

@@ -129,7 +129,8 @@ func readSubject(stage *facts.SparkStage, subject string, afterColon bool) {
 
 // stageName keeps a call site, and drops the free text that a job may set in its place.
 func stageName(name string) string {
-	if action, place, ok := strings.Cut(name, " at "); !ok || len(name) > 300 || strings.ContainsAny(action, " \n") || strings.Contains(place, "\n") {
+	action, place, ok := strings.Cut(name, " at ")
+	if !ok || len(name) > 300 || strings.ContainsAny(action, " \n") || strings.Contains(place, "\n") {
 		return ""
 	}
 	return strings.Clone(name)
@@ -149,7 +150,9 @@ var sitePhases = []struct {
 	{facts.PhaseArchive, []string{"TimelineArchiver"}},
 	{facts.PhaseSavepoint, []string{".action.savepoint."}},
 	{facts.PhaseMarkers, []string{".table.marker.", ".reconcileAgainstMarkers("}},
-	{facts.PhaseSource, []string{".deduplicateRecords(", ".deduplicateKeys(", "HoodieCreateRecordUtils", ".createRdd(", ".utilities.sources."}},
+	{facts.PhaseSource, []string{
+		".deduplicateRecords(", ".deduplicateKeys(", "HoodieCreateRecordUtils", ".createRdd(", ".utilities.sources.",
+	}},
 	{facts.PhaseLookup, []string{"Index.tagLocation", "Helper.tag(", "org.apache.hudi.index."}},
 	{facts.PhaseProfile, []string{".buildProfile("}},
 	{facts.PhaseSmallFiles, []string{".getSmallFilesForPartitions("}},

@@ -17,12 +17,14 @@ import (
 //	Execute MergeIntoHoodieTableCommand                                                             names no table
 //	Location: HoodieFileIndex [/t]                                                                  a scan
 var (
-	saveCommand = regexp.MustCompile(`(?m)org\.apache\.hudi\.\w*DefaultSource@\w+, (?:\[|Map\()(.*?)([\])], (?:Append|Overwrite|ErrorIfExists|Ignore)\b.*)?$`)
-	optionKey   = regexp.MustCompile(`(?:^|, )([A-Za-z][\w.-]*)(?:=| -> )`)
-	sqlCommand  = regexp.MustCompile(`Execute (InsertIntoHoodieTable|MergeIntoHoodieTable|UpdateHoodieTable|DeleteHoodieTable|` +
+	saveCommand = regexp.MustCompile(`(?m)org\.apache\.hudi\.\w*DefaultSource@\w+, (?:\[|Map\()(.*?)` +
+		`([\])], (?:Append|Overwrite|ErrorIfExists|Ignore)\b.*)?$`)
+	optionKey  = regexp.MustCompile(`(?:^|, )([A-Za-z][\w.-]*)(?:=| -> )`)
+	sqlCommand = regexp.MustCompile(`Execute (InsertIntoHoodieTable|MergeIntoHoodieTable|UpdateHoodieTable|DeleteHoodieTable|` +
 		`CreateHoodieTableAsSelect|TruncateHoodieTable|AlterHoodieTableDropPartition|CompactionHoodie\w+|CallProcedureHoodie)Command`)
 	sqlTarget = regexp.MustCompile("(?:Arguments:|Command) (?:Relation ([\\w.]+)\\[|(?:`[^`]+`\\.)*`([^`]+)`)")
-	hudiScan  = regexp.MustCompile(`Hoodie\w*FileIndex ?(?:\(\d+ paths\))?\[([^\],\n]+)|Scan \w*(?:Snapshot|Incremental|Bootstrap\w*|BaseFileOnly)Relation\w*\(.*?\bpath -> ([^,)\n]+)`)
+	hudiScan  = regexp.MustCompile(`Hoodie\w*FileIndex ?(?:\(\d+ paths\))?\[([^\],\n]+)|` +
+		`Scan \w*(?:Snapshot|Incremental|Bootstrap\w*|BaseFileOnly)Relation\w*\(.*?\bpath -> ([^,)\n]+)`)
 )
 
 // readPlan takes from a plan what it writes and reads, if that is any Hudi table.

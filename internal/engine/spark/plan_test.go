@@ -10,7 +10,8 @@ import (
 )
 
 func TestOptionsThatAPlanLeavesOut(t *testing.T) {
-	const formatted, extended = "Arguments: org.apache.hudi.DefaultSource@1f, [", "SaveIntoDataSourceCommand org.apache.hudi.DefaultSource@1f, Map("
+	const formatted, extended = "Arguments: org.apache.hudi.DefaultSource@1f, [",
+		"SaveIntoDataSourceCommand org.apache.hudi.DefaultSource@1f, Map("
 	for plan, cut := range map[string]bool{
 		formatted + "path=/t, hoodie.index.type=BLOOM], Append":                                                       false,
 		formatted + "hoodie.write.lock.zookeeper.url=*********(redacted), path=/t, hoodie.index.type=BLOOM], Append":  false,
@@ -30,8 +31,11 @@ func TestOptionsThatAPlanLeavesOut(t *testing.T) {
 
 func TestPlanBeforeSpark31(t *testing.T) {
 	x, _ := readPlan("== Parsed Logical Plan ==\nSaveIntoDataSourceCommand org.apache.hudi.DefaultSource@1f, Map(hoodie.table.name -> t, " +
-		"hoodie.datasource.write.recordkey.field -> a, b, hoodie.precommit.validators.equality.sql.queries -> select 1, path -> s3://b/t), Append\n")
-	want := facts.ExecutionText{Table: "t", Path: "s3://b/t", Options: map[string]string{"hoodie.table.name": "t", "hoodie.datasource.write.recordkey.field": "a, b"}}
+		"hoodie.datasource.write.recordkey.field -> a, b, hoodie.precommit.validators.equality.sql.queries -> select 1, path -> " +
+		"s3://b/t), Append\n")
+	want := facts.ExecutionText{
+		Table: "t", Path: "s3://b/t", Options: map[string]string{"hoodie.table.name": "t", "hoodie.datasource.write.recordkey.field": "a, b"},
+	}
 	if diff := cmp.Diff(want, x.ExecutionText); diff != "" || !x.Writes {
 		t.Error(diff)
 	}

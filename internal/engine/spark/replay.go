@@ -27,7 +27,7 @@ type replay struct {
 	waiting map[stageKey]int
 	listed  map[int][]stageKey
 
-	// What follows spares memory in a log of very many stages.
+	// The rest saves memory in a log of very many stages.
 	texts   map[facts.StageText]facts.StageText
 	options []map[string]string // of recent writes
 	busiest []*facts.SparkStage // the short stages that still have their quantiles

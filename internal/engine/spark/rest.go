@@ -42,7 +42,8 @@ func ReadURL(ctx context.Context, address, app string, options restclient.Option
 var (
 	applicationPage = regexp.MustCompile(`^(.*?)/(?:api/v1/applications|history)/([^/]*\d[^/]*)(/\d+)?(?:/.*)?$`)
 	yarnPage        = regexp.MustCompile(`^(.*?)/cluster/app/(application_\d+_\d+)`)
-	tabPage         = regexp.MustCompile(`/(?:api/v1(?:/.*)?|(?:jobs|stages|storage|environment|executors|SQL|StreamingQuery|streaming)(?:/(?:job|stage|pool|rdd|execution|threadDump|statistics|batch))?/*)$`)
+	tabPage         = regexp.MustCompile(`/(?:api/v1(?:/.*)?|(?:jobs|stages|storage|environment|executors|SQL|StreamingQuery|` +
+		`streaming)(?:/(?:job|stage|pool|rdd|execution|threadDump|statistics|batch))?/*)$`)
 )
 
 // splitPage finds the UI's root in the path of one of its pages.
@@ -142,7 +143,8 @@ func (r *restReader) findApplication(ctx context.Context, id string) (gjson.Resu
 	})
 	switch {
 	case restclient.NotFound(err):
-		return app, safe.NewError("there is no Spark REST API at that address; give the UI (port 4040), the History Server (18080) or YARN's /proxy/APPLICATION_ID")
+		return app, safe.NewError("there is no Spark REST API at that address; " +
+			"give the UI (port 4040), the History Server (18080) or YARN's /proxy/APPLICATION_ID")
 	case err != nil:
 		return app, err
 	case len(ids) == 0:

@@ -95,7 +95,8 @@ func TestQuantilesOnlyForStagesThatMatter(t *testing.T) {
 		}
 		ui(w, r)
 	})), "", restclient.Options{}))(t)
-	if with := slices.DeleteFunc(e.Stages, func(s *facts.SparkStage) bool { return s.TaskSummary == nil }); len(with) != 10 || asked.Load() != 10 {
+	if with := slices.DeleteFunc(e.Stages, func(s *facts.SparkStage) bool { return s.TaskSummary == nil }); len(with) != 10 ||
+		asked.Load() != 10 {
 		t.Errorf("%d stages have quantiles after %d requests", len(with), asked.Load())
 	}
 }

@@ -34,7 +34,8 @@ func container(t testing.TB, options ...ocf.WriterOpt) []byte {
 	t.Helper()
 	stat := object{"path": "a", "zqMin": int64(4711), "size": int64(7), "ratio": 0.5}
 	var out bytes.Buffer
-	w, err := ocf.NewWriter(&out, avro.MustParse(planSchema), append(options, ocf.WithSchema(planSchema), ocf.WithMetadata(map[string][]byte{"zq": []byte("zq")}))...)
+	w, err := ocf.NewWriter(&out, avro.MustParse(planSchema),
+		append(options, ocf.WithSchema(planSchema), ocf.WithMetadata(map[string][]byte{"zq": []byte("zq")}))...)
 	if err == nil {
 		err = errors.Join(w.Encode(object{
 			"stats": object{"p": []any{stat, stat}}, "zqKind": "zqB", "zqSum": []byte("zq"), "zqMore": object{"zq": stat},
@@ -67,7 +68,8 @@ func TestRewriterKeepsOnlyWhatItsRulesAllow(t *testing.T) {
 		if err := rewriter().Container(&out, data); err != nil {
 			t.Fatal(err)
 		}
-		if text := out.String(); strings.Contains(text, "zq") || !strings.Contains(text, `"org.hudi.Plan"`) || !strings.Contains(text, `"avro.java.string":"String"`) {
+		if text := out.String(); strings.Contains(text, "zq") || !strings.Contains(text, `"org.hudi.Plan"`) ||
+			!strings.Contains(text, `"avro.java.string":"String"`) {
 			t.Errorf("%q", text)
 		}
 		var got any
@@ -192,7 +194,8 @@ func FuzzContainer(f *testing.F) {
 			return
 		}
 		schema, _, _ := split(once.Bytes())
-		if err := r.Container(&twice, once.Bytes()); err != nil || !bytes.Equal(once.Bytes(), twice.Bytes()) || bytes.Contains(schema, []byte("zq")) {
+		if err := r.Container(&twice, once.Bytes()); err != nil || !bytes.Equal(once.Bytes(), twice.Bytes()) ||
+			bytes.Contains(schema, []byte("zq")) {
 			t.Errorf("%v: %q is rewritten as %q", err, &once, &twice)
 		}
 	})

@@ -15,7 +15,7 @@ import (
 //	"Obj" 0x01 | map of string to bytes (avro.schema, avro.codec) | 16-byte sync marker
 //	then blocks of: record count | byte length | records | the sync marker again
 //
-// Hudi writes one record in one block, with no codec. The library's own reader parses the schema of every file anew.
+// Hudi writes one record in one block, with no codec.
 const (
 	magic      = "Obj\x01"
 	syncLength = 16

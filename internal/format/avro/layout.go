@@ -50,7 +50,7 @@ func (n *node) holds(kinds ...kind) bool {
 	return slices.Contains(kinds, n.kind) || slices.ContainsFunc(n.inner, func(inner *node) bool { return inner.holds(kinds...) })
 }
 
-// layoutParser builds the nodes of one schema. Its methods return nil for what is no valid schema.
+// layoutParser builds the nodes of one schema. Its methods return nil for what is not a valid schema.
 type layoutParser struct {
 	rules Rules
 	named map[string]*node

@@ -99,7 +99,7 @@ func appendString(dst []byte, text string) []byte {
 
 const (
 	maxDepth = 200
-	// Nulls and empty records take no bytes, so only a budget of values stops a count that lies.
+	// Nulls and empty records take no bytes, so only a budget of values stops a false count.
 	valuesPerByte = 16
 )
 

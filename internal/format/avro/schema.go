@@ -1,5 +1,8 @@
 // Package avro reads and rewrites the Avro that Hudi writes: object containers, and bare datums whose schema is stored beside them.
 //
+// A library decodes whole datums. The container and the Walker are written here because its reader parses the schema of
+// every file anew, at fifty times the cost of decoding an instant, and allocates for each value of gigabytes of write stats.
+//
 // Its errors never quote the input, which may hold cell values.
 package avro
 

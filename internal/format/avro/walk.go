@@ -75,7 +75,7 @@ var nullType = &Type{kind: kindNull}
 
 func (w *Walker) fail() { w.at, w.short = len(w.data), true }
 
-// branch returns the type of the next value, which is no union. After a failure it is null, so that every walk ends.
+// branch returns the type of the next value, which is not a union. After a failure it is null, so that every walk ends.
 func (w *Walker) branch(t *Type) *Type {
 	if t.kind == kindUnion && w.at < len(w.data) { // nearly every field is null or a value, and takes this way
 		if b := w.data[w.at]; b&0x81 == 0 && int(b>>1) < len(t.inner) && t.inner[b>>1].kind != kindUnion {
@@ -124,7 +124,7 @@ func (w *Walker) take(n int64) []byte {
 	return w.data[w.at-int(n) : w.at]
 }
 
-// entries is a cursor's.
+// entries reads the count that opens a block of a map or an array, as cursor's AvroCount does.
 func (w *Walker) entries() int64 {
 	n := w.number()
 	if n < 0 {

@@ -7,6 +7,8 @@
 //
 //	TRABLK"$ | varint length | protobuf | padding | 1 byte minor version | 3 bytes major version
 //
+// No Go library reads this version of the format.
+//
 // Errors never quote the input, which may hold record keys.
 package hfile
 

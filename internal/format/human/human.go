@@ -1,4 +1,5 @@
-// Package human writes and reads sizes, times and counts as people do.
+// Package human writes and reads sizes, times and counts as people do. Its forms are fixed by the
+// report's JSON and the settings ("1.5GB" in powers of 1024, "3d4h"), so no library's forms can replace them.
 package human
 
 import (
@@ -96,7 +97,9 @@ func ParseBytes(text string) (int64, error) {
 // ParseDuration reads a length of time such as "90s", "1h30m", "10 min", "7d" or "3d4h".
 func ParseDuration(text string) (time.Duration, error) {
 	if n, unit, ok := splitNumber(text); ok {
-		long := map[string]time.Duration{"D": day, "DAY": day, "HOUR": time.Hour, "MIN": time.Minute, "MINUTE": time.Minute, "SEC": time.Second, "SECOND": time.Second}
+		long := map[string]time.Duration{
+			"D": day, "DAY": day, "HOUR": time.Hour, "MIN": time.Minute, "MINUTE": time.Minute, "SEC": time.Second, "SECOND": time.Second,
+		}
 		if length, known := long[strings.TrimSuffix(unit, "S")]; known && n*float64(length) < math.MaxInt64 {
 			return time.Duration(n * float64(length)), nil
 		}

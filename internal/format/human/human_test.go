@@ -20,7 +20,9 @@ func TestWriting(t *testing.T) {
 }
 
 func TestParseBytes(t *testing.T) {
-	for text, want := range map[string]int64{"0": 0, "12": 12, "12B": 12, "64k": 64 << 10, "24 mb": 24 << 20, "1.5GiB": 3 << 29, "": -1, "MB": -1, "-1": -1, "1KM": -1, "9EB": -1, "nan": -1} {
+	for text, want := range map[string]int64{
+		"0": 0, "12": 12, "12B": 12, "64k": 64 << 10, "24 mb": 24 << 20, "1.5GiB": 3 << 29, "": -1, "MB": -1, "-1": -1, "1KM": -1, "9EB": -1, "nan": -1,
+	} {
 		if got, err := ParseBytes(" " + text + " "); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%q: %d, %v", text, got, err)
 		}

@@ -1,5 +1,7 @@
 // Package inflate decompresses blocks whose length a file declares, as HFile blocks and Parquet pages do. The declared
 // length is a limit and a check. It never sizes an allocation that the compressed bytes could not fill.
+//
+// The codecs are libraries'. Only those bounds and Hadoop's framing, which the libraries lack, are written here.
 package inflate
 
 import (

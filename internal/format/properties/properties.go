@@ -7,17 +7,17 @@
 //	       second        an odd number of backslashes at the end of a line continues it
 //	\t \n \r \f \uXXXX   any other character after a backslash stands for itself
 //
-// Java reads ISO-8859-1. Editors save Unicode, so a byte order mark or valid UTF-8 is read as that.
+// It is written here because the result must be Java's in every corner, which testdata/java.jsonl records, and errors must
+// give a line's number without its text, which may hold a secret.
 package properties
 
 import (
-	"bytes"
-	"encoding/binary"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -44,14 +44,20 @@ func (f *File) Map() map[string]string {
 	return m
 }
 
-// Parse reads a file. As in Java, the only error is a malformed \uXXXX, and blanks after a value are part of it.
-func Parse(data []byte) (*File, error) {
+// Parse reads a file that a person wrote, as text.Decode does. An entry in another encoding is an error, and so is a
+// malformed \uXXXX. As in Java, blanks after a value are part of it.
+func Parse(data []byte) (*File, error) { return parse(text.Decode(data)) }
+
+// ParseStored reads a file that Hudi stored, such as hoodie.properties. Properties.load reads those as ISO 8859-1.
+func ParseStored(data []byte) (*File, error) { return parse(text.DecodeLatin1(data)) }
+
+func parse(content string) (*File, error) {
 	file := &File{}
 	var logical []byte
 	start := 0
-	for text, number := Decode(data), 1; text != ""; number++ {
-		line, ending, rest := cutLine(text)
-		line, text = strings.TrimLeft(line, blanks), rest
+	for number := 1; content != ""; number++ {
+		line, ending, rest := cutLine(content)
+		line, content = strings.TrimLeft(line, blanks), rest
 		if len(logical) == 0 {
 			if line == "" {
 				continue
@@ -66,9 +72,12 @@ func Parse(data []byte) (*File, error) {
 		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
 			logical = logical[:len(logical)-1]
 			// A lone backslash at the end of the file is an empty key to Java, unless CRLF follows it.
-			if text != "" || len(logical) == 0 && ending == "\r\n" {
+			if content != "" || len(logical) == 0 && ending == "\r\n" {
 				continue
 			}
+		}
+		if !text.Valid(string(logical)) {
+			return nil, safe.Errorf("line %d: it is not UTF-8 or UTF-16: save the file as UTF-8", start)
 		}
 		rawKey, rawValue := split(string(logical))
 		key, keyOK := unescape(rawKey)
@@ -82,42 +91,15 @@ func Parse(data []byte) (*File, error) {
 	return file, nil
 }
 
-// Decode returns the text of a file in UTF-8, UTF-16 with a byte order mark, or else ISO-8859-1.
-func Decode(data []byte) string {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		return decodeUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return decodeUTF16(data[2:], binary.BigEndian)
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if utf8.Valid(data) {
-		return string(data)
-	}
-	var latin1 strings.Builder
-	for _, b := range data {
-		latin1.WriteRune(rune(b))
-	}
-	return latin1.String()
-}
-
-func decodeUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
-
-func cutLine(text string) (line, ending, rest string) {
-	i := strings.IndexAny(text, "\r\n")
+func cutLine(content string) (line, ending, rest string) {
+	i := strings.IndexAny(content, "\r\n")
 	switch {
 	case i < 0:
-		return text, "", ""
-	case strings.HasPrefix(text[i:], "\r\n"):
-		return text[:i], "\r\n", text[i+2:]
+		return content, "", ""
+	case strings.HasPrefix(content[i:], "\r\n"):
+		return content[:i], "\r\n", content[i+2:]
 	}
-	return text[:i], text[i : i+1], text[i+1:]
+	return content[:i], content[i : i+1], content[i+1:]
 }
 
 // split cuts a line at its first unescaped separator: blanks, with at most one "=" or ":" among them.

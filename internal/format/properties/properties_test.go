@@ -34,7 +34,7 @@ func TestAgreesWithJava(t *testing.T) {
 		if err := json.Unmarshal(line, &java); err != nil {
 			t.Fatal(err)
 		}
-		file, err := Parse(latin1(java.Input))
+		file, err := ParseStored(latin1(java.Input))
 		if (err != nil) != (java.Entries == nil) {
 			t.Errorf("%q: error %v, but Java gives %q", java.Input, err, java.Entries)
 		}
@@ -64,7 +64,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"UTF-8":    []byte(text),
 		"BOM":      []byte("\ufeff" + text),
-		"Latin-1":  latin1(text),
 		"CRLF":     []byte(strings.ReplaceAll(text, "\n", "\r\n")),
 		"CR":       []byte(strings.ReplaceAll(text, "\n", "\r")),
 		"UTF-16LE": wide(binary.LittleEndian),
@@ -73,6 +72,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		got, err := Parse(data)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestLatin1IsReadOnlyWhereJavaReadsIt(t *testing.T) {
+	data := latin1("# für\na=b\nname=café")
+	if _, err := Parse(data); err == nil || !strings.HasPrefix(err.Error(), "line 3: it is not UTF-8") {
+		t.Errorf("a person's file gave %v", err)
+	}
+	for _, stored := range [][]byte{data, []byte("\ufeffname=café")} {
+		if file, err := ParseStored(stored); err != nil || file.Map()["name"] != "café" {
+			t.Errorf("%q gave %v, %v", stored, file, err)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package shell does with a word what a user expects of a shell, where none has seen the word or one is about to.
+// Package shell expands ~ in paths that no shell has expanded, and quotes words for commands that are printed.
 package shell
 
 import (

@@ -37,7 +37,9 @@ func TestExpand(t *testing.T) {
 }
 
 func TestAShellReadsAQuotedWordBack(t *testing.T) {
-	for _, word := range []string{"", "a b", "$(echo x)", "`echo x`", "it's", `a\b"c`, "*", "~", "a;b&c|d>e", "#a", "{a,b}", "a\nb", "é/day=1"} {
+	for _, word := range []string{
+		"", "a b", "$(echo x)", "`echo x`", "it's", `a\b"c`, "*", "~", "a;b&c|d>e", "#a", "{a,b}", "a\nb", "é/day=1",
+	} {
 		got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf '<%s>' "+Quote(word)).Output()
 		if err != nil || string(got) != "<"+word+">" {
 			t.Errorf("%s reads as %s, %v", Quote(word), got, err)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -15,8 +16,17 @@ func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop)
 
 // Decode returns the text of a file in UTF-8, or in UTF-16 with a byte order mark. No other encoding is guessed: where a
 // wrong character would change the meaning, refuse text that is not Valid.
-func Decode(data []byte) string {
+func Decode(data []byte) string { return string(DecodeBytes(data)) }
+
+// DecodeBytes is Decode for a parser that takes bytes.
+func DecodeBytes(data []byte) []byte {
 	decoded, _, _ := transform.Bytes(decoder(), data) // it never fails
+	return decoded
+}
+
+// DecodeLatin1 is Decode for a format that fixes ISO 8859-1 as its encoding.
+func DecodeLatin1(data []byte) string {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()), data) // it never fails
 	return string(decoded)
 }
 

@@ -42,7 +42,7 @@ func NewActive() *Active {
 // Add takes a completed action that was read, with its files and the bytes that it wrote to each partition.
 func (d *Active) Add(a *facts.Action, files *Files, written map[string]int64) {
 	file := a.Files[hudi.Completed]
-	i := &activeInstant{Summary: Summarise(a).lasting(), Stamp: stampOf(file)}
+	i := &activeInstant{Summary: Summarise(a).cacheable(), Stamp: stampOf(file)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.instants[file.Name] != nil {

@@ -78,7 +78,7 @@ func (d *Archive) Fit(files []storage.File) *Archive {
 	return d
 }
 
-// Confirmed reports whether all that the digest holds is in files that are still there. If not, it may say anything.
+// Confirmed reports whether all that the digest holds is in files that are still there. If not, it must not be used.
 func (d *Archive) Confirmed() bool {
 	for _, i := range d.instants {
 		if !d.live[i.source] {
@@ -137,7 +137,7 @@ func (d *Archive) Knows(s *Source, instant string, action hudi.Action, sum uint3
 
 // Add takes an action of a file, with the files that it wrote. One that it has already is ignored.
 func (d *Archive) Add(s *Source, sum uint32, a *facts.Action, files *Files) {
-	key, summary := keyOf(a.Time, a.Action), Summarise(a).lasting()
+	key, summary := keyOf(a.Time, a.Action), Summarise(a).cacheable()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if _, known := d.instants[key]; known {

@@ -13,8 +13,8 @@ import (
 	"hudidoctor/internal/privacy/safe"
 )
 
-// Bundled stands in a bundle for the timeline files that it has no room for. A bundle's listing never changes, so of the
-// file groups and the archived commits it needs only those that have something to say of that listing.
+// Bundled replaces, in a bundle, the timeline files that it has no room for. A bundle's listing never changes, so of the
+// file groups and the archived commits it needs only those that affect how that listing is read.
 type Bundled struct {
 	Active   []Summary     `json:"-"` // the completed instants that were read
 	Archived []Summary     `json:"-"`
@@ -132,7 +132,7 @@ func (p *BundledPartition) masked(partition string, m Masker) *BundledPartition 
 	return out
 }
 
-// maxValues bounds the memory that a stranger's digest can take, since an empty object is two bytes of it.
+// maxValues bounds the memory that an untrusted digest can take, since an empty object is two bytes of it.
 const maxValues = 20_000_000
 
 var (
@@ -140,7 +140,7 @@ var (
 	errWrongType  = safe.NewError("a value in it is of the wrong type")
 )
 
-// DecodeBundled reads what Encode wrote, or what a stranger did. Its errors quote nothing.
+// DecodeBundled reads what Encode wrote, and validates it as untrusted input. Its errors quote nothing.
 func DecodeBundled(data []byte) (*Bundled, error) {
 	const objectWeight = 10
 	if err := hudi.CheckJSON(data); err != nil {

@@ -45,8 +45,8 @@ func (s *Summary) Fill(a *facts.Action) {
 	a.Undoes, a.MayRunAgain, a.Unread = s.Undoes, s.MayRunAgain, s.Unread
 }
 
-// lasting leaves out what depends on the report that asks.
-func (s Summary) lasting() Summary {
+// cacheable leaves out what depends on the report that asks.
+func (s Summary) cacheable() Summary {
 	if s.Write != nil {
 		s.Write.Touched = nil
 	}

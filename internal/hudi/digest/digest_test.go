@@ -127,16 +127,16 @@ func TestTheSizeFollowsTheGroupsAndNotTheFilesThatWereWritten(t *testing.T) {
 	}
 }
 
-// blind is a masker that keeps nothing.
-type blind struct{}
+// blankMasker is a masker that keeps nothing.
+type blankMasker struct{}
 
-func (blind) Partition(string) string { return "" }
-func (blind) FileID(string) string    { return "" }
-func (blind) FileName(_, name string) string {
+func (blankMasker) Partition(string) string { return "" }
+func (blankMasker) FileID(string) string    { return "" }
+func (blankMasker) FileName(_, name string) string {
 	return strings.ReplaceAll(name, "zq", "id")
 }
-func (blind) Schema(string) string     { return "" }
-func (blind) Checkpoint(string) string { return "" }
+func (blankMasker) Schema(string) string     { return "" }
+func (blankMasker) Checkpoint(string) string { return "" }
 
 // plant puts "zq" into every text that a value can hold, but for those that are checked to be instants or fixed words.
 func plant(v reflect.Value) {
@@ -167,7 +167,7 @@ func plantedBundle(t testing.TB) []byte {
 		Replaced: map[string]string{"zq": "3"}, Indexed: []string{"zq"},
 	}}}
 	var text bytes.Buffer
-	if err := b.Encode(&text, blind{}); err != nil {
+	if err := b.Encode(&text, blankMasker{}); err != nil {
 		t.Fatal(err)
 	}
 	return text.Bytes()

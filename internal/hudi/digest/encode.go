@@ -25,7 +25,7 @@ const (
 	batchSize = 4096
 )
 
-var errOtherIdentity = safe.NewError("the digest is another release's, or another kind of table's")
+var errOtherIdentity = safe.NewError("the digest is from another release, or for another kind of table")
 
 type encoder struct {
 	*gob.Encoder

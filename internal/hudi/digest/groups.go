@@ -38,7 +38,7 @@ type Group struct {
 	Logs []Log `json:"logs,omitempty"`
 }
 
-// fileID is id for a group that is known to be sound.
+// fileID returns the id of a group that has been validated.
 func (g *Group) fileID() string {
 	name := g.Base.Name
 	if name == "" {
@@ -150,12 +150,12 @@ func (p *Partition) addBase(id string, base Base, own func(string) string) {
 			g = p.newGroup(base.Name)
 		}
 		g.Base = base
-		g.Logs = slices.DeleteFunc(g.Logs, g.tookIn)
+		g.Logs = slices.DeleteFunc(g.Logs, g.includesLog)
 	}
 }
 
-// tookIn reports whether the group's base file holds what a log did.
-func (g *Group) tookIn(log Log) bool {
+// includesLog reports whether the group's base file holds what a log did.
+func (g *Group) includesLog(log Log) bool {
 	if log.By > g.Base.By {
 		return false
 	}
@@ -165,7 +165,7 @@ func (g *Group) tookIn(log Log) bool {
 
 func (p *Partition) addLog(id string, log Log, own func(string) string) {
 	g := p.Group(id)
-	if g != nil && g.tookIn(log) || log.By < p.Replacer(id) {
+	if g != nil && g.includesLog(log) || log.By < p.Replacer(id) {
 		return
 	}
 	log.Name = own(log.Name)

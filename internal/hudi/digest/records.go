@@ -48,7 +48,7 @@ func (l *schemaList) records(summaries []Summary) []record {
 
 // ErrInvalid is for a stored digest that this program cannot have written. Checks put instants and fixed words into
 // commands as they are, so a digest is refused if they are anything else.
-var ErrInvalid = safe.NewError("it holds something that no timeline can")
+var ErrInvalid = safe.NewError("it holds a value that is not valid in a timeline")
 
 // summary undoes schemaList.record.
 func (r record) summary(schemas []string) (Summary, error) {

@@ -103,7 +103,9 @@ func data(instant string, records ...string) []byte {
 func drop(instant, key string) []byte {
 	datum := append(appendText([]byte{2, 2}, key), 0, 0, 0)
 	content := append([]byte{0, 0, 0, 3, 0, 0, 0, byte(len(datum))}, datum...)
-	return logfile.Append(nil, logfile.Block{Type: logfile.Delete, Header: map[logfile.HeaderKey]string{logfile.InstantTime: instant}, Content: content})
+	return logfile.Append(nil, logfile.Block{
+		Type: logfile.Delete, Header: map[logfile.HeaderKey]string{logfile.InstantTime: instant}, Content: content,
+	})
 }
 
 func rollback(target string) []byte {

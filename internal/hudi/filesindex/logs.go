@@ -26,13 +26,13 @@ var errBlockType = safe.NewError("a log of the files index has a kind of block t
 
 type logFile []logfile.Block
 
-// heldTogether is a store whose files all stay in memory, and so have to fit it together.
-type heldTogether struct {
+// memoryBoundStore is a store whose files all stay in memory, and so have to fit it together.
+type memoryBoundStore struct {
 	storage.Store
 	bytes atomic.Int64
 }
 
-func (h *heldTogether) Open(ctx context.Context, path string) (io.ReadCloser, int64, error) {
+func (h *memoryBoundStore) Open(ctx context.Context, path string) (io.ReadCloser, int64, error) {
 	r, size, err := h.Store.Open(ctx, path)
 	if err != nil {
 		return nil, 0, err
@@ -48,7 +48,7 @@ func fetchLogs(ctx context.Context, store storage.Store, paths []string) ([]logF
 	logs := make([]logFile, len(paths))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentLogs)
-	store = &heldTogether{Store: store}
+	store = &memoryBoundStore{Store: store}
 	for i, name := range paths {
 		group.Go(func() error {
 			if !strings.HasPrefix(path.Base(name), ".") {

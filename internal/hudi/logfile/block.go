@@ -12,7 +12,7 @@
 //	int32  count, then footers, laid out like headers
 //	int64  L + 6
 //
-// Errors never quote the input, which holds rows.
+// It is Hudi's own format, and no Go library reads it. Errors never quote the input, which holds rows.
 package logfile
 
 import (
@@ -36,7 +36,7 @@ type BlockType int32
 const (
 	Command BlockType = iota // a rollback of the blocks of TargetInstantTime that came before it
 	Delete
-	Corrupt // never written: it stands for bytes that are no block
+	Corrupt // never written: it stands for bytes that are not a block
 	AvroData
 	HFileData
 	ParquetData

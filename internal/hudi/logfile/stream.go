@@ -10,7 +10,7 @@ import (
 	"hudidoctor/internal/privacy/safe"
 )
 
-// ErrCorrupt is for bytes that are no whole block of Avro records.
+// ErrCorrupt is for bytes that are not a whole block of Avro records.
 var ErrCorrupt = safe.NewError("the file has a corrupt block")
 
 const maxHeader = 16 << 20

@@ -47,7 +47,7 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 
 // clockNotes says where ages are not simply the time since.
 func clockNotes(t *facts.Table) (notes []safe.Text) {
-	if t.Outrun() {
+	if t.HasFutureInstants() {
 		notes = append(notes, "The table has instants from after the time that ages are measured from, "+
 			"so whatever goes stale with age can be missed. --as-of does not rewind a table.")
 	}

@@ -89,7 +89,8 @@ func distribution(h *facts.Histogram) report.Distribution {
 func notablePartitions(partitions []facts.Partition) []report.Partition {
 	chosen := facts.NotablePartitions(partitions)
 	slices.SortFunc(chosen, func(a, b *facts.Partition) int {
-		return cmp.Or(cmp.Compare(b.Bytes(), a.Bytes()), cmp.Compare(b.Files(), a.Files()), cmp.Compare(b.Written, a.Written), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Bytes(), a.Bytes()), cmp.Compare(b.Files(), a.Files()), cmp.Compare(b.Written, a.Written),
+			cmp.Compare(a.Name, b.Name))
 	})
 	rows := make([]report.Partition, len(chosen))
 	for i, p := range chosen {

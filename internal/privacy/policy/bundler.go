@@ -115,7 +115,7 @@ var errProperties = errors.New("the properties file does not parse")
 
 // Properties writes the masked content of a hoodie.properties.
 func (b *Bundler) Properties(w io.Writer, data []byte) error {
-	file, err := properties.Parse(data)
+	file, err := properties.ParseStored(data)
 	if err != nil {
 		return errProperties
 	}

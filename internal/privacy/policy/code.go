@@ -116,6 +116,7 @@ var (
 
 // frame masks a frame of Java, as "a.b.C.method(C.java:12)", or of Python, as "function(file.py:12)".
 func (m *masker) frame(frame string) string {
+	frame = withoutNeedlessMark(frame)
 	if m.names == nil {
 		return frame
 	}
@@ -135,6 +136,17 @@ func (m *masker) frame(frame string) string {
 	}
 	_, inLibrary := libraryClass(class)
 	return m.method(class, method) + "(" + m.sourceFile(file, inLibrary) + line + ")"
+}
+
+// withoutNeedlessMark drops the "./" with which the log reader marks a Python file outside PySpark, unless the frame would
+// then be posted as PySpark's.
+func withoutNeedlessMark(frame string) string {
+	function, place, marked := strings.Cut(frame, "(./")
+	file, _, _ := strings.Cut(place, ":")
+	if !marked || known.PythonFrame.Has(file+" "+function) {
+		return frame
+	}
+	return function + "(" + place
 }
 
 var sourceExtension = text.Pattern(`\.(java|scala|kt|py|R)$`)

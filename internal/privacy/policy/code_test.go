@@ -74,3 +74,13 @@ func TestVersions(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobsScriptKeepsItsMarkOnlyWherePySparkHasTheSameFrame(t *testing.T) {
+	for frame, want := range map[string]string{
+		"process(./job.py:7)": "process(job.py:7)", "process(./worker.py:7)": "process(./worker.py:7)",
+	} {
+		if got := owners().frame(frame); got != want {
+			t.Errorf("the owner sees %s as %s", frame, got)
+		}
+	}
+}

@@ -7,9 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/pipeline/delivery"
 	"hudidoctor/internal/process/memory"
@@ -52,8 +49,8 @@ var errNoReport = errors.New("this is not a JSON report of hudi-doctor")
 
 // Load reads a saved JSON report.
 func Load(saved io.Reader) (Report, error) {
-	decoded := transform.NewReader(saved, unicode.BOMOverride(transform.Nop)) // Windows redirects output as UTF-16
-	limit := memory.Within(2*maxReportBytes) / 2                              // it is copied as it grows
+	decoded := text.NewReader(saved)             // Windows redirects output as UTF-16
+	limit := memory.Within(2*maxReportBytes) / 2 // it is copied as it grows
 	data, err := io.ReadAll(io.LimitReader(decoded, limit+1))
 	if err != nil {
 		return Report{}, err

@@ -51,7 +51,9 @@ func unclassified(t reflect.Type, place, tag string, seen map[reflect.Type]bool)
 
 func TestEveryStringIsClassified(t *testing.T) {
 	seen := map[reflect.Type]bool{}
-	for _, root := range []any{report.Report{}, facts.Table{}, facts.Carried{}, facts.Witness{}, facts.NoTable{}, storage.Error{}, restclient.StatusError{}} {
+	for _, root := range []any{
+		report.Report{}, facts.Table{}, facts.Carried{}, facts.PluginRecord{}, facts.NoTable{}, storage.Error{}, restclient.StatusError{},
+	} {
 		for _, place := range unclassified(reflect.TypeOf(root), "", "", seen) {
 			t.Errorf("%s is not classified: make it a safe.Text, or give it a privacy tag from masking/walk.go", place)
 		}

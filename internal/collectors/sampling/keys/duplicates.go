@@ -17,7 +17,7 @@ import (
 
 const maxExamples = 5
 
-// digest stands for a key. With 96 bits, two keys of a full sample share one less than once in 10^16 samples.
+// digest is the hash of a key. With 96 bits, two keys of a full sample share one less than once in 10^16 samples.
 type digest [3]uint32
 
 var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}

@@ -99,7 +99,9 @@ func text(s string) []byte { return append(binary.AppendVarint(nil, int64(len(s)
 
 func deletes(version byte, key string) []byte {
 	datum := slices.Concat([]byte{2, 2}, text(key), []byte{0, 0, 0})
-	return logfile.Append(nil, logfile.Block{Type: logfile.Delete, Content: append([]byte{0, 0, 0, version, 0, 0, 0, byte(len(datum))}, datum...)})
+	return logfile.Append(nil, logfile.Block{
+		Type: logfile.Delete, Content: append([]byte{0, 0, 0, version, 0, 0, 0, byte(len(datum))}, datum...),
+	})
 }
 
 func changelog(key, operation string) []byte {
@@ -196,7 +198,8 @@ func TestFilesThatGiveNoKeys(t *testing.T) {
 		}
 		return all
 	}
-	if fmt.Sprint(names(got.Damaged), names(got.Unread), got.Skipped) != "[cut empty] [foreign vanished] map[ORC base files are not supported:1]" ||
+	unsampled := fmt.Sprint(names(got.Damaged), names(got.Unread), got.Skipped)
+	if unsampled != "[cut empty] [foreign vanished] map[ORC base files are not supported:1]" ||
 		got.Files != 1 || got.Complete {
 		t.Errorf("%+v", got)
 	}

@@ -12,14 +12,14 @@ import (
 	"hudidoctor/internal/hudi/digest"
 )
 
-// ledger is what commits and plans say of file groups, for the join with the listing. It is filled concurrently and in any
+// recordedGroups is what commits and plans say of file groups, for the join with the listing. It is filled concurrently and in any
 // order, with the same result. During the join, each partition's entry belongs to the goroutine that has it.
-type ledger struct {
+type recordedGroups struct {
 	mu         sync.Mutex
 	digests    []digest.Groups
 	written    []facts.PartitionBytes     // by the active timeline, sorted by name
-	partitions map[string]*partitionEntry // only those of which there is more to say than the digests do
-	unmarked   []string                   // listed folders that a digest has, and that are no partitions
+	partitions map[string]*partitionEntry // only those with more than the digests have
+	unmarked   []string                   // listed folders that a digest has, and that are not partitions
 	schemas    map[string]string
 	external   bool // the data files are another format's
 
@@ -27,7 +27,7 @@ type ledger struct {
 	undone   map[string]bool                                   // as in digest.Archive
 
 	// Files that are named at or before this instant may since have been replaced by an active commit that was not read.
-	distrusted string
+	unreadReplace string
 
 	newestWrite  string
 	newestExtras map[string]string
@@ -44,40 +44,40 @@ type plannedSlice struct {
 	files []string
 }
 
-func newLedger() *ledger {
-	return &ledger{
+func newRecordedGroups() *recordedGroups {
+	return &recordedGroups{
 		partitions: map[string]*partitionEntry{}, schemas: map[string]string{}, archived: func(string) (string, bool) { return "", false },
 	}
 }
 
-func (l *ledger) partition(name string) *partitionEntry {
-	p := l.partitions[name]
+func (r *recordedGroups) partition(name string) *partitionEntry {
+	p := r.partitions[name]
 	if p == nil {
 		p = &partitionEntry{}
-		l.partitions[name] = p
+		r.partitions[name] = p
 	}
 	return p
 }
 
 // take adds a digest. Only that of the active timeline has written, which is nil otherwise.
-func (l *ledger) take(groups digest.Groups, written iter.Seq2[string, int64]) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.digests = append(l.digests, groups)
+func (r *recordedGroups) take(groups digest.Groups, written iter.Seq2[string, int64]) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.digests = append(r.digests, groups)
 	if written == nil {
 		return
 	}
-	l.written = make([]facts.PartitionBytes, 0, len(groups))
+	r.written = make([]facts.PartitionBytes, 0, len(groups))
 	for name, bytes := range written {
-		l.written = append(l.written, facts.PartitionBytes{Name: name, Bytes: bytes})
+		r.written = append(r.written, facts.PartitionBytes{Name: name, Bytes: bytes})
 	}
-	slices.SortFunc(l.written, func(a, b facts.PartitionBytes) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.written, func(a, b facts.PartitionBytes) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func (l *ledger) writtenTo(partition string) int64 {
+func (r *recordedGroups) writtenTo(partition string) int64 {
 	byName := func(p facts.PartitionBytes, name string) int { return strings.Compare(p.Name, name) }
-	if at, found := slices.BinarySearchFunc(l.written, partition, byName); found {
-		return l.written[at].Bytes
+	if at, found := slices.BinarySearchFunc(r.written, partition, byName); found {
+		return r.written[at].Bytes
 	}
 	return 0
 }
@@ -87,76 +87,76 @@ func inAny(digests []digest.Groups, partition string) bool {
 }
 
 // digested yields each partition that a digest has, once.
-func (l *ledger) digested(yield func(string) bool) {
-	for i, groups := range l.digests {
+func (r *recordedGroups) digested(yield func(string) bool) {
+	for i, groups := range r.digests {
 		for name := range groups {
-			if !inAny(l.digests[:i], name) && !yield(name) {
+			if !inAny(r.digests[:i], name) && !yield(name) {
 				return
 			}
 		}
 	}
 }
 
-func (l *ledger) countDigested() (count int) {
-	for range l.digested {
+func (r *recordedGroups) countDigested() (count int) {
+	for range r.digested {
 		count++
 	}
 	return count
 }
 
-// noteUnmarked notes a listed folder that is no partition.
-func (l *ledger) noteUnmarked(folder string) {
-	if inAny(l.digests, folder) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.unmarked = append(l.unmarked, strings.Clone(folder))
+// noteUnmarked notes a listed folder that is not a partition.
+func (r *recordedGroups) noteUnmarked(folder string) {
+	if inAny(r.digests, folder) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.unmarked = append(r.unmarked, strings.Clone(folder))
 	}
 }
 
 // addUnlisted ends the listing. The entries that are not joined are then all the partitions that it did not show.
-func (l *ledger) addUnlisted(sortedPartitions []string) {
-	for _, name := range l.unmarked {
-		l.partition(name).joined = true
+func (r *recordedGroups) addUnlisted(sortedPartitions []string) {
+	for _, name := range r.unmarked {
+		r.partition(name).joined = true
 	}
-	for name := range l.digested {
+	for name := range r.digested {
 		if _, listed := slices.BinarySearch(sortedPartitions, name); !listed {
-			l.partition(name)
+			r.partition(name)
 		}
 	}
 }
 
-func (l *ledger) takeArchive(d *digest.Archive) {
-	l.take(d.Groups, nil)
-	l.archived, l.undone = d.Commit, d.Undone
+func (r *recordedGroups) takeArchive(d *digest.Archive) {
+	r.take(d.Groups, nil)
+	r.archived, r.undone = d.Commit, d.Undone
 }
 
 // schema returns what may be kept of a commit's schema, in memory that equal ones share.
-func (l *ledger) schema(text string, harmless func(string) string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	kept, known := l.schemas[text]
+func (r *recordedGroups) schema(text string, mask func(string) string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	kept, known := r.schemas[text]
 	if !known {
 		const most = 1000 // a writer that puts the time in a doc has a new one for each commit
-		if len(l.schemas) >= most {
-			clear(l.schemas)
+		if len(r.schemas) >= most {
+			clear(r.schemas)
 		}
-		kept = harmless(text)
-		l.schemas[text] = kept
+		kept = mask(text)
+		r.schemas[text] = kept
 	}
 	return kept
 }
 
-func (l *ledger) addExtras(a *facts.Action, extras map[string]string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if a.Kind == facts.KindWrite && !a.Archived && a.Time > l.newestWrite {
-		l.newestWrite, l.newestExtras = a.Time, extras
+func (r *recordedGroups) addExtras(a *facts.Action, extras map[string]string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a.Kind == facts.KindWrite && !a.Archived && a.Time > r.newestWrite {
+		r.newestWrite, r.newestExtras = a.Time, extras
 	}
 }
 
-func (l *ledger) addPlan(a *facts.Action, planned []hudi.PlannedSlice) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (r *recordedGroups) addPlan(a *facts.Action, planned []hudi.PlannedSlice) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, s := range planned {
 		slice := plannedSlice{by: a}
 		for _, path := range append(s.LogFiles, s.BaseFile) {
@@ -164,7 +164,7 @@ func (l *ledger) addPlan(a *facts.Action, planned []hudi.PlannedSlice) {
 				slice.files = append(slice.files, hudi.FileName(path))
 			}
 		}
-		p := l.partition(s.Partition)
+		p := r.partition(s.Partition)
 		if p.plans == nil {
 			p.plans = map[string][]plannedSlice{}
 		}
@@ -172,23 +172,23 @@ func (l *ledger) addPlan(a *facts.Action, planned []hudi.PlannedSlice) {
 	}
 }
 
-func (l *ledger) addIndexed(partition, name string) {
-	p := l.partition(partition)
+func (r *recordedGroups) addIndexed(partition, name string) {
+	p := r.partition(partition)
 	if p.indexed == nil {
 		p.indexed = map[string]bool{}
 	}
 	p.indexed[name] = true
 }
 
-func (l *ledger) distrust(instant string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.distrusted = max(l.distrusted, instant)
+func (r *recordedGroups) noteUnreadReplace(instant string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unreadReplace = max(r.unreadReplace, instant)
 }
 
 // countSharedGroups notes on each compaction plan how many of its file groups an earlier pending one has too.
-func (l *ledger) countSharedGroups() {
-	for _, p := range l.partitions {
+func (r *recordedGroups) countSharedGroups() {
+	for _, p := range r.partitions {
 		for _, plans := range p.plans {
 			slices.SortFunc(plans, func(a, b plannedSlice) int { return facts.CompareActions(a.by, b.by) })
 			for i := 1; i < len(plans); i++ {
@@ -209,20 +209,20 @@ type namedGroups struct {
 	written int64
 }
 
-// noGroups is for files that no commit in the ledger names.
+// noGroups is for files that no recorded commit names.
 var noGroups = namedGroups{partitionEntry: &partitionEntry{}, Partition: &digest.Partition{}}
 
-// groupsOf has nothing more to say of a partition whose entry has been joined. It does not change the ledger.
-func (l *ledger) groupsOf(partition string, view *hudi.View) namedGroups {
-	entry := l.partitions[partition]
+// groupsOf is empty for a partition that has been joined. It changes nothing.
+func (r *recordedGroups) groupsOf(partition string, view *hudi.View) namedGroups {
+	entry := r.partitions[partition]
 	if entry != nil && entry.joined {
 		return namedGroups{&partitionEntry{}, noGroups.Partition, view, 0}
 	}
 	groups := noGroups.Partition
-	if inAny(l.digests, partition) {
-		groups = digest.Merged(partition, l.digests...)
+	if inAny(r.digests, partition) {
+		groups = digest.Merged(partition, r.digests...)
 	}
-	return namedGroups{cmp.Or(entry, &partitionEntry{}), groups, view, l.writtenTo(partition)}
+	return namedGroups{cmp.Or(entry, &partitionEntry{}), groups, view, r.writtenTo(partition)}
 }
 
 // Replaced implements hudi.Commits. Like Hudi, it does not count replace commits that have been archived.
@@ -273,7 +273,7 @@ func (g *groupEntry) namedBy(name string) string {
 	return ""
 }
 
-// keepIn notes in a bundle's digest that the group has something to say of the listing.
+// keepIn adds the group to a bundle's digest.
 func (g *groupEntry) keepIn(p *digest.BundledPartition, id string) {
 	if g.Base.Name != "" || len(g.Logs) > 0 {
 		p.Groups = append(p.Groups, new(g.Group))
