@@ -62,9 +62,11 @@ It needs only read access. Reports go to the history, and to a table's own repor
 	flags.StringVar(&r.JobsDir, "jobs", "", "run the enabled jobs in and below `DIR` once")
 	flags.StringVar(&r.OnlyJob, "job", "", "with --jobs: run only the job of this `NAME`")
 	flags.StringArrayVar(&r.Exclude, "exclude", nil, "leave out the tables and folders that match `GLOB`; a comma list, or repeated")
-	flags.IntVar(&r.parallel, "parallel", 0, "read `N` tables at once (default: the cores and at least 4, and on S3 three quarters of --concurrency, of which two may be large)")
+	flags.IntVar(&r.parallel, "parallel", 0,
+		"read `N` tables at once (default: the cores and at least 4, and on S3 three quarters of --concurrency, of which two may be large)")
 	flags.StringVar(&r.history, "history", "", historyHelp+"; none keeps none (default: in the state folder)")
-	flags.IntVar(&r.retention, "retention-days", history.DefaultRetentionDays, "remove this job's runs from the history after `N` days; 0 keeps all")
+	flags.IntVar(&r.retention, "retention-days", history.DefaultRetentionDays,
+		"remove this job's runs from the history after `N` days; 0 keeps all")
 	flags.StringVar(&r.baseline, "baseline", "", "compare with the JSON of an earlier audit at `FILE_OR_URL`, and not with the history")
 	flags.StringVar(&r.Webhook, "webhook", "", "post what is new, worse or resolved to `URL`")
 	flags.StringVar(&r.Mutes, "mutes", "", "mute the known findings that `FILE` lists")
@@ -73,10 +75,10 @@ It needs only read access. Reports go to the history, and to a table's own repor
 	flags.BoolVar(&r.noSave, "no-save", false, "save no report, whatever --out or the job files say")
 	flags.BoolVar(&r.driver, "spark-driver", false, "")
 	flags.BoolVar(&r.worker, "spark-worker", false, "")
-	for name, group := range map[string]settings.Group{"mutes": settings.Judging, "only-new": settings.Judging, "save": settings.Saving, "no-save": settings.Saving} {
-		flags.Lookup(name).Annotations = map[string][]string{groupAnnotation: {string(group)}}
-	}
-	flags.Lookup("spark-driver").Hidden, flags.Lookup("spark-worker").Hidden, flags.Lookup("zip").DefValue = true, true, "false"
+	setGroup(cmd, settings.Judging, "mutes", "only-new")
+	setGroup(cmd, settings.Saving, "save", "no-save")
+	flags.Lookup("spark-driver").Hidden, flags.Lookup("spark-worker").Hidden = true, true
+	flags.Lookup("zip").DefValue = "false"
 	flags.Lookup("zip").Usage = "with --save or --out: also save each table's bundle, a zip that is safe to post"
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -110,7 +112,8 @@ func (r *auditRun) run(cmd *cobra.Command) error {
 	}
 	if auditor.History, err = r.openHistory(cmd, work.Root); err != nil {
 		return err
-	} else if auditor.History != nil {
+	}
+	if auditor.History != nil {
 		defer auditor.History.Close()
 	}
 
@@ -155,7 +158,7 @@ func (r *auditRun) verdict(results []*audit.Result) error {
 	return nil
 }
 
-// firstOf returns the first error, which decides the exit code, and tells the others.
+// firstOf returns the first error, which decides the exit code, and prints the others.
 func firstOf(cmd *cobra.Command, problems []error) error {
 	first := cmp.Or(problems...)
 	for _, err := range problems {
@@ -166,7 +169,7 @@ func firstOf(cmd *cobra.Command, problems []error) error {
 	return first
 }
 
-// prepare finds every mistake that can be found before a table is read. It returns work that has a plan.
+// prepare finds every mistake that can be found before a table is read. The work that it returns has at least one plan.
 func (r *auditRun) prepare(cmd *cobra.Command, auditor *audit.Auditor) (*audit.Work, error) {
 	if r.parallel < 0 || r.parallel == 0 && cmd.Flags().Changed("parallel") || r.retention < 0 {
 		return nil, settings.Errorf("--parallel is 1 or more, and --retention-days is 0 or more")
@@ -221,7 +224,9 @@ func (r *auditRun) openHistory(cmd *cobra.Command, root jobfile.Values) (*histor
 
 func runJobs(cmd *cobra.Command, auditor *audit.Auditor, plans []*audit.Plan) ([]*audit.Result, *ranking.Ranking) {
 	started := time.Now()
-	ranked := &ranking.Ranking{AuditVersion: ranking.Version, ToolVersion: version.Number, GeneratedAt: started.UTC().Truncate(time.Millisecond)}
+	ranked := &ranking.Ranking{
+		AuditVersion: ranking.Version, ToolVersion: version.Number, GeneratedAt: started.UTC().Truncate(time.Millisecond),
+	}
 	bar := showAuditProgress(cmd, auditor)
 	defer bar.clear()
 	var results []*audit.Result

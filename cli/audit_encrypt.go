@@ -23,7 +23,7 @@ func encryptCommand() *cobra.Command {
 		Long: `Encrypt a value for a job file, as Gobblin does with Jasypt, and print it as ENC(...).
 
 What is not given is asked for without echo, or read from stdin, a line each: the master password, then the value.
-Both of Jasypt's ciphers are weak, and serve compatibility. Prefer ${env:NAME} in a job file.`,
+Both of Jasypt's ciphers are weak, and are there for compatibility. Prefer ${env:NAME} in a job file.`,
 		Example: `  hudi-doctor encrypt -f /etc/hudi-doctor/master.key
   hudi-doctor encrypt -f /etc/hudi-doctor/master.key -s < password.txt`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -40,7 +40,7 @@ Both of Jasypt's ciphers are weak, and serve compatibility. Prefer ${env:NAME} i
 	strong := flags.BoolP("strong", "s", false, "use Triple DES, which needs encrypt.use.strong.encryptor=true in the job")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		lines := bufio.NewReader(io.LimitReader(cmd.InOrStdin(), 1<<20))
+		lines := bufio.NewReader(text.NewReader(io.LimitReader(cmd.InOrStdin(), 1<<20)))
 		switch {
 		case flags.Changed("master") && *file != "":
 			return settings.Errorf("-m and -f each give the master password: use one of them")
@@ -86,7 +86,7 @@ func ask(cmd *cobra.Command, lines *bufio.Reader, what string) (string, error) {
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := read() // the last line needs no ending, and a failure leaves it empty
-		answer <- strings.TrimRight(text.Decode([]byte(line)), "\r\n")
+		answer <- strings.TrimRight(line, "\r\n")
 	}()
 	select {
 	case <-cmd.Context().Done():

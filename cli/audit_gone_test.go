@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-func TestAuditTellsOnceOfATableThatIsGone(t *testing.T) {
+func TestAuditReportsADroppedTableOnce(t *testing.T) {
 	lake := newLake(t, "a=cow_v6", "db/b=cow_v6", "db/c=cow_v6")
 	b, baseline := filepath.Join(lake, "db", "b"), filepath.Join(t.TempDir(), "audit.json")
 	expectGone := func(want []string, args ...string) {
@@ -62,7 +62,7 @@ func TestAuditTellsOnceOfATableThatIsGone(t *testing.T) {
 	}
 }
 
-func TestAuditTellsOfEachOutage(t *testing.T) {
+func TestAuditReportsEachOutage(t *testing.T) {
 	for _, anonymize := range []string{"--anonymize=false", "--anonymize"} {
 		lake := newLake(t, "a=cow_v6")
 		for range 2 {

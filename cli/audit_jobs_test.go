@@ -15,7 +15,8 @@ import (
 
 func TestAuditRunsAFolderOfJobs(t *testing.T) {
 	lake, jobs := newLake(t, "sales/a=failed_delta_commit_v6", "web/b=unpartitioned_v6"), t.TempDir()
-	write(t, filepath.Join(jobs, "lake.properties"), "audit.roots="+lake+"/${job.name}\njob.history.store.url=state/h.db\njob.history.retention.days=30")
+	write(t, filepath.Join(jobs, "lake.properties"),
+		"audit.roots="+lake+"/${job.name}\njob.history.store.url=state/h.db\njob.history.retention.days=30")
 	write(t, filepath.Join(jobs, "sales", "sales.job"), "job.name=sales\nhoodie.write.diagnostic.reporter.fail.on=warning")
 	write(t, filepath.Join(jobs, "web.pull"), "job.name=web\nhoodie.write.diagnostic.reporter.skip=ingestion-stalled")
 	write(t, filepath.Join(jobs, "off.job"), "job.name=off\njob.disabled=true")
@@ -53,10 +54,12 @@ func TestMistakesInAJobNameTheirLine(t *testing.T) {
 	for key, value := range map[string]string{
 		"job.schedule": "61 * * * *", "job.timezone": "Mars/Olympus", "trigger.min.interval": "soon", "trigger.datasets": "orders",
 		"audit.exclude": "${env:SECRET}", "audit.tables": "hdfs://nn/t", "audit.mutes": "absent", "notify.webhook.url": "hooks.example",
-		setting + "skip": "${env:SECRET}", setting + "threshold.small-files.none": "1", setting + "output": "gs://b", setting + "listing.file": "x",
+		setting + "skip": "${env:SECRET}", setting + "threshold.small-files.none": "1",
+		setting + "output": "gs://b", setting + "listing.file": "x",
 	} {
 		shared := write(t, filepath.Join(jobs, "all.properties"), "# shared\n"+key+"="+value)
-		if o := run(t, "audit", "--jobs", jobs); o.code != 2 || !strings.HasPrefix(o.err, shared+", line 2: "+key+": ") || strings.Contains(o.err, "hunter2") {
+		o := run(t, "audit", "--jobs", jobs)
+		if o.code != 2 || !strings.HasPrefix(o.err, shared+", line 2: "+key+": ") || strings.Contains(o.err, "hunter2") {
 			t.Errorf("%s: %+v", key, o)
 		}
 	}
@@ -80,10 +83,12 @@ func TestHistoryHoldsNoSecret(t *testing.T) {
 		key := write(t, filepath.Join(jobs, "key"), "FAKE-master\n")
 		write(t, filepath.Join(jobs, "all.properties"), "encrypt.key.loc=key\nencrypt.use.strong.encryptor=true\njob.history.store.url=h.db\n"+
 			"n=918273645\njob.history.store.password=FAKE-${n}\ntrigger.stomp.password=FAKE-broker")
-		write(t, filepath.Join(jobs, "a.job"), "job.name=a\njob.description=${env:TOKEN}\naudit.roots="+lake+"\naudit.tables="+lake+"/xvfolder/absent\n"+
-			"hook="+succeed(t, "encrypt", "-f", key, "-s", "-p", "FAKE-encrypted").stdout+"notify.webhook.url="+server.URL+"/FAKE-plain/${hook}\n"+
-			"hoodie.datasource.hive_sync.password=FAKE-hive\nhoodie.datasource.hive_sync.jdbcurl=jdbc:hive2://u:FAKE-url@h/db\nspark.x=${hook}\n"+
-			"hoodie.write.diagnostic.reporter.s3.endpoint=http://u:FAKE-endpoint@127.0.0.1:1\nhoodie.write.diagnostic.reporter.anonymize="+anonymize)
+		write(t, filepath.Join(jobs, "a.job"),
+			"job.name=a\njob.description=${env:TOKEN}\naudit.roots="+lake+"\naudit.tables="+lake+"/xvfolder/absent\n"+
+				"hook="+succeed(t, "encrypt", "-f", key, "-s", "-p", "FAKE-encrypted").stdout+"notify.webhook.url="+server.URL+"/FAKE-plain/${hook}\n"+
+				"hoodie.datasource.hive_sync.password=FAKE-hive\nhoodie.datasource.hive_sync.jdbcurl=jdbc:hive2://u:FAKE-url@h/db\nspark.x=${hook}\n"+
+				"hoodie.write.diagnostic.reporter.s3.endpoint=http://u:FAKE-endpoint@127.0.0.1:1\nhoodie.write.diagnostic.reporter.anonymize="+
+				anonymize)
 		o := succeed(t, "audit", "--jobs", jobs, "--sample-keys", "--format", "json")
 		if posted.Swap("") != "/FAKE-plain/FAKE-encrypted" {
 			t.Error("the webhook's URL was not decrypted")
@@ -118,9 +123,11 @@ func TestEncryptReadsWhatIsNotGiven(t *testing.T) {
 	expectAudit(t, 0, "a healthy", "--jobs", jobs, whileRunning)
 
 	for want, args := range map[string][]string{
-		"no master password was given": {"-p", "hunter2"}, "use one of them": {"-m", "hunter2", "-f", "key"}, "with -p": {"hunter2"}, "ASCII": {"-m", "hunter2ä", "-p", "x"},
+		"no master password was given": {"-p", "hunter2"}, "use one of them": {"-m", "hunter2", "-f", "key"},
+		"with -p": {"hunter2"}, "ASCII": {"-m", "hunter2ä", "-p", "x"},
 	} {
-		if o := run(t, append([]string{"encrypt"}, args...)...); o.code != 2 || !strings.Contains(o.err, want) || strings.Contains(o.err, "hunter2") {
+		o := run(t, append([]string{"encrypt"}, args...)...)
+		if o.code != 2 || !strings.Contains(o.err, want) || strings.Contains(o.err, "hunter2") {
 			t.Errorf("%q: %+v", args, o)
 		}
 	}
@@ -132,7 +139,8 @@ func TestJobDescriptionIsStoredWithoutCredentials(t *testing.T) {
 	write(t, filepath.Join(jobs, "a.job"), "job.name=a\naudit.tables="+fixture.Table(t, "cow_v6")+
 		"\njob.description=Runbook at https://ops:FAKE-word@wiki.example/lake")
 	succeed(t, "audit", "--jobs", jobs)
-	if got := pastRuns(t, "--jobs", jobs)[0].Properties["job.description"]; strings.Contains(got, "FAKE") || !strings.HasSuffix(got, "wiki.example/lake") {
+	got := pastRuns(t, "--jobs", jobs)[0].Properties["job.description"]
+	if strings.Contains(got, "FAKE") || !strings.HasSuffix(got, "wiki.example/lake") {
 		t.Errorf("the history has %q", got)
 	}
 }

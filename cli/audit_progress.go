@@ -14,7 +14,7 @@ import (
 	"hudidoctor/internal/render"
 )
 
-// logEvery is how often progress is told where stderr is a log. Cron mails whatever is written, so it is rare.
+// logEvery is how often progress is written when stderr is not a terminal. Cron mails whatever is written, so it is rare.
 const logEvery = 5 * time.Minute
 
 // auditBar shows on stderr how many tables have been found and done.
@@ -26,7 +26,8 @@ type auditBar struct {
 }
 
 func showAuditProgress(cmd *cobra.Command, a *audit.Auditor) *auditBar {
-	b := &auditBar{progressBar: progressBar{out: cmd.ErrOrStderr(), started: time.Now()}, onTerminal: render.IsTerminal(cmd.ErrOrStderr()), logged: time.Now()}
+	now, stderr := time.Now(), cmd.ErrOrStderr()
+	b := &auditBar{progressBar: progressBar{out: stderr, started: now}, onTerminal: render.IsTerminal(stderr), logged: now}
 	a.Progress, a.Log = b.update, b.tell
 	return b
 }
@@ -41,14 +42,15 @@ func (b *auditBar) update(p audit.Progress) {
 		b.logged = time.Now()
 		b.tell("Auditing: " + text)
 	}
-	if !b.onTerminal || time.Since(b.started) < quietFor {
+	if !b.onTerminal || time.Since(b.started) < progressDelay {
 		return
 	}
 	if b.bar == nil {
 		b.container = mpb.New(mpb.WithOutput(b.out), mpb.WithWidth(24))
-		b.bar = b.container.AddBar(0, mpb.PrependDecorators(decor.Name("Auditing ")), mpb.AppendDecorators(decor.Any(func(decor.Statistics) string {
-			return fmt.Sprint(b.text.Load(), ", ", human.Duration(time.Since(b.started).Truncate(time.Second)))
-		})))
+		b.bar = b.container.AddBar(0, mpb.PrependDecorators(decor.Name("Auditing ")),
+			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string {
+				return fmt.Sprint(b.text.Load(), ", ", human.Duration(time.Since(b.started).Truncate(time.Second)))
+			})))
 	}
 	b.bar.SetTotal(int64(p.Tables)+1, false) // another job may follow
 	b.bar.SetCurrent(int64(p.Done))

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestAnAuditByHandLeavesTheNightlyRunItsAlarm(t *testing.T) {
+func TestAManualAuditDoesNotSilenceTheNightlyRun(t *testing.T) {
 	gate := []string{"--fail-on", "warning", "--only-new"}
 	for name, runs := range map[string]func(lake, jobs string) (nightly, byHand []string){
 		"one table":         func(lake, _ string) (_, _ []string) { return []string{lake}, []string{lake + "/a"} },

@@ -120,7 +120,8 @@ func TestAuditKeepsWhatReportWouldSay(t *testing.T) {
 		}
 		table := tables[slices.IndexFunc(tables, func(a audited) bool { return a.Path == path })]
 		newest := want.MetaInfo.Actions[len(want.MetaInfo.Actions)-1].Instant
-		if table.Status != string(want.Status) || table.Name != want.Table.Name || len(table.Findings) != len(want.Findings) || fmt.Sprint(task.HighWatermark) != newest {
+		if table.Status != string(want.Status) || table.Name != want.Table.Name || len(table.Findings) != len(want.Findings) ||
+			fmt.Sprint(task.HighWatermark) != newest {
 			t.Errorf("%+v\n%+v", table, task)
 		}
 	}
@@ -159,16 +160,19 @@ func TestAuditFollowsAFindingFromNewToResolved(t *testing.T) {
 	expect(0, "a healthy", whileRunning)
 
 	runs := pastRuns(t, "--table", table)
-	if task := runs[0].Tasks[0]; len(runs) != 12 || task.LowWatermark == 0 || task.LowWatermark != task.HighWatermark || runs[11].Tasks[0].LowWatermark != 0 {
+	task := runs[0].Tasks[0]
+	if len(runs) != 12 || task.LowWatermark == 0 || task.LowWatermark != task.HighWatermark || runs[11].Tasks[0].LowWatermark != 0 {
 		t.Errorf("%d runs; %+v", len(runs), task)
 	}
-	contains(t, "the history", succeed(t, "history", "--table", runs[0].Tasks[0].Table.Name).stdout, runs[0].Tasks[0].TaskID, "stale-pending-write")
+	contains(t, "the history", succeed(t, "history", "--table", runs[0].Tasks[0].Table.Name).stdout,
+		runs[0].Tasks[0].TaskID, "stale-pending-write")
 }
 
 func TestAuditResolvesNothingThatItDidNotLookFor(t *testing.T) {
 	lake := newLake(t, "keys=duplicate_keys_v6", "buckets=duplicate_buckets_v6")
 	expectAudit(t, 0, "buckets critical new:duplicate-bucket-id, keys critical new:duplicate-key-risk", lake, whileRunning, "--sample-keys")
-	expectAudit(t, 0, "buckets healthy unchecked:duplicate-bucket-id, keys healthy unchecked:duplicate-key-risk", lake, whileRunning, "--data-info=false")
+	expectAudit(t, 0, "buckets healthy unchecked:duplicate-bucket-id, keys healthy unchecked:duplicate-key-risk",
+		lake, whileRunning, "--data-info=false")
 	expectAudit(t, 0, "buckets critical same:duplicate-bucket-id, keys healthy unchecked:duplicate-key-risk", lake, whileRunning)
 	expectAudit(t, 0, "buckets critical same:duplicate-bucket-id, keys critical same:duplicate-key-risk", lake, whileRunning, "--sample-keys")
 }
@@ -188,10 +192,12 @@ func TestAuditResolvesWhatItWouldStillSee(t *testing.T) {
 
 func TestAuditGoesOnPastWhatCannotBeRead(t *testing.T) {
 	lake := newLake(t, "a=unpartitioned_v6")
-	o := expectAudit(t, 0, "absent error, empty error, a healthy", lake, filepath.Join(lake, "absent"), filepath.Dir(write(t, filepath.Join(lake, "empty", "x"), "")), whileRunning)
+	o := expectAudit(t, 0, "absent error, empty error, a healthy", lake, filepath.Join(lake, "absent"),
+		filepath.Dir(write(t, filepath.Join(lake, "empty", "x"), "")), whileRunning)
 	contains(t, "the ranking", o.stdout, "does not exist", "no table was found below it")
 	expectAudit(t, 4, "absent error, a healthy", lake, filepath.Join(lake, "absent"), whileRunning, "--fail-on", "critical")
-	if task := pastRuns(t, "--table", filepath.Join(lake, "absent"))[0].Tasks[0]; task.State != execution.Failed || task.FailureException == "" {
+	task := pastRuns(t, "--table", filepath.Join(lake, "absent"))[0].Tasks[0]
+	if task.State != execution.Failed || task.FailureException == "" {
 		t.Errorf("%+v", task)
 	}
 }
@@ -215,7 +221,7 @@ func TestAuditWithABaseline(t *testing.T) {
 	contains(t, "the error", run(t, "audit", lake, "--baseline", last+"x").err, "for the first run")
 }
 
-func TestAuditTellsAChangeUntilTheWebhookHasIt(t *testing.T) {
+func TestAuditRepeatsAChangeUntilTheWebhookAcceptsIt(t *testing.T) {
 	lake := newLake(t, "a=failed_delta_commit_v6", "b=unpartitioned_v6")
 	var mu sync.Mutex
 	var posts []string
@@ -262,9 +268,11 @@ func TestAuditSavesOnlyWhenAsked(t *testing.T) {
 	}
 }
 
-func TestAuditRecallsThePlugin(t *testing.T) {
+func TestAuditUsesThePluginsSavedReports(t *testing.T) {
 	lake := newLake(t, "a=unpartitioned_v6")
-	jarRequest{table: filepath.Join(lake, "a"), config: map[string]string{"hoodie.keep.max.commits": "77"}, failedAt: time.Now().Add(-time.Second)}.send(t)
+	jarRequest{
+		table: filepath.Join(lake, "a"), config: map[string]string{"hoodie.keep.max.commits": "77"}, failedAt: time.Now().Add(-time.Second),
+	}.send(t)
 	expectAudit(t, 0, "a critical new:write-failed", lake, "--skip", "ingestion-stalled")
 	kept := parseReport(t, succeed(t, "history", "--report", pastRuns(t)[0].Tasks[0].TaskID, "--format", "json").stdout)
 	if got := writerSetting(*kept, "hoodie.keep.max.commits"); got != "77 given" {
@@ -277,8 +285,10 @@ func TestAuditMistakes(t *testing.T) {
 	for want, args := range map[string][]string{
 		"needs ROOT_OR_TABLE": {}, "either --jobs or": {lake, "--jobs", lake}, "name the folder with --jobs": {lake, "--job", "a"},
 		"no .job or .pull file": {"--jobs", lake}, "--parallel is 1 or more": {lake, "--parallel", "0"}, "give that too": {lake, "--only-new"},
-		"is not a glob": {lake, "--exclude", "["}, "cannot read the mutes": {lake, "--mutes", lake}, "not an http:": {lake, "--webhook", "hooks.example"},
-		"did you mean small-files": {lake, "--skip", "small-file"}, "--listing-file": {"hdfs://nn/lake"}, "a local file": {lake, "--history", "s3://lake/h.db"},
+		"is not a glob": {lake, "--exclude", "["}, "cannot read the mutes": {lake, "--mutes", lake},
+		"not an http:":             {lake, "--webhook", "hooks.example"},
+		"did you mean small-files": {lake, "--skip", "small-file"},
+		"--listing-file":           {"hdfs://nn/lake"}, "a local file": {lake, "--history", "s3://lake/h.db"},
 		"give --save or --out too": {lake, "--zip"},
 	} {
 		if o := run(t, append([]string{"audit"}, args...)...); o.code != 2 || !strings.Contains(o.err, want) || o.stdout != "" {

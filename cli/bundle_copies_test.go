@@ -31,7 +31,9 @@ type copiedTable struct {
 }
 
 func eachCopiedTable(t *testing.T, test func(*testing.T, copiedTable)) {
-	chosen := []string{"mor_v9", "compaction_died_v6", "clustering_pending_v9", "odd_partitions_v9", "unpartitioned_v6", "duplicate_buckets_v6"}
+	chosen := []string{
+		"mor_v9", "compaction_died_v6", "clustering_pending_v9", "odd_partitions_v9", "unpartitioned_v6", "duplicate_buckets_v6",
+	}
 	for _, c := range fixture.Cases[label](t, "labels.json") {
 		if own, ok := strings.CutPrefix(c.Name, "testdata/"); ok && slices.Contains(chosen, own) {
 			t.Run(own, func(t *testing.T) {
@@ -88,12 +90,14 @@ func asWindowsZips(name string, at time.Time) []zip.FileHeader {
 	at = at.In(pacific)
 	return []zip.FileHeader{{
 		Name: `.hoodie\` + strings.ReplaceAll(name, "/", `\`), Method: zip.Deflate,
-		ModifiedDate: uint16(at.Day() + int(at.Month())<<5 + (at.Year()-1980)<<9), ModifiedTime: uint16(at.Second()/2 + at.Minute()<<5 + at.Hour()<<11),
+		ModifiedDate: uint16(at.Day() + int(at.Month())<<5 + (at.Year()-1980)<<9),
+		ModifiedTime: uint16(at.Second()/2 + at.Minute()<<5 + at.Hour()<<11),
 	}}
 }
 
 func asFinderZips(name string, at time.Time) []zip.FileHeader {
-	return slices.Concat(under("trips/.hoodie/")(name, at), under("__MACOSX/trips/.hoodie/")(path.Join(path.Dir(name), "._"+path.Base(name)), at))
+	return slices.Concat(under("trips/.hoodie/")(name, at),
+		under("__MACOSX/trips/.hoodie/")(path.Join(path.Dir(name), "._"+path.Base(name)), at))
 }
 
 func instantsOf(actions []report.Action) (rows []string) {
@@ -106,7 +110,8 @@ func instantsOf(actions []report.Action) (rows []string) {
 func TestOnlyHoodieAsPeopleSendIt(t *testing.T) {
 	eachCopiedTable(t, func(t *testing.T, c copiedTable) {
 		for how, sent := range map[string]string{
-			"zip -r": c.zipped(t, under(".hoodie/")), "from above": c.zipped(t, under("data/lake/trips/.hoodie/")), "from inside": c.zipped(t, under("")),
+			"zip -r":     c.zipped(t, under(".hoodie/")),
+			"from above": c.zipped(t, under("data/lake/trips/.hoodie/")), "from inside": c.zipped(t, under("")),
 			"renamed": c.zipped(t, under("hoodie copy/")), "Windows": c.zipped(t, asWindowsZips), "macOS": c.zipped(t, asFinderZips),
 			"a folder": c.fetched(t), "the folder itself": filepath.Join(c.fetched(t), ".hoodie"),
 		} {
@@ -151,12 +156,14 @@ func (c copiedTable) listed(head string, line func(name string, size int64, at t
 func TestAListingFileMakesAFullReport(t *testing.T) {
 	eachCopiedTable(t, func(t *testing.T, c copiedTable) {
 		hadoop := func(root string, zone *time.Location) string {
-			return c.listed("WARN util.NativeCodeLoader: Unable to load native-hadoop library\ndrwxr-xr-x   - hive hadoop          0 2026-01-01 00:00 "+root+".hoodie\n",
+			return c.listed("WARN util.NativeCodeLoader: "+
+				"Unable to load native-hadoop library\ndrwxr-xr-x   - hive hadoop          0 2026-01-01 00:00 "+root+".hoodie\n",
 				func(name string, size int64, at time.Time) string {
 					return fmt.Sprintf("-rw-r--r--   3 hive hadoop %10d %s %s%s", size, at.In(zone).Format("2006-01-02 15:04"), root, name)
 				})
 		}
-		redirected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(hadoop("/lake/t/", time.UTC), "\n", "\r\n"))
+		redirected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(hadoop("/lake/t/", time.UTC),
+			"\n", "\r\n"))
 		fetched := c.fetched(t)
 		for how, listing := range map[string]string{
 			"HDFS": hadoop("hdfs://namenode:8020/lake/t/", time.UTC), "Azure, in the west": hadoop("abfss://lake@acme.dfs.example/t/", pacific),

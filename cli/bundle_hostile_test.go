@@ -75,7 +75,8 @@ func (b sentBundle) newestCommit() (name string) {
 // listing replaces the listing with rows in JSON.
 func (b sentBundle) listing(sizeType arrow.DataType, rows string, options ...ipc.Option) string {
 	schema := arrow.NewSchema([]arrow.Field{
-		{Name: "path", Type: arrow.BinaryTypes.String}, {Name: "size", Type: sizeType}, {Name: "mtime", Type: arrow.FixedWidthTypes.Timestamp_ms, Nullable: true},
+		{Name: "path", Type: arrow.BinaryTypes.String}, {Name: "size", Type: sizeType},
+		{Name: "mtime", Type: arrow.FixedWidthTypes.Timestamp_ms, Nullable: true},
 	}, nil)
 	file, fileErr := os.Create(filepath.Join(b.t.TempDir(), "listing.arrow"))
 	batch, _, batchErr := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
@@ -114,13 +115,14 @@ func TestUnusableBundlesAreRefusedByName(t *testing.T) {
 		{b.with("listing.arrow", listing[:len(listing)/2]), "not a valid Arrow IPC file"},
 		{b.listing(arrow.BinaryTypes.String, `[]`), "its columns are not"},
 		{b.listing(int64s, `[{"path": "a", "size": 1}]`, ipc.WithZstd()), "compressed"},
-		{b.listing(int64s, `[{"path": "a", "size": -1}]`), "a size that none can have"},
+		{b.listing(int64s, `[{"path": "a", "size": -1}]`), "an impossible size"},
 		{b.listing(int64s, `[{"path": "", "size": 1}]`), "empty or too long"},
 		{b.listing(int64s, `[{"path": "`+deep+`", "size": 1}]`), "limit of 200"},
 		{b.listing(int64s, `[]`), "neither a hoodie.properties nor a timeline"},
 		{b.raw(zip.FileHeader{Name: "listing.arrow", Method: zip.Deflate, UncompressedSize64: 8 << 20}, deflated(zeros)), "limit of 200 times"},
 		{b.raw(zip.FileHeader{Name: "padding", Method: zip.Deflate, UncompressedSize64: 9 << 30}, []byte("x")), "limit of 8 GiB"},
-		{b.raw(zip.FileHeader{Name: "padding", Method: zip.Deflate, UncompressedSize64: 1 << 30}, []byte("x")), "sizes that their bytes cannot have"},
+		{b.raw(zip.FileHeader{Name: "padding", Method: zip.Deflate, UncompressedSize64: 1 << 30},
+			[]byte("x")), "sizes that their bytes cannot have"},
 		{b.raw(zip.FileHeader{Name: "manifest.json", Flags: 1, UncompressedSize64: 1}, []byte("x")), "encrypted"},
 		{b.with("../outside", []byte("x")), "leads out of the zip"},
 		{b.with(`.hoodie\..\..\outside`, []byte("x")), "leads out of the zip"},
@@ -172,21 +174,24 @@ func TestATimelineFileOverTheLimitIsNotInflated(t *testing.T) {
 	contains(t, "the problems", asJSON(t, r.Collection.Problems), "over the limit of")
 }
 
-func TestABundleCannotSteerItsReader(t *testing.T) {
+func TestABundleCannotChangeItsReadersSettingsOrOutput(t *testing.T) {
 	b, elsewhere := newSentBundle(t), filepath.ToSlash(t.TempDir())
 	t.Chdir(t.TempDir())
-	sent := b.edited("manifest.json", `"settings": {`, `"settings": {"output": "`+elsewhere+`", "logs.dir": "`+elsewhere+`", "fail.on": "warning", "skip": "no-such-check"}, "was": {`)
+	sent := b.edited("manifest.json", `"settings": {`,
+		`"settings": {"output": "`+elsewhere+`", "logs.dir": "`+elsewhere+`", "fail.on": "warning", "skip": "no-such-check"}, "was": {`)
 	if o := succeed(t, "report", sent); len(stored(t, elsewhere)) > 0 || strings.Contains(o.stderr, "logs") {
 		t.Errorf("the bundle's settings were followed:\n%s", o.stderr)
 	}
 
 	const escape = `\u001b]0;title\u0007\n<script>alert(1)</script>`
 	for _, sent := range []string{
-		b.edited("facts.json", `"listing":`, `"notes": ["`+escape+`"], "problems": [{"source": "`+escape+`", "path": "`+escape+`", "reason": "`+escape+`"}], "listing":`),
+		b.edited("facts.json", `"listing":`,
+			`"notes": ["`+escape+`"], "problems": [{"source": "`+escape+`", "path": "`+escape+`", "reason": "`+escape+`"}], "listing":`),
 		b.edited("facts.json", `"location": "`, `"location": "`+escape), b.edited("facts.json", `"name": "`, `"name": "`+escape),
 	} {
 		for format, markup := range map[string]string{"text": "\x1b", "markdown": "\n<script>", "html": "<script>alert"} {
-			if printed := succeed(t, "report", sent, "--no-save", "--format", format).stdout; strings.Contains(printed, markup) || strings.Contains(printed, "\a") {
+			printed := succeed(t, "report", sent, "--no-save", "--format", format).stdout
+			if strings.Contains(printed, markup) || strings.Contains(printed, "\a") {
 				t.Errorf("%s holds the bundle's %q", format, markup)
 			}
 		}

@@ -28,13 +28,15 @@ func gzipped(t *testing.T, text string) string {
 
 func TestLogsAreZippedWithoutTheirSecrets(t *testing.T) {
 	const secret, given = "zqsecret7k", "zqgiven7k"
-	const log = "INFO SparkContext: Running Spark version 3.5.1\r\nspark.hadoop.fs.s3a.secret.key=" + secret + "\r\nlogin failed with " + given + "\r\n"
+	const log = "INFO SparkContext: Running Spark version 3.5.1\r\nspark.hadoop.fs.s3a.secret.key=" + secret + "\r\nlogin failed with " +
+		given + "\r\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
 	logs, out, long := t.TempDir(), t.TempDir(), gzipped(t, strings.Repeat(log, 20000))
 	for name, content := range map[string]string{
 		"driver.log": log, "driver.log.gz": gzipped(t, log), "container_01/stderr.gz": gzipped(t, log) + gzipped(t, log), "powershell.txt": wide,
-		"cut.log.gz": long[:len(long)/2], "twice.gz.gz": gzipped(t, gzipped(t, log)), "old.zip": string(contentOf(t, zipOf(t, map[string][]byte{"log": []byte(log)}))),
-		".env": "KEY " + secret,
+		"cut.log.gz": long[:len(long)/2], "twice.gz.gz": gzipped(t, gzipped(t, log)),
+		"old.zip": string(contentOf(t, zipOf(t, map[string][]byte{"log": []byte(log)}))),
+		".env":    "KEY " + secret,
 	} {
 		write(t, filepath.Join(logs, name), content)
 	}
@@ -52,7 +54,8 @@ func TestLogsAreZippedWithoutTheirSecrets(t *testing.T) {
 	for _, name := range want[1:] {
 		contains(t, name, string(entries[name]), "Running Spark version 3.5.1\r\n", "secret.key=<masked>\r\n", "failed with <masked>\r\n")
 	}
-	contains(t, "the list of what was left out", string(entries["LEFT-OUT.txt"]), "old.zip: ", "twice.gz.gz: ", "cut.log.gz: it is damaged or cut off")
+	contains(t, "the list of what was left out", string(entries["LEFT-OUT.txt"]),
+		"old.zip: ", "twice.gz.gz: ", "cut.log.gz: it is damaged or cut off")
 }
 
 func TestZippedLogsLackTheStoresSecretsFromTheEnvironment(t *testing.T) {
@@ -67,7 +70,8 @@ func TestZippedLogsLackTheStoresSecretsFromTheEnvironment(t *testing.T) {
 
 func TestOneLogFileAndNone(t *testing.T) {
 	table, out := fixture.Table(t, "cow_v6"), t.TempDir()
-	succeed(t, "report", table, "--out", out, "--zip-logs", "--logs", write(t, filepath.Join(t.TempDir(), "stdout.gz"), gzipped(t, "started\n")))
+	succeed(t, "report", table, "--out", out, "--zip-logs", "--logs",
+		write(t, filepath.Join(t.TempDir(), "stdout.gz"), gzipped(t, "started\n")))
 	if got := entriesOf(t, newestMatch(t, out, "*_logs.zip")); len(got) != 1 || string(got["stdout"]) != "started\n" {
 		t.Errorf("the zip holds %q", got)
 	}

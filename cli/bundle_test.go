@@ -104,8 +104,8 @@ func manifestOf(t *testing.T, path string) (m bundle.Manifest, files map[string]
 	return m, files
 }
 
-// timeless takes from a report what differs with each run.
-func timeless(t *testing.T, text string) *report.Report {
+// withoutRunTimes takes from a report what differs with each run.
+func withoutRunTimes(t *testing.T, text string) *report.Report {
 	t.Helper()
 	r := new(report.Report)
 	if err := json.Unmarshal([]byte(text), r); err != nil {
@@ -115,8 +115,8 @@ func timeless(t *testing.T, text string) *report.Report {
 	return r
 }
 
-// tieless also takes out what is chosen or ordered by name among equals, since stand-ins sort differently.
-func tieless(r *report.Report) *report.Report {
+// withoutTies also takes out what is chosen or ordered by name among equals, since stand-ins sort differently.
+func withoutTies(r *report.Report) *report.Report {
 	for i, f := range r.Findings {
 		r.Findings[i] = report.Finding{ID: f.ID, Severity: f.Severity, Confidence: f.Confidence, CausedBy: f.CausedBy}
 	}
@@ -141,9 +141,9 @@ func expectSameFromBundle(t *testing.T, table, names string, flags ...string) st
 	}
 	delete(entries, "report.json")
 	sent := zipOf(t, entries)
-	want, got := timeless(t, o.stdout), timeless(t, succeed(t, "report", sent, "--no-save", "--format", "json").stdout)
+	want, got := withoutRunTimes(t, o.stdout), withoutRunTimes(t, succeed(t, "report", sent, "--no-save", "--format", "json").stdout)
 	if names == "--anonymize" {
-		want, got = tieless(want), tieless(got)
+		want, got = withoutTies(want), withoutTies(got)
 	}
 	if a, b := asJSON(t, want), asJSON(t, got); a != b {
 		t.Errorf("%s (-table +bundle)\n%s", names, cmp.Diff(a, b))
@@ -198,7 +198,7 @@ func TestABundleKeepsWhatShapedItsReport(t *testing.T) {
 	}
 }
 
-func TestABundleNamesTheSameOfPartitionsThatTie(t *testing.T) {
+func TestABundlePicksTheSamePartitionAmongTies(t *testing.T) {
 	table := fixture.Table(t, "cow_v6")
 	file := newestMatch(t, table, "*/*.parquet")
 	for i := range 150 { // more than a report lists
@@ -211,7 +211,7 @@ func TestABundleNamesTheSameOfPartitionsThatTie(t *testing.T) {
 	expectSameFromBundle(t, table, "--anonymize")
 }
 
-func TestTheOwnersTimeZoneStaysBehind(t *testing.T) {
+func TestABundleLacksTheOwnersTimeZone(t *testing.T) {
 	carried := entriesOf(t, bundleOf(t, fixture.Table(t, "cow_v6"), "--as-of", "2027-01-01T09:00:00+09:00"))["facts.json"]
 	contains(t, "facts.json", string(carried), `"2027-01-01T00:00:00Z"`)
 }
@@ -225,7 +225,8 @@ func TestABundleOfFilesWithTimesBelowTheMillisecond(t *testing.T) {
 func TestABundleCarriesTheEngine(t *testing.T) {
 	job := fixture.Unzip(t, fixture.Root("testdata", "spark", "failed_write_1.2.0.zip"))
 	for _, names := range []string{"--keep-names", "--anonymize"} {
-		sent := expectSameFromBundle(t, filepath.Join(job, "refunds"), names, "--event-log", newestMatch(t, job, "eventlog/*"), "--logs", filepath.Join(job, "driver.log"))
+		sent := expectSameFromBundle(t, filepath.Join(job, "refunds"), names, "--event-log",
+			newestMatch(t, job, "eventlog/*"), "--logs", filepath.Join(job, "driver.log"))
 		if e := reportOn(t, sent).EngineInfo; e == nil || len(e.Failures) == 0 {
 			t.Errorf("%s: the engine from the bundle is %+v", names, e)
 		}
@@ -285,7 +286,8 @@ func TestTheManifestAccountsForEveryFile(t *testing.T) {
 func archiveEntries(t *testing.T, path string) (names []string) {
 	t.Helper()
 	for name := range entriesOf(t, path) {
-		if strings.HasPrefix(name, ".hoodie/archived/") || strings.HasPrefix(name, ".hoodie/timeline/history/") && strings.HasSuffix(name, ".parquet") {
+		if strings.HasPrefix(name, ".hoodie/archived/") ||
+			strings.HasPrefix(name, ".hoodie/timeline/history/") && strings.HasSuffix(name, ".parquet") {
 			names = append(names, name)
 		}
 	}
@@ -354,7 +356,7 @@ func TestTheOldestArchiveGoesFirstToFitTheSize(t *testing.T) {
 
 func TestABundleAsPeoplePassItOn(t *testing.T) {
 	saved := bundleOf(t, fixture.Table(t, "compaction_died_v6"))
-	want, nested := asJSON(t, timeless(t, succeed(t, "report", saved, "--no-save", "--format", "json").stdout)), map[string][]byte{}
+	want, nested := asJSON(t, withoutRunTimes(t, succeed(t, "report", saved, "--no-save", "--format", "json").stdout)), map[string][]byte{}
 	for name, data := range entriesOf(t, saved) {
 		nested["my bundle/"+name], nested["__MACOSX/my bundle/._"+filepath.Base(name)] = data, []byte("\x00\x05\x16\x07")
 	}
@@ -362,7 +364,7 @@ func TestABundleAsPeoplePassItOn(t *testing.T) {
 		"unzipped": fixture.Unzip(t, saved), "zipped again": zipOf(t, nested), "bundled again": bundleOf(t, saved, "--zip"),
 		"renamed": write(t, filepath.Join(t.TempDir(), "attachment"), string(contentOf(t, saved))),
 	} {
-		if got := asJSON(t, timeless(t, succeed(t, "report", sent, "--no-save", "--format", "json").stdout)); got != want {
+		if got := asJSON(t, withoutRunTimes(t, succeed(t, "report", sent, "--no-save", "--format", "json").stdout)); got != want {
 			t.Errorf("%s (-want +got)\n%s", how, cmp.Diff(want, got))
 		}
 	}

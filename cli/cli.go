@@ -34,6 +34,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
   hudi-doctor checks stale-pending-write`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		DisableSuggestions:         true, // usageError makes them, on one line
+		SuggestionsMinimumDistance: 2,
 	}
 	root.AddCommand(reportCommand(), timelineCommand(), diffCommand(), checksCommand(), namesCommand(), demoCommand(), pluginCommand())
 	root.AddCommand(withSparkS3(auditCommand()), serveCommand(), historyCommand(), encryptCommand())

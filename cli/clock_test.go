@@ -48,7 +48,7 @@ func TestAStoreWhoseClockIsOff(t *testing.T) {
 	}
 }
 
-func TestAnUpgradedTableIsNoCopy(t *testing.T) {
+func TestAnUpgradedTableIsNotTakenForACopy(t *testing.T) {
 	c := healthyCopy(t, "upgraded_v9")
 	var instants []string
 	for _, a := range c.report(t, c.dir).MetaInfo.Actions {

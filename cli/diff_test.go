@@ -62,7 +62,8 @@ func TestDiffTellsGoneFromNotChecked(t *testing.T) {
 	}
 	files := len(stored(t, table))
 	d := diffOf(t, sick, table, asOf)
-	if changeOf(d, id) != diff.Gone || len(d.Warnings) != 0 || !slices.Contains(d.Growth, diff.Measure{Name: "pending_instants", Unit: diff.Count, Old: 1}) {
+	if changeOf(d, id) != diff.Gone || len(d.Warnings) != 0 ||
+		!slices.Contains(d.Growth, diff.Measure{Name: "pending_instants", Unit: diff.Count, Old: 1}) {
 		t.Errorf("once the write is gone: %+v", d)
 	}
 	contains(t, "the diff backwards", succeed(t, "diff", table, sick, asOf).stdout, "new      "+id, "pending instants")
@@ -90,7 +91,8 @@ func TestDiffReadsABundle(t *testing.T) {
 	out := t.TempDir()
 	succeed(t, "report", fixture.Table(t, "mor_v9"), "--out", out, "--keep-names")
 	d := diffOf(t, newestMatch(t, out, "*.json"), newestMatch(t, out, "*.zip"))
-	if len(d.Growth) == 0 || slices.ContainsFunc(d.Growth, func(m diff.Measure) bool { return m.Old != m.New }) || d.Old.Status != d.New.Status {
+	if len(d.Growth) == 0 || slices.ContainsFunc(d.Growth, func(m diff.Measure) bool { return m.Old != m.New }) ||
+		d.Old.Status != d.New.Status {
 		t.Errorf("a report differs from its own bundle: %+v", d)
 	}
 }

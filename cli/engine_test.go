@@ -69,7 +69,8 @@ func TestAFailedWriteFromEverySource(t *testing.T) {
 		for _, flags := range [][]string{{"--event-log", events}, {"--spark", ui}, {"--logs", log}, {"--event-log", events, "--logs", log}} {
 			r := reportOn(t, filepath.Join(dir, "refunds"), flags...)
 			f, pending := alarms(r)["write-failed"], r.MetaInfo.Actions[2].Instant
-			if f.Severity != report.SeverityCritical || f.Subject != pending || f.Evidence["exception"] != "org.apache.spark.SparkNumberFormatException" {
+			if f.Severity != report.SeverityCritical || f.Subject != pending ||
+				f.Evidence["exception"] != "org.apache.spark.SparkNumberFormatException" {
 				t.Errorf("%s %v: %+v, want the failure of %s", release, flags, f, pending)
 			}
 			if !r.Complete || !strings.HasPrefix(r.Name, "refunds_"+release+"_") {
@@ -91,7 +92,8 @@ func TestOnlyThisTablesWorkCounts(t *testing.T) {
 		for table, commits := range tables {
 			logged := reportOn(t, filepath.Join(dir, table), "--event-log", filepath.Join(dir, "eventlog"))
 			e, live := logged.EngineInfo, reportOn(t, filepath.Join(dir, table), "--spark", ui).EngineInfo
-			if len(e.Commits) != commits || (len(e.Phases) > 0) != (commits > 0) || len(verdicts(logged)) > 0 || notChecked(logged, "write-failed") != (commits == 0) {
+			if len(e.Commits) != commits || (len(e.Phases) > 0) != (commits > 0) || len(verdicts(logged)) > 0 ||
+				notChecked(logged, "write-failed") != (commits == 0) {
 				t.Errorf("%s/%s: %d commits, %d phases, findings %v", name, table, len(e.Commits), len(e.Phases), verdicts(logged))
 			}
 			for _, c := range e.Commits {
@@ -140,7 +142,9 @@ func TestRealSkewSpillAndMemoryLoss(t *testing.T) {
 // engineFigures is what a report says of the engine, less names and messages.
 func engineFigures(r *report.Report) []any {
 	e := r.EngineInfo
-	figures := []any{verdicts(r), r.NotChecked, r.Table.HudiVersion, e.Engine, e.MatchedBy, e.HudiJars, e.Gaps, e.Phases, e.Commits, e.Owners, e.Flink}
+	figures := []any{
+		verdicts(r), r.NotChecked, r.Table.HudiVersion, e.Engine, e.MatchedBy, e.HudiJars, e.Gaps, e.Phases, e.Commits, e.Owners, e.Flink,
+	}
 	for _, row := range e.Runtime {
 		figures = append(figures, row.Status, row.Owner, row.Stage, row.Vertex)
 	}
@@ -156,7 +160,9 @@ func engineFigures(r *report.Report) []any {
 func manyStages(t *testing.T) string {
 	var log strings.Builder
 	for id := range 2100 {
-		fmt.Fprintf(&log, `{"Event":"SparkListenerStageSubmitted","Stage Info":{"Stage ID":%d,"Stage Name":"count at refunds.py:1","Number of Tasks":%[1]d}}`+"\n", id)
+		fmt.Fprintf(&log,
+			`{"Event":"SparkListenerStageSubmitted","Stage Info":{"Stage ID":%d,"Stage Name":"count at refunds.py:1","Number of Tasks":%[1]d}}`+
+				"\n", id)
 	}
 	return write(t, filepath.Join(t.TempDir(), "local-1"), log.String())
 }
@@ -255,9 +261,11 @@ func TestAnEngineInTroubleCostsOnlyItsSection(t *testing.T) {
 		flags  []string
 		reason string
 	}{
-		"hung":          {[]string{"--spark", hung, "--timeout", "6s"}, "time ran out"},
-		"hung Flink":    {[]string{"--flink", hung, "--timeout", "6s"}, "time ran out"},
-		"starting":      {[]string{"--spark", answers(200, "Spark is starting up. Please wait a while until it's ready."), "--timeout", "6s"}, "still starting"},
+		"hung":       {[]string{"--spark", hung, "--timeout", "6s"}, "time ran out"},
+		"hung Flink": {[]string{"--flink", hung, "--timeout", "6s"}, "time ran out"},
+		"starting": {
+			[]string{"--spark", answers(200, "Spark is starting up. Please wait a while until it's ready."), "--timeout", "6s"}, "still starting",
+		},
 		"dying":         {[]string{"--spark", dropping}, "cut off"},
 		"a login page":  {[]string{"--spark", answers(200, "<html>CNRY")}, "web page"},
 		"Flink's page":  {[]string{"--flink", answers(200, "<html>CNRY")}, "web page"},
@@ -271,7 +279,8 @@ func TestAnEngineInTroubleCostsOnlyItsSection(t *testing.T) {
 			t.Parallel()
 			o := run(t, slices.Concat([]string{"report", table, "--no-save", "--format", "json", "--fail-on", "warning"}, c.flags)...)
 			r := parseReport(t, o.stdout)
-			if problems := r.Collection.Problems; len(problems) != 1 || !strings.Contains(problems[0].Reason, c.reason) || strings.Contains(o.stdout, "CNRY") {
+			problems := r.Collection.Problems
+			if len(problems) != 1 || !strings.Contains(problems[0].Reason, c.reason) || strings.Contains(o.stdout, "CNRY") {
 				t.Errorf("the problems are %+v, want one about %q", problems, c.reason)
 			}
 			if o.code != 4 || r.EngineInfo != nil || r.DataInfo == nil || r.DataInfo.Live != want || !notChecked(r, "write-failed") {

@@ -37,7 +37,10 @@ func TestFiguresEqualHudisOwnView(t *testing.T) {
 			if r.DataInfo == nil {
 				t.Fatalf("no data_info: %+v", r.Collection)
 			}
-			got := view{Name: r.Table.Name, Type: r.Table.Type, Version: r.Table.TableVersion, Total: r.DataInfo.Live, Pending: []string{}, Writes: []commitRow{}}
+			got := view{
+				Name: r.Table.Name, Type: r.Table.Type, Version: r.Table.TableVersion,
+				Total: r.DataInfo.Live, Pending: []string{}, Writes: []commitRow{},
+			}
 			for _, a := range r.MetaInfo.Actions {
 				if a.State != report.StateCompleted {
 					got.Pending = append(got.Pending, a.Instant)
@@ -47,7 +50,9 @@ func TestFiguresEqualHudisOwnView(t *testing.T) {
 			}
 			got.Partitions = maps.Clone(want.Partitions) // the report lists at most 100
 			for _, p := range r.DataInfo.Partitions {
-				got.Partitions[p.Name] = report.Live{FileGroups: p.FileGroups, BaseFiles: p.BaseFiles, BaseBytes: p.BaseBytes, LogFiles: p.LogFiles, LogBytes: p.LogBytes}
+				got.Partitions[p.Name] = report.Live{
+					FileGroups: p.FileGroups, BaseFiles: p.BaseFiles, BaseBytes: p.BaseBytes, LogFiles: p.LogFiles, LogBytes: p.LogBytes,
+				}
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("(-Hudi +ours)\n%s", diff)

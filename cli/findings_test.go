@@ -27,7 +27,8 @@ func TestFindingsMatchTheLabels(t *testing.T) {
 	for _, c := range fixture.Cases[label](t, "labels.json") {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			r := reportOn(t, fixture.Unzip(t, c.Zip), "--as-of", c.Want.AsOf.Format(time.RFC3339), "--sample-keys", "--validate-metadata", "--archive")
+			r := reportOn(t, fixture.Unzip(t, c.Zip), "--as-of", c.Want.AsOf.Format(time.RFC3339),
+				"--sample-keys", "--validate-metadata", "--archive")
 			found := expectAlarms(t, r, slices.Concat(c.Want.Must, c.Want.WithKeys, c.Want.WithArchive), c.Want.May)
 			for _, id := range c.Want.Must {
 				if isRoot := found[id].CausedBy == nil; isRoot != (id == c.Want.Root) {
@@ -71,7 +72,8 @@ func touchAll(t *testing.T, table string, to func(time.Time) time.Time) {
 
 func TestAgesSurviveOtherZonesAndCopies(t *testing.T) {
 	for _, c := range fixture.Cases[label](t, "labels.json") {
-		if !slices.Contains([]string{"", "stale-pending-write", "compaction-stuck", "clustering-stuck"}, c.Want.Root) || strings.Contains(c.Name, "zone_") {
+		if !slices.Contains([]string{"", "stale-pending-write", "compaction-stuck", "clustering-stuck"}, c.Want.Root) ||
+			strings.Contains(c.Name, "zone_") {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
@@ -104,7 +106,8 @@ func TestAgesSurviveOtherZonesAndCopies(t *testing.T) {
 func TestDemoShowsAChainOfCauses(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	o := succeed(t, "demo")
-	contains(t, "stdout", o.stdout, "CRITICAL", "stale-pending-write", "caused by stale-pending-write", "caused by metadata-compaction-stalled", "schedule_in_line => false")
+	contains(t, "stdout", o.stdout, "CRITICAL", "stale-pending-write", "caused by stale-pending-write",
+		"caused by metadata-compaction-stalled", "schedule_in_line => false")
 	if strings.Contains(o.stdout, "\x1b") {
 		t.Error("colour, although stdout is no terminal")
 	}

@@ -22,7 +22,7 @@ func addSettings(cmd *cobra.Command, takes func(settings.Definition) bool) *pipe
 			continue
 		}
 		f := cmd.Flags().VarPF(&settingFlag{d, o.Settings}, d.Flag, "", d.Help)
-		f.Annotations = map[string][]string{groupAnnotation: {string(d.Group)}}
+		setGroup(cmd, d.Group, d.Flag)
 		if d.Switch {
 			f.NoOptDefVal = "true"
 		}
@@ -33,6 +33,13 @@ func addSettings(cmd *cobra.Command, takes func(settings.Definition) bool) *pipe
 	return o
 }
 
+// setGroup lists flags under a heading of the help.
+func setGroup(cmd *cobra.Command, group settings.Group, flags ...string) {
+	for _, name := range flags {
+		cmd.Flags().Lookup(name).Annotations = map[string][]string{groupAnnotation: {string(group)}}
+	}
+}
+
 func inGroups(groups ...settings.Group) func(settings.Definition) bool {
 	return func(d settings.Definition) bool { return slices.Contains(groups, d.Group) }
 }
@@ -41,7 +48,7 @@ func complete(cmd *cobra.Command, flag string, words []string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // each flag is new
 }
 
-// settingFlag passes its text on as it is. Package settings judges it, as it does the text of a file.
+// settingFlag passes its text on as it is. Package settings validates it, as it does the text of a file.
 type settingFlag struct {
 	settings.Definition
 	values map[string]string
@@ -74,14 +81,15 @@ func addCheckFlags(cmd *cobra.Command, o *pipeline.Options) {
 		o.Settings[settings.Threshold(strings.ToLower(strings.TrimSpace(name)))] = value
 		return nil
 	})
-	cmd.Flags().Lookup("threshold").Annotations = map[string][]string{groupAnnotation: {string(settings.Judging)}}
+	setGroup(cmd, settings.Judging, "threshold")
 	var thresholds []string
 	for _, c := range checks.All {
 		for _, t := range c.Thresholds {
 			thresholds = append(thresholds, c.ID+"."+t.Name+"=")
 		}
 	}
-	_ = cmd.RegisterFlagCompletionFunc("threshold", cobra.FixedCompletions(thresholds, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)) // the flag is new
+	completions := cobra.FixedCompletions(thresholds, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)
+	_ = cmd.RegisterFlagCompletionFunc("threshold", completions) // the flag is new
 	complete(cmd, "skip", checks.IDs())
 }
 

@@ -66,7 +66,7 @@ func TestAFileOfAnotherSizeIsNotResolvedWhenItsCommitIsDeleted(t *testing.T) {
 	}
 }
 
-func TestOnlyAReportThatKeepsItsDigestPromisesToGoOn(t *testing.T) {
+func TestOnlyAReportThatCachesItsDigestPromisesToResume(t *testing.T) {
 	const promise = "the next report goes on"
 	o := inLogFiles(t, 1)
 	o.write()

@@ -84,7 +84,7 @@ func (o *oldTable) expectAsUncached(when string) (reads int64) {
 	o.t.Helper()
 	args := []string{"report", o.dir, "--no-save", "--format", "json", "--archive", o.asOf()}
 	cached, uncached := succeed(o.t, args...).stdout, succeed(o.t, append(args, "--no-cache")...).stdout
-	if a, b := asJSON(o.t, timeless(o.t, uncached)), asJSON(o.t, timeless(o.t, cached)); a != b {
+	if a, b := asJSON(o.t, withoutRunTimes(o.t, uncached)), asJSON(o.t, withoutRunTimes(o.t, cached)); a != b {
 		o.t.Errorf("%s (-uncached +cached)\n%s", when, cmp.Diff(a, b))
 	}
 	return parseReport(o.t, cached).Collection.Requests["get"]
@@ -250,7 +250,7 @@ func TestADamagedCacheIsIgnored(t *testing.T) {
 	})
 }
 
-func TestTheNextReportGoesOnWhereTheBudgetEnded(t *testing.T) {
+func TestTheNextReportResumesWhereTheBudgetEnded(t *testing.T) {
 	eachLayout(t, func(t *testing.T, o *oldTable) {
 		o.ReplaceAt, o.Replaced, o.Archived = 3, 20, 60
 		o.write()
@@ -311,7 +311,7 @@ func TestTheMetadataTableAnswersForCommitsThatAreUnknown(t *testing.T) {
 	}
 }
 
-func TestADriverWithNoCacheFolderProfitsFromTheReportFolder(t *testing.T) {
+func TestADriverWithNoCacheFolderUsesTheReportFolders(t *testing.T) {
 	eachLayout(t, func(t *testing.T, o *oldTable) {
 		o.write()
 		digests := func() []string {
@@ -369,11 +369,12 @@ func TestABundleOfALongTimelineGivesTheTablesReport(t *testing.T) {
 		o.expire()
 		o.report()
 		saved := succeed(t, "report", o.dir, "--out", t.TempDir(), "--format", "json", "--anonymize", "--archive", o.asOf())
-		want, sent := timeless(t, saved.stdout), savedBundle(t, saved)
-		got := timeless(t, succeed(t, "report", sent, "--no-save", "--format", "json").stdout)
+		want, sent := withoutRunTimes(t, saved.stdout), savedBundle(t, saved)
+		got := withoutRunTimes(t, succeed(t, "report", sent, "--no-save", "--format", "json").stdout)
 		contains(t, "the notes", strings.Join(got.Collection.Notes, " "), "digest")
 		got.Collection.Notes = want.Collection.Notes
-		if a, b := asJSON(t, tieless(want)), asJSON(t, tieless(got)); a != b || len(alarms(got)) != 2 || len(archiveEntries(t, sent)) > 0 {
+		a, b := asJSON(t, withoutTies(want)), asJSON(t, withoutTies(got))
+		if a != b || len(alarms(got)) != 2 || len(archiveEntries(t, sent)) > 0 {
 			t.Errorf("%v, with %q (-table +bundle)\n%s", alarms(got), archiveEntries(t, sent), cmp.Diff(a, b))
 		}
 		if text := string(entriesOf(t, sent)["digest.json"]); strings.Contains(text, `\"row\"`) || strings.Contains(text, `\"day\"`) {
@@ -405,7 +406,7 @@ func TestADigestGivesEachTestTablesReport(t *testing.T) {
 			saved := succeed(t, "report", fixture.Unzip(t, c.Zip), "--out", t.TempDir(), "--format", "json", "--keep-names",
 				"--zip-max-size=1", "--commits=0", "--archive", "--as-of", c.Want.AsOf.Format(time.RFC3339))
 			again := succeed(t, "report", savedBundle(t, saved), "--no-save", "--format", "json")
-			want, got := timeless(t, saved.stdout), timeless(t, again.stdout)
+			want, got := withoutRunTimes(t, saved.stdout), withoutRunTimes(t, again.stdout)
 			got.Collection.Notes = want.Collection.Notes
 			if a, b := asJSON(t, want), asJSON(t, got); a != b {
 				t.Errorf("(-table +bundle)\n%s", cmp.Diff(a, b))

@@ -7,16 +7,16 @@ import (
 	"syscall"
 )
 
-// outliveReader keeps the program running when the reader of its output leaves, as head does, until the function that
+// ignoreClosedPipe keeps the program running when the reader of its output exits, as head does, until the function that
 // it returns is called. Go would otherwise end it at that write, before the report is saved.
-func outliveReader() (stop func()) {
+func ignoreClosedPipe() (stop func()) {
 	broken := make(chan os.Signal, 1)
 	signal.Notify(broken, syscall.SIGPIPE)
 	return func() { signal.Stop(broken) }
 }
 
-// unlessReaderLeft drops the error of a write to a closed pipe: the reader has all that it wanted.
-func unlessReaderLeft(err error) error {
+// unlessPipeClosed drops the error of a write to a closed pipe: the reader has all that it wanted.
+func unlessPipeClosed(err error) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // The report runs in a child, since only a write to the real stdout raises SIGPIPE.
-func TestClosedPipeCostsNeitherTheFilesNorTheExitCode(t *testing.T) {
+func TestAClosedPipeKeepsTheFilesAndTheExitCode(t *testing.T) {
 	const tableVariable, outVariable = "PIPE_TEST_TABLE", "PIPE_TEST_OUT"
 	if table := os.Getenv(tableVariable); table != "" {
 		code := runOnStdout(t, "report", table, "--out", os.Getenv(outVariable), "--timeout", "1ns", "--fail-on", "critical")

@@ -73,7 +73,7 @@ func visibleFiles(folder string) []string {
 	return paths
 }
 
-func recalled(t *testing.T, table string, flags ...string) (r report.Report) {
+func reportAfterPlugin(t *testing.T, table string, flags ...string) (r report.Report) {
 	t.Helper()
 	out := succeed(t, append([]string{"report", table, "--no-save", "--format", "json"}, flags...)...)
 	if err := json.Unmarshal([]byte(out.stdout), &r); err != nil {
@@ -113,7 +113,7 @@ func TestPluginKeepsEachTriggerApart(t *testing.T) {
 func TestPluginCutsALongNameBeforeItsSuffix(t *testing.T) {
 	table := fixture.Table(t, "unpartitioned_v6")
 	log, _ := jarRequest{table: table, application: strings.Repeat("a", 300), failedAt: time.Now()}.send(t)
-	if !strings.Contains(log, ".failed.json") || failureSeverity(recalled(t, table)) != report.SeverityCritical {
+	if !strings.Contains(log, ".failed.json") || failureSeverity(reportAfterPlugin(t, table)) != report.SeverityCritical {
 		t.Error(log)
 	}
 }
@@ -125,7 +125,8 @@ func TestPluginReportsAFailureWithoutATable(t *testing.T) {
 	if got := visibleFiles(local); !slices.Equal(got, []string{name + ".html", name + ".json", name + ".zip"}) {
 		t.Errorf("saved %q\n%s", got, log)
 	}
-	if !strings.Contains(log, "warn trips: critical write-failed: A write failed with IllegalStateException") || !strings.Contains(log, local) {
+	if !strings.Contains(log, "warn trips: critical write-failed: A write failed with IllegalStateException") ||
+		!strings.Contains(log, local) {
 		t.Error(log)
 	}
 	if _, err := os.Stat(table); err == nil {
@@ -165,7 +166,7 @@ func TestPluginLeavesADroppedTableAlone(t *testing.T) {
 	}
 }
 
-func TestReportRecallsThePluginsConfig(t *testing.T) {
+func TestReportUsesThePluginsSavedConfig(t *testing.T) {
 	table := fixture.Table(t, "unpartitioned_v6")
 	jarRequest{table: table, config: map[string]string{"hoodie.keep.max.commits": "1"}, application: "older"}.send(t)
 	older, _ := filepath.Glob(filepath.Join(table, ".hoodie", "report", "*.json"))
@@ -184,7 +185,7 @@ func TestReportRecallsThePluginsConfig(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	r := recalled(t, table, "--props", props, "--as-of", time.Now().Add(49*time.Hour).Format(time.RFC3339))
+	r := reportAfterPlugin(t, table, "--props", props, "--as-of", time.Now().Add(49*time.Hour).Format(time.RFC3339))
 	for key, want := range map[string]string{
 		"hoodie.keep.max.commits": "77 given", "hoodie.cleaner.commits.retained": "3 given", "hoodie.parquet.max.file.size": "125829120 assumed",
 	} {
@@ -192,10 +193,12 @@ func TestReportRecallsThePluginsConfig(t *testing.T) {
 			t.Errorf("%s is %s, want %s", key, got, want)
 		}
 	}
-	if notes := strings.Join(r.Collection.Notes, " "); r.Table.HudiVersion.Value != "0.15.0" || !strings.Contains(notes, "plugin's report of 2") {
+	notes := strings.Join(r.Collection.Notes, " ")
+	if r.Table.HudiVersion.Value != "0.15.0" || !strings.Contains(notes, "plugin's report of 2") {
 		t.Errorf("Hudi %v; %s", r.Table.HudiVersion, notes)
 	}
-	if r := recalled(t, table, "--as-of", time.Now().Add(-time.Minute).Format(time.RFC3339)); r.Table.HudiVersion.Source == report.SourceGiven {
+	if r := reportAfterPlugin(t, table, "--as-of",
+		time.Now().Add(-time.Minute).Format(time.RFC3339)); r.Table.HudiVersion.Source == report.SourceGiven {
 		t.Error("a report from after --as-of was used")
 	}
 }
@@ -205,7 +208,7 @@ func TestReportDoesNotTakeStandInsForNames(t *testing.T) {
 	jarRequest{table: table, settings: map[string]string{"anonymize": "true"}, config: map[string]string{
 		"hoodie.keep.max.commits": "77", "hoodie.bucket.index.hash.field": "id",
 	}}.send(t)
-	config := recalled(t, table).MetaInfo.Configs.Hoodie
+	config := reportAfterPlugin(t, table).MetaInfo.Configs.Hoodie
 	if field := config["hoodie.bucket.index.hash.field"]; field != "" || config["hoodie.keep.max.commits"] != "77" {
 		t.Errorf("%v", config)
 	}
@@ -218,12 +221,13 @@ func TestReportJudgesThePluginsFailureByTheWritesSince(t *testing.T) {
 		table := fixture.Table(t, "unpartitioned_v6")
 		jarRequest{table: table, failedAt: failedAt}.send(t)
 		jarRequest{table: table}.send(t)
-		r := recalled(t, table)
+		r := reportAfterPlugin(t, table)
 		text, _ := json.Marshal(r)
-		if failureSeverity(r) != want || !strings.Contains(string(text), "com.acme.Job.run(Job.java:7)") || strings.Contains(string(text), "ann.lee") {
+		if failureSeverity(r) != want || !strings.Contains(string(text), "com.acme.Job.run(Job.java:7)") ||
+			strings.Contains(string(text), "ann.lee") {
 			t.Errorf("failed at %s: %+v %+v", failedAt, r.Findings, r.EngineInfo)
 		}
-		if failureSeverity(recalled(t, table, "--engine-info=false")) != "" {
+		if failureSeverity(reportAfterPlugin(t, table, "--engine-info=false")) != "" {
 			t.Error("--engine-info=false did not leave the failure out")
 		}
 	}

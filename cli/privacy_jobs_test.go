@@ -24,7 +24,8 @@ func TestFlinksNamesHoldNoSQLAndNoSecret(t *testing.T) {
 		"/jobs/overview": `{"jobs": [{"jid": "` + id + `"}]}`,
 		"/jobs/" + id: `{"state": "FAILED", "name": "nightly: INSERT INTO orders SELECT * FROM t WHERE ssn = '` + c.value("job") + `'", ` +
 			`"vertices": [` + strings.Join(vertices, ",") + `]}`,
-		"/jobs/" + id + "/config": `{"execution-config": {"user-config": {"zqdashed": "__NO_VALUE_KEY", "pipeline.name": "insert into t values ('` +
+		"/jobs/" + id +
+			"/config": `{"execution-config": {"user-config": {"zqdashed": "__NO_VALUE_KEY", "pipeline.name": "insert into t values ('` +
 			c.value("pipeline") + `')", "yarn.application.name": "load https://u:` + c.value("yarn") + `@h/x password=` + c.value("named") + `"}}}`,
 	}
 	address := engineAt(t, func(w http.ResponseWriter, r *http.Request) {

@@ -151,7 +151,8 @@ Caused by: java.io.IOException: Avro field '{word}' not found; spark.{word}.{wor
 Caused by: java.lang.ClassNotFoundException: {word}.{word}.{Word}Payload
 Caused by: java.lang.NoSuchMethodError: 'void org.apache.spark.{Word}.{word}(com.{word}.{Word}, long)'
 Caused by: {Word}Exception(message:[UNRESOLVED_COLUMN] A column or function parameter with name ` + "`{word}`" + ` cannot be resolved)
-Caused by: java.lang.{Word}Error: writerSchema: {"type":"record","name":"{word}","fields":[{"name":"{word}","type":"{word}","default":{number}}]}
+Caused by: java.lang.{Word}Error: writerSchema: {"type":"record","name":"{word}",` +
+	`"fields":[{"name":"{word}","type":"{word}","default":{number}}]}
 	at {Word}.{word}({word}.py:1)
 26/12/25 07:27:20 ERROR Job: {value}
 Traceback (most recent call last):
@@ -180,8 +181,10 @@ spark.kubernetes.{word}.label.app={value}
 spark.kubernetes.driver.volumes.{word}.{word}.mount.path=/{word}
 spark.executorEnv.{word}={number}
 spark.jars.packages=org.apache.{word}:{word}:1.0,org.apache.hudi:hudi-{word}:0.15.0-{word},com.amazonaws:{word}:{number}
-spark.driver.extraJavaOptions=-XX:+{Word} -XX:{Word}={number} -D{word}={value} -Dspark.{word}=1 -Duser.country={word} --add-modules=jdk.{word}
-spark.executor.extraJavaOptions=--add-opens=java.base/java.{word}=ALL-UNNAMED --add-opens=java.{word}/java.lang=ALL-UNNAMED -XX:{Word}=/{word}
+spark.driver.extraJavaOptions=-XX:+{Word} -XX:{Word}={number} -D{word}={value} -Dspark.{word}=1 ` +
+	`-Duser.country={word} --add-modules=jdk.{word}
+spark.executor.extraJavaOptions=--add-opens=java.base/java.{word}=ALL-UNNAMED ` +
+	`--add-opens=java.{word}/java.lang=ALL-UNNAMED -XX:{Word}=/{word}
 spark.master=spark://{word}:7077
 spark.app.name={value}
 `
@@ -218,7 +221,9 @@ func (p planter) table(t *testing.T, from string) string {
 	base := newestMatch(t, table, "*/*.parquet")
 	for _, partition := range []string{"{value}", "{word}={date}", "{word}={digits}/{word}={number}", "{date}/{word}", "{digits}"} {
 		folder := filepath.Join(table, p.fill(partition))
-		for _, name := range []string{filepath.Base(base), ".hoodie_partition_metadata", p.fill("{value}.{word}"), p.fill("{word}_{number}_{digits}.parquet")} {
+		for _, name := range []string{
+			filepath.Base(base), ".hoodie_partition_metadata", p.fill("{value}.{word}"), p.fill("{word}_{number}_{digits}.parquet"),
+		} {
 			write(t, filepath.Join(folder, name), string(contentOf(t, base)))
 		}
 	}
@@ -240,10 +245,14 @@ hoodie.table.{word}={number}
 	commits, _ := filepath.Glob(filepath.Join(table, ".hoodie", "*.commit"))
 	for _, commit := range commits {
 		schema := p.fill(`{"type":"record","name":"{word}","namespace":"{word}","fields":[{"name":"{word}","doc":"{value}","type":` +
-			`{"type":"enum","name":"{word}","symbols":["{word}"]}},{"name":"{word}","type":"{word}","default":{number}},{"name":"ts","type":"{word}"}]}`)
-		extras := p.fill(fmt.Sprintf(`"extraMetadata" : {"_{word}": "{value}", "{word}": "{number}", "hudi.version": "0.15.0-{word}", "engine": "{word}",
+			`{"type":"enum","name":"{word}","symbols":["{word}"]}},{"name":"{word}",` +
+			`"type":"{word}","default":{number}},{"name":"ts","type":"{word}"}]}`)
+		extras := p.fill(fmt.Sprintf(`"extraMetadata" : {"_{word}": "{value}", "{word}": "{number}", `+
+			`"hudi.version": "0.15.0-{word}", "engine": "{word}",
 			"deltastreamer.checkpoint.key": "{word},0:{number}", "config.hoodie.{word}": "{number}", "schema": %q}, "{word}" : {`, schema))
-		write(t, commit, string(p.inJSON(t, bytes.Replace(contentOf(t, commit), []byte(`"extraMetadata" : {`), []byte(extras), 1), map[string]func(string) string{})))
+		write(t, commit,
+			string(p.inJSON(t, bytes.Replace(contentOf(t, commit), []byte(`"extraMetadata" : {`), []byte(extras), 1),
+				map[string]func(string) string{})))
 	}
 	return table
 }
@@ -279,7 +288,9 @@ func (p planter) engines(t *testing.T, app string) [][]string {
 		}
 		_, _ = w.Write(flink[r.URL.Path])
 	})
-	return [][]string{{"--event-log", write(t, filepath.Join(t.TempDir(), p.word("the event log's name")), string(events))}, {"--flink", dashboard, "--flink-job", job}}
+	return [][]string{{
+		"--event-log", write(t, filepath.Join(t.TempDir(), p.word("the event log's name")), string(events)),
+	}, {"--flink", dashboard, "--flink-job", job}}
 }
 
 // plantedForm matches whatever a planter makes, so that one pass finds them all.

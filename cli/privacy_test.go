@@ -44,32 +44,35 @@ func (c *canaries) plant(t *testing.T, table string) {
 	meta := filepath.Join(table, ".hoodie")
 	properties := string(contentOf(t, filepath.Join(meta, "hoodie.properties"))) + strings.Join([]string{
 		"", "#host=" + c.value("comment"), "warehouse.login=" + c.value("unknownkey"), "hoodie.future.option=" + c.value("futurekey"),
-		"eyJ" + c.value("strayline") + ".abc.def", "hoodie.bootstrap.base.path=s3a://id:" + c.value("urlsecret") + "@" + c.name("bucket") + "/raw",
+		"eyJ" + c.value("strayline") + ".abc.def",
+		"hoodie.bootstrap.base.path=s3a://id:" + c.value("urlsecret") + "@" + c.name("bucket") + "/raw",
 	}, "\n")
-	for path, content := range map[string]string{
-		"hoodie.properties": properties, "hoodie.properties.backup": properties + "\nold.option=" + c.value("backup"),
-		"report/" + c.name("oldreport") + ".json": `{"cell":"` + c.value("oldreport") + `"}`,
-		"lock":                   `{"lockThreadName":"` + c.value("lockowner") + `"}`,
-		".locks/table_lock.json": `{"owner":"` + c.value("storagelock") + `","validUntil":1,"expired":true}`,
-		".aux/view_storage_conf_" + c.name("client") + ".properties":                                           "hoodie.filesystem.view.remote.host=" + c.value("viewhost"),
-		".aux/table_option.properties":                                                                         "hive_sync.password=" + c.value("tableoption"),
-		".aux/ckp_meta_" + c.name("job") + "/" + instant + ".INFLIGHT":                                         "",
-		".aux/.bootstrap/.partitions/" + id + "_1-0-1_00000000000001.hfile":                                    c.value("bootstrapindex"),
-		".bucket_index/consistent_hashing_metadata/" + c.name("hashed") + "/0.hashing_meta":                    c.value("hashingmeta"),
-		"manifest/latest-snapshot.csv":                                                                         c.value("manifest"),
-		".temp/" + instant + "/MARKERS0":                                                                       c.name("servermarker") + "/" + id + "_1-0-1_" + instant + ".parquet.marker.CREATE",
-		".temp/" + instant + "/" + c.name("marker") + "/" + id + "_1-0-1_" + instant + ".parquet.marker.MERGE": "",
-		"metadata/record_index/.record-index-" + c.name("indexed") + "-0000-0_" + instant + ".log.1_0-0-0":     c.value("recordindex"),
-		"metadata/" + c.name("futureindex") + "/data":                                                          c.value("futureindex"),
-		c.name("futurefolder") + "/" + instant + ".commit":                                                     `{"operationType":"` + c.value("futurefolder") + `"}`,
-		"../" + c.name("folder") + "/" + c.name("export") + "_" + c.name("token") + "_5550123987.parquet":      c.value("export"),
+	for _, file := range []struct{ path, content string }{
+		{"hoodie.properties", properties},
+		{"hoodie.properties.backup", properties + "\nold.option=" + c.value("backup")},
+		{"report/" + c.name("oldreport") + ".json", `{"cell":"` + c.value("oldreport") + `"}`},
+		{"lock", `{"lockThreadName":"` + c.value("lockowner") + `"}`},
+		{".locks/table_lock.json", `{"owner":"` + c.value("storagelock") + `","validUntil":1,"expired":true}`},
+		{".aux/view_storage_conf_" + c.name("client") + ".properties", "hoodie.filesystem.view.remote.host=" + c.value("viewhost")},
+		{".aux/table_option.properties", "hive_sync.password=" + c.value("tableoption")},
+		{".aux/ckp_meta_" + c.name("job") + "/" + instant + ".INFLIGHT", ""},
+		{".aux/.bootstrap/.partitions/" + id + "_1-0-1_00000000000001.hfile", c.value("bootstrapindex")},
+		{".bucket_index/consistent_hashing_metadata/" + c.name("hashed") + "/0.hashing_meta", c.value("hashingmeta")},
+		{"manifest/latest-snapshot.csv", c.value("manifest")},
+		{".temp/" + instant + "/MARKERS0", c.name("servermarker") + "/" + id + "_1-0-1_" + instant + ".parquet.marker.CREATE"},
+		{".temp/" + instant + "/" + c.name("marker") + "/" + id + "_1-0-1_" + instant + ".parquet.marker.MERGE", ""},
+		{"metadata/record_index/.record-index-" + c.name("indexed") + "-0000-0_" + instant + ".log.1_0-0-0", c.value("recordindex")},
+		{"metadata/" + c.name("futureindex") + "/data", c.value("futureindex")},
+		{c.name("futurefolder") + "/" + instant + ".commit", `{"operationType":"` + c.value("futurefolder") + `"}`},
+		{"../" + c.name("folder") + "/" + c.name("export") + "_" + c.name("token") + "_5550123987.parquet", c.value("export")},
 	} {
-		write(t, filepath.Join(meta, path), content)
+		write(t, filepath.Join(meta, file.path), file.content)
 	}
 	c.names = append(c.names, "5550123987")
 
 	future := strings.NewReplacer(
-		`"extraMetadata" : {`, `"futureField" : {"rows": ["`+c.value("futurefield")+`", 8675309001]}, "extraMetadata" : {"spark.user": "`+c.value("sparkuser")+
+		`"extraMetadata" : {`,
+		`"futureField" : {"rows": ["`+c.value("futurefield")+`", 8675309001]}, "extraMetadata" : {"spark.user": "`+c.value("sparkuser")+
 			`", "config.hoodie.write.lock.zookeeper.password": "`+c.value("configextra")+`", "_`+c.value("extrakey")+`": "1",`,
 		`"numWrites" :`, `"recordsStats": {"val": {"c": {"minValue": "`+c.value("min")+`"}}}, "minEventTime": 8675309002, "numWrites" :`)
 	c.never = append(c.never, "8675309001", "8675309002")
@@ -89,8 +92,8 @@ func (c *canaries) plant(t *testing.T, table string) {
 	write(t, damaged, string(contentOf(t, damaged))+c.value("damagedarchive"))
 }
 
-// givenBeside returns the flags for a writer's config and a log.
-func (c *canaries) givenBeside(t *testing.T) []string {
+// writerFlags returns the flags for a writer's config and a log.
+func (c *canaries) writerFlags(t *testing.T) []string {
 	t.Helper()
 	dir := t.TempDir()
 	props := write(t, filepath.Join(dir, "writer.properties"), strings.Join([]string{
@@ -179,7 +182,7 @@ func TestNoOutputHoldsAPlantedValue(t *testing.T) {
 				c.plant(t, dir)
 				decodeAll(t, rawFiles(t, dir), true).holds(c.never...) // so each is there, and the search can find it
 			}
-			beside := c.givenBeside(t)
+			beside := c.writerFlags(t)
 			name := reportOn(t, dir).Table.Name
 			names := append([]string{name, "/data/lake"}, c.names...)
 
@@ -212,7 +215,8 @@ func TestAnonymizedErrorsNameNothing(t *testing.T) {
 	table, missing := fixture.Table(t, "cow_v6"), filepath.Join(t.TempDir(), name)
 	broken := write(t, filepath.Join(t.TempDir(), name+".zip"), "PK")
 	for _, args := range [][]string{
-		{missing}, {broken}, {filepath.Dir(broken)}, {table, "--event-log", missing}, {table, "--logs", missing}, {table, "--listing-file", missing},
+		{missing}, {broken}, {filepath.Dir(broken)}, {table, "--event-log", missing},
+		{table, "--logs", missing}, {table, "--listing-file", missing},
 		{table, "--listing-file", write(t, missing+".txt", name)}, {"hdfs://" + name + "/t"},
 		{table, "--props", missing}, {table, "--props", write(t, missing+".properties", "a=b")},
 	} {

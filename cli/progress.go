@@ -14,8 +14,8 @@ import (
 	"hudidoctor/internal/render"
 )
 
-// quietFor is how long a run may take before it shows its progress.
-const quietFor = time.Second
+// progressDelay is how long a run may take before it shows its progress.
+const progressDelay = time.Second
 
 // progressBar fills as instants are read. The number of files is not known in advance, so they are only counted.
 type progressBar struct {
@@ -37,7 +37,7 @@ func showProgress(cmd *cobra.Command, o *pipeline.Options) *progressBar {
 
 func (b *progressBar) update(p pipeline.Progress) {
 	b.now.Store(&p)
-	if time.Since(b.started) < quietFor {
+	if time.Since(b.started) < progressDelay {
 		return
 	}
 	if b.bar == nil {

@@ -55,7 +55,7 @@ func newReportRun(cmd *cobra.Command, takes func(settings.Definition) bool) *rep
 		format:  addFormat(cmd, string(sinks.Text), string(sinks.JSON), string(sinks.Markdown), string(sinks.HTML)),
 		noSave:  cmd.Flags().Bool("no-save", false, "print only"),
 	}
-	cmd.Flags().Lookup("no-save").Annotations = map[string][]string{groupAnnotation: {string(settings.Saving)}}
+	setGroup(cmd, settings.Saving, "no-save")
 	addCheckFlags(cmd, r.options)
 	return r
 }
@@ -71,14 +71,14 @@ func (r *reportRun) run(cmd *cobra.Command, table string) error {
 		return err
 	}
 	chosen := result.Plan().Settings
-	defer outliveReader()()
+	defer ignoreClosedPipe()()
 	var saved save.Saved
 	var saveErr error
-	saveFirst := sinks.Format(*r.format) == sinks.JSON // which gives the name of the files
+	saveFirst := sinks.Format(*r.format) == sinks.JSON // the JSON holds the name that the files were saved under
 	if chosen.Save && saveFirst {
 		saved, saveErr = result.Save(cmd.Context())
 	}
-	printErr := unlessReaderLeft(sinks.Render(cmd.OutOrStdout(), result.Report(), sinks.Format(*r.format)))
+	printErr := unlessPipeClosed(sinks.Render(cmd.OutOrStdout(), result.Report(), sinks.Format(*r.format)))
 	if chosen.Save && !saveFirst {
 		saved, saveErr = result.Save(cmd.Context())
 	}

@@ -82,7 +82,9 @@ func TestNothingIsSavedInATableOutsideItsReportFolder(t *testing.T) {
 	before := len(stored(t, table))
 	t.Chdir(table)
 	blocked := write(t, filepath.Join(t.TempDir(), "p"), "hoodie.write.diagnostic.reporter.base_path=.hoodie/hoodie.properties")
-	for _, flags := range [][]string{{"--out", "."}, {"--out", ".hoodie"}, {"--out", "new/folder"}, {"--out", link + "/new"}, {"--props", blocked}} {
+	for _, flags := range [][]string{
+		{"--out", "."}, {"--out", ".hoodie"}, {"--out", "new/folder"}, {"--out", link + "/new"}, {"--props", blocked},
+	} {
 		o := run(t, append([]string{"report", table}, flags...)...)
 		if o.code != 1 || !strings.Contains(o.err, "inside the table") || o.stdout == "" || len(stored(t, table)) != before {
 			t.Errorf("%q: exit %d with %q, and %d files from %d", flags, o.code, o.err, len(stored(t, table)), before)
@@ -93,14 +95,16 @@ func TestNothingIsSavedInATableOutsideItsReportFolder(t *testing.T) {
 func TestSpellingsOfATable(t *testing.T) {
 	table := fixture.Table(t, "unpartitioned_v6")
 	t.Chdir(table)
-	for _, spelling := range []string{table + "/", table + "/.hoodie", table + "/.hoodie/", "file://" + table, "file:" + table, ".", ".hoodie"} {
+	for _, spelling := range []string{
+		table + "/", table + "/.hoodie", table + "/.hoodie/", "file://" + table, "file:" + table, ".", ".hoodie",
+	} {
 		if r := reportOn(t, spelling); r.Table.BasePath != table {
 			t.Errorf("%s is %s", spelling, r.Table.BasePath)
 		}
 	}
 }
 
-func TestWhatIsNoTableGetsOneSentence(t *testing.T) {
+func TestAPathThatIsNotATableGetsOneSentence(t *testing.T) {
 	table, dir := fixture.Table(t, "cow_v9"), t.TempDir()
 	write(t, filepath.Join(dir, "delta", "_delta_log", "00000000000000000000.json"), "{}")
 	write(t, filepath.Join(dir, "iceberg", "metadata", "v1.metadata.json"), "{}")
@@ -184,19 +188,22 @@ func TestPropsAsPeopleSaveThem(t *testing.T) {
 		wide += string([]byte{byte(unit), byte(unit >> 8)})
 	}
 	for name, text := range map[string]string{
-		"clean":          clean,
-		"the plugin's":   clean + "hoodie.write.diagnostic.reporter.max.memory=1GB\n",
-		"BOM and CRLF":   "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"UTF-16":         wide,
-		"stray spaces":   "  " + strings.NewReplacer("=", " = ", "\n", " \t\n ").Replace(clean),
-		"capitals":       strings.NewReplacer("hoodie.write.diagnostic", "Hoodie.Write.Diagnostic", "hoodie.index.type", "HOODIE.INDEX.TYPE", "false", "False").Replace(clean),
+		"clean":        clean,
+		"the plugin's": clean + "hoodie.write.diagnostic.reporter.max.memory=1GB\n",
+		"BOM and CRLF": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":       wide,
+		"stray spaces": "  " + strings.NewReplacer("=", " = ", "\n", " \t\n ").Replace(clean),
+		"capitals": strings.NewReplacer("hoodie.write.diagnostic", "Hoodie.Write.Diagnostic",
+			"hoodie.index.type", "HOODIE.INDEX.TYPE", "false", "False").Replace(clean),
 		"spark-defaults": strings.NewReplacer("hoodie.", "spark.hoodie.", "=", " ").Replace(clean),
 	} {
 		props := write(t, filepath.Join(t.TempDir(), "writer.properties"), text)
 		r := reportOn(t, table, "--props", props)
 		m := r.MetaInfo
-		got := fmt.Sprint(len(m.Commits), r.DataInfo, m.WriterSettings[0], m.Configs.Hoodie["hoodie.datasource.hive_sync.password"], m.Configs.Engine)
-		if want := fmt.Sprint(2, (*report.DataInfo)(nil), report.WriterSetting{Key: "hoodie.index.type", Value: "BLOOM", Source: report.SourceGiven},
+		got := fmt.Sprint(len(m.Commits), r.DataInfo, m.WriterSettings[0],
+			m.Configs.Hoodie["hoodie.datasource.hive_sync.password"], m.Configs.Engine)
+		if want := fmt.Sprint(2, (*report.DataInfo)(nil),
+			report.WriterSetting{Key: "hoodie.index.type", Value: "BLOOM", Source: report.SourceGiven},
 			"<masked>", map[string]string{"spark.executor.memory": "4g"}); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
@@ -241,7 +248,8 @@ func TestArchiveGivesLifetimeTotals(t *testing.T) {
 			return totals.ByAction["commit"].Inserts + totals.ByAction["deltacommit"].Inserts
 		}
 		// Each table's load, which has been archived, is its first instant.
-		if active.Lifetime || !all.Lifetime || all.FirstInstant >= active.FirstInstant || all.LastInstant != active.LastInstant || inserts(all) <= inserts(active) {
+		if active.Lifetime || !all.Lifetime || all.FirstInstant >= active.FirstInstant || all.LastInstant != active.LastInstant ||
+			inserts(all) <= inserts(active) {
 			t.Errorf("%s: active %+v, lifetime %+v", name, active, all)
 		}
 	}
@@ -260,7 +268,8 @@ func TestUnreadableInstantIsAProblemAndTheRestIsReported(t *testing.T) {
 		}
 		o := run(t, "report", table, "--no-save", "--format", "json", "--fail-on", "critical", "--skip", "corrupt-instant-file")
 		r := parseReport(t, o.stdout)
-		if o.code != 4 || r.Complete || len(r.Collection.Problems) != 1 || !strings.HasSuffix(victim, r.Collection.Problems[0].Path) || r.DataInfo.Live != whole.DataInfo.Live {
+		if o.code != 4 || r.Complete || len(r.Collection.Problems) != 1 || !strings.HasSuffix(victim, r.Collection.Problems[0].Path) ||
+			r.DataInfo.Live != whole.DataInfo.Live {
 			t.Errorf("%s: exit %d, %+v", name, o.code, r.Collection)
 		}
 		if _, found := alarms(reportOn(t, table))["corrupt-instant-file"]; !found {
@@ -270,12 +279,15 @@ func TestUnreadableInstantIsAProblemAndTheRestIsReported(t *testing.T) {
 }
 
 func TestTimeoutSavesAnIncompleteReport(t *testing.T) {
-	o := run(t, "report", fixture.Table(t, "mor_v9"), "--timeout", "1ns", "--format", "json", "--fail-on", "warning", "--as-of", "2000-01-01T00:00:00Z")
+	o := run(t, "report", fixture.Table(t, "mor_v9"), "--timeout", "1ns",
+		"--format", "json", "--fail-on", "warning", "--as-of", "2000-01-01T00:00:00Z")
 	r := parseReport(t, o.stdout)
-	if o.code != 4 || r.Status != report.StatusIncomplete || r.DataInfo != nil || len(r.MetaInfo.Actions) == 0 || !strings.Contains(o.stderr, r.Name+".json") {
+	if o.code != 4 || r.Status != report.StatusIncomplete || r.DataInfo != nil || len(r.MetaInfo.Actions) == 0 ||
+		!strings.Contains(o.stderr, r.Name+".json") {
 		t.Errorf("exit %d, status %s, %+v, stderr %q", o.code, r.Status, r.Findings, o.stderr)
 	}
-	if i := slices.IndexFunc(r.NotChecked, func(gap report.NotChecked) bool { return strings.Contains(fmt.Sprint(gap), "--listing-file") }); i >= 0 {
+	i := slices.IndexFunc(r.NotChecked, func(gap report.NotChecked) bool { return strings.Contains(fmt.Sprint(gap), "--listing-file") })
+	if i >= 0 {
 		t.Errorf("a flag is offered for what time prevented: %+v", r.NotChecked[i])
 	}
 }

@@ -72,7 +72,7 @@ func TestThePluginReplacesOnlyItsOwnReport(t *testing.T) {
 	}
 }
 
-func TestAReportByHandKeepsWhatAnotherWasToldToKeep(t *testing.T) {
+func TestAReportWithoutKeepHonoursAnEarlierKeep(t *testing.T) {
 	table := fixture.Table(t, "unpartitioned_v6")
 	folder := filepath.Join(table, ".hoodie", "report")
 	for _, application := range []string{"a", "b"} {
@@ -177,7 +177,7 @@ func TestNoTableIsWrittenByAReportOnAnother(t *testing.T) {
 	succeed(t, "report", a, base("diagnostics"))
 }
 
-func TestTheFolderOfACopyIsNoTable(t *testing.T) {
+func TestTheFolderOfACopyIsNotTakenForATable(t *testing.T) {
 	here := t.TempDir()
 	if err := os.Rename(filepath.Join(fixture.Table(t, "cow_v6"), ".hoodie"), filepath.Join(here, ".hoodie")); err != nil {
 		t.Fatal(err)

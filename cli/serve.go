@@ -105,7 +105,8 @@ func (r *serveRun) run(ctx context.Context) (err error) {
 	source, err := audit.HistorySource(r.history, r.Folder.Root())
 	if err != nil {
 		return err
-	} else if strings.EqualFold(source.URL, audit.NoHistory) {
+	}
+	if strings.EqualFold(source.URL, audit.NoHistory) {
 		return settings.Errorf("serve keeps its schedules and its catalog in the history, so that cannot be none")
 	}
 	server, err := api.Listen(r.server)
@@ -125,7 +126,7 @@ func (r *serveRun) run(ctx context.Context) (err error) {
 
 // serve stops the server before the service, so that every callback that was accepted gets into the queue.
 func (r *serveRun) serve(ctx context.Context, server *api.Server) error {
-	host, _ := os.Hostname() // it only tells people who leads
+	host, _ := os.Hostname() // it is only shown to people, as the leader's name
 	r.Name = fmt.Sprintf("%s, process %d", cmp.Or(host, "localhost"), os.Getpid())
 	jobs := service.New(r.Options)
 	r.Log.Info("listening", "url", server.URL(), "version", version.Number)

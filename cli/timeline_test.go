@@ -17,7 +17,8 @@ import (
 func timelineOf(t *testing.T, table string, flags ...string) []report.Action {
 	t.Helper()
 	var rows []report.Action
-	if err := json.Unmarshal([]byte(succeed(t, append([]string{"timeline", table, "--format", "json"}, flags...)...).stdout), &rows); err != nil {
+	err := json.Unmarshal([]byte(succeed(t, append([]string{"timeline", table, "--format", "json"}, flags...)...).stdout), &rows)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return rows
@@ -63,10 +64,12 @@ func TestTimelineJoinsTheArchiveToTheActiveTimeline(t *testing.T) {
 func TestTimelineOfTheMetadataTable(t *testing.T) {
 	table := fixture.Table(t, "cow_v9")
 	rows := timelineOf(t, table, "--metadata-table")
-	if !strings.HasPrefix(rows[0].Instant, "00000000000000") || !slices.ContainsFunc(rows, func(a report.Action) bool { return a.Kind == "compaction" && a.BytesWritten > 0 }) {
+	if !strings.HasPrefix(rows[0].Instant, "00000000000000") ||
+		!slices.ContainsFunc(rows, func(a report.Action) bool { return a.Kind == "compaction" && a.BytesWritten > 0 }) {
 		t.Errorf("rows: %+v", rows)
 	}
-	if o := run(t, "timeline", fixture.Table(t, "ordered_keys_v6"), "--metadata-table"); o.code != 1 || !strings.Contains(o.err, "no metadata table") {
+	o := run(t, "timeline", fixture.Table(t, "ordered_keys_v6"), "--metadata-table")
+	if o.code != 1 || !strings.Contains(o.err, "no metadata table") {
 		t.Errorf("exit %d: %s", o.code, o.err)
 	}
 }

@@ -30,7 +30,8 @@ func TestTildeIsTheHomeFolderInEveryPath(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", "~/state")
 	t.Chdir(here)
 	for name, content := range map[string]string{
-		"p": "hoodie.write.diagnostic.reporter.base_path=~/base", "mutes": "~/lake/t * known", "key": "secret", "app.log": "26/01/01 00:00:00 INFO SparkContext: Running Spark version 3.5.6\n",
+		"p": "hoodie.write.diagnostic.reporter.base_path=~/base", "mutes": "~/lake/t * known",
+		"key": "secret", "app.log": "26/01/01 00:00:00 INFO SparkContext: Running Spark version 3.5.6\n",
 		"events.lz4": string(events), "files.csv": listing,
 		"jobs/a.job":          "job.name=a\naudit.tables=~/lake/t\nhoodie.write.diagnostic.reporter.output=~",
 		"jobs/top.properties": "job.history.store.url=sqlite:~/jobs.db",

@@ -48,7 +48,8 @@ func TestKeepRemovesOnlyOurOwnOlderReports(t *testing.T) {
 		left = append(left, entry.Name())
 	}
 	name := r.Data().Name
-	if want := []string{"b-newest.json", "b-newest.zip", "c-oldest.txt", "commit.json", "copy.json", name + ".html", name + ".json", "notes.json"}; !slices.Equal(left, want) {
+	want := []string{"b-newest.json", "b-newest.zip", "c-oldest.txt", "commit.json", "copy.json", name + ".html", name + ".json", "notes.json"}
+	if !slices.Equal(left, want) {
 		t.Errorf("left %q, want %q", left, want)
 	}
 }

@@ -51,7 +51,7 @@ func capped(t *testing.T, role string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func TestACrashIsNoUsageError(t *testing.T) {
+func TestACrashDoesNotExitAsAUsageError(t *testing.T) {
 	for _, role := range []string{"panic", "out of memory"} {
 		output, err := capped(t, role).CombinedOutput()
 		exit, failed := errors.AsType[*exec.ExitError](err)

@@ -20,7 +20,7 @@ import (
 	"hudidoctor/internal/storage"
 )
 
-// Builder makes a bundle while its table is read. As a collectors.Spool it takes the listing and the very bytes that
+// Builder makes a bundle while its table is read. As a collectors.Spool it takes the listing and the same bytes that
 // the report is made from, so the two agree even on a table that is being archived. Nothing reaches its temporary files
 // before it is masked. A failure is kept for Finish, so that it cannot end the report.
 type Builder struct {
@@ -54,13 +54,11 @@ func NewBuilder(s *settings.Settings, masker func() *policy.Bundler) *Builder {
 	return &Builder{settings: s, masker: sync.OnceValue(masker)}
 }
 
-// Masker returns the masker of the bundle's content.
-func (b *Builder) Masker() *policy.Bundler { return b.masker() }
-
 // Restart implements collectors.Spool.
 func (b *Builder) Restart() {
 	b.Discard()
-	b.candidates, b.copies, b.counts, b.histories = map[string]storage.File{}, map[string]outcome{}, map[Rule]facts.Usage{}, map[string][]string{}
+	b.candidates, b.copies = map[string]storage.File{}, map[string]outcome{}
+	b.counts, b.histories = map[Rule]facts.Usage{}, map[string][]string{}
 	b.copied, b.engine, b.digest = facts.Usage{}, nil, nil
 	entries, entriesErr := scratchFile()
 	listed, listedErr := scratchFile()
@@ -121,7 +119,7 @@ func (b *Builder) list(folder storage.Folder) {
 func (b *Builder) Keep(file string, data []byte, err error) {
 	b.mu.Lock()
 	_, done := b.copies[file]
-	full := b.long(b.copied, facts.Usage{})
+	full := b.tooLong(b.copied, facts.Usage{})
 	b.mu.Unlock()
 	if b.spool != nil && !done && (!full || kindOf(path.Split(file)) != instantFile) {
 		b.copy(file, data, err)
@@ -131,7 +129,7 @@ func (b *Builder) Keep(file string, data []byte, err error) {
 // KeepDigest implements collectors.Spool.
 func (b *Builder) KeepDigest(d *digest.Bundled) { b.digest = d }
 
-func (b *Builder) over(size int64) bool {
+func (b *Builder) overLimit(size int64) bool {
 	return b.settings.ZipMaxSize > 0 && size > b.settings.ZipMaxSize
 }
 
@@ -201,8 +199,7 @@ func (b *Builder) putJSON(name string, value any) *entry {
 	})
 }
 
-// putEngineFile stores a value that Masker has masked as engine/<name>.json, for Source.Engine to read. Call it after the
-// table has been collected and before Finish.
+// putEngineFile stores a masked value as engine/<name>.json.
 func (b *Builder) putEngineFile(name string, masked any) {
 	if b.spool != nil {
 		b.engine = append(b.engine, b.putJSON(engineFolder+name+".json", masked))

@@ -71,10 +71,11 @@ func TestTheListingIsReadAsItWasWritten(t *testing.T) {
 }
 
 func smallListing(t testing.TB) []byte {
-	return arrowFile(t, map[string][]storage.File{".hoodie": {{Name: "hoodie.properties", Size: 9, ModTime: time.Unix(1e9, 0)}, {Name: "1.commit"}}})
+	return arrowFile(t,
+		map[string][]storage.File{".hoodie": {{Name: "hoodie.properties", Size: 9, ModTime: time.Unix(1e9, 0)}, {Name: "1.commit"}}})
 }
 
-func TestAListingThatIsCutShortIsNoShortListing(t *testing.T) {
+func TestATruncatedListingIsRefused(t *testing.T) {
 	whole := smallListing(t)
 	for length := range len(whole) {
 		if readListing(bytes.NewReader(whole[:length]), func([]byte, int64, time.Time) error { return nil }) == nil {
@@ -154,7 +155,9 @@ func TestRangesOfAZipInAStore(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	blocks := &blockReader{ctx: t.Context(), store: store, path: "t.zip", size: int64(len(archive)), blocks: map[int64]func() ([]byte, error){}}
+	blocks := &blockReader{
+		ctx: t.Context(), store: store, path: "t.zip", size: int64(len(archive)), blocks: map[int64]func() ([]byte, error){},
+	}
 	source, err := openZip(t.Context(), blocks, blocks.size, store.Requests)
 	if err != nil {
 		t.Fatal(err)
@@ -170,17 +173,23 @@ func TestRangesOfAZipInAStore(t *testing.T) {
 	}
 }
 
-func TestAStrangersFactsAreMadeHarmless(t *testing.T) {
+func TestUntrustedFactsAreSanitized(t *testing.T) {
 	const attack = "1; rm -rf ~\n"
 	row := facts.KeyRow{CommitTime: attack, File: facts.KeyFile{Instant: attack}}
 	c := facts.Carried{
-		AsOf: time.Unix(1e9, 0), Lag: 1 << 62, Writer: facts.Writer{HudiVersion: attack}, Notes: []safe.Text{"a\x1b[2J" + safe.Text(strings.Repeat("b", 999))},
-		Samples: facts.Samples{Keys: &facts.Keys{Shape: attack, Duplicates: facts.Duplicates{Examples: []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{attack}}, Rows: [2]facts.KeyRow{row, row}}}}}},
+		AsOf: time.Unix(1e9, 0), Lag: 1 << 62, Writer: facts.Writer{HudiVersion: attack},
+		Notes: []safe.Text{"a\x1b[2J" + safe.Text(strings.Repeat("b", 999))},
+		Samples: facts.Samples{
+			Keys: &facts.Keys{Shape: attack, Duplicates: facts.Duplicates{
+				Examples: []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{attack}}, Rows: [2]facts.KeyRow{row, row}}},
+			}},
+		},
 	}
-	if err := distrust(&c); err != nil {
+	if err := sanitizeFacts(&c); err != nil {
 		t.Fatal(err)
 	}
-	if text := fmt.Sprint(c, *c.Keys); strings.Contains(text, "rm") || strings.Contains(text, "\x1b") || len(c.Notes[0]) > maxSentence || c.Lag > maxLag {
+	text := fmt.Sprint(c, *c.Keys)
+	if strings.Contains(text, "rm") || strings.Contains(text, "\x1b") || len(c.Notes[0]) > maxTextBytes || c.Lag > maxLag {
 		t.Errorf("%q", text)
 	}
 }
@@ -201,7 +210,8 @@ func FuzzListing(f *testing.F) {
 
 const (
 	seedManifest = `{"bundle_version":1,"settings":{"skip":"a","output":"/x"},"histories":{".hoodie/1.commit":["1_2_0.parquet"]}}`
-	seedFacts    = `{"as_of":"2026-01-01T00:00:00Z","damage":{"a":"b"},"validation":{},"keys":{"skipped":{"a":1},"duplicates":{"examples":[{}]}}}`
+	seedFacts    = `{"as_of":"2026-01-01T00:00:00Z","damage":{"a":"b"},` +
+		`"validation":{},"keys":{"skipped":{"a":1},"duplicates":{"examples":[{}]}}}`
 )
 
 // readAll opens a zip and reads each file that it lists.
@@ -228,7 +238,8 @@ func readAll(t *testing.T, data []byte) {
 }
 
 func FuzzZip(f *testing.F) {
-	f.Add(zipped(f, map[string][]byte{`t\.hoodie\hoodie.properties`: []byte("a=b"), "t/p/a.deflated": []byte("aaaaaaaa"), "__MACOSX/._t": nil}))
+	f.Add(zipped(f,
+		map[string][]byte{`t\.hoodie\hoodie.properties`: []byte("a=b"), "t/p/a.deflated": []byte("aaaaaaaa"), "__MACOSX/._t": nil}))
 	f.Add(zipped(f, map[string][]byte{manifestName: []byte(seedManifest), factsName: []byte(seedFacts), listingName: smallListing(f)}))
 	f.Fuzz(readAll)
 }
@@ -237,6 +248,7 @@ func FuzzZip(f *testing.F) {
 func FuzzBundle(f *testing.F) {
 	f.Add([]byte(seedManifest), []byte(seedFacts), smallListing(f))
 	f.Fuzz(func(t *testing.T, manifest, carried, listing []byte) {
-		readAll(t, zipped(t, map[string][]byte{manifestName: manifest, factsName: carried, listingName: listing, ".hoodie/1.commit": []byte("{}")}))
+		readAll(t,
+			zipped(t, map[string][]byte{manifestName: manifest, factsName: carried, listingName: listing, ".hoodie/1.commit": []byte("{}")}))
 	})
 }

@@ -44,9 +44,9 @@ type selection struct {
 
 // choose applies the allow-list, and copies what the report has not read. It leaves the optional files to fill.
 func (s *selection) choose(ctx context.Context) {
-	s.listLate()
+	s.listUnlisted()
 	s.rules = map[string]Rule{}
-	s.copySoundConfig()
+	s.copyValidConfig()
 	s.own = s.chooseTable(ctx, "", s.table.Config, ruleTimeline)
 	if _, listed := s.candidates[metaPropertiesPath]; listed {
 		s.meta = s.chooseTable(ctx, hudi.MetadataTable, s.metadataConfig(ctx), ruleMetaTimeline)
@@ -66,8 +66,8 @@ func (s *selection) choose(ctx context.Context) {
 	}
 }
 
-// listLate lists the files that the report read and the walk of .hoodie did not meet, as during archival.
-func (s *selection) listLate() {
+// listUnlisted lists the files that the report read and the walk of .hoodie did not find, as during archival.
+func (s *selection) listUnlisted() {
 	for file, o := range s.copies {
 		if _, listed := s.candidates[file]; !listed && o.reason == "" {
 			s.Add(storage.Folder{Path: path.Dir(file), Files: []storage.File{{Name: path.Base(file), Size: o.size, ModTime: time.Now()}}})
@@ -75,10 +75,12 @@ func (s *selection) listLate() {
 	}
 }
 
-// copySoundConfig writes hoodie.properties from what the report used, since a writer may be replacing the file.
-func (s *selection) copySoundConfig() {
+// copyValidConfig writes hoodie.properties from what the report used, since a writer may be replacing the file.
+func (s *selection) copyValidConfig() {
 	if s.table.Properties.Fault == "" && !s.table.Properties.Inferred && !s.table.Properties.FromBackup {
-		s.copies[propertiesPath] = outcome{entry: s.mustPut(propertiesPath, func(w io.Writer) error { return s.masker().Config(w, s.table.Config) })}
+		s.copies[propertiesPath] = outcome{
+			entry: s.mustPut(propertiesPath, func(w io.Writer) error { return s.masker().Config(w, s.table.Config) }),
+		}
 	}
 }
 

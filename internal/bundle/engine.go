@@ -49,7 +49,8 @@ func (s *Source) Engine(ctx context.Context) (*facts.Engine, error) {
 	return &e.Engine, nil
 }
 
-// PutEngine masks the engine data and adds it to the bundle. It does nothing with nil.
+// PutEngine masks the engine data and adds it to the bundle. Call it after the table has been collected and before Finish.
+// It does nothing with nil.
 func (b *Builder) PutEngine(engine *facts.Engine) {
 	if engine == nil {
 		return

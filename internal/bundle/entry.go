@@ -84,7 +84,7 @@ func scratchFailure(err error) error {
 	return scratchError{safe.Errorf("the temporary folder cannot be written: %w; set TMPDIR to another", err)}
 }
 
-// deflating has a place for each processor. Files are read many at a time, and a compressor takes a megabyte.
+// deflating permits one compressor for each processor. Files are read many at a time, and a compressor takes a megabyte.
 var deflating = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 func (s *spool) add(name string, write func(io.Writer) error) (*entry, error) {

@@ -30,7 +30,7 @@ type Contents struct {
 	Store     storage.Store
 	Table     *facts.Table
 	Carried   facts.Carried     // not yet masked
-	Settings  map[string]string // of which those that shape a report are kept
+	Settings  map[string]string // only those that say what a report shows are kept
 	Collected time.Time
 	Report    func(io.Writer) error // writes the report that is made to be posted
 }
@@ -56,13 +56,15 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (delivery.Attachment, 
 	if len(s.optional) > 0 {
 		for count = s.fill(ctx, zipBytes(entries)); ; count-- {
 			entries = s.assemble(c, own, count)
-			if count == 0 || !b.over(zipBytes(entries)) {
+			if count == 0 || !b.overLimit(zipBytes(entries)) {
 				break
 			}
 		}
 	}
-	zip := delivery.Attachment{What: "bundle", Suffix: ".zip", Write: func(_ context.Context, w io.Writer) error { return writeZip(w, entries) }}
-	if size := zipBytes(entries); b.over(size) {
+	zip := delivery.Attachment{What: "bundle", Suffix: ".zip", Write: func(_ context.Context, w io.Writer) error {
+		return writeZip(w, entries)
+	}}
+	if size := zipBytes(entries); b.overLimit(size) {
 		zip.Warning = fmt.Sprintf("The bundle takes %s even with a digest in place of the timeline, which is over the %s of --zip-max-size.",
 			human.Bytes(size), human.Bytes(b.settings.ZipMaxSize))
 	}
@@ -77,11 +79,11 @@ type assembly struct {
 	counts   map[Rule]facts.Usage
 }
 
-// assemble returns the entries of the bundle that has the first so many of the optional files.
+// assemble returns the entries of the bundle that has the first count of the optional files.
 func (s *selection) assemble(c Contents, own []*entry, count int) []*entry {
 	a := assembly{selection: s, counts: maps.Clone(s.counts), manifest: Manifest{
 		Version: Version, ToolVersion: version.Number, CollectedAt: c.Collected.UTC().Truncate(time.Millisecond),
-		StandIns: s.masker().StandIns(), Settings: shaping(c.Settings), Missing: []Missing{}, Histories: map[string][]string{},
+		StandIns: s.masker().StandIns(), Settings: displaySettings(c.Settings), Missing: []Missing{}, Histories: map[string][]string{},
 	}}
 	for i, file := range s.optional {
 		s.rules[file] = ruleFor(file, i < count)
@@ -103,7 +105,8 @@ func (s *selection) assemble(c Contents, own []*entry, count int) []*entry {
 		a.manifest.Rules = append(a.manifest.Rules, RuleCount{rule, a.counts[rule].Files, a.counts[rule].Bytes})
 	}
 	// Hudi cannot open a table without its timeline's folder.
-	head := slices.Concat([]*entry{s.putJSON(manifestName, a.manifest)}, own, []*entry{{name: s.masker().Folder(s.table.Config.TimelineFolder()) + "/"}})
+	head := slices.Concat([]*entry{s.putJSON(manifestName, a.manifest)}, own,
+		[]*entry{{name: s.masker().Folder(s.table.Config.TimelineFolder()) + "/"}})
 	for _, e := range head {
 		e.modified = c.Collected
 	}
@@ -122,7 +125,8 @@ func (a *assembly) place(file string) Rule {
 	rule, allowed := a.rules[file]
 	if !allowed {
 		return ruleOther
-	} else if rule.Treatment == leftOut {
+	}
+	if rule.Treatment == leftOut {
 		return rule
 	}
 	e := a.entryOf(file)
@@ -175,7 +179,7 @@ func (a *assembly) writeHistory(manifest string) {
 	if len(present) < len(names) {
 		a.manifest.Histories[a.masker().Path(manifest)] = names
 	}
-	a.copies[manifest] = outcome{entry: a.putText(manifest, string(spellHistory(present)))}
+	a.copies[manifest] = outcome{entry: a.putText(manifest, string(encodeHistoryManifest(present)))}
 }
 
 // historyEntry is a file in a manifest (HoodieLSMTimelineManifest).
@@ -184,7 +188,7 @@ type historyEntry struct {
 	Length int64  `json:"fileLen"`
 }
 
-func spellHistory(files []historyEntry) []byte {
+func encodeHistoryManifest(files []historyEntry) []byte {
 	text, _ := json.Marshal(map[string][]historyEntry{"files": append([]historyEntry{}, files...)}) // it always encodes
 	return text
 }

@@ -19,7 +19,7 @@ const (
 	longBytes   = 100_000_000
 	usualLimit  = 24_000_000
 
-	// Of such a history, a bundle has so many of the newest completed instants.
+	// Of such a history, a bundle has this many of the newest completed instants.
 	newestOwn  = 30
 	newestMeta = 10
 )
@@ -31,7 +31,7 @@ type history struct {
 	withheld bool     // there is an archive, and it is not wanted
 }
 
-func (b *Builder) long(active, archive facts.Usage) bool {
+func (b *Builder) tooLong(active, archive facts.Usage) bool {
 	scale := max(1, b.settings.ZipMaxSize/usualLimit)
 	return b.settings.ZipMaxSize > 0 &&
 		(active.Files/scale > longActive || archive.Files/scale > longArchive || (active.Bytes+archive.Bytes)/scale > longBytes)
@@ -46,7 +46,7 @@ func (s *selection) isLong(h history) bool {
 		}
 		return u
 	}
-	return s.long(usage(h.active), usage(h.archive))
+	return s.tooLong(usage(h.active), usage(h.archive))
 }
 
 // rank finds the optional files, and leaves them all out for now. No digest has the plans of pending instants or the
@@ -105,7 +105,7 @@ func newestFirst(files []string) []string {
 	return slices.SortedFunc(slices.Values(files), func(a, b string) int { return strings.Compare(keys[b], keys[a]) })
 }
 
-// newestCompleted returns the first so many files of completed instants, and any further ones with the given names.
+// newestCompleted returns the first count files of completed instants, and any further ones with the given names.
 func newestCompleted(files []string, count int, names map[string]bool) (kept []string) {
 	for _, file := range files {
 		if len(kept) < count && instantOf(file).State == hudi.Completed || names[path.Base(file)] {
@@ -134,8 +134,8 @@ func (s *selection) fill(ctx context.Context, size int64) (count int) {
 		next, bytes := s.optional[count:], int64(0)
 		for i, file := range next {
 			bytes += s.candidates[file].Size
-			unwieldy := s.settings.ZipMaxSize > 0 && s.candidates[file].Size > memory.Whole()/2 // masking needs all of it in memory
-			if i == s.settings.Concurrency || (unwieldy || s.over(size+bytes/bestRatio)) && s.copies[file].entry == nil {
+			tooLarge := s.settings.ZipMaxSize > 0 && s.candidates[file].Size > memory.Whole()/2 // masking needs all of it in memory
+			if i == s.settings.Concurrency || (tooLarge || s.overLimit(size+bytes/bestRatio)) && s.copies[file].entry == nil {
 				next = next[:i]
 				break
 			}
@@ -148,7 +148,7 @@ func (s *selection) fill(ctx context.Context, size int64) (count int) {
 			if e := s.copies[file].entry; e != nil {
 				size += e.bytes()
 			}
-			if s.over(size) {
+			if s.overLimit(size) {
 				return count
 			}
 			count++

@@ -26,10 +26,13 @@ const (
 func Logs(store storage.Store, root string, scrubber *scrub.Scrubber) delivery.Attachment {
 	return delivery.Attachment{
 		What: "zip of the logs", Suffix: "_logs.zip",
-		Warning: "The zip of the logs has been scrubbed of secrets, but logs are free text and may still hold names, keys and cell values: read it before you share it.",
+		Warning: "The zip of the logs has been scrubbed of secrets, " +
+			"but logs are free text and may still hold names, keys and cell values: read it before you share it.",
 		Write: func(ctx context.Context, w io.Writer) error {
 			l := logZip{store: store, scrubber: scrubber, archive: zip.NewWriter(w), taken: map[string]bool{leftOutName: true}}
-			l.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
+			l.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+				return flate.NewWriter(w, flate.DefaultCompression)
+			})
 			return l.write(ctx, root)
 		},
 	}
@@ -49,9 +52,11 @@ func (l *logZip) write(ctx context.Context, root string) error {
 	}
 	var omitted strings.Builder
 	for _, file := range files {
-		if err := l.add(ctx, file); ctx.Err() != nil {
+		err := l.add(ctx, file)
+		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if err != nil { // a failure to write comes back from Close
+		}
+		if err != nil { // a failure to write comes back from Close
 			fmt.Fprintf(&omitted, "%s: %v\n", file.Name, err)
 		}
 	}

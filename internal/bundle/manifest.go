@@ -1,14 +1,14 @@
 // Package bundle writes and reads the zip that is made to be posted, and reads the plain zips that people send instead.
 //
 //	manifest.json   the version, when it was collected, and what was kept, rewritten or left out
-//	facts.json      what was learned from files that stay behind
+//	facts.json      what was learned from files that are not in the bundle
 //	digest.json     what the timeline files that did not fit say
 //	report.json     for people; nothing here reads it
 //	listing.arrow   path, size and mtime of every file under the table
 //	engine/*.json   engine data
 //	.hoodie/        the properties and the timelines, masked
 //
-// All content comes from package masking. A zip that is read is a stranger's, and is never extracted.
+// All content is masked by package policy. A zip that is read is untrusted, and is never extracted.
 package bundle
 
 import (
@@ -37,7 +37,7 @@ type Manifest struct {
 	StandIns    bool      `json:"anonymized"`
 	// Digest says that digest.json stands for the completed instants and the archive, whichever of their files are here too.
 	Digest bool `json:"digest,omitempty"`
-	// Settings are those that shape a report, by name. They are the defaults of a report on the bundle.
+	// Settings are those that say what a report shows, by name. They are the defaults of a report on the bundle.
 	Settings map[string]string `json:"settings"`
 	Rules    []RuleCount       `json:"rules"`
 	// Missing is the first of the files that the allow-list has and the bundle lacks, each with its reason.
@@ -74,8 +74,9 @@ const (
 
 // The rules. Their names are part of the format. A file that is left out is still in the listing.
 var (
-	ruleProperties   = Rule{"properties", rewritten, "values are allow-listed, and comments dropped"}
-	ruleTimeline     = Rule{"timeline", rewritten, "fields are allow-listed: no column statistics, event times, comments or unknown extra metadata"}
+	ruleProperties = Rule{"properties", rewritten, "values are allow-listed, and comments dropped"}
+	ruleTimeline   = Rule{"timeline", rewritten,
+		"fields are allow-listed: no column statistics, event times, comments or unknown extra metadata"}
 	ruleMetaTimeline = Rule{"metadata table timeline", rewritten, "like the timeline"}
 	ruleArchive      = Rule{"archive", rewritten, "like the timeline"}
 	ruleDefinitions  = Rule{"schema history and index definitions", rewritten, "no docs, defaults or options"}
@@ -89,7 +90,8 @@ var (
 	ruleData         = Rule{"data files", leftOut, "everything outside .hoodie"}
 	ruleIndexes      = Rule{"metadata table indexes", leftOut, "they hold record keys and cell values"}
 	ruleMarkers      = Rule{"markers", leftOut, "their names are in the listing"}
-	ruleOther        = Rule{"not on the allow-list", leftOut, "sample writes, locks, backups of instants, earlier reports and anything unknown"}
+	ruleOther        = Rule{"not on the allow-list", leftOut,
+		"sample writes, locks, backups of instants, earlier reports and anything unknown"}
 
 	rules = []Rule{
 		ruleProperties, ruleTimeline, ruleMetaTimeline, ruleArchive, ruleDefinitions, ruleHeartbeats,

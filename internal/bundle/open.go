@@ -35,7 +35,7 @@ type Source struct {
 
 // Close frees the zip.
 func (s *Source) Close() {
-	if s != nil && s.closer != nil {
+	if s.closer != nil {
 		s.closer.Close()
 	}
 }

@@ -31,7 +31,7 @@ const (
 
 var (
 	errManyFiles = safe.NewError("it has more files than the limit of 50,000,000")
-	errFileSize  = safe.NewError("it gives a file a size that none can have")
+	errFileSize  = safe.NewError("it gives a file an impossible size")
 )
 
 func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
@@ -53,8 +53,8 @@ func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
 	if err := readJSON(ctx, content, factsName, maxJSONBytes, s.Carried); err != nil {
 		return nil, err
 	}
-	s.Manifest.Settings = shaping(s.Manifest.Settings)
-	if err := distrust(s.Carried); err != nil {
+	s.Manifest.Settings = displaySettings(s.Manifest.Settings)
+	if err := sanitizeFacts(s.Carried); err != nil {
 		return nil, partError(factsName, err)
 	}
 	if s.Manifest.Digest {
@@ -74,7 +74,7 @@ func openBundle(ctx context.Context, content storage.Store) (*Source, error) {
 	return s, nil
 }
 
-// partName is that of one of the bundle's own files, which this program names.
+// partName is the name of one of the bundle's own files. This program chose it, so it is safe to post.
 type partName string
 
 func (partName) SafeValue() {}
@@ -106,9 +106,6 @@ func readJSON(ctx context.Context, content storage.Store, name string, limit int
 // engineFile reads what Builder.putEngineFile stored, which must have been a JSON object, and reports whether it is there.
 // Like all of a bundle, it may have been written by anyone.
 func (s *Source) engineFile(ctx context.Context, name string, into any) (bool, error) {
-	if s == nil || s.content == nil {
-		return false, nil
-	}
 	name = engineFolder + name + ".json"
 	if _, err := s.content.Stat(ctx, name); errors.Is(err, storage.ErrNotFound) {
 		return false, nil
@@ -185,6 +182,6 @@ func (s *bundleStore) Open(ctx context.Context, path string) (io.ReadCloser, int
 	for i, name := range names {
 		files[i].Name = name
 	}
-	history := spellHistory(files)
-	return io.NopCloser(bytes.NewReader(history)), int64(len(history)), nil
+	manifest := encodeHistoryManifest(files)
+	return io.NopCloser(bytes.NewReader(manifest)), int64(len(manifest)), nil
 }

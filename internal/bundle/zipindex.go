@@ -28,29 +28,29 @@ const (
 )
 
 var (
-	errNotZip      = safe.NewError("it is not a zip, or it is cut short")
-	errInflated    = safe.NewError("its content is over the limit of 8 GiB once inflated")
-	errManyEntries = safe.NewError("it has more entries than the limit of 1,000,000, or a directory of them over 256MB")
-	errLyingSizes  = safe.NewError("its entries overlap, or declare sizes that their bytes cannot have")
-	errEncrypted   = safe.NewError("it is encrypted: unzip it with its password")
-	errEscapes     = safe.NewError("an entry's name is absolute or leads out of the zip")
-	errDuplicate   = safe.NewError("it has duplicate entries: two share one name")
-	errNesting     = safe.NewError("a path is nested deeper than the limit of 200")
-	errManyFolders = safe.NewError("it has more folders than the limit of 5,000,000")
-	errNoMeta      = safe.NewError("it holds neither a bundle's manifest.json nor a .hoodie folder")
-	errZipInZip    = safe.NewError("it holds another zip, and no table: unzip it, and give the zip inside")
+	errNotZip          = safe.NewError("it is not a zip, or it is cut short")
+	errInflated        = safe.NewError("its content is over the limit of 8 GiB once inflated")
+	errManyEntries     = safe.NewError("it has more entries than the limit of 1,000,000, or a directory of them over 256MB")
+	errImpossibleSizes = safe.NewError("its entries overlap, or declare sizes that their bytes cannot have")
+	errEncrypted       = safe.NewError("it is encrypted: unzip it with its password")
+	errEscapes         = safe.NewError("an entry's name is absolute or leads out of the zip")
+	errDuplicate       = safe.NewError("it has duplicate entries: two share one name")
+	errNesting         = safe.NewError("a path is nested deeper than the limit of 200")
+	errManyFolders     = safe.NewError("it has more folders than the limit of 5,000,000")
+	errNoMeta          = safe.NewError("it holds neither a bundle's manifest.json nor a .hoodie folder")
+	errZipInZip        = safe.NewError("it holds another zip, and no table: unzip it, and give the zip inside")
 )
 
 // directoryGuard stops the library from reading a directory that is past the limits, whatever count the zip declares.
 type directoryGuard struct {
 	io.ReaderAt
 	entries, bytes int
-	lifted         bool
+	disabled       bool
 }
 
 func (g *directoryGuard) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := g.ReaderAt.ReadAt(p, offset)
-	if !g.lifted {
+	if !g.disabled {
 		g.entries, g.bytes = g.entries+bytes.Count(p[:n], []byte("PK\x01\x02")), g.bytes+n
 		if g.entries > maxEntries || g.bytes > maxDirectoryBytes {
 			return 0, errManyEntries
@@ -63,7 +63,7 @@ func (g *directoryGuard) ReadAt(p []byte, offset int64) (int, error) {
 func readIndex(source io.ReaderAt, size int64) (map[string]*zip.File, error) {
 	guard := &directoryGuard{ReaderAt: source}
 	archive, err := zip.NewReader(guard, size)
-	guard.lifted = true
+	guard.disabled = true
 	switch _, fromStorage := errors.AsType[*storage.Error](err); {
 	case fromStorage, errors.Is(err, errManyEntries):
 		return nil, err
@@ -98,18 +98,19 @@ func readIndex(source io.ReaderAt, size int64) (map[string]*zip.File, error) {
 
 func checkSizes(files []*zip.File, size int64) error {
 	var inflated, compressed uint64
-	lying := false
+	impossible := false
 	for _, f := range files {
 		inflated += min(f.UncompressedSize64, maxInflatedBytes+1)
 		if inflated > maxInflatedBytes {
 			return errInflated
 		}
 		compressed += min(f.CompressedSize64, uint64(size)+1)
-		lying = lying || compressed > uint64(size) || f.Flags&1 == 0 && f.Method == zip.Store && f.CompressedSize64 != f.UncompressedSize64 ||
+		impossible = impossible || compressed > uint64(size) ||
+			f.Flags&1 == 0 && f.Method == zip.Store && f.CompressedSize64 != f.UncompressedSize64 ||
 			f.Method == zip.Deflate && f.UncompressedSize64 > bestDeflateRatio*f.CompressedSize64
 	}
-	if lying {
-		return errLyingSizes
+	if impossible {
+		return errImpossibleSizes
 	}
 	return nil
 }
@@ -124,7 +125,9 @@ func cleanName(name string) (string, error) {
 	if levels[0] == "" || len(levels[0]) == 2 && levels[0][1] == ':' || slices.Contains(levels, "..") {
 		return "", errEscapes
 	}
-	if last := levels[len(levels)-1]; last == "" || last == "." || strings.HasPrefix(last, "._") && !strings.HasSuffix(last, ".crc") || slices.Contains(levels, "__MACOSX") {
+	last := levels[len(levels)-1]
+	resourceFork := strings.HasPrefix(last, "._") && !strings.HasSuffix(last, ".crc")
+	if last == "" || last == "." || resourceFork || slices.Contains(levels, "__MACOSX") {
 		return "", nil
 	}
 	return path.Clean(name), nil

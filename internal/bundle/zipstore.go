@@ -19,7 +19,7 @@ type zipStore struct {
 	source        io.ReaderAt
 	requests      func() map[string]int64
 
-	// A ranged read of a deflated file inflates all that comes before it. This bounds how much may be so in all.
+	// A ranged read of a deflated file inflates all that comes before it. This bounds the total of such bytes.
 	toSkip atomic.Int64
 }
 
@@ -127,7 +127,9 @@ func (z *zipStore) readStored(f *zip.File, p []byte, offset int64) error {
 
 func (z *zipStore) readDeflated(ctx context.Context, path string, p []byte, offset int64) error {
 	if z.toSkip.Add(-offset) < 0 {
-		return &storage.Error{Op: "read", Path: path, Reason: "it would have to be inflated too many times; unzip the table", Err: storage.ErrTooLarge}
+		return &storage.Error{
+			Op: "read", Path: path, Reason: "it would have to be inflated too many times; unzip the table", Err: storage.ErrTooLarge,
+		}
 	}
 	r, _, err := z.Open(ctx, path)
 	if err != nil {

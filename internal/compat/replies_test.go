@@ -30,7 +30,8 @@ func serve(t *testing.T) string {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		stderr.CloseWithError(cli.Run(ctx, []string{"serve", "--jobs", jobs, "--listen", "127.0.0.1:0", "--log-format", "json"}, io.Discard, stderr))
+		stderr.CloseWithError(cli.Run(ctx,
+			[]string{"serve", "--jobs", jobs, "--listen", "127.0.0.1:0", "--log-format", "json"}, io.Discard, stderr))
 	}()
 	t.Cleanup(func() { stop(); <-stopped })
 	var line struct{ URL string }
@@ -69,14 +70,16 @@ type answer struct {
 func TestRoutes(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	url := serve(t)
-	example := strings.NewReplacer("=DB.T", "=default.shipments", "=DB", "=default", "=V&", "=0&", "NAME", "nightly", "QUERY", "idType=JOB_NAME&id.string=nightly")
+	example := strings.NewReplacer("=DB.T", "=default.shipments", "=DB", "=default",
+		"=V&", "=0&", "NAME", "nightly", "QUERY", "idType=JOB_NAME&id.string=nightly")
 	refusals := map[string]bool{"POST /callback": true, "POST /catalog_objects/bundle?object_name=DB.T": true} // no key, and no table
 	var routes, keys []string
 	listed := regexp.MustCompile("(?m)^\\| `((GET|POST) (/[^`]*))`").FindAllStringSubmatch(string(read(t, fixture.Root("docs", "api.md"))), -1)
 	slices.SortStableFunc(listed, func(a, b []string) int { return strings.Compare(a[2], b[2]) }) // a POST may start a run
 	for _, m := range listed {
 		reply, body := ask(t, m[2], url+example.Replace(m[3]))
-		if reply.status >= 300 && !refusals[m[1]] || strings.Contains(string(body), "no such route") || reply.status == http.StatusMethodNotAllowed {
+		if reply.status >= 300 && !refusals[m[1]] || strings.Contains(string(body), "no such route") ||
+			reply.status == http.StatusMethodNotAllowed {
 			t.Errorf("%s: %d: %.200s", m[1], reply.status, body)
 		}
 		routes = append(routes, m[1])

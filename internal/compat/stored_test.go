@@ -105,8 +105,10 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 
 			history, runs := unpackHistory(t, release), read(t, release, "history.json")
 			ids := leaves(t, runs)
-			expectWhole(t, "the history", runs, run(t, "history", "--history", history, "--job-id", fmt.Sprint(ids[".jobExecutions[0].jobId"]), "--format", "json"))
-			task := run(t, "history", "--history", history, "--report", fmt.Sprint(ids[".jobExecutions[0].taskExecutions[0].taskId"]), "--format", "json")
+			expectWhole(t, "the history", runs,
+				run(t, "history", "--history", history, "--job-id", fmt.Sprint(ids[".jobExecutions[0].jobId"]), "--format", "json"))
+			task := run(t, "history", "--history", history, "--report",
+				fmt.Sprint(ids[".jobExecutions[0].taskExecutions[0].taskId"]), "--format", "json")
 			if files, _ := leaves(t, task)[".data_info.live.base_files"].(float64); files == 0 {
 				t.Errorf("a task's report is %.200s", task)
 			}

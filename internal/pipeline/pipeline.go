@@ -40,7 +40,7 @@ func Run(ctx context.Context, source Source, trigger Trigger) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r.policy.Learn(table)
+	r.policy.LearnNames(table)
 	raw := assemble.Report(table, r.reader.narrow(judge.Judge(table)), r.settings, r.elapsed())
 	trigger.label(raw, r.plan)
 	masked := r.policy.Mask(raw, r.plan)

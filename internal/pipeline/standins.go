@@ -25,8 +25,8 @@ func (r *run) places() standin.Places {
 
 // useStandIns lets the policy load the table's stand-ins when it first needs them, which may be after ctx has ended.
 func (r *run) useStandIns(ctx context.Context) {
-	if lent := r.inputs.standIns; lent != nil {
-		r.policy.Names, r.policy.Used = func() *standin.Names { return lent }, func() error { return nil }
+	if r.inputs.standIns != nil {
+		r.policy.Names, r.policy.Used = func() *standin.Names { return r.inputs.standIns }, func() error { return nil }
 		return
 	}
 	ctx = context.WithoutCancel(ctx)

@@ -74,7 +74,8 @@ func wrap(text, indent string) string {
 
 func checksMarkdown(w io.Writer, shown []*check.Check) {
 	if len(shown) > 1 {
-		fmt.Fprint(w, "# Checks\n\nWritten by `hudi-doctor checks --format markdown`. [findings.md](findings.md) has the rules that all checks share.\n\n")
+		fmt.Fprint(w,
+			"# Checks\n\nWritten by `hudi-doctor checks --format markdown`. [findings.md](findings.md) has the rules that all checks share.\n\n")
 		fmt.Fprint(w, "| Check | Finds | Needs |\n|---|---|---|\n")
 		for _, c := range shown {
 			fmt.Fprintf(w, "| [`%s`](#%[1]s) | %s | %s |\n", c.ID, c.Title, c.Needs)

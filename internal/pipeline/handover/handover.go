@@ -1,4 +1,4 @@
-// Package handover is the binary's side of its conversation with the plugin's jar (hudidoctor.Handover). The two are
+// Package handover is the binary's side of the protocol with the plugin's jar (hudidoctor.Handover). The two are
 // released together, and nothing else may depend on it.
 //
 // All goes through the child's pipes, so no secret is on a command line, in the environment or in a file:
@@ -26,11 +26,11 @@ import (
 
 const version = 1
 
-// Session is one report's conversation. It is safe for concurrent use.
+// Session is the exchange for one report. It is safe for concurrent use.
 type Session struct {
 	Request
 
-	asking  chan struct{} // holds a token from a question to its answer
+	asking  chan struct{} // permits one question at a time
 	answers *json.Decoder
 
 	writing sync.Mutex
@@ -43,9 +43,10 @@ func Open(in io.Reader, out io.Writer) (*Session, error) {
 	err := s.answers.Decode(&s.Request) // its error may quote a secret
 	switch {
 	case s.Version != version && s.Version != 0:
-		return nil, safe.NewError("this binary and the plugin's jar are of different releases: unset the binary setting, or install the matching one")
+		return nil, safe.NewError("this binary and the plugin's jar are of different releases: " +
+			"unset the binary setting, or install the matching one")
 	case err != nil || s.Version == 0 || s.Table == "":
-		return nil, safe.NewError("this command is run by the plugin's jar, and what it read is no request from that")
+		return nil, safe.NewError("this command is run by the plugin's jar, and its input is not a request from the jar")
 	}
 	if strings.HasPrefix(s.Table, "~") { // to Hadoop it is a name like any other
 		s.Table = "./" + s.Table
@@ -57,12 +58,12 @@ func Open(in io.Reader, out io.Writer) (*Session, error) {
 }
 
 // Info puts a line in the writer's log.
-func (s *Session) Info(line string) { s.say("info", line) }
+func (s *Session) Info(line string) { s.send("info", line) }
 
 // Warn puts a warning in the writer's log.
-func (s *Session) Warn(line string) { s.say("warn", line) }
+func (s *Session) Warn(line string) { s.send("warn", line) }
 
-func (s *Session) say(verb, line string) {
+func (s *Session) send(verb, line string) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	fmt.Fprintln(s.out, verb, render.Safe(line))
@@ -81,7 +82,7 @@ func (s *Session) Get(ctx context.Context, path string) (gjson.Result, error) {
 	}
 	read := make(chan error, 1)
 	go func() { // it outlives ctx, so that a late answer is not taken for the next question's
-		s.say("get", path)
+		s.send("get", path)
 		read <- s.answers.Decode(&answer)
 		<-s.asking
 	}()

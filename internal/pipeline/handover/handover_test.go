@@ -24,7 +24,8 @@ func TestOpenNamesTheMistakeAndQuotesNothing(t *testing.T) {
 		`{"version": 1, "table": hunter2}`: "run by the plugin's jar",
 		`{"version": 2, "table": 7}`:       "different releases",
 	} {
-		if _, err := Open(strings.NewReader(input), io.Discard); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := Open(strings.NewReader(input), io.Discard)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", input, err)
 		}
 	}
@@ -68,7 +69,8 @@ func TestALineOfTheLogStaysOneLine(t *testing.T) {
 func TestWorkThatWasLeftOutIsNotCalledEvicted(t *testing.T) {
 	for stageIDs, evicted := range map[string]bool{"[90]": false, "[89, 90]": true} {
 		s, _ := Open(strings.NewReader(opening+`{"reply": [{"id": "local-1", "attempts": [{}]}]}
-			{"reply": [{"jobId": 40, "stageIds": `+stageIDs+`}]} {"reply": [{"stageId": 90}]} {"reply": {}} {"reply": []} {"reply": []}`), io.Discard)
+			{"reply": [{"jobId": 40, "stageIds": `+stageIDs+`}]} {"reply": [{"stageId": 90}]} {"reply": {}} {"reply": []} {"reply": []}`),
+			io.Discard)
 		e, err := s.ReadSpark(t.Context())
 		if err != nil {
 			t.Fatal(err)
@@ -103,12 +105,14 @@ func TestS3ASettings(t *testing.T) {
 
 func TestAnAuditTakesS3AFromItsFirstLine(t *testing.T) {
 	want := map[string]string{
-		"AWS_ENDPOINT_URL_S3": "https://minio:9000", "AWS_REGION": "eu", "AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "s", "AWS_SESSION_TOKEN": "",
+		"AWS_ENDPOINT_URL_S3": "https://minio:9000", "AWS_REGION": "eu",
+		"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "s", "AWS_SESSION_TOKEN": "",
 	}
 	for name := range want {
 		t.Setenv(name, "the machine's")
 	}
-	in := bufio.NewReader(strings.NewReader(`{"endpoint": "minio:9000", "endpoint.region": "eu", "access.key": "a", "secret.key": "s"}` + "\nhunter2\n"))
+	in := bufio.NewReader(strings.NewReader(`{"endpoint": "minio:9000", "endpoint.region": "eu", "access.key": "a", "secret.key": "s"}` +
+		"\nhunter2\n"))
 	s3a, err := ReadS3A(in)
 	if err = errors.Join(err, s3a.Conf().UseAsDefault()); err != nil {
 		t.Fatal(err)
@@ -140,7 +144,8 @@ func TestAMisspeltSettingOfThePluginsOwnIsSuggested(t *testing.T) {
 }
 
 func TestDefaultsBesideAWriter(t *testing.T) {
-	if got := (&Request{TimeLeftMs: 60000}).Settings(); got["listing"] != "metadata" || got["zip.meta"] != "false" || got["concurrency"] != "8" || got["timeout"] != "45s" {
+	if got := (&Request{TimeLeftMs: 60000}).Settings(); got["listing"] != "metadata" || got["zip.meta"] != "false" ||
+		got["concurrency"] != "8" || got["timeout"] != "45s" {
 		t.Errorf("%v", got)
 	}
 	given := map[string]string{"validate.metadata": "TRUE", "concurrency": "2"}

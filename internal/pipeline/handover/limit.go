@@ -21,8 +21,8 @@ const (
 	memoryCheck   = 20 * time.Millisecond
 )
 
-// Limit keeps this process from crowding the writer, whose container may be killed for the memory of both. The
-// collector works to stay within three quarters of the cap. If the cap is passed all the same before ctx ends, abort is
+// Limit keeps this process from taking memory from the writer, whose container may be killed for the memory of both. The
+// collector works to stay within three quarters of the cap. If the cap is still passed before ctx ends, abort is
 // called with the reason, and must end the process.
 func (r *Request) Limit(ctx context.Context, abort func(error)) error {
 	text := cmp.Or(r.Given[memorySetting], defaultMemory)

@@ -71,7 +71,7 @@ func (r *Request) Settings() map[string]string {
 	maps.Copy(all, r.Given)
 	delete(all, memorySetting)
 	if s, err := settings.Parse(all); err == nil && r.Failed == nil && s.Listing == settings.ListAuto && !s.ValidateMetadata {
-		all["listing"] = settings.ListMetadata // which gives way to storage where it is of no use
+		all["listing"] = settings.ListMetadata // it falls back on storage if the metadata table cannot be used
 	}
 	return all
 }

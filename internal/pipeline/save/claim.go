@@ -25,7 +25,7 @@ const maxClaims = 4
 func (s *saver) claim(ctx context.Context, folder storage.Destination) (string, error) {
 	r := s.report.Data()
 	if s.Settings != nil && (r.Trigger == report.TriggerCommit || r.Trigger == report.TriggerFailure) {
-		name := writersName(ctx, folder.Store(), r)
+		name := pluginsName(ctx, folder.Store(), r)
 		_, err := folder.Put(ctx, name+".html", func(w io.Writer) error { return render.HTML(w, r) })
 		return name, err
 	}
@@ -33,10 +33,10 @@ func (s *saver) claim(ctx context.Context, folder storage.Destination) (string, 
 	if err := render.HTML(&page, r); err != nil {
 		return "", err
 	}
-	fmt.Fprintf(&page, "<!-- %s -->\n", rand.Text()) // after a lost reply, Create knows its own file by the content
+	fmt.Fprintf(&page, "<!-- %s -->\n", rand.Text()) // after a lost reply, Create recognises its own file by the content
 	name := r.Name
 	for claims := 1; ; claims++ {
-		err := s.vacant(ctx, folder.Store(), name)
+		err := s.checkFree(ctx, folder.Store(), name)
 		if err == nil {
 			err = folder.Create(ctx, name+".html", page.Bytes())
 		}
@@ -47,8 +47,8 @@ func (s *saver) claim(ctx context.Context, folder storage.Destination) (string, 
 	}
 }
 
-// vacant gives storage.ErrExists if one of the other files is there, as when someone has removed only a report's page.
-func (s *saver) vacant(ctx context.Context, store storage.Store, name string) error {
+// checkFree gives storage.ErrExists if one of the other files is there, as when someone has removed only a report's page.
+func (s *saver) checkFree(ctx context.Context, store storage.Store, name string) error {
 	suffixes := []string{".json"}
 	for _, file := range s.Attachments {
 		suffixes = append(suffixes, file.Suffix)
@@ -64,9 +64,9 @@ func (s *saver) vacant(ctx context.Context, store storage.Store, name string) er
 	return nil
 }
 
-// writersName returns the name under which the plugin replaces its own last report. If the usual one is taken, by a report
-// made by hand on the same application or by another table of the same name, it is one that is just as constant.
-func writersName(ctx context.Context, store storage.Store, r *report.Report) string {
+// pluginsName returns the name under which the plugin replaces its own last report. If the usual one is taken, by a report
+// made by hand on the same application or by another table of the same name, it returns another that is also the same on each call.
+func pluginsName(ctx context.Context, store storage.Store, r *report.Report) string {
 	there, err := readHead(ctx, store, r.Name)
 	if err != nil || there.trigger == r.Trigger && there.table == r.Table.BasePath {
 		return r.Name

@@ -25,8 +25,8 @@ type savedReport struct {
 	generated   time.Time
 }
 
-// readHead returns the zero value for a file that is no such report. A file is one only if it opens as a report does
-// and gives its own name, so a report that someone copied or renamed is none.
+// readHead returns the zero value for a file that is not such a report. A file counts only if it starts as a report does
+// and holds its own name, so a report that someone copied or renamed does not.
 func readHead(ctx context.Context, store storage.Store, name string) (savedReport, error) {
 	head := make([]byte, headBytes)
 	n, err := store.ReadAt(ctx, name+".json", head, 0)

@@ -40,7 +40,7 @@ func (p *pruner) prune(ctx context.Context, s *settings.Settings) error {
 	if err != nil || keep == 0 {
 		return err
 	}
-	for _, name := range append(p.surplus(ctx, keep), p.strays()...) {
+	for _, name := range append(p.expired(ctx, keep), p.leftovers()...) {
 		if _, stored := p.files[name]; stored {
 			if err := p.folder.Delete(ctx, name); err != nil {
 				return err
@@ -76,8 +76,8 @@ func (p *pruner) limit(ctx context.Context, s *settings.Settings) (int, error) {
 	return s.Keep, nil
 }
 
-// surplus returns the files that older reports may have. Each JSON comes last, so that a failure can be made up for.
-func (p *pruner) surplus(ctx context.Context, keep int) (files []string) {
+// expired returns the files that older reports may have. Each JSON comes last, so that the next run can finish after a failure.
+func (p *pruner) expired(ctx context.Context, keep int) (files []string) {
 	var names []string
 	for file := range p.files {
 		if name, ok := strings.CutSuffix(file, ".json"); ok && name != p.latest.Name {
@@ -114,9 +114,9 @@ func (p *pruner) surplus(ctx context.Context, keep int) (files []string) {
 	return files
 }
 
-// strays returns the pages and zips that a run left which was killed before it saved their JSON. They are known by a
+// leftovers returns the pages and zips left by a run that was killed before it saved their JSON. They are known by a
 // name that this program gives to the table's reports, so one that someone renamed stays. Ages are by the store's clock.
-func (p *pruner) strays() (files []string) {
+func (p *pruner) leftovers() (files []string) {
 	table, _, _ := strings.Cut(p.latest.Name, "_"+p.latest.Table.HudiVersion.Value+"_")
 	ours := regexp.MustCompile(`^((?:` + regexp.QuoteMeta(table) + `|[a-z]+_[a-z2-7]{12})_(?:\d|unknown)[\w.-]*_(?:true|false)(?:\.failed)?)` +
 		`(?:\.html|_logs\.zip|\.zip)$`)

@@ -24,12 +24,12 @@ type candidate struct {
 // maxValueWords is how many words a value may have for the constants on either side to be taken for neighbours.
 const maxValueWords = 40
 
-// Find returns the fixed text in a message, by where it starts. The parts may overlap. Any that allowed turns down is
-// left out, and vouches for no neighbour.
+// Find returns the fixed text in a message, by where it starts. The parts may overlap. A part that allowed rejects is
+// left out, and does not confirm its neighbour.
 //
-// Several words are known by themselves. A single one could be anybody's, so it is known only beside the text that it
+// Several words are known by themselves. A single one could be user data, so it is known only beside the text that it
 // stands beside in the library, as "commits" is in "Failed to rollback /lake/trips commits 20261105". Two such words
-// vouch for each other if the first opens the sentence, as in "Found long, expecting string".
+// confirm each other if the first opens the sentence, as in "Found long, expecting string".
 func Find(message string, allowed func(Fixed) bool) []Fixed {
 	all := candidates(message, allowed)
 	var queue []int

@@ -13,7 +13,7 @@ const (
 	IntValue = "\x02"
 )
 
-// minClauseWords is more than a whole constant needs, since a part of one is likelier to be anybody's words.
+// minClauseWords is more than a whole constant needs, since a part of one is likelier to be user data.
 const minClauseWords = 3
 
 var (

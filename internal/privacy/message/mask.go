@@ -51,7 +51,7 @@ type masker struct {
 	names Names
 	out   strings.Builder
 
-	// inSentence is true once fixed text has been written. Before that, nothing says that a library is speaking.
+	// inSentence is true once fixed text has been written. Before that, the text may not be a library's.
 	inSentence bool
 }
 

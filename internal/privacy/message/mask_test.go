@@ -51,17 +51,25 @@ func TestMask(t *testing.T) {
 		{"Parquet/Avro schema mismatch: Avro field 'amount' not found", "Parquet/Avro schema mismatch: Avro field 'col1' not found"},
 		{"Null-value for required field: t_record.amount", "Null-value for required field: <t_record>.col1"},
 		{"Found double, expecting array"},
-		{"Duplicate key found for insert statement, key is: 20260102030405678", "Duplicate key found for insert statement, key is: 99999999999999999"},
+		{
+			"Duplicate key found for insert statement, key is: 20260102030405678",
+			"Duplicate key found for insert statement, key is: 99999999999999999",
+		},
 		{"{TYPE_MISMATCH: x}", "{TYPE_MISMATCH: a}"},
 		{
 			"No such file or directory: s3a://lake/t/day=7/f1-0_0-1-2_20260102030405678.parquet",
 			"No such file or directory: s3a://aaaa/a/aaa=9/f1-0_0-1-2_20260102030405678.parquet",
 		},
 		{
-			`[CAST_INVALID_INPUT] The value 'amount' of the type "STRING" cannot be cast to "DOUBLE" because it is malformed. If necessary set "spark.sql.ansi.enabled" to "false" to bypass this error.`,
-			`[CAST_INVALID_INPUT] The value 'aaaaaa' of the type "STRING" cannot be cast to "DOUBLE" because it is malformed. If necessary set "spark.sql.ansi.enabled" to "false" to bypass this error.`,
+			`[CAST_INVALID_INPUT] The value 'amount' of the type "STRING" cannot be cast to "DOUBLE" because it is malformed. ` +
+				`If necessary set "spark.sql.ansi.enabled" to "false" to bypass this error.`,
+			`[CAST_INVALID_INPUT] The value 'aaaaaa' of the type "STRING" cannot be cast to "DOUBLE" because it is malformed. ` +
+				`If necessary set "spark.sql.ansi.enabled" to "false" to bypass this error.`,
 		},
-		{`recordKey value: "4711" for field: "amount" cannot be null or empty.`, `recordKey value: "9999" for field: "col1" cannot be null or empty.`},
+		{
+			`recordKey value: "4711" for field: "amount" cannot be null or empty.`,
+			`recordKey value: "9999" for field: "col1" cannot be null or empty.`,
+		},
 		{
 			`recordKey values: "amount:7,id:" for fields: [amount, id] cannot be entirely null or empty.`,
 			`recordKey values: "aaaaaa:9,aa:" for fields: [col1, <id>] cannot be entirely null or empty.`,
@@ -71,13 +79,22 @@ func TestMask(t *testing.T) {
 		{"Record key field 'amount' does not exist in the input record", "Record key field 'col1' does not exist in the input record"},
 		{"Field t.amount has no default value and is non-nullable", "Field <t>.col1 has no default value and is non-nullable"},
 		{"reader union lacking writer type: STRING for field: 't.amount'", "reader union lacking writer type: STRING for field: '<t>.col1'"},
-		{"Table version (NINE) and Writer version (EIGHT) do not match for table at: /t", "Table version (NINE) and Writer version (EIGHT) do not match for table at: /a"},
+		{
+			"Table version (NINE) and Writer version (EIGHT) do not match for table at: /t",
+			"Table version (NINE) and Writer version (EIGHT) do not match for table at: /a",
+		},
 		{"Hudi 1.x release only supports table version greater than version 6 or above. Please upgrade table from version 5 to 6"},
 		{"Timeout(300000ms) while waiting for instants [20260102030405678]"},
 		{"Task 3 in stage 5.0 failed 4 times, most recent failure: Lost task 3.3 in stage 5.0 (TID 77) (ip-10-1 executor 2)",
 			"Task 3 in stage 5.0 failed 4 times, most recent failure: Lost task 3.3 in stage 5.0 (TID 77) (aa-99-9 executor 2)"},
-		{"Container killed by YARN for exceeding memory limits. 5.6 GB of 5.5 GB physical memory used. Consider boosting spark.executor.memoryOverhead."},
-		{"Slow Down (Service: Amazon S3; Status Code: 503; Error Code: SlowDown; Request ID: 4F)", "Slow Down (Service: Amazon S3; Status Code: 503; Error Code: SlowDown; Request ID: 9A)"},
+		{
+			"Container killed by YARN for exceeding memory limits. " +
+				"5.6 GB of 5.5 GB physical memory used. Consider boosting spark.executor.memoryOverhead.",
+		},
+		{
+			"Slow Down (Service: Amazon S3; Status Code: 503; Error Code: SlowDown; Request ID: 4F)",
+			"Slow Down (Service: Amazon S3; Status Code: 503; Error Code: SlowDown; Request ID: 9A)",
+		},
 		{"'void org.apache.spark.sql.execution.datasources.PartitionedFile.<init>(java.lang.String, long)'"},
 		{"org.apache.spark.Partition.<init>(JLjava/lang/String;)V", "org.apache.spark.Partition.<init>(JLjava/lang/String;)A"},
 		{"'a long story'", "'a aaaa aaaaa'"},
@@ -92,11 +109,17 @@ func TestMask(t *testing.T) {
 
 		// None of these is in phrases.txt.
 		{"Cannot encode decimal with precision 34 as max precision 30. This is after safely adjusting scale from 0 to required 15"},
-		{"Cannot encode decimal with precision 20110412 as max precision 123-45-6789", "Cannot encode decimal with precision 99999999 as max precision 999-99-9999"},
+		{
+			"Cannot encode decimal with precision 20110412 as max precision 123-45-6789",
+			"Cannot encode decimal with precision 99999999 as max precision 999-99-9999",
+		},
 		{"Failed to rollback /lake/t commits 20260102030405678", "Failed to rollback /aaaa/a commits 20260102030405678"},
 		{"Ann commits 20260102030405678", "Aaa aaaaaaa 20260102030405678"},
 		{"HoodieLogFile{pathStr='a', fileLen=9} could not be read. Did not find the magic bytes at the start of the block"},
-		{"You can explicitly invalidate the cache in Spark by running 'REFRESH TABLE tableName' command in SQL or by recreating the Dataset/DataFrame involved."},
+		{
+			"You can explicitly invalidate the cache in Spark by running 'REFRESH TABLE " +
+				"tableName' command in SQL or by recreating the Dataset/DataFrame involved.",
+		},
 		{"Jane Doe lives in New York", "Aaaa Aaa aaaaa aa Aaa Aaaa"},
 		{"Commit instant [20260102030405678] has no marker: Ohio", "Commit instant [20260102030405678] has no aaaaaa: Aaaa"},
 		{`bad row "Did not find the magic bytes at the start of the block"`, `aaa aaa "Aaa aaa aaaa aaa aaaaa aaaaa aa aaa aaaaa aa aaa aaaaa"`},
@@ -107,11 +130,19 @@ func TestMask(t *testing.T) {
 		{"ann.marie.Lee", "aaa.aaaaa.Aaa"},
 		{"Avro field 'voucher' not found", "Avro field '<voucher>' not found"},
 		{
-			"[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column or function parameter with name `amont` cannot be resolved. Did you mean one of the following? [`amount`].",
-			"[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column or function parameter with name `<amont>` cannot be resolved. Did you mean one of the following? [`col1`].",
+			"[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column or function parameter with name `amont` cannot be resolved. " +
+				"Did you mean one of the following? [`amount`].",
+			"[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column or function parameter with name `<amont>` cannot be resolved. " +
+				"Did you mean one of the following? [`col1`].",
 		},
-		{"The value of hoodie.index.type should be one of BLOOM,SIMPLE, but was Ann", "The value of hoodie.index.type should be one of BLOOM,SIMPLE, but was Aaa"},
-		{"No enum constant org.apache.hudi.index.HoodieIndex.IndexType.BLOM", "No enum constant <org.apache.hudi.index.HoodieIndex.IndexType.BLOM>"},
+		{
+			"The value of hoodie.index.type should be one of BLOOM,SIMPLE, but was Ann",
+			"The value of hoodie.index.type should be one of BLOOM,SIMPLE, but was Aaa",
+		},
+		{
+			"No enum constant org.apache.hudi.index.HoodieIndex.IndexType.BLOM",
+			"No enum constant <org.apache.hudi.index.HoodieIndex.IndexType.BLOM>",
+		},
 		{`Not in union ["null","string"]: string (field=amount)`, `Not in union ["null","string"]: aaaaaa (field=col1)`},
 		{"[NO_SUCH_ERROR] `ann`", "[AA_AAAA_AAAAA] `aaa`"},
 		{
@@ -119,8 +150,10 @@ func TestMask(t *testing.T) {
 			`Ordering value is null for record: {"col1": null, "aaa": "aaaaaa", "aaaa": 99999999999999999}`,
 		},
 		{
-			`writerSchema: {"type":"record","name":"t","fields":[{"name":"tax","doc":"Ann's","default":"date","type":{"type":"fixed","size":16,"logicalType":"decimal","precision":38}}`,
-			`writerSchema: {"type":"record","name":"<t>","fields":[{"name":"<tax>","doc":"Aaa'a","default":"aaaa","type":{"type":"fixed","size":16,"logicalType":"decimal","precision":38}}`,
+			`writerSchema: {"type":"record","name":"t","fields":[{"name":"tax","doc":"Ann's",` +
+				`"default":"date","type":{"type":"fixed","size":16,"logicalType":"decimal","precision":38}}`,
+			`writerSchema: {"type":"record","name":"<t>","fields":[{"name":"<tax>","doc":"Aaa'a",` +
+				`"default":"aaaa","type":{"type":"fixed","size":16,"logicalType":"decimal","precision":38}}`,
 		},
 		{"executor 20110412, exit code 123-45-6789", "executor 99999999, exit code 999-99-9999"},
 	} {
@@ -133,7 +166,9 @@ func TestMask(t *testing.T) {
 	}
 }
 
-var planted = []string{"CNRY65d40d841f8985", "ann.lee@mail.example", "4111111111111111", "wJalr/K7MDENG+bPxRfi", "Müller", "eyJhbGci.eyJzdWIi.SflKxw"}
+var planted = []string{
+	"CNRY65d40d841f8985", "ann.lee@mail.example", "4111111111111111", "wJalr/K7MDENG+bPxRfi", "Müller", "eyJhbGci.eyJzdWIi.SflKxw",
+}
 
 // Every phrase is tried with a value in each slot that can take one, and before and after it.
 func TestNoPhraseLetsAValueThrough(t *testing.T) {
@@ -163,7 +198,8 @@ func FuzzMask(f *testing.F) {
 	f.Add("Found ", ", expecting int {a} `b` s3://c/d=e")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const value = "4f1d9aCNRY"
-		if got := Mask(before+" "+value+" "+after, nameless{}); !utf8.ValidString(got) || strings.Contains(got, value) && !strings.Contains(before+after, value) {
+		got := Mask(before+" "+value+" "+after, nameless{})
+		if !utf8.ValidString(got) || strings.Contains(got, value) && !strings.Contains(before+after, value) {
 			t.Errorf("became %q", got)
 		}
 	})

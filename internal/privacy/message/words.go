@@ -153,7 +153,7 @@ func (m *masker) ownOrShape(word string) string {
 	return shapeOf(word)
 }
 
-// parts offers s as the table's own, and failing that its parts between each set of separators in turn.
+// parts checks whether s is one of the table's names. If not, it splits s at each set of separators in turn, and checks the parts.
 func (m *masker) parts(s string, separators ...string) string {
 	if s == "" {
 		return ""

@@ -66,7 +66,7 @@ func (b *Bundler) absoluteFolder(url string) string {
 		end = len(rest) - len(rooted) + len(b.base)
 	}
 	switch {
-	case end < 0: // the table has moved, so its partitions are told only by having been met
+	case end < 0: // the table has moved, so only a partition that was seen before can be recognised
 		for i := range len(rest) {
 			if rest[i] == '/' && b.m.knownPartitions.has(rest[i+1:]) {
 				return b.m.location(scheme+rest[:i]) + "/" + b.m.partition(rest[i+1:])

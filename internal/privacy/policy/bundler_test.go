@@ -20,7 +20,8 @@ func bundler() *Bundler {
 
 func TestSchemasKeepOnlyTheirStructure(t *testing.T) {
 	const schema = `{"type":"record","name":"row","namespace":"hr","doc":"zq","aliases":["zq"],"fields":[
-		{"name":"pay","type":{"type":"fixed","name":"money","size":8,"logicalType":"decimal","precision":18,"scale":2,"owner":"zq"},"default":"zq"},
+		{"name":"pay","type":{"type":"fixed","name":"money","size":8,"logicalType":"decimal","precision":18,"scale":2,
+		"owner":"zq"},"default":"zq"},
 		{"name":"ward","type":{"type":"enum","name":"wards","symbols":["zq"]},"default":"zq","doc":"zq"},
 		{"name":"bonus","type":["null","hr.money"],"default":null},
 		{"name":"pins","type":{"type":"array","items":"int"},"default":[4711]}]}`
@@ -39,7 +40,8 @@ func TestSchemasKeepOnlyTheirStructure(t *testing.T) {
 	}
 }
 
-const jsonCommit = `{"partitionToWriteStats":{"Oslo":[{"path":"Oslo/` + baseFile + `","numWrites":3,"prevCommit":"zq","minEventTime":4711,` +
+const jsonCommit = `{"partitionToWriteStats":{"Oslo":[{"path":"Oslo/` + baseFile +
+	`","numWrites":3,"prevCommit":"zq","minEventTime":4711,` +
 	`"recordsStats":{"val":{"ssn":{"minValue":"zq"}}},"runtimeStats":{"totalScanTime":5,"zq":1}}]},` +
 	`"operationType":"zq","writeErrors":["zq"],"extraMetadata":{"_zq":"zq"},"compacted":false}`
 
@@ -90,11 +92,13 @@ func TestTheChecksumStaysValidOrInvalid(t *testing.T) {
 // FuzzInstant plants a value in every string and key that holds "zq". No allowed word does.
 func FuzzInstant(f *testing.F) {
 	f.Add(jsonCommit)
-	f.Add(`{"extraMetadata":{"schema":"{\"type\":\"zq\"}","latest_schema":"{\"name\":\"zq\"}"},"path":["zq/zq",{"zq":"\u00e9"}],"metrics":{"zq":1}}`)
+	f.Add(`{"extraMetadata":{"schema":"{\"type\":\"zq\"}",` +
+		`"latest_schema":"{\"name\":\"zq\"}"},"path":["zq/zq",{"zq":"\u00e9"}],"metrics":{"zq":1}}`)
 	b := bundler()
 	f.Fuzz(func(t *testing.T, text string) {
 		var out bytes.Buffer
-		if b.Instant(&out, ".hoodie/1.commit", []byte(strings.ReplaceAll(text, "zq", "zq planted!"))) != nil || !strings.HasPrefix(out.String(), "{") {
+		if b.Instant(&out, ".hoodie/1.commit", []byte(strings.ReplaceAll(text, "zq", "zq planted!"))) != nil ||
+			!strings.HasPrefix(out.String(), "{") {
 			return
 		}
 		if !json.Valid(out.Bytes()) || strings.Contains(out.String(), "planted!") {

@@ -15,10 +15,12 @@ func TestOnlyALibrarysCodeIsPosted(t *testing.T) {
 		sparkGenerated + "GeneratedIteratorForCodegenStage1.project_doConsume_0$(Unknown Source)":                    "",
 		"save(readwriter.py:1463)": "",
 
-		"com.examplebank.falcon.SeveranceJob.main(SeveranceJob.java:42)":       "user.code.class#.main(source#.java:42)",
-		"com.examplebank.Main.validate(Main.java:7)":                           "user.code.class#.method#(source#.java:7)",
-		"org.apache.hudi.falcon.Job$.run(Job.scala:7)":                         "org.apache.hudi.class#.method#(source#.scala:7)",
-		"org.apache.hudi.table.HoodieTable$Falcon.severance(Falcon.java:1)":    "org.apache.hudi.table.HoodieTable$class#.method#(source#.java:1)",
+		"com.examplebank.falcon.SeveranceJob.main(SeveranceJob.java:42)": "user.code.class#.main(source#.java:42)",
+		"com.examplebank.Main.validate(Main.java:7)":                     "user.code.class#.method#(source#.java:7)",
+		"org.apache.hudi.falcon.Job$.run(Job.scala:7)":                   "org.apache.hudi.class#.method#(source#.scala:7)",
+
+		"org.apache.hudi.table.HoodieTable$Falcon.severance(Falcon.java:1)": "org.apache.hudi.table.HoodieTable$class#.method#(source#.java:1)",
+
 		"org.apache.hudi.table.HoodieTable.create(HoodieTable.java:123456789)": "org.apache.hudi.table.HoodieTable.create(source#)",
 		"com.acme.shaded.org.apache.avro.Schema.parse(Schema.java:1)":          "package#.org.apache.avro.Schema.parse(Schema.java:1)",
 		"save(severance.py:12)":                          "method#(source#.py:12)",

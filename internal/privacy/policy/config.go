@@ -19,7 +19,8 @@ const masked = scrub.Masked
 // declared with, or if its key is one of those in config_rules.go and it has the form that the key calls for. The owner
 // also sees the numbers under keys that no library knows.
 var (
-	secretKey = regexp.MustCompile(`(?i)secret|pass(w|[._-]?(phrase|code))|pwd|token|credential|signature|jaas|private|authoriz|basic[._-]?auth|` +
+	secretKey = regexp.MustCompile(`(?i)secret|pass(w|[._-]?(phrase|code))|` +
+		`pwd|token|credential|signature|jaas|private|authoriz|basic[._-]?auth|` +
 		`(api|access|account|encryption|shared|sas|client|master|license|session|signing|hmac|ssl|sse)[._-]?key|` +
 		`(^|[._-]|db|store)(pass|pw|pin|sas|auth)($|[._-])|(?-i:[a-z](Pass|Pw|Pin))($|[._-])`)
 	// envKey matches the keys under which Spark and Flink take environment variables.
@@ -45,7 +46,7 @@ func (m *masker) config(values map[string]string) map[string]string {
 
 func (m *masker) configValue(key, value string) string {
 	value = strings.TrimSpace(value)
-	_, key = passedOn(key)
+	_, key = cutSparkPrefix(key)
 	_, key = cutBucket(key)
 	declared := declarations(key)
 	switch rule := ruleFor(key, declared); {

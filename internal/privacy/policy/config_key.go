@@ -34,11 +34,11 @@ var (
 	dottedKey = regexp.MustCompile(`^[\w-]+(\.[\w$<>*-]+)+$`)
 )
 
-// strayKey masks what a properties file makes of a line that is no setting, such as the second line of a password.
+// strayKey masks what a properties file makes of a line that is not a setting, such as the second line of a password.
 func strayKey(key string) string { return shape.Of(key[:min(len(key), 40)]) }
 
-// passedOn splits off the prefix under which Spark takes a key for Hudi or Hadoop.
-func passedOn(key string) (prefix, inner string) {
+// cutSparkPrefix splits off the prefix under which Spark takes a key for Hudi or Hadoop.
+func cutSparkPrefix(key string) (prefix, inner string) {
 	for _, prefix := range []string{"spark.hadoop.", "spark.sql.hive.hadoop."} {
 		if inner, ok := strings.CutPrefix(key, prefix); ok && !known.Key.Has(key) {
 			return prefix, inner
@@ -66,7 +66,7 @@ func (m *masker) configKey(key string) string {
 	if !dottedKey.MatchString(key) && !plainKey.MatchString(key) {
 		return strayKey(key)
 	}
-	prefix, key := passedOn(key)
+	prefix, key := cutSparkPrefix(key)
 	if m.names == nil || known.Key.Has(key) || knownKeys[key] != nil {
 		return prefix + key
 	}

@@ -8,34 +8,34 @@ type rule func(m *masker, value string) string
 // knownKeys is the keys whose values are more than numbers, booleans and class names, with what those values are.
 var knownKeys = map[string]rule{}
 
-// know registers the keys in a text, which are separated by white space and all start with prefix.
-func know(r rule, prefix, keys string) {
+// registerKeys registers the keys in a text, which are separated by white space and all start with prefix.
+func registerKeys(r rule, prefix, keys string) {
 	for key := range strings.FieldsSeq(keys) {
 		knownKeys[prefix+key] = r
 	}
 }
 
 func init() {
-	know((*masker).name, "hoodie.", `table.name database.name datasource.write.table.name datasource.hive_sync.table
+	registerKeys((*masker).name, "hoodie.", `table.name database.name datasource.write.table.name datasource.hive_sync.table
 		datasource.hive_sync.database`)
-	know((*masker).columns, "hoodie.", `table.recordkey.fields table.partition.fields table.precombine.field
+	registerKeys((*masker).columns, "hoodie.", `table.recordkey.fields table.partition.fields table.precombine.field
 		table.ordering.fields datasource.write.recordkey.field datasource.write.partitionpath.field
 		datasource.write.precombine.field payload.ordering.field payload.event.time.field bucket.index.hash.field
 		clustering.plan.strategy.sort.columns datasource.hive_sync.partition_fields metadata.index.column.stats.column.list
 		bulkinsert.user.defined.partitioner.sort.columns metadata.index.bloom.filter.column.list
 		datasource.write.secondarykey.column`)
-	know((*masker).locations, "hoodie.", `base.path bootstrap.base.path write.lock.filesystem.path
+	registerKeys((*masker).locations, "hoodie.", `base.path bootstrap.base.path write.lock.filesystem.path
 		write.lock.zookeeper.base_path datasource.hive_sync.jdbcurl datasource.hive_sync.metastore.uris`)
-	know((*masker).partitions, "hoodie.", `datasource.write.partitions.to.delete clustering.plan.strategy.partition.selected
+	registerKeys((*masker).partitions, "hoodie.", `datasource.write.partitions.to.delete clustering.plan.strategy.partition.selected
 		clustering.plan.strategy.cluster.begin.partition clustering.plan.strategy.cluster.end.partition`)
-	know((*masker).indexes, "hoodie.", `table.metadata.partitions table.metadata.partitions.inflight`)
-	know((*masker).schema, "hoodie.", `table.create.schema avro.schema write.schema`)
-	know((*masker).checksum, "hoodie.", `table.checksum`)
-	know((*masker).ownFolder, "hoodie.", `archivelog.folder timeline.path timeline.history.path`)
-	know((*masker).path, "hoodie.", `table.index.defs.path`)
-	know((*masker).dateFormat, "hoodie.keygen.timebased.", `input.dateformat output.dateformat`)
-	know((*masker).timeZone, "hoodie.keygen.timebased.", `timezone input.timezone output.timezone`)
-	know((*masker).word, "hoodie.", `table.type table.format table.base.file.format table.log.file.format
+	registerKeys((*masker).indexes, "hoodie.", `table.metadata.partitions table.metadata.partitions.inflight`)
+	registerKeys((*masker).schema, "hoodie.", `table.create.schema avro.schema write.schema`)
+	registerKeys((*masker).checksum, "hoodie.", `table.checksum`)
+	registerKeys((*masker).ownFolder, "hoodie.", `archivelog.folder timeline.path timeline.history.path`)
+	registerKeys((*masker).path, "hoodie.", `table.index.defs.path`)
+	registerKeys((*masker).dateFormat, "hoodie.keygen.timebased.", `input.dateformat output.dateformat`)
+	registerKeys((*masker).timeZone, "hoodie.keygen.timebased.", `timezone input.timezone output.timezone`)
+	registerKeys((*masker).word, "hoodie.", `table.type table.format table.base.file.format table.log.file.format
 		table.timeline.timezone table.keygenerator.type table.cdc.supplemental.logging.mode table.storage.layout
 		table.complex.keygenerator.encoding table.partial.update.mode meta.fields.mode record.merge.mode
 		record.merge.strategy.id compaction.record.merger.strategy compaction.payload.type bootstrap.index.type

@@ -13,7 +13,8 @@ func owners() *masker { return &masker{} }
 
 func posting() *masker { return &masker{names: standin.New([]byte("a key")), hidden: true} }
 
-var hash = regexp.MustCompile(`(?i)(name|class|col|part|key|index|folder|file|id|type|checkpoint|package|method|source|frame|value|version|text)[_-][a-z2-7]{12}`)
+var hash = regexp.MustCompile(`(?i)(name|class|col|part|key|index|folder|file|id|` +
+	`type|checkpoint|package|method|source|frame|value|version|text)[_-][a-z2-7]{12}`)
 
 // outline writes each stand-in as its kind and "#".
 func outline(text string) string {
@@ -62,7 +63,8 @@ func TestConfigValuesAreAllowListed(t *testing.T) {
 		{"spark.sql.session.timeZone=Acme/Office", "Acme/Office", "value#"},
 		{"precombine.field=changed_at", "changed_at", "col#"},
 		{"hoodie.payload.class=org.apache.hudi.acme.Payload", "org.apache.hudi.acme.Payload", "org.apache.hudi.class#"},
-		{"spark.jars.packages=org.apache.acme:hr:1,org.apache.hudi:hudi-acme:1.2.0-acme", "org.apache.acme:hr:1,org.apache.hudi:hudi-acme:1.2.0-acme",
+		{"spark.jars.packages=org.apache.acme:hr:1,org.apache.hudi:hudi-acme:1.2.0-acme",
+			"org.apache.acme:hr:1,org.apache.hudi:hudi-acme:1.2.0-acme",
 			"name#,org.apache.hudi:name#:1.2.0-version#"},
 		{"spark.driver.extraJavaOptions=-XX:+Acme -XX:Card=4711 --add-opens=java.base/java.acme=ALL-UNNAMED -Duser.language=acme -Dacme.team=1",
 			"-XX:+Acme -XX:Card=4711 --add-opens=java.base/java.acme=ALL-UNNAMED -Duser.language=acme -Dacme.team=<masked>",
@@ -82,7 +84,10 @@ func TestConfigValuesAreAllowListed(t *testing.T) {
 		{"spark.jars=https://host/a.jar?sig=hun,ter2", "https://host/a.jar," + masked, "https://name#/name#," + masked},
 		{"spark.master=local[*]", "local[*]", ""},
 		{"spark.master=k8s://https://cluster:443", "k8s://https://cluster:443", "k8s://https://name#"},
-		{"spark.jars.packages=org.apache.hudi:bundle:1.2.0,com.acme:hr:1", "org.apache.hudi:bundle:1.2.0,com.acme:hr:1", "org.apache.hudi:bundle:1.2.0,name#"},
+		{
+			"spark.jars.packages=org.apache.hudi:bundle:1.2.0,com.acme:hr:1",
+			"org.apache.hudi:bundle:1.2.0,com.acme:hr:1", "org.apache.hudi:bundle:1.2.0,name#",
+		},
 		{
 			`spark.driver.extraJavaOptions=-Xmx4g -XX:+UseG1GC -Duser.timezone=UTC -Ddb.login="hunter 2" -XX:OnError=mail hunter2`,
 			"-Xmx4g -XX:+UseG1GC -Duser.timezone=UTC -Ddb.login=<masked> -XX:OnError=<masked> <masked>",

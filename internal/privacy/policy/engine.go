@@ -24,8 +24,8 @@ type vocabulary struct {
 	secrets             *scrub.Scrubber // for text that is kept whole
 }
 
-// Learn tells the policy which words are the table's own. Call it before anything of the engine is masked.
-func (p *Policy) Learn(t *facts.Table) {
+// LearnNames tells the policy which words are the table's own. Call it before anything of the engine is masked.
+func (p *Policy) LearnNames(t *facts.Table) {
 	if t.Engine == nil {
 		return
 	}

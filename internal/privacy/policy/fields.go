@@ -82,7 +82,8 @@ var (
 	internalType = regexp.MustCompile(`^(?i:record|array|map|int|long|float|double|date|boolean|string|binary|uuid|fixed\[\d+]|` +
 		`(local[-_])?time(stamp)?([-_](millis|micros))?|decimal(_bytes|_fixed)?\(\d+, ?\d+\)(\[\d+])?)$`)
 	indexWord = regexp.MustCompile(`^(|V\d|files|(column|partition)_stats|bloom_filters|(record|secondary|expr)_index|identity|lower|upper|` +
-		`year|month|day|hour|from_unixtime|unix_timestamp|date_(format|add|sub)|to_(date|timestamp)|substring|[lr]?trim|length|split|regexp_(replace|extract))$`)
+		`year|month|day|hour|from_unixtime|unix_timestamp|date_(format|add|sub)|` +
+		`to_(date|timestamp)|substring|[lr]?trim|length|split|regexp_(replace|extract))$`)
 )
 
 func matching(pattern *regexp.Regexp) func(string) string {

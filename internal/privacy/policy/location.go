@@ -8,10 +8,11 @@ import (
 )
 
 var (
-	urlScheme = regexp.MustCompile(`^(?i:jdbc:)?(?i:s3[an]?|gs|hdfs|viewfs|abfss?|wasbs?|oss|cosn?|obs|file|dbfs|https?|thrift|hive2|mysql|postgresql|spark|k8s):`)
-	// Azure's container@account is no credential.
+	urlScheme = regexp.MustCompile(`^(?i:jdbc:)?(?i:s3[an]?|gs|hdfs|viewfs|abfss?|` +
+		`wasbs?|oss|cosn?|obs|file|dbfs|https?|thrift|hive2|mysql|postgresql|spark|k8s):`)
+	// Azure's container@account is not a credential.
 	azureURL        = regexp.MustCompile(`^(?i:abfss?|wasbs?)://[^/:@]*@[^/@]*(/|$)`)
-	bucketWithColon = regexp.MustCompile(`^(?i:s3[an]?|gs)://[^/]*:`) // which can be no port's
+	bucketWithColon = regexp.MustCompile(`^(?i:s3[an]?|gs)://[^/]*:`) // a bucket has no port
 	// plainObject matches an S3 URL whose "#" or ";" is part of a folder's name. Cut there, it would be another table's.
 	plainObject = regexp.MustCompile(`^s3[an]?://[\w.-]+/[^?;#@]*[;#][^?=@]*$`)
 	// plainHosts matches a URL's rest whose colons are those of ports, so that none starts a password.
@@ -34,7 +35,7 @@ func (m *masker) location(url string) string {
 	})
 }
 
-// cutScheme takes off a scheme that says nothing of its user.
+// cutScheme takes off a well-known scheme, which cannot hold a name.
 func cutScheme(url string) (scheme, rest string) {
 	scheme = urlScheme.FindString(url)
 	return scheme, url[len(scheme):]

@@ -124,8 +124,8 @@ func ownMetaFile(folder, name string) bool {
 // reservedInstant starts the instants of a bootstrap and of the metadata table's first commits.
 const reservedInstant = "00000000000"
 
-// dataFileName keeps a write token only beside an id of Hudi's, and an instant only there or if it tells a time, since a
-// stranger's file can look like a data file, as export_123-45-6789_5550123.parquet does.
+// dataFileName keeps a write token only beside an id of Hudi's, and an instant only there or if it is a time, since a
+// foreign file can look like a data file, as export_123-45-6789_5550123.parquet does.
 func (m *masker) dataFileName(name string, f hudi.DataFile) string {
 	id := m.fileID(f.FileID)
 	if hudi.IsExternal(name) {
@@ -174,7 +174,7 @@ func (m *masker) foreignInstant(digits string) string {
 	return fmt.Sprintf("%s%010d", lead, binary.BigEndian.Uint32(m.names.Sum("instant", digits)))
 }
 
-// numbers reports whether text is numbers of at most so many digits, joined by "-".
+// numbers reports whether text is numbers of at most the given digits, joined by "-".
 func numbers(text string, digits int) bool {
 	for part := range strings.SplitSeq(text, "-") {
 		if len(part) > digits || !hudi.Digits(part) {

@@ -36,11 +36,13 @@ func TestPathsKeepTheirForm(t *testing.T) {
 		".hoodie/timeline/" + when + "_" + when + ".commit":                     "",
 		".hoodie/.schema/" + when + "_" + when + ".schemacommit":                "",
 		".hoodie/.heartbeat/" + when:                                            "",
-		".hoodie/.temp/" + when + "/files/" + baseFile + ".marker.CREATE":       ".hoodie/.temp/" + when + "/part#/" + baseFile + ".marker.CREATE",
-		".hoodie/metadata/files/.files-0000-0_" + when + ".log.1_0-0-0":         "",
-		".hoodie/metadata/expr_index_ssn/ssn-0000-0_0-0-0_" + when + ".hfile":   ".hoodie/metadata/expr_index_index#/id#_token#_" + when + ".hfile",
-		".hoodie/.aux/ckp_meta_payroll/x":                                       ".hoodie/.aux/ckp_meta_folder#/file#",
-		".hoodie/report/trips_0.14.x.json":                                      ".hoodie/report/file#.json",
+		".hoodie/.temp/" + when + "/files/" + baseFile +
+			".marker.CREATE": ".hoodie/.temp/" + when + "/part#/" + baseFile + ".marker.CREATE",
+		".hoodie/metadata/files/.files-0000-0_" + when + ".log.1_0-0-0": "",
+		".hoodie/metadata/expr_index_ssn/ssn-0000-0_0-0-0_" + when +
+			".hfile": ".hoodie/metadata/expr_index_index#/id#_token#_" + when + ".hfile",
+		".hoodie/.aux/ckp_meta_payroll/x":  ".hoodie/.aux/ckp_meta_folder#/file#",
+		".hoodie/report/trips_0.14.x.json": ".hoodie/report/file#.json",
 	} {
 		if want == "" {
 			want = path
@@ -69,7 +71,8 @@ func TestPartitionsKeepTheirOrderAndTheirDates(t *testing.T) {
 		}
 		for i := 1; i < len(paths); i++ {
 			for level := range 2 {
-				if order := strings.Compare(paths[i-1][level], paths[i][level]); order != 0 && order != strings.Compare(posted[i-1][level], posted[i][level]) {
+				order := strings.Compare(paths[i-1][level], paths[i][level])
+				if order != 0 && order != strings.Compare(posted[i-1][level], posted[i][level]) {
 					t.Fatalf("%s become %s", paths[i-1:i+1], posted[i-1:i+1])
 				}
 			}
@@ -77,7 +80,7 @@ func TestPartitionsKeepTheirOrderAndTheirDates(t *testing.T) {
 	})
 }
 
-func TestAStrangersFileKeepsNoneOfItsNumbers(t *testing.T) {
+func TestAForeignFileKeepsNoneOfItsNumbers(t *testing.T) {
 	for _, name := range []string{
 		"ann_123-45-6789_1.parquet", "ann_2026-11-05_6789.parquet", ".ann_6789.log.1", ".ann_1.log.1_123-45-6789",
 		"ann_123-45-6789_" + when + ".parquet", ".ann_" + when + ".log.1_123-45-6789", "ann_1-0-1_4111111111116789.parquet",
@@ -94,13 +97,15 @@ func TestDataFilesStayApartAndOfTheirKind(t *testing.T) {
 	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		t.Fatal(err)
 	}
-	names := rapid.StringMatching(`\.?(zq|Zq|zq-1|00000001-zq)(_(zq|1-0-1|4711))?_(5550123987|` + when + `)(\.parquet|\.log\.[12](_zq|_1-0-1)?(\.cdc)?|_1\.log\.parquet|_hudiext)`)
+	names := rapid.StringMatching(`\.?(zq|Zq|zq-1|00000001-zq)(_(zq|1-0-1|4711))?_(5550123987|` + when +
+		`)(\.parquet|\.log\.[12](_zq|_1-0-1)?(\.cdc)?|_1\.log\.parquet|_hudiext)`)
 	rapid.Check(t, func(t *rapid.T) {
 		m, a, b := posting(), names.Draw(t, "a"), names.Draw(t, "b")
 		maskedA, maskedB := m.fileName("", a), m.fileName("", b)
 		before, wasData := hudi.ParseDataFile(a)
 		after, isData := hudi.ParseDataFile(maskedA)
-		if wasData != isData || isData && (before.Kind != after.Kind || before.Version != after.Version || m.fileID(before.FileID) != after.FileID) {
+		if wasData != isData ||
+			isData && (before.Kind != after.Kind || before.Version != after.Version || m.fileID(before.FileID) != after.FileID) {
 			t.Fatalf("%s becomes %s", a, maskedA)
 		}
 		if (a == b) != (maskedA == maskedB) || strings.Contains(strings.ToLower(outline(maskedA)), "zq") ||
@@ -120,7 +125,8 @@ func TestCheckpointsKeepTheirOrderAndNoOffset(t *testing.T) {
 		return c
 	}
 	earlier, later := parse("orders,0:0,1:0,2:1500"), parse("orders,0:0,1:9,2:999")
-	if behind := later.Behind(earlier); len(behind) != 1 || behind[0] != 2 || outline(later.Topic) != "name#" || earlier.Offsets[0].Cmp(earlier.Offsets[1]) == 0 {
+	behind := later.Behind(earlier)
+	if len(behind) != 1 || behind[0] != 2 || outline(later.Topic) != "name#" || earlier.Offsets[0].Cmp(earlier.Offsets[1]) == 0 {
 		t.Errorf("%v follows %v", later, earlier)
 	}
 	if got := parse("1761350400000").String(); strings.Contains(got, "17613504") {

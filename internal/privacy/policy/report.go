@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,9 +50,8 @@ var errNoReport = errors.New("this is not a JSON report of hudi-doctor")
 
 // Load reads a saved JSON report.
 func Load(saved io.Reader) (Report, error) {
-	decoded := text.NewReader(saved)             // Windows redirects output as UTF-16
 	limit := memory.Within(2*maxReportBytes) / 2 // it is copied as it grows
-	data, err := io.ReadAll(io.LimitReader(decoded, limit+1))
+	data, err := io.ReadAll(io.LimitReader(text.NewReader(bufio.NewReaderSize(saved, 64<<10)), limit+1))
 	if err != nil {
 		return Report{}, err
 	}
@@ -65,7 +65,8 @@ func Load(saved io.Reader) (Report, error) {
 		return Report{}, errNoReport
 	}
 	if head.Version > report.Version {
-		return Report{}, fmt.Errorf("the report has version %d, and this release reads up to %d: upgrade hudi-doctor", head.Version, report.Version)
+		return Report{}, fmt.Errorf("the report has version %d, and this release reads up to %d: upgrade hudi-doctor",
+			head.Version, report.Version)
 	}
 	var own report.Report
 	if err := json.Unmarshal(data, &own); err != nil {
@@ -94,7 +95,9 @@ func withoutText(own *report.Report) *report.Report {
 		r.Findings = append(r.Findings, report.Finding{ID: f.ID, Severity: f.Severity, Confidence: f.Confidence, CausedBy: f.CausedBy})
 	}
 	if d := own.DataInfo; d != nil {
-		r.DataInfo = &report.DataInfo{Partial: d.Partial, Live: d.Live, Storage: d.Storage, FileSizes: d.FileSizes, PartitionSizes: d.PartitionSizes}
+		r.DataInfo = &report.DataInfo{
+			Partial: d.Partial, Live: d.Live, Storage: d.Storage, FileSizes: d.FileSizes, PartitionSizes: d.PartitionSizes,
+		}
 	}
 	if m := own.MetaInfo; m != nil {
 		r.MetaInfo = &report.MetaInfo{Actions: m.Actions, Totals: m.Totals}

@@ -12,7 +12,7 @@ const savedReport = `{"report_version":1,"name":"../trips","status":"warning","t
 	"findings":[{"id":"small-files","subject":"zq","summary":"zq has small files","evidence":{"partition":"zq"}}],
 	"data_info":{"live":{"base_files":7},"partitions":[{"name":"zq"}]},"meta_info":{"configs":{"hoodie_config":{"hoodie.table.name":"zq"}}}}`
 
-func TestLoadReadsAReportAsShellsSaveIt(t *testing.T) {
+func TestLoadReadsUTF16AndByteOrderMarks(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(savedReport)
 	for _, text := range []string{savedReport, "\ufeff" + savedReport, wide} {
 		r, err := Load(strings.NewReader(text))
@@ -22,7 +22,8 @@ func TestLoadReadsAReportAsShellsSaveIt(t *testing.T) {
 		if own := r.Data(); own.Table.Name != "zq" || strings.Contains(own.Name, "/") {
 			t.Errorf("the table is %q, and the report's name %q", own.Table.Name, own.Name)
 		}
-		if posted, _ := json.Marshal(r.Posted()); strings.Contains(string(posted), "zq") || r.Posted().DataInfo.Live.BaseFiles != 7 || r.Posted().Findings[0].ID != "small-files" {
+		posted, _ := json.Marshal(r.Posted())
+		if strings.Contains(string(posted), "zq") || r.Posted().DataInfo.Live.BaseFiles != 7 || r.Posted().Findings[0].ID != "small-files" {
 			t.Errorf("posted as %s", posted)
 		}
 	}
@@ -49,7 +50,8 @@ func TestMaskingReachesEveryStringAndSharesNothing(t *testing.T) {
 	}{&inner{"a"}, []inner{{"a"}}, [1]string{"a"}, map[string]any{"a": []any{&inner{"a"}, "a", 1}}}
 	before, _ := json.Marshal(raw)
 	got, _ := json.Marshal(classified(posting(), &raw))
-	if after, _ := json.Marshal(raw); outline(string(got)) != strings.ReplaceAll(string(before), `"a"`, `"text#"`) || string(after) != string(before) {
+	after, _ := json.Marshal(raw)
+	if outline(string(got)) != strings.ReplaceAll(string(before), `"a"`, `"text#"`) || string(after) != string(before) {
 		t.Errorf("%s gives %s, and becomes %s", before, got, after)
 	}
 }

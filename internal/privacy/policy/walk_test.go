@@ -55,12 +55,12 @@ func TestEveryStringIsClassified(t *testing.T) {
 		report.Report{}, facts.Table{}, facts.Carried{}, facts.PluginRecord{}, facts.NoTable{}, storage.Error{}, restclient.StatusError{},
 	} {
 		for _, place := range unclassified(reflect.TypeOf(root), "", "", seen) {
-			t.Errorf("%s is not classified: make it a safe.Text, or give it a privacy tag from masking/walk.go", place)
+			t.Errorf("%s is not classified: make it a safe.Text, or give it a privacy tag from internal/privacy/policy/walk.go", place)
 		}
 	}
 }
 
-type forgetful struct {
+type badlyTagged struct {
 	Declared   safe.Text
 	Tagged     []string `privacy:"column"`
 	Forgotten  *string
@@ -71,14 +71,14 @@ type forgetful struct {
 }
 
 func TestAStringThatIsNotClassifiedIsFoundAndNeverPosted(t *testing.T) {
-	want := []string{"policy.forgetful.Forgotten", "policy.forgetful.Misspelt", "policy.forgetful.HalfTagged"}
-	if diff := cmp.Diff(want, unclassified(reflect.TypeFor[forgetful](), "", "", map[reflect.Type]bool{})); diff != "" {
+	want := []string{"policy.badlyTagged.Forgotten", "policy.badlyTagged.Misspelt", "policy.badlyTagged.HalfTagged"}
+	if diff := cmp.Diff(want, unclassified(reflect.TypeFor[badlyTagged](), "", "", map[reflect.Type]bool{})); diff != "" {
 		t.Error(diff)
 	}
 
 	const mail = "ann@example.org"
-	with := func(text, partition, column string) *forgetful {
-		return &forgetful{
+	with := func(text, partition, column string) *badlyTagged {
+		return &badlyTagged{
 			Tagged: []string{column}, Forgotten: &text, Misspelt: text, HalfTagged: map[string]string{partition: text}, NotSealed: text,
 			Evidence: map[string]any{"to": text, "count": 3},
 		}

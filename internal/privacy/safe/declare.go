@@ -74,7 +74,7 @@ func ShortFrame(frame string) Text { return As(KindShortFrame, frame) }
 // CallSite is the name of a Spark stage, as "collect at Job.scala:12".
 func CallSite(name string) Text { return As(KindCallSite, name) }
 
-// Instant is the time of an instant, or empty. One that tells no time may be any number in the name of a stranger's file.
+// Instant is the time of an instant, or empty. One that is not a time may be any number from the name of a foreign file.
 func Instant(text string) Text {
 	const seconds, longest = "20060102150405", 26 // with two of the metadata table's suffixes, and room for a third
 	_, err := time.Parse(seconds, text[:min(len(text), len(seconds))])

@@ -33,7 +33,8 @@ func TestOnlyWhatIsDeclaredIsSafe(t *testing.T) {
 		{safe.Sprintf("%s wrote %d, %.1f, %v in %s", mail, 3, 0.25, true, time.Second), "[u ann@example.org] wrote 3, 0.2, true in 1s"},
 		{safe.Sprintf("%q and %q", mail, safe.Column("a%s")), `[u "ann@example.org"] and "[c a%s]"`},
 		{safe.Sprintf("%[2]s %[1]s", phase("write"), address(mail)), "[u ann@example.org] write"},
-		{safe.Sprintf("%v %v %s", []string{mail}, struct{ To string }{mail}, []byte(mail)), "[u [ann@example.org]] [u {ann@example.org}] [u ann@example.org]"},
+		{safe.Sprintf("%v %v %s", []string{mail}, struct{ To string }{mail},
+			[]byte(mail)), "[u [ann@example.org]] [u {ann@example.org}] [u ann@example.org]"},
 		{safe.Join(safe.Each([]string{"20261105080000000", "4111111111111111"}, safe.Instant), ", "), "20261105080000000, [I 4111111111111111]"},
 		{safe.Plural(2, "file") + " of " + safe.Bytes(2048), "2 files of 2KB"},
 		// A string that holds the marks themselves cannot close its own and go on as safe text.

@@ -6,26 +6,29 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"hudidoctor/internal/testutil/fixture"
 )
 
-// restricted are the calls that declare any string safe, or make an error of which nothing is known, and the files that
-// may have them.
-var restricted = map[string]*regexp.Regexp{
-	"safe.Text":          regexp.MustCompile(`^$`),
-	"safe.AlreadyMasked": regexp.MustCompile(`^(internal/privacy/policy/|internal/bundle/distrust\.go)`),
+// restricted are the calls that declare any string safe, and the paths that may have them.
+var restricted = map[string][]string{
+	"safe.Text":          {},
+	"safe.AlreadyMasked": {"internal/bundle/sanitize.go"},
 }
 
-// reading matches the packages whose errors end up in reports.
-var reading = regexp.MustCompile(`^internal/(bundle|collectors|engine|facts|hudi|pipeline/handover|storage|` +
-	`format/(avro|hfile|inflate|parquet|properties))/`)
+// reading are the packages whose errors end up in reports.
+var reading = []string{
+	"internal/bundle/", "internal/collectors/", "internal/engine/", "internal/facts/", "internal/hudi/", "internal/pipeline/handover/",
+	"internal/storage/", "internal/format/avro/", "internal/format/hfile/", "internal/format/inflate/", "internal/format/parquet/",
+	"internal/format/properties/",
+}
 
-// What the compiler cannot hold: Go converts any string to a Text when it is asked to.
+// The compiler cannot enforce this, since Go allows any string to be converted to a Text.
 func TestOnlyConstantsAndConstructorsMakeText(t *testing.T) {
 	root, files := fixture.Root(), 0
 	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
@@ -51,6 +54,19 @@ func TestOnlyConstantsAndConstructorsMakeText(t *testing.T) {
 	}
 }
 
+// After a move, a rule for a path that is gone would pass without checking anything.
+func TestTheRulesNameFoldersThatExist(t *testing.T) {
+	for _, name := range slices.Concat(reading, restricted["safe.AlreadyMasked"]) {
+		if _, err := os.Stat(fixture.Root(name)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func startsWithAny(file string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(file, path) })
+}
+
 func misuse(file string, node ast.Node) string {
 	call, ok := node.(*ast.CallExpr)
 	if !ok {
@@ -58,9 +74,9 @@ func misuse(file string, node ast.Node) string {
 	}
 	switch callee := types.ExprString(call.Fun); {
 	case callee == "safe.Text" && isLiteral(call.Args[0]):
-	case restricted[callee] != nil && !restricted[callee].MatchString(file):
+	case restricted[callee] != nil && !startsWithAny(file, restricted[callee]):
 		return callee + " would declare any string safe; use the function of package safe that says what this one is"
-	case (callee == "errors.New" || callee == "fmt.Errorf") && reading.MatchString(file):
+	case (callee == "errors.New" || callee == "fmt.Errorf") && startsWithAny(file, reading):
 		return "the text of this error could not be posted; use safe.NewError or safe.Errorf"
 	}
 	return ""

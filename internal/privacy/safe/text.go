@@ -1,7 +1,7 @@
 // Package safe builds the text of reports and errors, in which nothing is safe to post until it is declared so.
 //
 // A Text is the program's own words, with every string that came from outside marked as what it is: a column, a path,
-// an exception's message. Only package masking turns it into plain text, and gives each the form that the reader may
+// an exception's message. Only package policy turns it into plain text, and gives each the form that the reader may
 // see. Searching a finished sentence could not do that, since a column may be called "table" and a partition "1".
 //
 // A constant is a Text by itself, and two of them are joined with "+". A string in a variable becomes one only through

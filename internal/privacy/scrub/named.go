@@ -10,8 +10,9 @@ const secretValue = `(?:\\+"(?:.*?\\+"|.*)|"(?:\\.|[^"\\])*"?|'[^']*'?|(?:(?:Bea
 var (
 	// secretHints spare most names the patterns. Each name that secretName matches has one.
 	secretHints = strings.Fields("secret pass pwd token credential sig jaas key env. sas auth info")
-	secretName  = regexp.MustCompile(`secret|pass(w|[._-]?(phrase|code))|(db|store|key)pass\b|pwd|token|credential|signature|jaas|user[._-]?info|env\.|` +
-		`(api|access|account|private|encryption|shared|sas|master|license|client|signing|hmac|sse|ssl)[._-]?key|[._-](pass|sas|auth)\b|\b(pass|sig|sas)\b`)
+	secretName  = regexp.MustCompile(`secret|pass(w|[._-]?(phrase|code))|(db|store|key)pass\b|pwd|token|credential|signature|jaas|` +
+		`(api|access|account|private|encryption|shared|sas|master|license|client|signing|hmac|sse|ssl)[._-]?key|` +
+		`user[._-]?info|env\.|[._-](pass|sas|auth)\b|\b(pass|sig|sas)\b`)
 	// camelPass needs the name's own letter case, to tell hivePass from bypass.
 	camelPass = regexp.MustCompile(`[a-z]Pass$`)
 	// noSecret matches the names that only look like a secret's.

@@ -28,8 +28,9 @@ var scrubRules = []scrubRule{
 	{[]string{"jdbc:oracle"}, regexp.MustCompile(`(?i)(jdbc:oracle:\w+:)[^\s@]+@`)},
 	{[]string{" -u ", " --user "}, regexp.MustCompile(`( (?:-u|--user) +["']?[^\s:]+:)\S+`)},
 	{[]string{"identified by "}, regexp.MustCompile(`(?i)(identified by +)` + secretValue)},
-	{[]string{"akia", "asia", "eyj", "bearer ", "ghp_", "gho_", "ghs_", "xox", "aiza"}, regexp.MustCompile(`()(?:\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|` +
-		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\bBearer [\w.~+/=-]{8,}|\bgh[pos]_\w{20,}|\bxox[a-z]-[\w-]{10,}|\bAIza[\w-]{35})`)},
+	{[]string{"akia", "asia", "eyj", "bearer ", "ghp_", "gho_", "ghs_", "xox", "aiza"},
+		regexp.MustCompile(`()(?:\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|` +
+			`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\bBearer [\w.~+/=-]{8,}|\bgh[pos]_\w{20,}|\bxox[a-z]-[\w-]{10,}|\bAIza[\w-]{35})`)},
 }
 
 func containsAny(text string, words []string) bool {

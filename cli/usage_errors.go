@@ -15,16 +15,39 @@ import (
 
 // usageError puts one of cobra's errors on one line, and says where the help is.
 func usageError(cmd *cobra.Command, args []string, err error) error {
-	text, nearest, suggests := strings.Cut(strings.Join(strings.Fields(err.Error()), " "), " Did you mean this? ")
-	switch unknown := strings.HasPrefix(text, "unknown command") && !cmd.HasParent(); {
-	case suggests:
-		text += " (did you mean " + strings.ReplaceAll(nearest, " ", " or ") + "?)"
-	case unknown && args[0] == "version":
-		text += " (did you mean --version?)"
-	case unknown && strings.ContainsAny(args[0], `/\.`):
-		text += " (did you mean report " + shell.Quote(args[0]) + "?)"
-	}
+	text := strings.Join(strings.Fields(err.Error()), " ") + suggestCommand(cmd, args)
 	return fmt.Errorf("%s; see %s --help", text, strings.TrimSuffix(cmd.CommandPath(), " help"))
+}
+
+// suggestCommand returns the end of the error for an unknown command, given alone or to help. Otherwise it returns "".
+func suggestCommand(cmd *cobra.Command, args []string) string {
+	if cmd.Name() == "help" {
+		args = cmd.Flags().Args()
+	}
+	if _, _, err := cmd.Root().Find(args); err == nil {
+		return ""
+	}
+	switch nearest := cmd.Root().SuggestionsFor(firstArgument(args)); {
+	case len(nearest) > 0:
+		return " (did you mean " + strings.Join(nearest, " or ") + "?)"
+	case cmd.HasParent():
+	case args[0] == "version":
+		return " (did you mean --version?)"
+	case strings.ContainsAny(args[0], `/\.`):
+		return " (did you mean report " + shell.Quote(args[0]) + "?)"
+	}
+	return ""
+}
+
+// firstArgument skips flags. Like cobra, it takes the word after an unknown flag for that flag's value.
+func firstArgument(args []string) string {
+	for len(args) > 2 && strings.HasPrefix(args[0], "-") && !strings.Contains(args[0], "=") {
+		args = args[2:]
+	}
+	if len(args) > 1 && strings.HasPrefix(args[0], "-") {
+		return firstArgument(args[1:])
+	}
+	return args[0]
 }
 
 // arguments requires exactly the named arguments.
@@ -54,7 +77,7 @@ func knownCommand(help *cobra.Command, args []string) error {
 	return err
 }
 
-// explainFlag adds the nearest flag to the error for an unknown one, and keeps Go's words out of that for a number.
+// explainFlag adds the nearest flag to the error for an unknown one, and replaces Go's error for a bad number.
 func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		name := unknown.GetSpecifiedName()

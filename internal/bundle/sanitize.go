@@ -15,16 +15,16 @@ import (
 )
 
 var (
-	shapingName  = text.Pattern(`^(include\.archive|include\.data\.info|commits\.number|skip|threshold\.[a-z0-9._-]{1,80})$`)
-	shapingValue = text.Pattern(`^[\w%., -]{1,1000}$`)
+	displayName  = text.Pattern(`^(include\.archive|include\.data\.info|commits\.number|skip|threshold\.[a-z0-9._-]{1,80})$`)
+	displayValue = text.Pattern(`^[\w%., -]{1,1000}$`)
 )
 
-// shaping keeps the settings that say what a report shows. Any other could make a stranger's bundle read or write
+// displaySettings keeps the settings that say what a report shows. Any other could make an untrusted bundle read or write
 // somewhere, or could name the owner's places.
-func shaping(all map[string]string) map[string]string {
+func displaySettings(all map[string]string) map[string]string {
 	kept := map[string]string{}
 	for name, value := range all {
-		if !shapingName().MatchString(name) || !shapingValue().MatchString(value) {
+		if !displayName().MatchString(name) || !displayValue().MatchString(value) {
 			continue
 		}
 		if _, err := settings.Parse(map[string]string{name: value}); err == nil {
@@ -35,9 +35,9 @@ func shaping(all map[string]string) map[string]string {
 }
 
 const (
-	maxSentence = 400
-	maxItems    = 1000
-	maxLag      = 36 * time.Hour
+	maxTextBytes = 400
+	maxItems     = 1000
+	maxLag       = 36 * time.Hour
 )
 
 var (
@@ -46,9 +46,9 @@ var (
 	errListed = safe.NewError("it names an unknown source of the listing")
 )
 
-// distrust makes a stranger's facts as harmless as collected ones. Checks put instants and fixed words into commands as
-// they are, and everything else that is not a name into sentences.
-func distrust(c *facts.Carried) error {
+// sanitizeFacts makes a bundle's facts, which anyone may have written, as safe as collected ones.
+// Checks put instants and fixed words into commands unescaped, and all other text that is not a name into sentences.
+func sanitizeFacts(c *facts.Carried) error {
 	if year := c.AsOf.Year(); year < 1970 || year > 9000 {
 		return errAsOf
 	}
@@ -56,52 +56,52 @@ func distrust(c *facts.Carried) error {
 		return errListed
 	}
 	c.Lag = max(-maxLag, min(c.Lag, maxLag))
-	c.PropertiesFault, c.Writer.HudiVersion = sentence(c.PropertiesFault), oneWord(c.Writer.HudiVersion)
+	c.PropertiesFault, c.Writer.HudiVersion = printableLine(c.PropertiesFault), oneWord(c.Writer.HudiVersion)
 	for path, reason := range c.Damage {
-		c.Damage[path] = sentence(reason)
+		c.Damage[path] = printableLine(reason)
 	}
-	c.Notes, c.Problems = first(c.Notes), first(c.Problems)
+	c.Notes, c.Problems = capped(c.Notes), capped(c.Problems)
 	for i, note := range c.Notes {
-		c.Notes[i] = sentence(note)
+		c.Notes[i] = printableLine(note)
 	}
 	for i, p := range c.Problems {
-		c.Problems[i].Source, c.Problems[i].Reason = oneWord(p.Source), sentence(p.Reason)
+		c.Problems[i].Source, c.Problems[i].Reason = oneWord(p.Source), printableLine(p.Reason)
 	}
 	if v := c.Validation; v != nil {
 		for _, e := range []*facts.Examples{&v.OnlyIndexed, &v.OnlyStored, &v.OtherSize} {
-			e.Paths = first(e.Paths)
+			e.Paths = capped(e.Paths)
 			if len(e.Paths) == 0 || e.Count < int64(len(e.Paths)) {
 				e.Count = int64(len(e.Paths))
 			}
 		}
 	}
 	if c.Keys != nil {
-		distrustKeys(c.Keys)
+		sanitizeKeys(c.Keys)
 	}
 	return nil
 }
 
-func distrustKeys(k *facts.Keys) {
-	k.Samples, k.Types, k.Damaged, k.Unread = first(k.Samples), first(k.Types), first(k.Damaged), first(k.Unread)
+func sanitizeKeys(k *facts.Keys) {
+	k.Samples, k.Types, k.Damaged, k.Unread = capped(k.Samples), capped(k.Types), capped(k.Damaged), capped(k.Unread)
 	k.Shape, k.Order = facts.KeyShape(oneWord(string(k.Shape))), facts.KeyOrder(oneWord(string(k.Order)))
 	for i, text := range k.Types {
 		k.Types[i] = oneWord(text)
 	}
 	for i := range k.Samples {
-		reshape(&k.Samples[i])
+		maskKeyAgain(&k.Samples[i])
 	}
-	k.Duplicates.Examples = first(k.Duplicates.Examples)
+	k.Duplicates.Examples = capped(k.Duplicates.Examples)
 	if len(k.Duplicates.Examples) == 0 {
 		k.Duplicates.Proven = 0
 	}
 	for i := range k.Duplicates.Examples {
 		d := &k.Duplicates.Examples[i]
-		reshape(&d.Key)
+		maskKeyAgain(&d.Key)
 		d.Rows[0].CommitTime, d.Rows[1].CommitTime = instant(d.Rows[0].CommitTime), instant(d.Rows[1].CommitTime)
 	}
 	for _, problems := range [][]facts.KeyFileProblem{k.Damaged, k.Unread} {
 		for i := range problems {
-			problems[i].Reason = sentence(problems[i].Reason)
+			problems[i].Reason = printableLine(problems[i].Reason)
 		}
 	}
 	for f := range k.NamedFiles() {
@@ -114,28 +114,28 @@ func distrustKeys(k *facts.Keys) {
 			k.Skipped = map[safe.Text]int{}
 		}
 		if len(skipped) <= maxItems {
-			k.Skipped[sentence(reason)] += count
+			k.Skipped[printableLine(reason)] += count
 		}
 	}
 }
 
-func reshape(key *facts.MaskedKey) {
-	key.Values = first(key.Values)
+func maskKeyAgain(key *facts.MaskedKey) {
+	key.Values = capped(key.Values)
 	for i, value := range key.Values {
-		key.Values[i] = shape.Of(value[:min(len(value), maxSentence)])
+		key.Values[i] = shape.Of(value[:min(len(value), maxTextBytes)])
 	}
 }
 
-func first[T any](items []T) []T { return items[:min(len(items), maxItems)] }
+func capped[T any](items []T) []T { return items[:min(len(items), maxItems)] }
 
-// sentence returns one line of bounded length, with nothing in it that does not print.
-func sentence(text safe.Text) safe.Text {
+// printableLine returns one line of bounded length, with nothing in it that does not print.
+func printableLine(text safe.Text) safe.Text {
 	return safe.AlreadyMasked(strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return '?'
-	}, string(text[:min(len(text), maxSentence)])))
+	}, string(text[:min(len(text), maxTextBytes)])))
 }
 
 func oneWord(text string) string {

@@ -5,7 +5,7 @@ func (p *Policy) Location(location string) string {
 	m := p.forOwner()
 	text := m.location(location)
 	if m.names != nil {
-		_ = p.Used() // a table with no report has nowhere to say that its stand-in cannot be looked up
+		_ = p.Used() // without a report there is no place for the warning
 	}
 	return text
 }
