@@ -45,7 +45,7 @@ func whatIsThere(place safe.Text, found facts.NoTable) safe.Text {
 	case facts.Nothing:
 		return place + " does not exist: check the spelling of the table's path"
 	case facts.PlainFile:
-		return place + " is not a folder or a zip file: give the table's folder, which is the one that holds .hoodie"
+		return place + " is a file, but not a zip file: give the table's folder, which is the one that holds .hoodie"
 	case facts.JSONFile:
 		return place + " is a JSON file, not a table: for a saved report, give the zip beside it, or compare it with hudi-doctor diff"
 	case facts.EmptyMetaFolder:
