@@ -50,7 +50,7 @@ func (l *standInSync) saveAndForward(o outcome, out chan<- outcome) {
 	}
 	l.saving.Go(func() error {
 		policy.Names().Add(made)
-		if err := policy.Used(); err != nil {
+		if err := policy.SaveNames(); err != nil {
 			o.Warnings = append(o.Warnings, "The stand-ins cannot be looked up, and may differ in the next run: "+err.Error()+".")
 		}
 		out <- o

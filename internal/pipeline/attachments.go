@@ -59,7 +59,7 @@ func (r *run) bundleWarnings(table *facts.Table) (warnings []string) {
 	if r.settings.KeepNames {
 		return append(warnings, "The bundle holds real names, as --keep-names asked.")
 	}
-	if err := r.policy.Used(); err != nil {
+	if err := r.policy.SaveNames(); err != nil {
 		warnings = append(warnings, fmt.Sprintf("The bundle's stand-ins cannot be looked up, and may differ in the next run: %v.", err))
 	}
 	return warnings

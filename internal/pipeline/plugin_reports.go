@@ -16,24 +16,24 @@ import (
 
 // readPluginReports returns what the plugin's saved reports say of the writer: its config from the newest report, and the
 // failure from the newest report on one. Nobody asked for them, so one that cannot be read is not a problem.
-func (r *run) readPluginReports(ctx context.Context) (w facts.PluginRecord) {
+func (r *run) readPluginReports(ctx context.Context) (record facts.PluginRecord) {
 	folder, err := r.opener.Store(ctx, *r.plan.Folder)
 	if err != nil {
-		return w
+		return record
 	}
 	newest, failed := collectors.PluginReports(ctx, folder, r.request.AsOf)
 	if saved, err := policy.Load(bytes.NewReader(newest)); err == nil && saved.Data().MetaInfo != nil {
 		data := saved.Data()
-		w.Saved, w.TableVersion, w.Writer.Config = data.GeneratedAt, data.Table.TableVersion, unmaskedOptions(saved)
+		record.Saved, record.TableVersion, record.Writer.Config = data.GeneratedAt, data.Table.TableVersion, unmaskedOptions(saved)
 		version := data.Table.HudiVersion
 		if _, ok := hudi.ParseRelease(version.Value); ok && version.Source == report.SourceGiven && savedVersion().MatchString(version.Value) {
-			w.Writer.HudiVersion = version.Value
+			record.Writer.HudiVersion = version.Value
 		}
 	}
 	if saved, err := policy.Load(bytes.NewReader(failed)); err == nil && r.settings.EngineInfo && saved.Data().EngineInfo != nil {
-		w.Failure = lastFailedWrite(saved.Data().EngineInfo.Failures)
+		record.Failure = lastFailedWrite(saved.Data().EngineInfo.Failures)
 	}
-	return w
+	return record
 }
 
 // unmaskedOptions leaves out a value that masking changed, which is then unknown, and the table's own properties.

@@ -26,10 +26,10 @@ func (r *run) places() standin.Places {
 // useStandIns lets the policy load the table's stand-ins when it first needs them, which may be after ctx has ended.
 func (r *run) useStandIns(ctx context.Context) {
 	if r.inputs.standIns != nil {
-		r.policy.Names, r.policy.Used = func() *standin.Names { return r.inputs.standIns }, func() error { return nil }
+		r.policy.Names, r.policy.SaveNames = func() *standin.Names { return r.inputs.standIns }, func() error { return nil }
 		return
 	}
 	ctx = context.WithoutCancel(ctx)
 	r.policy.Names = sync.OnceValue(func() *standin.Names { return standin.Open(ctx, r.places()) })
-	r.policy.Used = func() error { return r.policy.Names().Save(ctx, r.places()) }
+	r.policy.SaveNames = func() error { return r.policy.Names().Save(ctx, r.places()) }
 }

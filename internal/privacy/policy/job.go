@@ -5,7 +5,7 @@ func (p *Policy) Location(location string) string {
 	m := p.forOwner()
 	text := m.location(location)
 	if m.names != nil {
-		_ = p.Used() // without a report there is no place for the warning
+		_ = p.SaveNames() // without a report there is no place for the warning
 	}
 	return text
 }

@@ -26,8 +26,8 @@ type Policy struct {
 	Names func() *standin.Names
 	// StandIns says that the names are stand-ins already, as in most bundles.
 	StandIns bool
-	// Used is called when stand-ins have been made. It saves the map back, or says why that or the key is not kept.
-	Used func() error
+	// SaveNames is called when stand-ins have been made. It saves them, or says why they or their key cannot be kept.
+	SaveNames func() error
 
 	own vocabulary
 }
@@ -71,7 +71,7 @@ func (p *Policy) apply(m *masker, raw *report.Report) *report.Report {
 		}
 	}
 	if m.names != nil {
-		if err := p.Used(); err != nil {
+		if err := p.SaveNames(); err != nil {
 			note := safe.Sprintf("The stand-ins cannot be looked up, and may differ in the next run: %v.", err)
 			r.Collection.Notes = append(r.Collection.Notes, m.text(note))
 		}
