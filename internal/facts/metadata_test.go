@@ -15,7 +15,8 @@ func TestUnmatchedWrites(t *testing.T) {
 		return actions
 	}
 	built := &Action{
-		Instant: hudi.Instant{Time: "00000000000000000", Action: hudi.ActionDeltaCommit, State: hudi.Completed}, Ended: completedAt(2, "").Started,
+		Instant: hudi.Instant{Time: "00000000000000000", Action: hudi.ActionDeltaCommit, State: hudi.Completed},
+		Ended:   completedAt(2, "").Started,
 	}
 	unfinished := deltas(1, 2, 3, 4)
 	unfinished[3].State = hudi.Inflight

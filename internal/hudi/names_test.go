@@ -51,8 +51,9 @@ func TestTimelineGroupsStates(t *testing.T) {
 
 func TestWallClock(t *testing.T) {
 	for instant, want := range map[string]string{
-		"20261105083000": "2026-11-05T08:30:00Z", "20261105083000123": "2026-11-05T08:30:00.123Z", "20261105083000123001": "2026-11-05T08:30:00.123Z",
-		"00000000000001": "", "00000000000000010": "", "001": "", "20261305083000": "",
+		"20261105083000": "2026-11-05T08:30:00Z", "20261105083000123": "2026-11-05T08:30:00.123Z",
+		"20261105083000123001": "2026-11-05T08:30:00.123Z",
+		"00000000000001":       "", "00000000000000010": "", "001": "", "20261305083000": "",
 	} {
 		if got, ok := WallClock(instant); ok != (want != "") || ok && got.Format(time.RFC3339Nano) != want {
 			t.Errorf("%s: %v, %t", instant, got, ok)
@@ -63,7 +64,8 @@ func TestWallClock(t *testing.T) {
 func TestDateLevels(t *testing.T) {
 	for path, want := range map[string]string{
 		"2026/11/05": "ddd", "2026-11-05": "d", "20261105": "d", "day=2026-11-05/hour=08": "dd", "year=2026/month=1/shop=17": "dd-",
-		"dt=2026-11-05 08%3A30": "d", "region=emea/2026/11": "-dd", "shop=2026": "-", "2026": "-", "12345678": "-", "17/2026-11-05": "-d", "": "-",
+		"dt=2026-11-05 08%3A30": "d", "region=emea/2026/11": "-dd", "shop=2026": "-", "2026": "-", "12345678": "-",
+		"17/2026-11-05": "-d", "": "-",
 	} {
 		got := ""
 		for _, dated := range DateLevels(strings.Split(path, "/")) {
@@ -79,9 +81,10 @@ func TestTableConfig(t *testing.T) {
 	for text, want := range map[string]string{
 		"table.name=t":                 ".hoodie .hoodie ",
 		"table.name=t table.version=6": ".hoodie .hoodie/archived lacks its checksum",
-		"table.name=fares table.version=9 table.checksum=2675954740":                                              ".hoodie/timeline .hoodie/timeline/history ",
-		"table.name=fare table.version=9 table.checksum=2675954740 timeline.path=../.. timeline.history.path=old": ".hoodie/timeline .hoodie/timeline/old fails its checksum",
-		"table.version=3 archivelog.folder=history":                                                               ".hoodie .hoodie/history lacks the table's name",
+		"table.name=fares table.version=9 table.checksum=2675954740": ".hoodie/timeline .hoodie/timeline/history ",
+		"table.name=fare table.version=9 table.checksum=2675954740 " +
+			"timeline.path=../.. timeline.history.path=old": ".hoodie/timeline .hoodie/timeline/old fails its checksum",
+		"table.version=3 archivelog.folder=history": ".hoodie .hoodie/history lacks the table's name",
 	} {
 		c := TableConfig{}
 		for pair := range strings.FieldsSeq(text) {

@@ -156,12 +156,15 @@ func TestLenientNumbers(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	for name, want := range map[string]string{
-		"Source: t[1] -> Calc(select=[a, ') -> x' AS b]) -> row_data_to_hoodie_record": "Source: t -> Calc -> row_data_to_hoodie_record [convert] []",
-		"bucket_write: db.t -> Sink: clean_commits":                                    "bucket_write: db.t -> Sink: clean_commits [write clean] [db.t]",
-		"Map -> (hoodie_append_write: a, hoodie_append_write: b -> Sink: dummy)":       "Map -> hoodie_append_write: a, hoodie_append_write: b -> Sink: dummy [write] [a b]",
-		"Calc(select=[a AS it's, ')]) x' AS b])":                                       "Calc [] []",
-		"sorter:(partition_key)":                                                       "sorter: [sort] []",
-		"my_stream_write_step":                                                         "my_stream_write_step [] []",
+		"Source: t[1] -> Calc(select=[a, ') -> x' AS b]) -> row_data_to_hoodie_record": "Source: t -> " +
+			"Calc -> row_data_to_hoodie_record [convert] []",
+		"bucket_write: db.t -> Sink: clean_commits": "bucket_write: db.t -> " +
+			"Sink: clean_commits [write clean] [db.t]",
+		"Map -> (hoodie_append_write: a, hoodie_append_write: b -> Sink: dummy)": "Map -> " +
+			"hoodie_append_write: a, hoodie_append_write: b -> Sink: dummy [write] [a b]",
+		"Calc(select=[a AS it's, ')]) x' AS b])": "Calc [] []",
+		"sorter:(partition_key)":                 "sorter: [sort] []",
+		"my_stream_write_step":                   "my_stream_write_step [] []",
 	} {
 		var v facts.FlinkVertex
 		readName(&v, name)

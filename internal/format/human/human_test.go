@@ -21,7 +21,8 @@ func TestWriting(t *testing.T) {
 
 func TestParseBytes(t *testing.T) {
 	for text, want := range map[string]int64{
-		"0": 0, "12": 12, "12B": 12, "64k": 64 << 10, "24 mb": 24 << 20, "1.5GiB": 3 << 29, "": -1, "MB": -1, "-1": -1, "1KM": -1, "9EB": -1, "nan": -1,
+		"0": 0, "12": 12, "12B": 12, "64k": 64 << 10, "24 mb": 24 << 20, "1.5GiB": 3 << 29,
+		"": -1, "MB": -1, "-1": -1, "1KM": -1, "9EB": -1, "nan": -1,
 	} {
 		if got, err := ParseBytes(" " + text + " "); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%q: %d, %v", text, got, err)
@@ -31,7 +32,8 @@ func TestParseBytes(t *testing.T) {
 
 func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"90s": 90 * time.Second, "1H 30M": 90 * time.Minute, "10 mins": 10 * time.Minute, "7d": 7 * day, "5ms": 5 * time.Millisecond, "0": 0, "5": -1, "-1s": -1, "soon": -1,
+		"90s": 90 * time.Second, "1H 30M": 90 * time.Minute, "10 mins": 10 * time.Minute, "7d": 7 * day, "5ms": 5 * time.Millisecond,
+		"0": 0, "5": -1, "-1s": -1, "soon": -1,
 		"3d4h": 76 * time.Hour, "1 D 30 m": day + 30*time.Minute, "1d-1h": -1, "d4h": -1, "106751d24h": -1,
 	} {
 		if got, err := ParseDuration(text); (err != nil) != (want < 0) || err == nil && got != want {

@@ -25,7 +25,8 @@ type Option struct {
 
 	Default    string
 	HasDefault bool // false too if it is worked out when the job runs
-	// First and Last are the oldest and newest of Releases that have this declaration, or both are SourceRelease.
+	// First and Last are the oldest and newest releases that have this declaration. Both are the version of Hudi's source
+	// for an option that is in no jar.
 	First, Last string
 	// Since and DeprecatedAfter are the releases that Hudi itself names, if it does.
 	Since, DeprecatedAfter string
@@ -147,16 +148,4 @@ func (t *Table) All() iter.Seq[Option] {
 	return func(yield func(Option) bool) {
 		t.rows(func(row string) bool { return yield(parse(row)) })
 	}
-}
-
-// Releases returns the releases of Hudi whose jars were read, oldest first.
-func Releases() []string { return strings.Fields(header("releases")) }
-
-// SourceRelease returns the version of the source that the options of Flink, Hudi Streamer and the clouds were read from.
-func SourceRelease() string { return header("source") }
-
-func header(name string) string {
-	_, rest, _ := strings.Cut(hudiRows, "\n# "+name+" ")
-	value, _, _ := strings.Cut(rest, "\n")
-	return strings.TrimSpace(value)
 }

@@ -109,7 +109,8 @@ func flinkJob(j *facts.FlinkJob) *report.FlinkJob {
 			InProgress: c.InProgress, Restored: c.Restored, LastCompletedAt: timeOrNull(c.LastCompleted),
 			History: convert(c.History, func(c *facts.FlinkCheckpoint) report.Checkpoint {
 				return report.Checkpoint{
-					ID: c.ID, Status: c.Status, TriggeredAt: timeOrNull(c.Triggered), DurationMS: c.DurationMs, StateBytes: c.StateBytes, Message: c.Message,
+					ID: c.ID, Status: c.Status, TriggeredAt: timeOrNull(c.Triggered),
+					DurationMS: c.DurationMs, StateBytes: c.StateBytes, Message: c.Message,
 				}
 			}),
 		}
