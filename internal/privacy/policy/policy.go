@@ -136,8 +136,6 @@ func (m *masker) resolve(kind safe.Kind, text string) string {
 		return m.class(text)
 	case safe.KindShortClass:
 		return withoutPackage(m.class(text))
-	case safe.KindFrame:
-		return m.frame(text)
 	case safe.KindShortFrame:
 		return withoutPackage(m.frame(text))
 	case safe.KindKey:

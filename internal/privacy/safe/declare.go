@@ -65,10 +65,7 @@ func Class(name string) Text { return As(KindClass, name) }
 // ShortClass is Class, shown without its package.
 func ShortClass(name string) Text { return As(KindShortClass, name) }
 
-// Frame is a line of a stack trace, as "a.b.C.method(C.java:12)".
-func Frame(frame string) Text { return As(KindFrame, frame) }
-
-// ShortFrame is Frame, shown without its package.
+// ShortFrame is a line of a stack trace, as "a.b.C.method(C.java:12)". It is shown without its package.
 func ShortFrame(frame string) Text { return As(KindShortFrame, frame) }
 
 // CallSite is the name of a Spark stage, as "collect at Job.scala:12".

@@ -40,7 +40,6 @@ const (
 	KindArtifact   Kind = 'j'
 	KindClass      Kind = 'C'
 	KindShortClass Kind = 'S'
-	KindFrame      Kind = 'F'
 	KindShortFrame Kind = 'R'
 )
 

@@ -48,6 +48,12 @@ func TestScrubberRemovesSecrets(t *testing.T) {
 	}
 }
 
+func TestTheLongerOfTwoGivenSecretsIsRemovedWhole(t *testing.T) {
+	if got := scrubbed(t, "denied for hunter2-more.", "hunter2", "hunter2-more"); got != "denied for <masked>." {
+		t.Errorf("got %q", got)
+	}
+}
+
 const plainLog = `26/11/05 08:00:00 INFO TaskSetManager: Starting task 0.0 in stage 3.0 (TID 7) ` +
 	`(host, executor 1, partition 0, PROCESS_LOCAL, 7714 bytes)
 26/11/05 08:00:00 INFO HoodieMergeHandle: MergeHandle for partitionPath oslo fileID 0f3c, writeToken=1-0-1, keyToNewRecords: 17, took 20 ms.
