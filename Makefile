@@ -12,7 +12,7 @@ PYTHON = $(TOOLS)/python/bin
 # The files with a suffix that Git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.$(1)'))
 
-.PHONY: build plugin dist test integration remedies lint lint-go lint-java lint-python fixtures bench bench-plugin accept
+.PHONY: build plugin dist test integration remedies lint lint-go lint-java lint-python fixtures cases bench bench-plugin accept
 
 build:
 	go build -o dist/hudi-doctor ./cmd/hudi-doctor
@@ -73,6 +73,11 @@ fixtures:
 	$(PYTHON)/python scripts/fixtures/generate.py $(TABLES)
 	$(if $(TABLES),,$(PYTHON)/python scripts/fixtures/external.py)
 	figures=$$(scripts/oracle/view.py testdata/tables/*.zip) && printf '%s\n' "$$figures" >testdata/tables/expected.json
+
+# Has real Hudi play the cases again, with their cures. CASES="schema_cases lock_*" plays only those.
+cases:
+	scripts/tools.sh python
+	PYTHONPATH=scripts/fixtures $(PYTHON)/python -B scripts/cases/record.py $(CASES)
 
 bench:
 	go run ./bench

@@ -11,6 +11,7 @@ import (
 
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/privacy/safe"
+	"hudidoctor/internal/testutil/cases"
 	"hudidoctor/reporter/report"
 )
 
@@ -69,6 +70,11 @@ func TestEveryProvenStepHasAProof(t *testing.T) {
 	claimed := map[string]bool{}
 	for _, p := range proofs {
 		for id := range strings.FieldsSeq(p.steps) {
+			claimed[id] = true
+		}
+	}
+	for _, c := range cases.All(t) {
+		for _, id := range c.Proves {
 			claimed[id] = true
 		}
 	}

@@ -1,0 +1,176 @@
+// Package casetest replays the problems that real Hudi was made to have, through the command line and with no JVM.
+package casetest
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"flag"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"hudidoctor/cli"
+	"hudidoctor/internal/checks/remedy"
+	"hudidoctor/internal/testutil/cases"
+	"hudidoctor/reporter/report"
+)
+
+var show = flag.Bool("show", false, "print each case's report as its owner would see it")
+
+// rowValue is in the values of every case's rows.
+const rowValue = "zqv"
+
+func TestCases(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	for _, c := range cases.All(t) {
+		for _, release := range c.Releases {
+			t.Run(c.Name+"-"+release, func(t *testing.T) {
+				t.Parallel()
+				sick, cured := cases.Open(t, c.Name, release)
+				if *show {
+					t.Log("\n" + run(t, append(arguments(c, sick), "--no-save")...))
+				}
+				out := t.TempDir()
+				r := reportOf(t, append(arguments(c, sick), "--out", out)...)
+				expectAnswer(t, c, sick, cured, r)
+				expectSafeBundle(t, out, r)
+				for _, f := range reportOf(t, append(arguments(c, cured), "--no-save")...).Findings {
+					if f.Severity != report.SeverityInfo || f.ID == c.Finds && c.Level == report.SeverityInfo && matches(c, cured, f) == nil {
+						t.Errorf("after the cure, the report finds %s: %s", f.ID, f.Summary)
+					}
+				}
+			})
+		}
+	}
+}
+
+func arguments(c cases.Case, s cases.State) []string {
+	args := append([]string{"report", "--as-of", s.AsOf}, c.Flags...)
+	if s.Table != "" {
+		args = append(args, s.Table)
+	}
+	if c.Props && s.Props != "" {
+		args = append(args, "--props", s.Props)
+	}
+	if s.Log != "" {
+		args = append(args, "--logs", s.Log)
+	}
+	return args
+}
+
+func run(t *testing.T, args ...string) string {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	if err := cli.Run(t.Context(), args, &stdout, &stderr); err != nil {
+		t.Fatalf("%q: %v", args, err)
+	}
+	if at := strings.Index(stdout.String(), rowValue); at >= 0 {
+		t.Errorf("the report holds a row's value: %s", stdout.String()[max(0, at-100):at+len(rowValue)])
+	}
+	return stdout.String()
+}
+
+func reportOf(t *testing.T, args ...string) *report.Report {
+	t.Helper()
+	r := &report.Report{}
+	if err := json.Unmarshal([]byte(run(t, append(args, "--format", "json")...)), r); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func holds(f report.Finding, expression string, s cases.State) bool {
+	for name, value := range s.Notes {
+		expression = strings.ReplaceAll(expression, "{"+name+"}", regexp.QuoteMeta(value))
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(f) == nil && regexp.MustCompile("(?i)"+expression).MatchString(text.String())
+}
+
+// matches returns what a finding fails to say, or nil if it is the case's answer.
+func matches(c cases.Case, s cases.State, f report.Finding) (unsaid []string) {
+	for _, expression := range c.Says {
+		if !holds(f, expression, s) {
+			unsaid = append(unsaid, expression)
+		}
+	}
+	return unsaid
+}
+
+func expectAnswer(t *testing.T, c cases.Case, sick, cured cases.State, r *report.Report) {
+	t.Helper()
+	var found []string
+	var answer *report.Finding
+	for _, f := range r.Findings {
+		found = append(found, f.ID+" "+string(f.Severity)+": "+f.Summary)
+		if f.ID == c.Finds && (answer == nil || matches(c, sick, f) == nil) {
+			answer = &f
+		} else if f.ID != c.Finds && f.Severity != report.SeverityInfo && !slices.Contains(c.Also, f.ID) {
+			t.Errorf("a false alarm, %s: %s", f.ID, f.Summary)
+		}
+		for _, expression := range c.NeverSays {
+			if holds(f, expression, sick) {
+				t.Errorf("%s says %s", f.ID, expression)
+			}
+		}
+	}
+	if answer == nil {
+		t.Fatalf("the report does not find %s, but %q", c.Finds, found)
+	}
+	if unsaid := matches(c, sick, *answer); answer.Severity != c.Level || unsaid != nil {
+		t.Errorf("want %s, which says %q, with %v; got %+v", c.Level, unsaid, sick.Notes, *answer)
+	}
+	for _, id := range c.Proves {
+		at := slices.IndexFunc(answer.Remedy, func(s report.Step) bool { return s.ID == id })
+		if at < 0 {
+			t.Errorf("the remedy has no step %s", id)
+		} else if answer.Remedy[at].RunIn == remedy.InWriterOptions {
+			expectTaken(t, answer.Remedy[at], cured)
+		}
+	}
+}
+
+// expectTaken requires that Hudi was given each option just as the step prints it.
+func expectTaken(t *testing.T, step report.Step, cured cases.State) {
+	t.Helper()
+	for line := range strings.SplitSeq(step.Command, "\n") {
+		key, value, _ := strings.Cut(line, "=")
+		if taken, set := cured.Cure[key]; !set || taken != value {
+			t.Errorf("the step %s prints %s, but the case was cured with %v", step.ID, line, cured.Cure)
+		}
+	}
+}
+
+// expectSafeBundle requires that the saved zip holds no row's value, and that a report on it finds the same.
+func expectSafeBundle(t *testing.T, out string, r *report.Report) {
+	t.Helper()
+	path := filepath.Join(out, r.Name+".zip")
+	bundle, err := zip.OpenReader(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer bundle.Close()
+	for _, file := range bundle.File {
+		if data, _ := fs.ReadFile(bundle, file.Name); bytes.Contains(data, []byte(rowValue)) {
+			t.Errorf("the bundle's %s holds a row's value", file.Name)
+		}
+	}
+	if again := reportOf(t, "report", path, "--no-save"); !slices.Equal(alarms(again), alarms(r)) {
+		t.Errorf("the table has %v, and its bundle %v", alarms(r), alarms(again))
+	}
+}
+
+func alarms(r *report.Report) (ids []string) {
+	for _, f := range r.Findings {
+		if f.Severity != report.SeverityInfo {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}
