@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"

@@ -15,7 +15,7 @@ import (
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/storage"
 )

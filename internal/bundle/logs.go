@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"hudidoctor/internal/engine/logs"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/privacy/scrub"
 	"hudidoctor/internal/storage"

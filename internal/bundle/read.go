@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/listing"

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )

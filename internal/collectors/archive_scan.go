@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/format/parquet"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/hudi/logfile"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/hudi/digest"
+	"hudidoctor/internal/facts/digest"
 )
 
 // bundling gathers, during the join, the digest that a bundle may need. Its methods do nothing on nil.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 )
 
 // maxDetail is how many write stats, and how many replaced file ids, a commit shown in full keeps.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/storage"
 )
 

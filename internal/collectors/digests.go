@@ -8,8 +8,8 @@ import (
 	"math"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/process/version"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/cache"

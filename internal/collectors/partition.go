@@ -7,8 +7,8 @@ import (
 
 	"hudidoctor/internal/collectors/sampling"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 	"hudidoctor/internal/storage"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/facts/digest"
 	"hudidoctor/internal/hudi"
-	"hudidoctor/internal/hudi/digest"
 )
 
 // recordedGroups is what commits and plans say of file groups, for the join with the listing. It is filled concurrently and in any

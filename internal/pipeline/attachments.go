@@ -9,7 +9,7 @@ import (
 	"hudidoctor/internal/bundle"
 	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/storage"

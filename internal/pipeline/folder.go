@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/hudi/locate"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/drivers"
@@ -45,9 +46,9 @@ func (r *run) checkFolder(ctx context.Context) error {
 	defer stop()
 	var taken bool
 	if plan.Folder.Within(plan.Table) {
-		taken = slices.ContainsFunc(plan.Folder.InMetaFolder(), belongsToHudi) || r.opener.InPartition(ctx, *plan.Folder, plan.Table)
+		taken = slices.ContainsFunc(plan.Folder.InMetaFolder(), belongsToHudi) || locate.InPartition(ctx, r.opener, *plan.Folder, plan.Table)
 	} else {
-		taken = r.opener.InTable(ctx, *plan.Folder)
+		taken = locate.InTable(ctx, r.opener, *plan.Folder)
 	}
 	if !taken {
 		return nil

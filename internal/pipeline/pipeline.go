@@ -11,8 +11,8 @@ import (
 
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/pipeline/assemble"
-	"hudidoctor/internal/pipeline/delivery"
 	"hudidoctor/internal/pipeline/save"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/storage/drivers"
 	"hudidoctor/masking"

@@ -11,7 +11,7 @@ import (
 	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/pipeline/assemble"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/settings"
 	"hudidoctor/internal/storage"

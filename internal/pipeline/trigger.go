@@ -2,7 +2,7 @@ package pipeline
 
 import (
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/storage"

@@ -8,7 +8,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/reportname"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/privacy/standin"

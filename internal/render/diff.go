@@ -25,7 +25,7 @@ func Diff(w io.Writer, d *diff.Diff, format string, style Style) error {
 
 func (t *Terminal) diff(d *diff.Diff) {
 	for i, side := range []diff.Side{d.Old, d.New} {
-		when := "as of " + clockTime(side.AsOf)
+		when := "as of " + ClockTime(side.AsOf)
 		if gap := d.New.AsOf.Sub(d.Old.AsOf); i == 1 && gap.Seconds() >= 1 {
 			when += ", " + human.Duration(gap) + " later"
 		}
@@ -93,7 +93,7 @@ func configValue(value *string, same int) Span {
 	if same > longest-lead {
 		text = "…" + string([]rune(text)[same-lead:])
 	}
-	return Span{Cyan, cut(text, longest)}
+	return Span{Cyan, Cut(text, longest)}
 }
 
 func (t *Terminal) changedFinding(f diff.Finding) {

@@ -25,7 +25,7 @@ func engineSummary(e *report.EngineInfo) []line {
 		lines = append(lines, line{"Checkpoints", checkpointsText(e.Flink)}, line{"Vertices", verticesText(e)})
 	}
 	if failures := distinctFailures(e); len(failures) > 0 {
-		text := failureTitle(failures[0]) + ". " + cut(exceptionText(rootCause(failures[0])), 120)
+		text := failureTitle(failures[0]) + ". " + Cut(exceptionText(rootCause(failures[0])), 120)
 		if len(failures) > 1 {
 			text += " (and " + human.Plural(len(failures)-1, "other failure") + ")"
 		}
@@ -104,7 +104,7 @@ func checkpointsText(f *report.FlinkJob) string {
 	}
 	text := fmt.Sprintf("every %s; %s completed, %s failed", millis(c.IntervalMS), human.Count(c.Completed), human.Count(c.Failed))
 	if c.LastCompletedAt != nil {
-		text += "; the last completed at " + clockTime(*c.LastCompletedAt)
+		text += "; the last completed at " + ClockTime(*c.LastCompletedAt)
 	}
 	return text
 }
@@ -205,9 +205,9 @@ func stackTrace(f report.Failure) string {
 	const links, longestOuter, longestRoot = 8, 500, 2500
 	var lines []string
 	for i, x := range f.Chain {
-		x.Message = cut(x.Message, longestRoot)
+		x.Message = Cut(x.Message, longestRoot)
 		if i < len(f.Chain)-1 {
-			x.Message, x.Frames = cut(x.Message, longestOuter), x.Frames[:min(1, len(x.Frames))]
+			x.Message, x.Frames = Cut(x.Message, longestOuter), x.Frames[:min(1, len(x.Frames))]
 		}
 		switch {
 		case i == 0:

@@ -72,7 +72,7 @@ func (e *evidence) takeException(raw map[string]any) {
 	if class != "" && message != "" {
 		class += ": "
 	}
-	e.Thrown = class + cut(strings.Join(strings.Fields(message), " "), longestMessage)
+	e.Thrown = class + Cut(strings.Join(strings.Fields(message), " "), longestMessage)
 	for _, frame := range frames {
 		e.Frames = append(e.Frames, valueText("", frame, briefItems))
 	}
@@ -192,7 +192,7 @@ func valueText(key string, value any, limit int) string {
 	switch v := value.(type) {
 	case string:
 		if at, err := time.Parse(time.RFC3339, v); err == nil {
-			return clockTime(at)
+			return ClockTime(at)
 		}
 		return v
 	case bool:
@@ -222,7 +222,7 @@ func numberText(key string, n float64) string {
 	case strings.HasSuffix(key, "bytes"):
 		return human.Bytes(int64(n))
 	case strings.HasSuffix(key, "seconds"):
-		return seconds(n)
+		return Seconds(n)
 	case strings.HasSuffix(key, "share"):
 		return share(n)
 	case n == math.Trunc(n) || math.Abs(n) >= 100:
@@ -239,14 +239,16 @@ func share(part float64) string {
 	return human.Percent(part)
 }
 
-func seconds(n float64) string {
+// Seconds writes a duration that is given in seconds.
+func Seconds(n float64) string {
 	const longest = 9e9 // About as many seconds as a time.Duration holds.
 	if n < 0 {
-		return "-" + seconds(-n)
+		return "-" + Seconds(-n)
 	}
 	return human.Duration(time.Duration(min(n, longest) * float64(time.Second)))
 }
 
-func millis(n int64) string { return seconds(float64(n) / 1000) }
+func millis(n int64) string { return Seconds(float64(n) / 1000) }
 
-func clockTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+// ClockTime writes a time as every view does: to the minute, in UTC.
+func ClockTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

@@ -58,7 +58,7 @@ func HTML(w io.Writer, r *report.Report) error { return reportPage().Write(w, Vi
 func ViewOf(r *report.Report) ReportView {
 	const mostProblems = 50
 	v := ReportView{
-		Report: r, Name: tableName(r.Table), Kind: tableKind(r.Table) + ", as of " + clockTime(r.AsOf), Footer: footer(r),
+		Report: r, Name: tableName(r.Table), Kind: tableKind(r.Table) + ", as of " + ClockTime(r.AsOf), Footer: footer(r),
 		Problems: problemTexts(r.Collection.Problems, mostProblems), Gaps: gaps(r.NotChecked),
 	}
 	v.Roots, v.Infos = causes(r.Findings)
@@ -127,7 +127,7 @@ func footer(r *report.Report) string {
 		requests += n
 	}
 	text := fmt.Sprintf("Made by hudi-doctor %s on %s, in %s and %s to storage.",
-		r.ToolVersion, clockTime(r.GeneratedAt), seconds(r.Collection.Seconds), human.Plural(requests, "request"))
+		r.ToolVersion, ClockTime(r.GeneratedAt), Seconds(r.Collection.Seconds), human.Plural(requests, "request"))
 	if r.Anonymized {
 		text += " Names are stand-ins."
 	}

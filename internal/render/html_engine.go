@@ -82,7 +82,7 @@ func checkpointsFigure(f *report.FlinkJob) Figure {
 	for _, c := range f.Checkpoints.History {
 		var started string
 		if c.TriggeredAt != nil {
-			started = clockTime(*c.TriggeredAt)
+			started = ClockTime(*c.TriggeredAt)
 		}
 		t.Rows = append(t.Rows, Row{[]Cell{
 			textCell(fmt.Sprint(c.ID)), textCell(started), textCell(c.Status), textCell(c.Message), millisCell(c.DurationMS),

@@ -31,9 +31,9 @@ func timelineFigure(r *report.Report) Figure {
 	if len(c.Groups) == 0 {
 		return Figure{}
 	}
-	caption := "From " + clockTime(c.From) + " to " + clockTime(c.To) + "."
-	if clockTime(c.From) == clockTime(c.To) {
-		caption = "At " + clockTime(c.From) + "."
+	caption := "From " + ClockTime(c.From) + " to " + ClockTime(c.To) + "."
+	if ClockTime(c.From) == ClockTime(c.To) {
+		caption = "At " + ClockTime(c.From) + "."
 	}
 	// After a long silence, an axis that ran on to the present would squeeze every instant into its first pixels.
 	switch silence := agesFrom(r).Sub(c.To); {

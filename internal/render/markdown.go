@@ -61,7 +61,7 @@ func environment(r *report.Report) []line {
 	return []line{
 		{"Table", name + ", on " + storage},
 		{"Format", tableKind(r.Table)},
-		{"Report", "hudi-doctor " + r.ToolVersion + ", as of " + clockTime(r.AsOf)},
+		{"Report", "hudi-doctor " + r.ToolVersion + ", as of " + ClockTime(r.AsOf)},
 	}
 }
 
@@ -139,7 +139,7 @@ func (m markdown) options(config map[string]string) {
 	}
 	var lines []string
 	for _, key := range keys[:min(len(keys), most)] {
-		lines = append(lines, cut(key+"="+config[key], longestCell))
+		lines = append(lines, Cut(key+"="+config[key], longestCell))
 	}
 	if len(lines) > 0 {
 		m.folded(title, func() {

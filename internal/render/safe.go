@@ -56,8 +56,8 @@ func Clip(text string, limit int) string {
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(limit-1-head):])
 }
 
-// cut shortens a message to at most limit characters, keeping its start.
-func cut(text string, limit int) string {
+// Cut shortens a message to at most limit characters, keeping its start.
+func Cut(text string, limit int) string {
 	if runes := []rune(text); len(runes) > limit {
 		return string(runes[:limit-1]) + "…"
 	}

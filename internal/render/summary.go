@@ -168,7 +168,7 @@ func timelineText(m *report.MetaInfo) string {
 	}
 	text := strings.Join(kinds, ", ")
 	if first, ok := startOf(m.Actions[0]); ok {
-		text += " since " + clockTime(first)
+		text += " since " + ClockTime(first)
 	}
 	var all int64
 	for _, totals := range m.Totals.ByAction {
@@ -212,7 +212,7 @@ func lastWriteText(r *report.Report) string {
 		}
 		text := strings.ToLower(cmp.Or(a.Operation, a.Action))
 		if at, ok := startOf(a); ok && (r.Collection.Clock.Copy || r.AsOf.Sub(at) > longAgo || at.After(r.AsOf)) {
-			text += " at " + clockTime(at)
+			text += " at " + ClockTime(at)
 		} else if a.CompletedAt != nil {
 			text += " " + human.Duration(max(0, r.AsOf.Sub(*a.CompletedAt)).Round(time.Second)) + " ago"
 		}

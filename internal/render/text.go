@@ -24,7 +24,7 @@ func Text(w io.Writer, r *report.Report, style Style) error {
 	status := strings.ToUpper(string(r.Status))
 	t.Wrap(0, Span{InkOf(r.Status), status}, len(status)+2, Span{Bold, tableName(r.Table) + ":"}, Span{Plain, verdict(r, roots)})
 	t.verbatim(0, Faint, Safe(r.Table.BasePath))
-	t.Paragraph(0, Span{Faint, tableKind(r.Table) + ", as of " + clockTime(r.AsOf)})
+	t.Paragraph(0, Span{Faint, tableKind(r.Table) + ", as of " + ClockTime(r.AsOf)})
 
 	for _, root := range roots {
 		t.finding(0, root)

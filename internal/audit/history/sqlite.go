@@ -15,6 +15,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"hudidoctor/internal/format/shell"
+	"hudidoctor/internal/hudi/locate"
 	"hudidoctor/internal/storage"
 	"hudidoctor/internal/storage/drivers"
 )
@@ -27,7 +28,7 @@ type sqliteEngine struct {
 func openSQLite(ctx context.Context, path string, from Source) (*Store, error) {
 	s := &Store{place: path}
 	if at, err := drivers.Parse(path); err == nil && at.IsLocal() && !from.Existing {
-		if drivers.New(storage.Options{}).InTable(ctx, at) {
+		if locate.InTable(ctx, drivers.New(storage.Options{}), at) {
 			return nil, s.failure("open", errors.New("it is inside a table, of which only the report folder is ever written: name another"))
 		}
 	}

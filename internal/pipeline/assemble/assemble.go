@@ -1,4 +1,4 @@
-// Package assemble lays facts and findings out as a raw report. Package masking goes by the tags of its fields, so those
+// Package assemble lays facts and findings out as a raw report. Package policy goes by the tags of its fields, so those
 // tagged "text" get a sealed safe.Text, and the others the plain string.
 package assemble
 

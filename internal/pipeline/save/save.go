@@ -9,7 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/hudi/locate"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/policy"
 	"hudidoctor/internal/render"
 	"hudidoctor/internal/storage"
@@ -58,7 +59,7 @@ func Intrudes(ctx context.Context, opener *drivers.Opener, plan *delivery.Plan, 
 	case plan.Folder != nil && at.Within(plan.Table):
 		return true
 	}
-	return opener.InTable(ctx, at)
+	return locate.InTable(ctx, opener, at)
 }
 
 type saver struct {

@@ -4,7 +4,7 @@ import (
 	"io"
 	"slices"
 
-	"hudidoctor/internal/hudi/digest"
+	"hudidoctor/internal/facts/digest"
 )
 
 // digestMasker applies a masker's rules to the texts in a digest.

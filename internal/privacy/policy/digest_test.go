@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"hudidoctor/internal/hudi/digest"
+	"hudidoctor/internal/facts/digest"
 )
 
 func TestADigestHasOnlyHudisOperations(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"hudidoctor/internal/format/reportname"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/format/text"
-	"hudidoctor/internal/pipeline/delivery"
+	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/process/memory"
 	"hudidoctor/reporter/report"
 )

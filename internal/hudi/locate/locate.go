@@ -1,4 +1,5 @@
-package drivers
+// Package locate tells whether a place is inside a table, where the program must not write.
+package locate
 
 import (
 	"context"
@@ -10,11 +11,12 @@ import (
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
+	"hudidoctor/internal/storage/drivers"
 )
 
 // InTable reports whether a place is inside any table, and not in its .hoodie/report. The folder that holds a copy of
 // .hoodie and no partition, which may be a home folder, is not a table, and nor is one that cannot be read.
-func (o *Opener) InTable(ctx context.Context, l storage.Location) bool {
+func InTable(ctx context.Context, o *drivers.Opener, l storage.Location) bool {
 	if entries := l.InMetaFolder(); len(entries) > 0 {
 		return slices.ContainsFunc(entries, func(entry string) bool { return entry != storage.ReportFolder })
 	}
@@ -35,7 +37,7 @@ func (o *Opener) InTable(ctx context.Context, l storage.Location) bool {
 }
 
 // InPartition reports whether a place below a table is in one of its partitions' folders.
-func (o *Opener) InPartition(ctx context.Context, l, table storage.Location) bool {
+func InPartition(ctx context.Context, o *drivers.Opener, l, table storage.Location) bool {
 	for _, at := range l.Resolved().Upward() {
 		store, err := o.Store(ctx, at)
 		if err != nil || at == table.Resolved() {
