@@ -26,16 +26,72 @@ type Failure struct {
 	Attempt int `json:"attempt,omitempty"` // of the stage
 	// InWrite is true when a stack, before it was shortened, passed through Hudi's write path.
 	InWrite bool `json:"in_write,omitempty"`
+	// Suppressed are the first few exceptions that a link of the chain suppressed, and their causes, as they were printed.
+	Suppressed []Exception `json:"suppressed,omitempty"`
+	// Doing is the work that threw, by the stacks and by what the engine ran. It is the innermost: a sync or a clean inside a
+	// write inside a streaming batch is DoingSync or DoingService. InStatement and InStream say what lay around it.
+	Doing       FailedWork `json:"doing,omitempty"`
+	InStatement bool       `json:"in_statement,omitempty"` // of SQL
+	InStream    bool       `json:"in_stream,omitempty"`    // a streaming query, Hudi Streamer or a Flink job
 
 	// The rest is attributed.
-	Owner   WorkOwner  `json:"owner,omitempty"`
-	Phase   WritePhase `json:"phase,omitempty"`
-	Instant string     `json:"instant,omitempty" privacy:"instant"` // the one that it names, or that was open and never completed
-	// EndedWrite marks one failure for each failed write of this table. From logs alone the table may be unknown.
+	Owner WorkOwner  `json:"owner,omitempty"`
+	Phase WritePhase `json:"phase,omitempty"` // for DoingService, which service
+	// Instant is that of the work that failed, the last time that it did. It is empty for a read, and for a write that failed
+	// before it requested one. An instant that a message merely mentions, as the one being rolled back, is not it.
+	Instant string `json:"instant,omitempty" privacy:"instant"`
+	// Ended marks one failure for each piece of work that failed, of any sort. It is false for a task that was retried, for an
+	// exception that was only warned of, and for an Echo.
+	Ended bool `json:"ended,omitempty"`
+	// EndedWrite is Ended for a call that was to write rows to this table, even if they were committed first: see Rows. From logs
+	// alone the table may be unknown.
 	EndedWrite bool `json:"ended_write,omitempty"`
-	// Recovered says that a write to the table succeeded after a failure with EndedWrite.
-	Recovered bool `json:"recovered,omitempty"`
+	// Echo says that another failure stands for this one, as a statement's does for those of its job, its tasks and its log.
+	Echo bool `json:"echo,omitempty"`
+	// Repeats is how often the same failure was seen in all: over retries, executors and sources, with nothing counted twice.
+	Repeats int `json:"repeats,omitempty"`
+	// Rows is what became of the rows of the write, and RolledBackBy is the rollback or restore for RowsRolledBack, if it is known.
+	Rows         RowsFate `json:"rows,omitempty"`
+	RolledBackBy string   `json:"rolled_back_by,omitempty" privacy:"instant"`
+	// Recovered says that the same work succeeded after the failure was last seen. RecoveredBy is the first instant that shows it,
+	// and is empty if only the engine does. A later write shows nothing about a read or a sync.
+	Recovered   bool   `json:"recovered,omitempty"`
+	RecoveredBy string `json:"recovered_by,omitempty" privacy:"instant"`
+	// Files are the table's files that the messages name, the innermost link's first.
+	Files []TracedFile `json:"files,omitempty"`
 }
+
+// FailedWork is what was being done when an exception was thrown.
+type FailedWork string
+
+// The sorts of work. A write that SQL or a stream makes is DoingWrite once it has reached Hudi's writer.
+const (
+	DoingWrite     FailedWork = "write"
+	DoingRead      FailedWork = "read"
+	DoingSync      FailedWork = "catalog sync"
+	DoingStatement FailedWork = "SQL statement"
+	DoingService   FailedWork = "table service"
+	DoingBatch     FailedWork = "streaming batch"
+	DoingOther     FailedWork = "other"
+)
+
+// SafeValue implements safe.Value.
+func (FailedWork) SafeValue() {}
+
+// RowsFate is what the timeline says of the rows of a write that threw.
+type RowsFate string
+
+// The fates. It is empty for work that writes no rows, as a read or a service that runs alone.
+const (
+	RowsCommitted  RowsFate = "committed"   // Instant completed: the exception came after it, or a retry got past it
+	RowsNeverBegun RowsFate = "never begun" // it failed before it requested an instant
+	RowsPending    RowsFate = "pending"     // Instant is still requested or inflight
+	RowsRolledBack RowsFate = "rolled back"
+	RowsUnknown    RowsFate = "unknown" // there is no timeline, or nothing ties the failure to one of its instants
+)
+
+// SafeValue implements safe.Value.
+func (RowsFate) SafeValue() {}
 
 // Root returns the innermost exception.
 func (f *Failure) Root() *Exception { return &f.Chain[len(f.Chain)-1] }
@@ -69,10 +125,15 @@ func IsDataFileName(word string) bool {
 	return ok && dated && writeToken.MatchString(f.Token) && fileWord.FindString(word) == word
 }
 
+// TopFrames is how many of an exception's frames are kept whoever's they are.
+const TopFrames = 12
+
 // Exception is one link in a chain of causes.
 type Exception struct {
-	Class  string   `json:"class" privacy:"class"`            // empty where the engine gives only a reason
-	Frames []string `json:"frames,omitempty" privacy:"frame"` // the top ones, as "a.b.C.method(C.java:12)"
+	Class string `json:"class" privacy:"class"` // empty where the engine gives only a reason
+	// Frames are innermost first, as "a.b.C.method(C.java:12)": the top TopFrames, and then Hudi's and the others that tell what
+	// was being done, also those for which "... 23 more" stands.
+	Frames []string `json:"frames,omitempty" privacy:"frame"`
 
 	ExceptionText
 }

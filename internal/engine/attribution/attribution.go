@@ -43,6 +43,13 @@ func Join(e *facts.Engine, table Table) *facts.Engine {
 		}
 	}
 	a.explainFromLogs()
+	for i := range a.Failures {
+		f := &a.Failures[i]
+		f.Ended, f.Repeats = f.EndedWrite, f.Count
+		if f.EndedWrite {
+			f.Doing, f.Rows = facts.DoingWrite, facts.RowsUnknown
+		}
+	}
 	return a.Engine
 }
 
