@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/audit/jobfile"
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/settings"
 )
@@ -50,9 +51,11 @@ func (r Request) Prepare() (*Work, error) {
 	var props jobfile.Job
 	if r.PropsFile != "" {
 		var err error
-		if props.Settings, props.Writer, err = settings.ReadProps(r.PropsFile, r.Settings); err != nil {
+		var writer facts.Writer
+		if props.Settings, writer, err = settings.ReadProps(r.PropsFile, r.Settings); err != nil {
 			return nil, err
 		}
+		props.Writer = writer.Config
 	}
 	if r.JobsDir == "" {
 		plan, err := NewPlan(r.apply(jobfile.Job{Name: commandLineJob, Roots: r.Roots}, props))

@@ -57,6 +57,7 @@ func sanitizeFacts(c *facts.Carried) error {
 	}
 	c.Lag = max(-maxLag, min(c.Lag, maxLag))
 	c.PropertiesFault, c.Writer.HudiVersion = printableLine(c.PropertiesFault), oneWord(c.Writer.HudiVersion)
+	sanitizeWriter(&c.Writer)
 	for path, reason := range c.Damage {
 		c.Damage[path] = printableLine(reason)
 	}
@@ -79,6 +80,24 @@ func sanitizeFacts(c *facts.Carried) error {
 		sanitizeKeys(c.Keys)
 	}
 	return nil
+}
+
+var phrase = text.Pattern(`^[A-Za-z ]{0,30}$`)
+
+// sanitizeWriter bounds the entries, and clears what should be one of the program's own words and cannot be.
+func sanitizeWriter(w *facts.Writer) {
+	w.Set, w.Unread = w.Set[:min(len(w.Set), 10*maxItems)], capped(w.Unread)
+	if !phrase().MatchString(string(w.Engine)) {
+		w.Engine = facts.UnknownEngine
+	}
+	for i, e := range w.Set {
+		if !phrase().MatchString(string(e.From) + string(e.Form)) {
+			w.Set[i].From, w.Set[i].Form = facts.FromFile, ""
+		}
+	}
+	for i, line := range w.Unread {
+		w.Unread[i].Reason = printableLine(line.Reason)
+	}
 }
 
 func sanitizeKeys(k *facts.Keys) {

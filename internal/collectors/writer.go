@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/engine/joboptions"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -30,17 +31,16 @@ func (p *pass) joinWriter() {
 	recorded := recordedWriter(p.recorded.newestExtras)
 	var saved, engine facts.Writer
 	if w := p.engine.plugin; !w.Saved.IsZero() && w.TableVersion == p.table.Config.Version() { // after an upgrade it is another writer
-		saved = w.Writer
+		saved = joboptions.FromWriteConfig(w.Writer.Config)
+		saved.HudiVersion = w.Writer.HudiVersion
 		p.note(safe.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
 	}
 	if e := p.table.Engine; e != nil && e.Table.MatchedBy != "" {
-		engine = facts.Writer{Config: e.WriterOptions, HudiVersion: e.HudiVersion, Partial: e.WriterOptionsCut}
+		engine = joboptions.FromEngine(e)
 	}
-	p.table.Writer = facts.Writer{
-		Config:      facts.Layered(recorded.Config, saved.Config, engine.Config, p.Writer.Config),
-		HudiVersion: cmp.Or(p.Writer.HudiVersion, engine.HudiVersion, recorded.HudiVersion, saved.HudiVersion),
-		Partial:     !p.Writer.Known() && !engine.Known() && !saved.Known(),
-	}
+	p.table.Writer = p.Writer.Over(engine.Over(saved))
+	p.table.Writer.Config = facts.Layered(recorded.Config, p.table.Writer.Config)
+	p.table.Writer.HudiVersion = cmp.Or(p.Writer.HudiVersion, engine.HudiVersion, recorded.HudiVersion, saved.HudiVersion)
 	if engine.Partial && p.table.Writer.Partial {
 		p.note("Spark's plan shows only some of the write's options, so the rest are unknown. " +
 			"Give them with --props, or raise spark.sql.debug.maxToStringFields in the job.")

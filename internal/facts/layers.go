@@ -7,7 +7,7 @@ var renamed = []Option{
 	CleanAsync, CleanPolicy, CleanIncremental, CleanEvery, CommitsRetained, HoursRetained, VersionsRetained, FailedWrites,
 }
 
-// Layered merges writer configs, of which a later one hasHeartbeat an earlier, under whichever key of a renamed option each has.
+// Layered merges writer configs, of which a later one beats an earlier, under whichever key of a renamed option each has.
 func Layered(configs ...map[string]string) map[string]string {
 	merged := map[string]string{}
 	for _, config := range configs {

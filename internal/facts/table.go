@@ -12,8 +12,10 @@ import (
 
 // Table is all that is known about one table.
 type Table struct {
-	Location   string           `privacy:"location"`
-	Config     hudi.TableConfig `privacy:"config"` // from the backup or inferred, if Properties says so
+	Location string           `privacy:"location"`
+	Config   hudi.TableConfig `privacy:"config"` // from the backup or inferred, if Properties says so
+	// JobOnly is true if there is no table. Only Writer, Engine, Clock and Collection are then known.
+	JobOnly    bool
 	Properties Properties
 	Writer     Writer
 	Clock      Clock

@@ -7,10 +7,19 @@ import (
 
 // Writer is what has been given of the writer's configuration. A table does not store it.
 type Writer struct {
-	Config      map[string]string `json:"config" privacy:"config"`        // hoodie.* and spark.* keys
+	// Config has the keys of Hudi, Spark and Flink, with the values that were meant. The plugin's has Hudi's defaults too.
+	Config      map[string]string `json:"config" privacy:"config"`
 	HudiVersion string            `json:"hudi_version" privacy:"version"` // "" if not given
 	// Partial is true if Config is only some of the writer's options. One that it lacks is then unknown, not at its default.
 	Partial bool `json:"partial,omitempty"`
+
+	// Set is what the user set, in order and with repeats. It may have keys of no library.
+	Set []Entry `json:"set,omitempty"`
+	// Unread is the lines that could not be read with certainty.
+	Unread []UnreadLine `json:"unread,omitempty"`
+	// Whole is true if the job sets no key but those in Set and Config. Some of their values may still be unknown.
+	Whole  bool      `json:"whole,omitempty"`
+	Engine JobEngine `json:"engine,omitempty"` // that the form of the options, or the application, shows
 }
 
 // Source says how a setting is known.

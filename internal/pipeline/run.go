@@ -9,6 +9,7 @@ import (
 
 	"hudidoctor/internal/bundle"
 	"hudidoctor/internal/collectors"
+	"hudidoctor/internal/engine/joboptions"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/pipeline/assemble"
 	"hudidoctor/internal/privacy/delivery"
@@ -77,16 +78,21 @@ func newRun(trigger Trigger) (*run, error) {
 }
 
 func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
-	own, config := map[string]string{}, map[string]string{}
+	own := map[string]string{}
 	if o.PropsFile != "" {
-		if own, config, err = settings.ReadProps(o.PropsFile, o.Settings); err != nil {
+		if own, writer, err = settings.ReadProps(o.PropsFile, o.Settings); err != nil {
 			return writer, err
 		}
 	}
 	maps.Copy(own, o.Settings)
 	r.given = own
 	r.settings, err = settings.Parse(own)
-	return facts.Writer{Config: facts.Layered(config, o.WriterConfig)}, err
+	if err != nil {
+		return writer, err
+	}
+	writer = joboptions.FromMap(o.WriterConfig, facts.FromFile).Over(writer).Over(r.inputs.writer)
+	writer.HudiVersion = cmp.Or(r.settings.HudiVersion, writer.HudiVersion)
+	return writer, nil
 }
 
 // close frees what the run holds, but not a finished bundle.

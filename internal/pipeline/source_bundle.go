@@ -55,12 +55,11 @@ func (b bundledTable) adoptSettings() error {
 	r.request.InBundle, r.request.Bundled = true, b.zip.Digest
 	r.request.AsOf, r.request.CoarseTimes = cmp.Or(r.settings.AsOf, carried.AsOf), carried.CoarseTimes
 
-	given := r.request.Writer.Config
+	given := r.request.Writer
 	r.policy.StandIns = manifest.StandIns
 	if manifest.StandIns {
 		given = r.policy.ForBundleWithStandIns(given)
 	}
-	r.request.Writer = facts.Writer{Config: facts.Layered(carried.Writer.Config, given), HudiVersion: carried.Writer.HudiVersion}
-	r.request.Writer.Partial = carried.Writer.Partial && !facts.Writer{Config: given}.Known()
+	r.request.Writer = given.Over(carried.Writer)
 	return nil
 }

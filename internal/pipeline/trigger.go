@@ -34,6 +34,7 @@ type Options struct {
 
 type inputs struct {
 	Options
+	writer   facts.Writer    // under what Options say of it
 	opener   *drivers.Opener // nil for one of the run's own
 	standIns *standin.Names  // nil to load and save the table's own
 	bundle   bool            // make a bundle even if the report is not to be saved

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"hudidoctor/internal/engine/joboptions"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/reportname"
 	"hudidoctor/internal/pipeline/assemble"
@@ -26,13 +28,16 @@ type Plugin struct {
 }
 
 func (p Plugin) inputs() inputs {
-	return inputs{Options: Options{Settings: p.Session.Settings(), WriterConfig: p.Session.WriterConfig()}}
+	return inputs{Options: Options{Settings: p.Session.Settings()}, writer: joboptions.FromWriteConfig(p.Session.WriterConfig())}
 }
 
 // addPluginFacts takes them from the running writer, instead of from saved reports.
 func (p Plugin) addPluginFacts(r *run) {
 	s, sources := p.Session, &r.request.Engine
-	r.request.AfterWrite, r.request.Writer.HudiVersion = true, s.HudiVersion
+	r.request.AfterWrite, r.request.Writer.HudiVersion = true, cmp.Or(s.HudiVersion, r.settings.HudiVersion)
+	if s.Spark != nil {
+		r.request.Writer.Engine = facts.SomeSpark
+	}
 	sources.Plugin = func(context.Context) facts.PluginRecord { return facts.PluginRecord{Failure: s.Failure()} }
 	if s.Spark != nil && r.settings.EngineInfo && sources.Application == nil {
 		sources.Application = s.ReadSpark

@@ -66,6 +66,8 @@ var reading = group(Reading, []Definition{
 var judging = group(Judging, []Definition{
 	{Name: "as.of", Flag: "as-of", Help: "measure ages from `TIME` (RFC 3339) instead of now",
 		value: moment(func(s *Settings) *time.Time { return &s.AsOf })},
+	{Name: "hudi.version", Flag: "hudi-version", Help: "the `RELEASE` of Hudi that the job runs, such as 0.15.0",
+		value: parsed(func(s *Settings) *string { return &s.HudiVersion }, parseRelease)},
 	{Name: "fail.on", Flag: "fail-on", Help: "exit with 3 on a finding of `LEVEL` or worse: warning or critical",
 		value: choice(func(s *Settings) *string { return &s.FailOn }, "warning", "critical", "none")},
 	{Name: "skip", Flag: "skip", Help: "leave out the check `ID`; may be repeated",

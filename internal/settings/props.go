@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/properties"
 )
 
@@ -15,8 +16,8 @@ var pluginOnly = []string{"enable", "trigger", "min.interval", "max.memory", "lo
 // ReadProps reads a properties file into this program's settings, by name, and the writer's config: every other
 // hoodie.* and spark.* key. A Hudi key may have "spark." in front, as it does in spark-defaults.conf.
 // An error does not give the path if the flags, or else the file, ask for stand-ins.
-func ReadProps(path string, flags map[string]string) (own, writer map[string]string, err error) {
-	own, writer = map[string]string{}, map[string]string{}
+func ReadProps(path string, flags map[string]string) (own map[string]string, w facts.Writer, err error) {
+	own, writer := map[string]string{}, map[string]string{}
 	name := func() string {
 		if hide, _ := ParseBool(strings.TrimSpace(cmp.Or(flags["anonymize"], own["anonymize"]))); hide {
 			return "FILE"
@@ -25,25 +26,30 @@ func ReadProps(path string, flags map[string]string) (own, writer map[string]str
 	}
 	data, err := properties.ReadFile(path)
 	if err != nil {
-		return nil, nil, Errorf("cannot read --props %s: %w", name(), err)
+		return nil, w, Errorf("cannot read --props %s: %w", name(), err)
 	}
 	file, err := properties.Parse(data)
 	if err != nil {
-		return nil, nil, Errorf("cannot read --props %s: %w", name(), err)
+		return nil, w, Errorf("cannot read --props %s: %w", name(), err)
 	}
 	var mistake error
 	for _, entry := range file.Entries {
 		if err := Route(entry.Key, entry.Value, own, writer); err != nil && mistake == nil {
 			mistake = fmt.Errorf("line %d: %w", entry.Line, err)
 		}
+		if !strings.HasPrefix(NormalKey(entry.Key), Prefix) {
+			w.Set = append(w.Set, facts.Entry{Key: entry.Key, Value: entry.Value, Line: entry.Line, From: facts.FromFile, Form: facts.FormProperties})
+		}
 	}
 	if mistake != nil {
-		return nil, nil, Errorf("%s, %w", name(), mistake)
+		return nil, w, Errorf("%s, %w", name(), mistake)
 	}
 	if len(file.Entries) > 0 && len(own)+len(writer) == 0 {
-		return nil, nil, Errorf("--props %s has no key that starts with hoodie. or spark.: it takes one key=value on each line", name())
+		return nil, w, Errorf("--props %s has no key that starts with hoodie. or spark.: it takes one key=value on each line", name())
 	}
-	return own, writer, nil
+	w.Config = writer
+	w.Whole = w.Known()
+	return own, w, nil
 }
 
 // Route checks one entry of a properties file, and puts it among the settings, in the writer's config, or in neither.

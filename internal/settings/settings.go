@@ -55,6 +55,8 @@ type Settings struct {
 	Anonymize, KeepNames bool
 	KeepMessages         bool
 
+	HudiVersion string // "" unless it was given
+
 	AsOf       time.Time
 	Timeout    time.Duration
 	FailOn     string

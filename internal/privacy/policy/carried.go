@@ -10,6 +10,7 @@ import (
 // Carried masks the facts that travel in a bundle.
 func (b *Bundler) Carried(raw facts.Carried) facts.Carried {
 	c := *classified(b.m, &raw)
+	c.Writer.Set = b.m.entries(raw.Writer.Set)
 	c.AsOf = c.AsOf.UTC() // the zone would say where the owner is
 	if v := c.Validation; v != nil {
 		for _, paths := range [][]string{v.OnlyIndexed.Paths, v.OnlyStored.Paths, v.OtherSize.Paths} {
@@ -23,9 +24,11 @@ func (b *Bundler) Carried(raw facts.Carried) facts.Carried {
 func (b *Bundler) Text(text safe.Text) string { return b.m.text(text) }
 
 // ForBundleWithStandIns masks a writer's config that is given beside such a bundle, whose report masks no names.
-func (p *Policy) ForBundleWithStandIns(config map[string]string) map[string]string {
-	if len(config) == 0 || p.Settings.KeepNames {
-		return config
+func (p *Policy) ForBundleWithStandIns(w facts.Writer) facts.Writer {
+	if len(w.Config)+len(w.Set) == 0 || p.Settings.KeepNames {
+		return w
 	}
-	return (&masker{names: p.Names()}).config(config)
+	m := &masker{names: p.Names()}
+	w.Config, w.Set = m.config(w.Config), m.entries(w.Set)
+	return w
 }
