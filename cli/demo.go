@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hudidoctor/internal/demo"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/settings"
 )
 
@@ -40,7 +41,7 @@ The table stays there, so that you can try the other commands on it, unless you 
 		if _, given := r.options.Settings["as.of"]; !given {
 			r.options.Settings["as.of"] = asOf.Format(time.RFC3339)
 		}
-		return r.run(cmd, table)
+		return r.run(cmd, pipeline.Path(table))
 	}
 	return cmd
 }

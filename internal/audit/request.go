@@ -52,7 +52,7 @@ func (r Request) Prepare() (*Work, error) {
 	if r.PropsFile != "" {
 		var err error
 		var writer facts.Writer
-		if props.Settings, writer, err = settings.ReadProps(r.PropsFile, r.Settings); err != nil {
+		if props.Settings, writer, err = settings.ReadProps(r.PropsFile, nil, r.Settings); err != nil {
 			return nil, err
 		}
 		props.Writer = writer.Config

@@ -45,7 +45,9 @@ func (b *Builder) Finish(ctx context.Context, c Contents) (delivery.Attachment, 
 		runtime.GC() // what the collectors held is garbage now, but would set how far the heap grows from here
 	}
 	s := &selection{Builder: b, store: c.Store, table: c.Table}
-	s.choose(ctx)
+	if !c.Table.JobOnly {
+		s.choose(ctx)
+	}
 	listing, err := b.listing.finish()
 	if err != nil {
 		return delivery.Attachment{}, err
@@ -104,9 +106,10 @@ func (s *selection) assemble(c Contents, own []*entry, count int) []*entry {
 	for _, rule := range rules {
 		a.manifest.Rules = append(a.manifest.Rules, RuleCount{rule, a.counts[rule].Files, a.counts[rule].Bytes})
 	}
-	// Hudi cannot open a table without its timeline's folder.
-	head := slices.Concat([]*entry{s.putJSON(manifestName, a.manifest)}, own,
-		[]*entry{{name: s.masker().Folder(s.table.Config.TimelineFolder()) + "/"}})
+	head := append([]*entry{s.putJSON(manifestName, a.manifest)}, own...)
+	if !s.table.JobOnly { // Hudi cannot open a table without its timeline's folder
+		head = append(head, &entry{name: s.masker().Folder(s.table.Config.TimelineFolder()) + "/"})
+	}
 	for _, e := range head {
 		e.modified = c.Collected
 	}

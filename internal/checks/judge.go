@@ -89,6 +89,9 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 		}
 	}
 	v.Problems = problemsOf(checksByGap)
+	if t.JobOnly && len(findings) == 0 && len(v.NotChecked) == len(All) && len(t.Collection.Problems) == 0 {
+		v.Problems = append(v.Problems, facts.Problem{Source: facts.SourceOptions, Reason: "no check can judge what was given without the table"})
+	}
 	v.Findings = chain(findings)
 	if t.Files != nil {
 		v.Advice = layout.Advice(t)
@@ -96,10 +99,15 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 	return v
 }
 
+var noTable = &check.Gap{Reason: "needs the table", Flag: "TABLE"}
+
 // run runs one check, as far as its declared inputs are there.
 func (j *Judge) run(c *check.Check, known *facts.Table) check.Result {
 	if slices.Contains(j.skip, c.ID) {
 		return check.NotChecked(&check.Gap{Reason: "left out with --skip"})
+	}
+	if known.JobOnly && !c.JobAlone && c.Needs != check.NeedsEngine {
+		return check.NotChecked(noTable)
 	}
 	t := check.Table{Table: known, Limits: j.limits[c.ID]}
 	if g := c.Requires.Missing(t); g != nil {

@@ -2,14 +2,11 @@ package collectors
 
 import (
 	"cmp"
-	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"hudidoctor/internal/engine/attribution"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/hudi"
 )
 
 // maxFailureSkew is how far apart the plugin and the engine may put the end of one write.
@@ -46,24 +43,4 @@ func (p *pass) joinFailure(f facts.Failure) {
 		other.Kind, other.Chain, other.InWrite, other.Instant = f.Kind, f.Chain, f.InWrite, cmp.Or(f.Instant, other.Instant)
 	}
 	t.Engine = &e
-}
-
-// WithoutTable is Collect for a write that failed before it had made its table. Only the writer's side is there.
-func WithoutTable(ctx context.Context, req *Request) *facts.Table {
-	engine, stop := startEngine(ctx, req.Engine)
-	defer stop()
-	engine.wait()
-	name, _ := req.Writer.Get("hoodie.table.name", "hoodie.datasource.write.table.name")
-	kind, _ := req.Writer.Get("hoodie.datasource.write.table.type", "hoodie.table.type")
-	config := hudi.TableConfig{"hoodie.table.name": name, "hoodie.table.type": kind}
-	maps.DeleteFunc(config, func(_, value string) bool { return value == "" })
-	p := newPass(req, &sharedState{engine: engine}, &snapshot{config: config})
-	if req.Spool != nil {
-		req.Spool.Restart()
-	}
-	p.joinWriterSide()
-	p.table.Collection.Problems = append(slices.Clip(engine.problems), facts.Problem{
-		Source: facts.SourceProperties, Path: propertiesPath, Reason: "the write failed before it had made the table",
-	})
-	return p.table
 }

@@ -20,6 +20,9 @@ func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 		MetaPartial: t.Traces == nil, MetadataUncopied: t.Collection.MetadataUncopied,
 		ValidationAsked: s.ValidateMetadata, Problems: t.Collection.Problems, Notes: t.Collection.Notes,
 	}
+	if t.JobOnly {
+		c.JobOnly, c.TableName = true, t.Config.Name()
+	}
 	for _, sampler := range samplers {
 		if sampler.Carry != nil {
 			sampler.Carry(s, &t.Samples, &c)

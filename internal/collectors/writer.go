@@ -15,6 +15,7 @@ import (
 func (p *pass) joinWriterSide() {
 	p.joinEngine()
 	p.joinWriter()
+	p.noteUnreadOptions()
 	if f := p.engine.plugin.Failure; f != nil {
 		p.joinFailure(*f)
 		if !p.AfterWrite {
@@ -35,12 +36,16 @@ func (p *pass) joinWriter() {
 		saved.HudiVersion = w.Writer.HudiVersion
 		p.note(safe.Sprintf("The writer's config is from the plugin's report of %s.", p.ago(w.Saved)))
 	}
-	if e := p.table.Engine; e != nil && e.Table.MatchedBy != "" {
+	if e := p.table.Engine; e != nil && (e.Table.MatchedBy != "" || p.table.JobOnly) {
 		engine = joboptions.FromEngine(e)
 	}
 	p.table.Writer = p.Writer.Over(engine.Over(saved))
 	p.table.Writer.Config = facts.Layered(recorded.Config, p.table.Writer.Config)
 	p.table.Writer.HudiVersion = cmp.Or(p.Writer.HudiVersion, engine.HudiVersion, recorded.HudiVersion, saved.HudiVersion)
+	if given := p.Settings.HudiVersion; given != "" && !p.AfterWrite && engine.HudiVersion != "" && !strings.HasPrefix(engine.HudiVersion, given) {
+		p.note(safe.Sprintf("The application runs Hudi %s, but it is judged as %s, which --hudi-version gives.",
+			safe.Version(engine.HudiVersion), safe.Version(given)))
+	}
 	if engine.Partial && p.table.Writer.Partial {
 		p.note("Spark's plan shows only some of the write's options, so the rest are unknown. " +
 			"Give them with --props, or raise spark.sql.debug.maxToStringFields in the job.")

@@ -17,6 +17,10 @@ type Carried struct {
 	CoarseTimes bool          `json:"coarse_times,omitempty"`
 	Undated     bool          `json:"undated,omitempty"`
 
+	// JobOnly is true if there was no table. TableName is then the one that the job gave.
+	JobOnly   bool   `json:"job_only,omitempty"`
+	TableName string `json:"table_name,omitempty" privacy:"name"`
+
 	Writer          Writer               `json:"writer"`
 	PropertiesFault safe.Text            `json:"properties_fault,omitempty"`
 	PropertiesSaved time.Time            `json:"properties_saved,omitzero"`

@@ -10,9 +10,13 @@ import (
 )
 
 // Release returns the writer's line of Hudi releases. Unless it was given, that is the oldest that writes such a table.
+// With no table either, it is 0.15, whose keys later releases take too.
 func (t *Table) Release() (hudi.Release, Source) {
 	if release, ok := hudi.ParseRelease(t.Writer.HudiVersion); ok {
 		return release, Given
+	}
+	if t.JobOnly {
+		return hudi.Release{Minor: 15}, Assumed
 	}
 	return hudi.FirstWriter(t.Config.Version()), Inferred
 }

@@ -98,6 +98,7 @@ const (
 	SourceKeys       = "keys"
 	SourceEngine     = "engine"
 	SourceLogs       = "logs"
+	SourceOptions    = "options"
 	SourceTimes      = "file_times"
 )
 

@@ -20,6 +20,8 @@ type Writer struct {
 	// Whole is true if the job sets no key but those in Set and Config. Some of their values may still be unknown.
 	Whole  bool      `json:"whole,omitempty"`
 	Engine JobEngine `json:"engine,omitempty"` // that the form of the options, or the application, shows
+	// TablePath is where the options say that the table is, or "".
+	TablePath string `json:"table_path,omitempty" privacy:"location"`
 }
 
 // Source says how a setting is known.

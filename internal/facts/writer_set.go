@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -157,12 +158,9 @@ func (w Writer) Over(under Writer) Writer {
 	}
 	kept := slices.DeleteFunc(slices.Clone(under.Set), func(e Entry) bool { return names[e.Name()] })
 	merged := Writer{
-		Config: Layered(under.Config, w.Config), HudiVersion: w.HudiVersion, Partial: !w.Known() && !under.Known(),
+		Config: Layered(under.Config, w.Config), Partial: !w.Known() && !under.Known(),
 		Set: append(kept, w.Set...), Unread: slices.Concat(under.Unread, w.Unread), Engine: w.Engine,
-		Whole: w.Whole || under.Whole,
-	}
-	if merged.HudiVersion == "" {
-		merged.HudiVersion = under.HudiVersion
+		Whole: w.Whole || under.Whole, HudiVersion: cmp.Or(w.HudiVersion, under.HudiVersion), TablePath: cmp.Or(w.TablePath, under.TablePath),
 	}
 	if w.Engine == UnknownEngine || w.Engine == SomeSpark && under.Engine.OnSpark() {
 		merged.Engine = under.Engine

@@ -31,6 +31,9 @@ func Run(ctx context.Context, source Source, trigger Trigger) (Result, error) {
 		return Result{}, err
 	}
 	r.request.Limits = judge.Limits
+	if err := r.readStdin(ctx); err != nil {
+		return Result{}, err
+	}
 	if r.request.Engine, err = r.engineSources(ctx); err != nil {
 		return Result{}, err
 	}
@@ -41,7 +44,7 @@ func Run(ctx context.Context, source Source, trigger Trigger) (Result, error) {
 		return Result{}, err
 	}
 	r.policy.LearnNames(table)
-	raw := assemble.Report(table, r.reader.narrow(judge.Judge(table)), r.settings, r.elapsed())
+	raw := assemble.Report(table, judge.Judge(table), r.settings, r.elapsed())
 	trigger.label(raw, r.plan)
 	masked := r.policy.Mask(raw, r.plan)
 	if err := r.finishBundle(ctx, table, masked); err != nil {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -11,14 +10,9 @@ import (
 	"hudidoctor/internal/testutil/fixture"
 )
 
-// jobOnly is a source that names no table.
-type jobOnly struct{}
-
-func (jobOnly) open(_ context.Context, r *run) (reader, error) { return noTable{liveTable{r}, r}, nil }
-
 func TestASourceNeedsNoTable(t *testing.T) {
 	options := Options{Settings: map[string]string{"save": "false"}, WriterConfig: map[string]string{"hoodie.table.name": "trips"}}
-	result, err := Run(t.Context(), jobOnly{}, Manual(options))
+	result, err := Run(t.Context(), Job{}, Manual(options))
 	if err != nil {
 		t.Fatal(err)
 	}

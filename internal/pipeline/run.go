@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"time"
 
 	"hudidoctor/internal/bundle"
@@ -34,6 +35,7 @@ type run struct {
 	request  *collectors.Request
 	bundle   *bundle.Builder // nil unless one is being made
 
+	scratch   string             // the folder that holds a copy of stdin, or ""
 	stuck     bool               // a read never returned, so the reader and the bundle are still in use
 	endSource context.CancelFunc // ends the reading of a zip
 }
@@ -80,7 +82,7 @@ func newRun(trigger Trigger) (*run, error) {
 func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
 	own := map[string]string{}
 	if o.PropsFile != "" {
-		if own, writer, err = settings.ReadProps(o.PropsFile, o.Settings); err != nil {
+		if own, writer, err = settings.ReadProps(o.PropsFile, o.Stdin, o.Settings); err != nil {
 			return writer, err
 		}
 	}
@@ -98,6 +100,9 @@ func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
 // close frees what the run holds, but not a finished bundle.
 func (r *run) close() {
 	r.endSource()
+	if r.scratch != "" {
+		_ = os.RemoveAll(r.scratch)
+	}
 	if r.stuck {
 		return
 	}

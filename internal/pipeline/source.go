@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"hudidoctor/internal/bundle"
-	"hudidoctor/internal/checks"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/privacy/safe"
@@ -31,8 +30,6 @@ type reader interface {
 	read(context.Context) (*facts.Table, error)
 	// recordedEngine returns the engine data that the source itself holds, or nil.
 	recordedEngine(context.Context) (*facts.Engine, error)
-	// narrow drops the findings that the source cannot support.
-	narrow(checks.Verdict) checks.Verdict
 	// whyNoTable says what was found in place of a table.
 	whyNoTable(context.Context) safe.Text
 	close()

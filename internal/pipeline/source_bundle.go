@@ -22,6 +22,9 @@ func (b bundledTable) recordedEngine(ctx context.Context) (*facts.Engine, error)
 }
 
 func (b bundledTable) read(ctx context.Context) (*facts.Table, error) {
+	if b.zip.Carried.JobOnly {
+		return collectors.ReplayJob(ctx, b.request, b.zip.Carried), ctx.Err()
+	}
 	table, err := b.collect(ctx, func(ctx context.Context, req *collectors.Request) (*facts.Table, error) {
 		return collectors.Replay(ctx, req, b.zip.Carried)
 	})

@@ -3,19 +3,52 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"hudidoctor/internal/checks"
 	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/privacy/safe"
-	"hudidoctor/reporter/report"
+	"hudidoctor/internal/settings"
+	"hudidoctor/internal/storage/drivers"
 )
+
+// Job is the source that has no table: only the job's options, its engine and its logs are judged.
+type Job struct{}
+
+func (Job) open(ctx context.Context, r *run) (reader, error) {
+	s := r.settings
+	engine := s.EngineInfo && s.SparkURL+s.FlinkURL+s.EventLog+s.Logs != ""
+	switch w := r.request.Writer; {
+	case !engine && len(w.Set)+len(w.Unread) == 0:
+		return nil, settings.Errorf("there is nothing to judge: name a TABLE, or give the job's options with --props, " +
+			"its logs with --logs, or its event log with --event-log")
+	case s.SampleKeys, s.ValidateMetadata, s.Archive, s.ListingFile != "":
+		return nil, settings.Errorf("--sample-keys, --validate-metadata, --archive and --listing-file read a table: name it")
+	case s.ZipLogs && r.plan.Out == nil:
+		return nil, settings.Errorf("with no TABLE, --zip-logs needs a folder to save in: give --out")
+	}
+	s.Save = s.Save && r.plan.Out != nil
+	var err error
+	if r.plan.Table, err = drivers.Parse("."); err != nil { // the stand-ins are kept under the name of the current folder
+		return nil, err
+	}
+	r.useStandIns(ctx)
+	return jobAlone{liveTable{r}}, nil
+}
+
+// jobAlone reads the job of a Job.
+type jobAlone struct{ liveTable }
+
+func (jobAlone) location() string { return "" }
+
+func (j jobAlone) read(ctx context.Context) (*facts.Table, error) {
+	reading, stop := j.withTimeout(ctx)
+	defer stop()
+	return collectors.JobAlone(reading, j.request), ctx.Err()
+}
 
 // errTableNotCreated is how a trigger says that the run should go on without a table.
 var errTableNotCreated = errors.New("the write failed before it created its table")
 
-// noTable reads only the job: its options and its engine. It takes the place of a reader that found no table.
+// noTable takes the place of a reader that found no table, and reads only the job.
 type noTable struct {
 	reader
 	run *run
@@ -30,19 +63,4 @@ func (n noTable) read(ctx context.Context) (*facts.Table, error) {
 	}
 	table.Location = n.location()
 	return table, ctx.Err()
-}
-
-// narrow keeps only the failure of the write, since every other check needs a table.
-func (noTable) narrow(v checks.Verdict) checks.Verdict {
-	const kept = "write-failed"
-	only := checks.Verdict{Findings: slices.DeleteFunc(v.Findings, func(f report.Finding) bool { return f.ID != kept })}
-	for i := range only.Findings {
-		only.Findings[i].CausedBy = nil
-	}
-	for _, id := range checks.IDs() {
-		if id != kept {
-			only.NotChecked = append(only.NotChecked, report.NotChecked{ID: id, Reason: safe.Text("there is no table yet").Sealed()})
-		}
-	}
-	return only
 }

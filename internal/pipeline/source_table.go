@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 
-	"hudidoctor/internal/checks"
 	"hudidoctor/internal/collectors"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/policy"
@@ -22,8 +21,6 @@ func (t liveTable) store(ctx context.Context) (storage.Store, error) {
 }
 
 func (liveTable) recordedEngine(context.Context) (*facts.Engine, error) { return nil, nil }
-
-func (liveTable) narrow(v checks.Verdict) checks.Verdict { return v }
 
 func (t liveTable) whyNoTable(ctx context.Context) safe.Text {
 	return t.trigger.explainNoTable(t.plan.Table, collectors.Explain(ctx, t.opener, t.plan.Table))

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"io"
+
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/delivery"
 	"hudidoctor/internal/privacy/safe"
@@ -30,6 +32,7 @@ type Options struct {
 	WriterConfig map[string]string
 	PropsFile    string
 	Progress     func(Progress)
+	Stdin        io.Reader // what "-" names; nil if nothing may
 }
 
 type inputs struct {

@@ -80,6 +80,8 @@ func verdict(r *report.Report, roots []cause) string {
 	switch {
 	case len(roots) == 0 && r.Status == report.StatusIncomplete:
 		return "nothing found, but not everything could be read"
+	case len(roots) == 0 && r.Job != nil:
+		text = "no problem found in what was given"
 	case len(roots) == 0:
 		text = "no problem found"
 	case effects > 0:

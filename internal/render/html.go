@@ -58,7 +58,7 @@ func HTML(w io.Writer, r *report.Report) error { return reportPage().Write(w, Vi
 func ViewOf(r *report.Report) ReportView {
 	const mostProblems = 50
 	v := ReportView{
-		Report: r, Name: tableName(r.Table), Kind: tableKind(r.Table) + ", as of " + ClockTime(r.AsOf), Footer: footer(r),
+		Report: r, Name: subject(r), Kind: subjectKind(r) + ", as of " + ClockTime(r.AsOf), Footer: footer(r),
 		Problems: problemTexts(r.Collection.Problems, mostProblems), Gaps: gaps(r.NotChecked),
 	}
 	v.Roots, v.Infos = causes(r.Findings)

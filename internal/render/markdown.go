@@ -30,8 +30,11 @@ func Markdown(w io.Writer, r *report.Report) error {
 	if r.EngineInfo != nil {
 		m.engine(r.EngineInfo)
 		if len(r.EngineInfo.Failures) > 0 && r.MetaInfo != nil {
-			m.options(r.MetaInfo.Configs.Hoodie)
+			m.options("Options of the table and the writer", r.MetaInfo.Configs.Hoodie)
 		}
+	}
+	if r.Job != nil {
+		m.options("Options of the job", r.Job.Options)
 	}
 	for _, info := range infos {
 		m.printf("- Info %s: %s\n", "`"+info.ID+"`", info.Summary)
@@ -54,15 +57,15 @@ func environment(r *report.Report) []line {
 	if scheme, _, ok := strings.Cut(r.Table.BasePath, "://"); ok && scheme != "file" {
 		storage = scheme
 	}
-	name := tableName(r.Table)
+	name := subject(r)
 	if r.Anonymized {
 		name += " (names are stand-ins)"
 	}
-	return []line{
-		{"Table", name + ", on " + storage},
-		{"Format", tableKind(r.Table)},
-		{"Report", "hudi-doctor " + r.ToolVersion + ", as of " + ClockTime(r.AsOf)},
+	lines := []line{{"Table", name + ", on " + storage}, {"Format", tableKind(r.Table)}}
+	if r.Job != nil {
+		lines = []line{{"About", name}, {"Job", subjectKind(r)}}
 	}
+	return append(lines, line{"Report", "hudi-doctor " + r.ToolVersion + ", as of " + ClockTime(r.AsOf)})
 }
 
 type markdown struct{ buffer }
@@ -130,9 +133,8 @@ func (m markdown) engine(e *report.EngineInfo) {
 
 // options lists the options that help to read a stack trace. The plugin passes on hundreds of defaults, which are left
 // out.
-func (m markdown) options(config map[string]string) {
+func (m markdown) options(title string, config map[string]string) {
 	const most = 80
-	title := "Options of the table and the writer"
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(config)), func(key string) bool { return config[key] == "" })
 	if len(keys) > most {
 		title, keys = title+", less the defaults", slices.DeleteFunc(keys, func(key string) bool { return isDefault(key, config[key]) })

@@ -33,6 +33,9 @@ func summary(r *report.Report) []line {
 		add("Record key", keyText(d.KeyProfile))
 		add("Index", indexText(d.IndexAdvice))
 	}
+	if r.Job != nil {
+		add("Options", optionsText(r.Job))
+	}
 	if r.EngineInfo != nil {
 		lines = append(lines, engineSummary(r.EngineInfo)...)
 	}

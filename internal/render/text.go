@@ -22,9 +22,11 @@ func Text(w io.Writer, r *report.Report, style Style) error {
 	t := NewTerminal(w, style)
 	roots, infos := causes(r.Findings)
 	status := strings.ToUpper(string(r.Status))
-	t.Wrap(0, Span{InkOf(r.Status), status}, len(status)+2, Span{Bold, tableName(r.Table) + ":"}, Span{Plain, verdict(r, roots)})
-	t.verbatim(0, Faint, Safe(r.Table.BasePath))
-	t.Paragraph(0, Span{Faint, tableKind(r.Table) + ", as of " + ClockTime(r.AsOf)})
+	t.Wrap(0, Span{InkOf(r.Status), status}, len(status)+2, Span{Bold, subject(r) + ":"}, Span{Plain, verdict(r, roots)})
+	if r.Job == nil {
+		t.verbatim(0, Faint, Safe(r.Table.BasePath))
+	}
+	t.Paragraph(0, Span{Faint, subjectKind(r) + ", as of " + ClockTime(r.AsOf)})
 
 	for _, root := range roots {
 		t.finding(0, root)
@@ -38,8 +40,10 @@ func Text(w io.Writer, r *report.Report, style Style) error {
 	for _, info := range infos {
 		t.Wrap(0, Span{Blue, "Info"}, labelWidth, Span{Bold, info.ID + ":"}, Span{Plain, info.Summary})
 	}
-	t.Blank()
-	for _, l := range summary(r) {
+	for i, l := range summary(r) {
+		if i == 0 {
+			t.Blank()
+		}
 		t.labelled(Span{Bold, l.Label}, l.Value)
 	}
 	t.limits(r)

@@ -2,7 +2,9 @@ package settings
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -16,7 +18,7 @@ var pluginOnly = []string{"enable", "trigger", "min.interval", "max.memory", "lo
 // ReadProps reads a properties file into this program's settings, by name, and the writer's config: every other
 // hoodie.* and spark.* key. A Hudi key may have "spark." in front, as it does in spark-defaults.conf.
 // An error does not give the path if the flags, or else the file, ask for stand-ins.
-func ReadProps(path string, flags map[string]string) (own map[string]string, w facts.Writer, err error) {
+func ReadProps(path string, stdin io.Reader, flags map[string]string) (own map[string]string, w facts.Writer, err error) {
 	own, writer := map[string]string{}, map[string]string{}
 	name := func() string {
 		if hide, _ := ParseBool(strings.TrimSpace(cmp.Or(flags["anonymize"], own["anonymize"]))); hide {
@@ -24,7 +26,7 @@ func ReadProps(path string, flags map[string]string) (own map[string]string, w f
 		}
 		return path
 	}
-	data, err := properties.ReadFile(path)
+	data, err := readInput(path, stdin)
 	if err != nil {
 		return nil, w, Errorf("cannot read --props %s: %w", name(), err)
 	}
@@ -50,6 +52,19 @@ func ReadProps(path string, flags map[string]string) (own map[string]string, w f
 	w.Config = writer
 	w.Whole = w.Known()
 	return own, w, nil
+}
+
+// Stdin is the name of the standard input, where a file is asked for.
+const Stdin = "-"
+
+func readInput(path string, stdin io.Reader) ([]byte, error) {
+	switch {
+	case path != Stdin:
+		return properties.ReadFile(path)
+	case stdin == nil:
+		return nil, errors.New("only report reads it from stdin")
+	}
+	return properties.ReadAll(stdin)
 }
 
 // Route checks one entry of a properties file, and puts it among the settings, in the writer's config, or in neither.

@@ -25,6 +25,8 @@ type Report struct {
 	// True if names have been replaced by stand-ins.
 	Anonymized bool  `json:"anonymized"`
 	Table      Table `json:"table"`
+	// Present only if no table was named, so that the job alone was judged. Table then has what the job says of its table.
+	Job *Job `json:"job,omitempty"`
 	// Roots first and worst first.
 	Findings   []Finding    `json:"findings"`
 	NotChecked []NotChecked `json:"not_checked"`
@@ -67,6 +69,18 @@ type Table struct {
 	BasePath     string `json:"base_path" privacy:"location"`
 	// The writer's release. When inferred, the oldest line that writes such a table, as "0.14.x".
 	HudiVersion Sourced `json:"hudi_version"`
+}
+
+// Job is what is known of a job that was judged without its table.
+type Job struct {
+	// Spark, Spark DataFrame, Spark SQL, Hudi Streamer or Flink. Empty if nothing shows it.
+	Engine string `json:"engine" privacy:"constant"`
+	// The options of Hudi, Spark and Flink whose values are known.
+	Options map[string]string `json:"options" privacy:"config"`
+	// How many options the job was seen to set.
+	OptionsSet int `json:"options_set"`
+	// False if the job may set more.
+	Whole bool `json:"whole"`
 }
 
 // Sourced is a value with how it is known.

@@ -25,7 +25,7 @@ type Check struct {
 	NeedsToPass Inputs `json:"-"` // without one, a finding is whole, but finding nothing proves nothing
 
 	// JobAlone is true of a check that can judge the job without its table. It is then run with Table.JobOnly set, and
-	// an empty timeline. Every other check is "not checked".
+	// an empty timeline. So is one that needs only the engine. Every other check is "not checked".
 	JobAlone bool `json:"-"`
 
 	Run func(Table) Result `json:"-"`

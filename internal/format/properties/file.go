@@ -20,11 +20,17 @@ func ReadFile(path string) (data []byte, err error) {
 	f, err := os.Open(path)
 	if err == nil {
 		defer f.Close()
-		data, err = io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+		data, err = ReadAll(f)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, failure.Err
 	}
+	return data, err
+}
+
+// ReadAll is ReadFile for a stream.
+func ReadAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if len(data) > maxFileBytes {
 		return nil, safe.NewError("it is larger than the limit of 16MB")
 	}

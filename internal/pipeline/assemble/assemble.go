@@ -39,7 +39,7 @@ func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Ru
 		r.Collection.Notes = append(r.Collection.Notes, safe.SealEach(engineNotes(r.EngineInfo))...)
 		r.Name = name(r)
 	}
-	if s.MetaInfo {
+	if s.MetaInfo && r.Job == nil {
 		r.MetaInfo = metaInfo(t, s.Archive)
 	}
 	return r
@@ -73,6 +73,10 @@ func outline(t *facts.Table, run Run) *report.Report {
 		GeneratedAt: run.Started.UTC().Truncate(time.Millisecond), AsOf: t.Clock.AsOf.UTC().Truncate(time.Millisecond),
 		Complete: len(t.Collection.Problems) == 0, Table: table(t), Collection: collection(t, run.Took),
 	}
+	if t.JobOnly && !t.Collection.Failed(facts.SourceProperties) { // which is a table that should be there
+		w := t.Writer
+		r.Job = &report.Job{Engine: string(w.Engine), Options: w.Config, OptionsSet: len(w.Set), Whole: w.Whole}
+	}
 	r.Name = name(r)
 	return r
 }
@@ -81,6 +85,9 @@ func outline(t *facts.Table, run Run) *report.Report {
 func name(r *report.Report) string {
 	version, _ := safe.Unseal(r.Table.HudiVersion.Value)
 	head := safe.Name(r.Table.Name) + "_" + version
+	if r.Job != nil {
+		head = "job_" + cmp.Or(version, "unknown")
+	}
 	if e := r.EngineInfo; e != nil && e.Engine != "" {
 		a := e.Application
 		attempt := safe.ID(cmp.Or(a.AttemptID, "0"))
@@ -97,10 +104,14 @@ func table(t *facts.Table) report.Table {
 	if source == facts.Given {
 		hudiVersion = t.Writer.HudiVersion
 	}
+	version := safe.Version(hudiVersion).Sealed()
+	if source == facts.Assumed {
+		version = ""
+	}
 	return report.Table{
 		Name: t.Name(), Database: t.Config.Database(), Type: t.Config.Type(),
 		TableVersion: t.Config.Version(), BasePath: t.Location,
-		HudiVersion: report.Sourced{Value: safe.Version(hudiVersion).Sealed(), Source: report.Source(source)},
+		HudiVersion: report.Sourced{Value: version, Source: report.Source(source)},
 	}
 }
 
