@@ -93,7 +93,7 @@ linters:
           allow: [
             hudidoctor/internal/process, hudidoctor/internal/privacy/safe, hudidoctor/internal/privacy/shape,
             hudidoctor/internal/format, hudidoctor/internal/hudi, hudidoctor/internal/settings/usage, hudidoctor/internal/facts,
-            hudidoctor/internal/checks, hudidoctor/reporter/report,
+            hudidoctor/internal/privacy/known, hudidoctor/internal/checks, hudidoctor/reporter/report,
           ]
         privacy:
           list-mode: lax

@@ -216,7 +216,7 @@ func TestReportDoesNotTakeStandInsForNames(t *testing.T) {
 
 func TestReportJudgesThePluginsFailureByTheWritesSince(t *testing.T) {
 	for failedAt, want := range map[time.Time]report.Severity{
-		time.Now().Add(-time.Second): report.SeverityCritical, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC): report.SeverityWarning,
+		time.Now().Add(-time.Second): report.SeverityCritical, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC): report.SeverityInfo,
 	} {
 		table := fixture.Table(t, "unpartitioned_v6")
 		jarRequest{table: table, failedAt: failedAt}.send(t)

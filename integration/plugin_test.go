@@ -162,7 +162,7 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 	})
 	t.Run("report recalls the config and the failure", func(t *testing.T) {
 		j.saved(t, "by_sql", slices.Concat(afterCommit, afterFailure)...)
-		for table, severity := range map[string]report.Severity{"first_failed": report.SeverityCritical, "by_sql": report.SeverityWarning} {
+		for table, severity := range map[string]report.Severity{"first_failed": report.SeverityCritical, "by_sql": report.SeverityInfo} {
 			r := reportOn(t, j.path("lake", table))
 			checkGiven(t, r, release)
 			checkFailed(t, r, "RuntimeException", severity)

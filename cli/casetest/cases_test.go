@@ -37,6 +37,7 @@ func TestCases(t *testing.T) {
 				out := t.TempDir()
 				r := reportOf(t, append(arguments(c, sick), "--out", out)...)
 				expectAnswer(t, c, sick, cured, r)
+				expectEntry(t, c, r)
 				expectSafeBundle(t, out, r)
 				for _, f := range reportOf(t, append(arguments(c, cured), "--no-save")...).Findings {
 					if f.Severity != report.SeverityInfo || f.ID == c.Finds && c.Level == report.SeverityInfo && matches(c, cured, f) == nil {
@@ -130,7 +131,7 @@ func expectAnswer(t *testing.T, c cases.Case, sick, cured cases.State, r *report
 		at := slices.IndexFunc(answer.Remedy, func(s report.Step) bool { return s.ID == id })
 		if at < 0 {
 			t.Errorf("the remedy has no step %s", id)
-		} else if answer.Remedy[at].RunIn == remedy.InWriterOptions {
+		} else if slices.Contains([]string{remedy.InWriterOptions, remedy.InReaderOptions}, answer.Remedy[at].RunIn) {
 			expectTaken(t, answer.Remedy[at], cured)
 		}
 	}
@@ -161,8 +162,12 @@ func expectSafeBundle(t *testing.T, out string, r *report.Report) {
 			t.Errorf("the bundle's %s holds a row's value", file.Name)
 		}
 	}
-	if again := reportOf(t, "report", path, "--no-save"); !slices.Equal(alarms(again), alarms(r)) {
+	again := reportOf(t, "report", path, "--no-save")
+	if !slices.Equal(alarms(again), alarms(r)) {
 		t.Errorf("the table has %v, and its bundle %v", alarms(r), alarms(again))
+	}
+	if !slices.Equal(entriesOf(again), entriesOf(r)) {
+		t.Errorf("the trace matches %v, and the bundle's %v: add what masking hides to phrases.txt", entriesOf(r), entriesOf(again))
 	}
 }
 

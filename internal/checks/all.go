@@ -28,7 +28,8 @@ var precedence = []string{
 	"stale-lock", "rollback-loop", "ingestion-stalled", "compaction-stuck", "compaction-never-scheduled", "clustering-stuck",
 	"metadata-compaction-stalled", "archival-stalled", "cleaner-behind", "replaced-files-not-cleaned", "retention-too-short",
 	"slow-clean", "log-file-buildup", "small-files", "oversized-files", "too-many-partitions", "bucket-layout-mismatch",
-	"write-amplification", "task-skew", "index-mismatch", "record-index-not-used", "write-failed", "executor-memory-pressure",
+	"write-amplification", "task-skew", "index-mismatch", "record-index-not-used", "write-failed",
+	"read-failed", "sync-failed", "statement-failed", "service-failed", "job-failed", "executor-memory-pressure",
 	"storage-throttling", "parallelism-too-low", "speculation-enabled", "flink-checkpoints-failing", "flink-back-pressure",
 }
 

@@ -123,7 +123,7 @@ var sparkStories = tell([]story{
 		a := spark(l)
 		a.failWrite(facts.FailureJobCode).Instant = l.begin(facts.KindWrite, hudi.Inflight).Time
 	}},
-	{"a write that failed before one that succeeded", "write-failed", func(l *lake) {
+	{"a write that failed before one that succeeded", "write-failed info", func(l *lake) {
 		spark(l).failWrite(facts.FailureConflict).Recovered = true
 	}},
 	{"tasks that were retried", quiet, func(l *lake) { spark(l).fail(facts.OriginTask, facts.FailureOther, 50) }},
@@ -215,7 +215,7 @@ var sparkStories = tell([]story{
 		spark(l).failWrite(facts.FailureTableVersion)
 	}},
 
-	{"a schema that was refused", "schema-incompatible-change; write-failed critical < schema-incompatible-change", func(l *lake) {
+	{"a schema that was refused", "write-failed critical", func(l *lake) {
 		spark(l).failWrite(facts.FailureSchema)
 	}},
 	{"a schema error that was only warned of", quiet, func(l *lake) {

@@ -18,6 +18,7 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	pages := map[string][]byte{"checks.md": checksPage.Bytes(), "settings.md": []byte(Settings()), "report.schema.json": reportSchema(t)}
+	pages["failures.md"] = []byte(Failures())
 	for name, want := range pages {
 		path := fixture.Root("docs", name)
 		if *update {

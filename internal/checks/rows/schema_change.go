@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"hudidoctor/internal/checks/app"
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/facts"
@@ -16,11 +15,11 @@ import (
 var _ = check.Register(check.Check{
 	ID:    "schema-incompatible-change",
 	Title: "A commit changed the schema in a way that breaks readers",
-	Needs: check.NeedsBoth,
+	Needs: check.NeedsTable,
 	Signal: `In a write of the active timeline, a field was dropped, changed only in letter case, changed
-		type outside Hudi's promotions, or was added with neither null nor a default. Or a write failed on its schema.`,
+		type outside Hudi's promotions, or was added with neither null nor a default.`,
 	Quiet: `New nullable fields; widening; Hudi's meta fields; record names; commits with no schema; changes that
-		schema-on-read tracks; an overwrite of the whole table.`,
+		schema-on-read tracks; an overwrite of the whole table; a schema that Hudi refused, which is ` + "`write-failed`.",
 	Remedy: `Give each batch all of the table's columns, and have Hudi refuse one that has not. Change columns on purpose through
 		schema-on-read.`,
 	Run: findSchemaIncompatibleChange,
@@ -41,7 +40,7 @@ func typeOf(c hudi.Column) safe.Text { return safe.Of(columnType(c.Type)) }
 func findSchemaIncompatibleChange(t check.Table) check.Result {
 	changes := schemaChanges(t)
 	if len(changes) == 0 {
-		r := schemaRefused(t).Or(t.NeedContent(facts.KindWrite))
+		r := check.NotChecked(t.NeedContent(facts.KindWrite))
 		if t.Traces == nil && slices.ContainsFunc(t.Writes(), func(a *facts.Action) bool { return a.Does("ALTER_SCHEMA") }) {
 			return r.Or(check.NoTraces)
 		}
@@ -59,22 +58,6 @@ func findSchemaIncompatibleChange(t check.Table) check.Result {
 	f.Consequence = "Old and new files now disagree. Queries and compactions that meet both can fail, and a rewritten file loses a " +
 		"dropped column's values."
 	f.Remedy = t.Cure().KeepSchema(false)
-	return check.Found(f)
-}
-
-// schemaRefused finds the schema that never reached the timeline.
-func schemaRefused(t check.Table) check.Result {
-	refused := measure.Where(app.Failures(t, facts.FailureSchema), app.Fatal)
-	if len(refused) == 0 {
-		return check.Result{}
-	}
-	failure := refused[len(refused)-1]
-	var f check.Finding
-	f.Subject, f.Evidence = safe.Instant(failure.Instant), app.FailureEvidence(failure)
-	app.SetConfidence(failure, &f)
-	f.Summary = safe.Sprintf("The incoming rows did not fit the table's schema: the job failed%s with %s.", app.InPhase(failure.Phase),
-		app.Thrown(failure))
-	f.Consequence, f.Remedy = "Every batch with that schema is refused.", t.Cure().KeepSchema(true)
 	return check.Found(f)
 }
 
