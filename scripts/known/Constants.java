@@ -10,11 +10,23 @@ import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.ParenthesizedTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
+import com.sun.source.util.JavacTask;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileManager;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.ToolProvider;
 
 /**
  * Works out the constant expressions of source that cannot be compiled here. A name is looked up in that source, and
@@ -38,6 +50,41 @@ final class Constants {
   private record Named(String name) {}
 
   final Map<String, Declared> classes = new HashMap<>();
+  /** The files of Java and Scala. */
+  final List<Path> files;
+  /** The Java files by the name of their class, until that is first asked for. */
+  private final Map<String, Path> unparsed = new HashMap<>();
+  private final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+  private final JavaFileManager fileManager = compiler.getStandardFileManager(null, null, null);
+
+  Constants(Path folder) throws IOException {
+    try (Stream<Path> all = Files.walk(folder)) {
+      files = all.filter(file -> file.toString().matches(".*\\.(java|scala)")).sorted().toList();
+    }
+    files.forEach(file -> unparsed.put(file.toString().replaceAll(".*/src/main/java/|\\.java$", "").replace('/', '.'), file));
+  }
+
+  /** Adds the classes of a file. */
+  void parse(String java) throws IOException {
+    JavaFileObject file = new SimpleJavaFileObject(URI.create("string:///Source.java"), JavaFileObject.Kind.SOURCE) {
+      @Override
+      public CharSequence getCharContent(boolean ignoreErrors) {
+        return java;
+      }
+    };
+    for (CompilationUnitTree unit : ((JavacTask) compiler.getTask(null, fileManager, null, null, null, List.of(file))).parse()) {
+      unit.getTypeDecls().forEach(type -> declare(type, String.valueOf(unit.getPackageName()), unit));
+    }
+  }
+
+  private void declare(Tree tree, String outer, CompilationUnitTree unit) {
+    if (tree instanceof ClassTree type) {
+      String name = outer + "." + type.getSimpleName();
+      classes.put(name, new Declared(name, type, unit));
+      unparsed.remove(name);
+      type.getMembers().forEach(member -> declare(member, name, unit));
+    }
+  }
 
   Object value(ExpressionTree tree, Declared in) {
     if (tree instanceof LiteralTree literal) {
@@ -81,6 +128,13 @@ final class Constants {
 
   /** Returns a class by its dotted name, which may be that of a nested one. */
   private Object type(String name) {
+    try {
+      if (unparsed.containsKey(name)) {
+        parse(Files.readString(unparsed.remove(name)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     if (classes.containsKey(name)) {
       return classes.get(name);
     }
@@ -89,6 +143,9 @@ final class Constants {
     } catch (ClassNotFoundException | LinkageError e) {
       int dot = name.lastIndexOf('.');
       Object outer = dot > 0 ? type(name.substring(0, dot)) : null;
+      if (outer instanceof Declared) {
+        return classes.get(name);
+      }
       return outer instanceof Class<?> loaded ? type(loaded.getName() + "$" + name.substring(dot + 1)) : null;
     }
   }
@@ -129,7 +186,7 @@ final class Constants {
     } else if (on instanceof Row row) {
       return method.equals("key") ? row.key : row.fallback;
     } else if (on instanceof Declared declared) {
-      return method.equals("getName") ? declared.name() : null;
+      return method.matches("get(Canonical)?Name") ? declared.name() : null;
     } else if (on instanceof Named named) {
       return method.equals("getName") ? named.name() : null;
     } else if (on instanceof String && method.equals("name")) {
@@ -152,8 +209,10 @@ final class Constants {
     } else if (callee instanceof MemberSelectTree select && select.getExpression() instanceof MethodInvocationTree earlier) {
       row = option(earlier, in);
     }
-    if (row == null || method.equals("withDescription")) {
-      return row;
+    if (row == null) {
+      return null;
+    } else if (method.matches("withD(escription|ocumentation)")) {
+      row.description = call.getArguments().toString();
     }
     List<Object> values = new ArrayList<>();
     call.getArguments().forEach(argument -> values.add(value(argument, in)));

@@ -31,7 +31,8 @@ final class JarOptions {
     List<String> jars = Arrays.asList(arguments).subList(1, arguments.length);
     switch (arguments[0]) {
       case "hudi":
-        declared(jars, "org.apache.hudi.common.config.ConfigProperty", JarOptions::hudi);
+        Map<?, ?> built = builtDefaults();
+        declared(jars, "org.apache.hudi.common.config.ConfigProperty", (field, option) -> hudi(field, option, built));
         break;
       case "flink":
         declared(jars, "org.apache.flink.configuration.ConfigOption", JarOptions::flink);
@@ -60,6 +61,7 @@ final class JarOptions {
           if (option != null) {
             Row row = reader.read(field, option);
             row.owner = owner.getName();
+            row.field = field.getName();
             row.print();
           }
         }
@@ -74,7 +76,7 @@ final class JarOptions {
       try (ZipFile zip = new ZipFile(jar)) {
         for (ZipEntry entry : Collections.list(zip.entries())) {
           String name = entry.getName();
-          if (!name.startsWith("org/apache/") || !name.endsWith(".class")
+          if (!name.startsWith("org/apache/") || name.matches("org/apache/hudi/(org|com|software)/.*") || !name.endsWith(".class")
               || !new String(zip.getInputStream(entry).readAllBytes(), StandardCharsets.ISO_8859_1).contains(mention)) {
             continue;
           }
@@ -91,10 +93,21 @@ final class JarOptions {
     return classes;
   }
 
-  private static Row hudi(Field field, Object option) throws ReflectiveOperationException {
+  /** Returns the options of a writer on Spark that was given none. Its builder overrides some of the declared defaults. */
+  private static Map<?, ?> builtDefaults() throws ReflectiveOperationException {
+    Object builder = Class.forName("org.apache.hudi.config.HoodieWriteConfig").getMethod("newBuilder").invoke(null);
+    builder.getClass().getMethod("withPath", String.class).invoke(builder, "");
+    Map<?, ?> built = (Map<?, ?>) Row.call(Row.call(builder, "build"), "getProps");
+    built.values().removeIf(value -> value.equals("") || value.toString().startsWith("/")); // A folder is this machine's.
+    return built;
+  }
+
+  private static Row hudi(Field field, Object option, Map<?, ?> built) throws ReflectiveOperationException {
     Row row = new Row();
     row.key = (String) Row.call(option, "key");
     row.fallback = Row.field(option, "defaultValue");
+    row.built = built.get(row.key);
+    row.description = (String) Row.call(option, "doc");
     row.older = Row.texts(Row.call(option, "getAlternatives"));
     row.since = orEmpty(Row.call(option, "getSinceVersion"));
     row.deprecated = orEmpty(Row.call(option, "getDeprecatedVersion"));
@@ -107,7 +120,7 @@ final class JarOptions {
     }
     row.type = type.getSimpleName();
     row.choices = new TreeSet<>(Row.texts(Row.field(option, "validValues")));
-    Matcher documented = DOCUMENTED_ENUM.matcher((String) Row.call(option, "doc"));
+    Matcher documented = DOCUMENTED_ENUM.matcher(row.description);
     if (row.choices.isEmpty()) {
       row.choices.addAll(Row.constants(documented.find() ? Class.forName(documented.group(1)) : type));
     }

@@ -12,6 +12,7 @@ final class Row {
   static final Object UNKNOWN = new Object();
 
   String owner = "";
+  String field = "";
   String key = "";
   String type = "";
   /** Null if there is none. */
@@ -20,10 +21,15 @@ final class Row {
   Collection<String> older = new ArrayList<>();
   String since = "";
   String deprecated = "";
+  /** Read only for the unit that it names. */
+  String description = "";
+  /** What a writer on Spark is built with when the key is not set. Null if that is nothing. */
+  Object built;
 
   void print() {
     String given = fallback == null ? "" : fallback == UNKNOWN ? "?" : "=" + fallback;
-    print(Stream.of("option", owner, key, type, given, String.join(",", choices), String.join(",", older), since, deprecated));
+    print(Stream.of("option", owner, key, type, given, String.join(",", choices), String.join(",", older), since, deprecated,
+        field, description, built == null ? "" : "=" + built));
   }
 
   static void print(Stream<String> cells) {

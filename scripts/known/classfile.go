@@ -13,6 +13,8 @@ type class struct {
 	enums, methods   []string
 	// texts has the string constants of each method in the order of its code, and that of each field by itself.
 	texts [][]string
+	// uses has the static fields and the methods that each method refers to, in the order of its code.
+	uses [][]use
 }
 
 // reader panics at the end of its bytes, which no class in a released jar reaches.
@@ -113,6 +115,9 @@ func readClass(r reader) class {
 	recipes := p.recipes(attributes["BootstrapMethods"])
 	for _, code := range bodies {
 		c.texts = append(c.texts, p.texts(code, recipes))
+		if strings.Contains(c.name, ".hudi.") {
+			c.uses = append(c.uses, p.uses(code))
+		}
 	}
 	return c
 }
@@ -137,14 +142,16 @@ func (p pool) recipes(r reader) (all []string) {
 
 // The instructions that are told apart.
 const (
-	opLdc           = 0x12
-	opLdcWide       = 0x13
-	opIinc          = 0x84
-	opTableSwitch   = 0xaa
-	opLookupSwitch  = 0xab
-	opInvokeVirtual = 0xb6
-	opInvokeDynamic = 0xba
-	opWide          = 0xc4
+	opLdc             = 0x12
+	opLdcWide         = 0x13
+	opIinc            = 0x84
+	opTableSwitch     = 0xaa
+	opLookupSwitch    = 0xab
+	opGetStatic       = 0xb2
+	opInvokeVirtual   = 0xb6
+	opInvokeInterface = 0xb9
+	opInvokeDynamic   = 0xba
+	opWide            = 0xc4
 )
 
 func (p pool) texts(code reader, recipes []string) (texts []string) {
@@ -176,6 +183,29 @@ func (p pool) texts(code reader, recipes []string) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// use is a reference to a static field or a method. The zero use stands for the end of an expression.
+type use struct{ owner, name, descriptor string }
+
+// endsExpression reports whether an instruction stores, drops, compares or returns a value.
+func endsExpression(op byte) bool {
+	return 0x36 <= op && op <= 0x58 || 0x99 <= op && op <= 0xb1 || op == 0xb3 || op == 0xb5
+}
+
+func (p pool) uses(code reader) (uses []use) {
+	for size := len(code); len(code) > 0; {
+		op := code.take(1)[0]
+		operands := takeOperands(&code, op, size-len(code))
+		if op == opGetStatic || opInvokeVirtual <= op && op <= opInvokeInterface {
+			at := operands.u2()
+			name, descriptor := p.member(at)
+			uses = append(uses, use{strings.ReplaceAll(p[p[p[at].a].a].text, "/", "."), name, descriptor})
+		} else if endsExpression(op) {
+			uses = append(uses, use{})
+		}
+	}
+	return uses
 }
 
 // typedRecipe marks the ints among the arguments of a recipe, in which \x01 stands for each.

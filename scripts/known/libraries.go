@@ -41,8 +41,10 @@ var olderFlags = strings.Fields(`UseConcMarkSweepGC UseParNewGC CMSInitiatingOcc
 
 func (e entries) addLibraries(in inputs) {
 	patterns := []string{"spark/jars/*.jar", "flink/lib/flink-*.jar", "s3a/*.jar", "clients/*.jar", "spark/python/lib/*.zip"}
-	for _, release := range in.releases {
-		patterns = append(patterns, "hudi/hudi-*-"+release+".jar")
+	for _, r := range in.releases {
+		if r.hasJar {
+			patterns = append(patterns, "hudi/hudi-*-"+r.name+".jar")
+		}
 	}
 	for _, pattern := range patterns {
 		files := must(filepath.Glob(filepath.Join(in.tools, pattern)))

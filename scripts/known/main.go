@@ -15,27 +15,38 @@ import (
 // inputs says where everything is.
 type inputs struct {
 	facts, tools, jdk string
-	releases          []string // oldest first
-	sourceRelease     string
+	releases          []release // oldest first
+}
+
+// release is a line of releases.txt.
+type release struct {
+	name   string
+	hasJar bool
 }
 
 func main() {
 	var in inputs
-	flag.StringVar(&in.facts, "facts", "", "the folder of what the Java programs printed")
+	flag.StringVar(&in.facts, "facts", "", "the folder of what the Java programs printed, and of each release's source")
 	flag.StringVar(&in.tools, "tools", "", "the folder of scripts/tools.sh")
 	flag.StringVar(&in.jdk, "jdk", "", "the JDK's home")
-	flag.StringVar(&in.sourceRelease, "source-release", "", "the version of Hudi's source")
-	releases := flag.String("releases", "", "Hudi's releases, oldest first")
+	onlyOptions := flag.Bool("only-options", false, "keep the fixed text, and add the options' keys and classes to it")
 	flag.Parse()
-	in.releases = strings.Fields(*releases)
+	for line := range strings.Lines(string(must(os.ReadFile("scripts/known/releases.txt")))) {
+		if cells := strings.Fields(line); cells[0] != "#" {
+			in.releases = append(in.releases, release{cells[0], cells[1] == "jar"})
+		}
+	}
 
-	text := entries{}
-	text.addLibraries(in)
-	check(os.WriteFile("internal/hudi/options/hudi.tsv", hudiOptions(in, text), 0o644))
+	text, encode := entries{}, known.Extend
+	if !*onlyOptions {
+		text.addLibraries(in)
+		encode = known.Encode
+	}
+	hudi := in.readReleases()
+	check(os.WriteFile("internal/hudi/options/hudi.tsv", hudiOptions(hudi, text), 0o644))
+	check(os.WriteFile("internal/hudi/options/classes.tsv", hudiClasses(hudi, text), 0o644))
 	check(os.WriteFile("internal/hudi/options/engines.tsv", engineOptions(in, text), 0o644))
-	table := known.Encode(text.hashes())
-	check(os.WriteFile("internal/privacy/known/table.bin", table, 0o644))
-	log.Printf("the fixed text has %d entries in %d bytes", len(text), len(table))
+	check(os.WriteFile("internal/privacy/known/table.bin", encode(text.hashes()), 0o644))
 }
 
 func check(err error) {

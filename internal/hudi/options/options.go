@@ -1,15 +1,11 @@
-// Package options is the table of the options that Hudi declares in each release, and of those that Spark, Flink and
-// Hadoop declare. scripts/known/update.sh generates it from their jars, and from Hudi's source for the modules that are
-// not in its Spark bundle. A table is indexed when it is first asked.
-//
-// A few keys are read without being declared. Package known has those too, without their types.
+// Package options is the table of the options that Hudi has in each release, and of those that Spark, Flink and Hadoop declare.
+// scripts/known/update.sh generates it from their jars, and from Hudi's source for the modules that are not in its Spark bundle
+// and for the releases before 0.15. Nothing is loaded: a key is looked up in the text.
 package options
 
 import (
-	_ "embed"
-	"iter"
+	"slices"
 	"strings"
-	"sync"
 )
 
 // Option is one declaration of a key. A key has several if it changed between releases, if Flink has its own, or if two
@@ -25,12 +21,17 @@ type Option struct {
 
 	Default    string
 	HasDefault bool // false too if it is worked out when the job runs
-	// First and Last are the oldest and newest releases that have this declaration. Both are the version of Hudi's source
-	// for an option that is in no jar.
+	// SparkDefault is what a writer on Spark uses instead, if Hudi's builder overrides Default or works one out.
+	SparkDefault string
+	// First and Last are the oldest and newest of Releases that have this declaration.
 	First, Last string
 	// Since and DeprecatedAfter are the releases that Hudi itself names, if it does.
 	Since, DeprecatedAfter string
 	Class                  string // that declares it, as HoodieTableConfig for a property of the table
+	Unit                   Unit
+	Traits                 Traits
+	// Successor is the key that the next release has in its place, if that no longer reads this one.
+	Successor string
 }
 
 // Engine is who reads an option.
@@ -46,7 +47,7 @@ const (
 	Hadoop    Engine = "hadoop"
 )
 
-// Type is the declared type of a value. Where a string is declared, it is the type of the default.
+// Type is the type as which Hudi parses a value. Failing that it is the declared type, or for a string that of the default.
 type Type string
 
 // The types.
@@ -62,90 +63,57 @@ const (
 	Text     Type = "text"
 )
 
-var (
-	//go:embed hudi.tsv
-	hudiRows string
-	//go:embed engines.tsv
-	engineRows string
+// Unit is what a number counts, where its key or its description tells.
+type Unit string
+
+// The units.
+const (
+	Bytes        Unit = "bytes"
+	Megabytes    Unit = "megabytes"
+	Milliseconds Unit = "milliseconds"
+	Seconds      Unit = "seconds"
+	Minutes      Unit = "minutes"
+	Hours        Unit = "hours"
 )
 
-// The tables.
-var (
-	Hudi    = newTable(hudiRows)
-	Engines = newTable(engineRows) // Spark's, Flink's and Hadoop's own, in one release of each
+// SafeValue implements safe.Value.
+func (Unit) SafeValue() {}
+
+// Traits are what else is known of an option.
+type Traits uint
+
+// The traits.
+const (
+	Parsed        Traits = 1 << iota // the code of a jar was seen to parse the value as its Type
+	Int32                            // as a Java int
+	StrictBoolean                    // by Scala, which refuses what Java takes for false
+	ExactCase                        // as a constant of an enum, with no change of letter case
+	Stored                           // it is a property in hoodie.properties
+	OnlyStored                       // and no class of a writer declares it
+	Undeclared                       // it is only a string in the code. If it ends in a dot, it starts keys that the user completes
+	Unbundled                        // it is not in the Spark bundle, so it is known from the source of about that release
 )
 
-// Table is a list of options.
-type Table struct {
-	text  string
-	byKey func() map[string][]string
+var traitNames = []string{"parsed", "int", "strict", "case", "stored", "only-stored", "undeclared", "unbundled"}
+
+// Has reports whether the option has any of the traits.
+func (o Option) Has(traits Traits) bool { return o.Traits&traits != 0 }
+
+func (t Traits) String() string {
+	var names []string
+	for i, name := range traitNames {
+		if t&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
 }
 
-func newTable(text string) *Table {
-	t := &Table{text: text}
-	t.byKey = sync.OnceValue(t.index)
+func parseTraits(cell string) (t Traits) {
+	for name := range strings.SplitSeq(cell, ",") {
+		if i := slices.Index(traitNames, name); i >= 0 {
+			t |= 1 << i
+		}
+	}
 	return t
-}
-
-func (t *Table) rows(yield func(string) bool) {
-	for line := range strings.Lines(t.text) {
-		if line[0] != '#' && !yield(strings.TrimRight(line, "\r\n")) {
-			return
-		}
-	}
-}
-
-const columns = 11
-
-func cells(row string) (all [columns]string) {
-	for i := 0; row != ""; i++ {
-		all[i], row, _ = strings.Cut(row, "\t")
-	}
-	return all
-}
-
-func (t *Table) index() map[string][]string {
-	byKey := make(map[string][]string, strings.Count(t.text, "\n"))
-	for row := range t.rows {
-		c := cells(row)
-		byKey[c[0]] = append(byKey[c[0]], row)
-		for _, older := range list(c[3]) {
-			byKey[older] = append(byKey[older], row)
-		}
-	}
-	return byKey
-}
-
-func list(cell string) []string {
-	if cell == "" {
-		return nil
-	}
-	return strings.Split(cell, ",")
-}
-
-func parse(row string) Option {
-	c := cells(row)
-	o := Option{
-		Key: c[0], Engine: Engine(c[1]), Type: Type(c[2]), Older: list(c[3]), Choices: list(c[4]),
-		First: c[6], Last: c[7], Since: c[8], DeprecatedAfter: c[9], Class: c[10],
-	}
-	if value, ok := strings.CutPrefix(c[5], "="); ok {
-		o.Default, o.HasDefault = value, true
-	}
-	return o
-}
-
-// Find returns the options that have the key as their own or as an older spelling.
-func (t *Table) Find(key string) (found []Option) {
-	for _, row := range t.byKey()[key] {
-		found = append(found, parse(row))
-	}
-	return found
-}
-
-// All yields the options by key, and those of one key oldest first.
-func (t *Table) All() iter.Seq[Option] {
-	return func(yield func(Option) bool) {
-		t.rows(func(row string) bool { return yield(parse(row)) })
-	}
 }

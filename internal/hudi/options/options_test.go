@@ -5,24 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/privacy/known"
 )
-
-func TestARenamedOptionIsFoundUnderItsOlderSpelling(t *testing.T) {
-	policy := options.Option{
-		Engine: options.AnyEngine, Type: options.Choice, Default: "KEEP_LATEST_COMMITS", HasDefault: true, Class: "HoodieCleanConfig",
-		Choices: []string{"KEEP_LATEST_BY_HOURS", "KEEP_LATEST_COMMITS", "KEEP_LATEST_FILE_VERSIONS"},
-	}
-	older, newer, releases := policy, policy, options.Releases()
-	older.Key, older.First, older.Last = "hoodie.cleaner.policy", "0.15.0", "0.15.0"
-	newer.Key, newer.First, newer.Last, newer.Older = "hoodie.clean.policy", "1.0.1", releases[len(releases)-1], []string{older.Key}
-	if diff := cmp.Diff([]options.Option{newer, older}, options.Hudi.Find(older.Key)); diff != "" {
-		t.Error(diff)
-	}
-}
 
 func TestEachSourceIsRead(t *testing.T) {
 	for _, c := range []struct {
@@ -44,7 +29,7 @@ func TestEachSourceIsRead(t *testing.T) {
 		{options.Engines, "fs.s3a.connection.maximum", options.Hadoop, options.Integer, ""},
 	} {
 		found := c.table.Find(c.key)
-		if len(found) == 0 || found[0].Engine != c.engine || found[0].Type != c.kind || found[0].Default != c.fallback {
+		if !slices.ContainsFunc(found, func(o options.Option) bool { return o.Engine == c.engine && o.Type == c.kind && o.Default == c.fallback }) {
 			t.Errorf("%s is %+v", c.key, found)
 		}
 	}
@@ -52,16 +37,51 @@ func TestEachSourceIsRead(t *testing.T) {
 
 // The two tables are written together, and masking asks one before the other.
 func TestTheTablesAgree(t *testing.T) {
-	releases := append(options.Releases(), options.SourceRelease())
+	releases := options.Releases()
 	for _, table := range []*options.Table{options.Hudi, options.Engines} {
 		for o := range table.All() {
 			head, isHead := strings.CutSuffix(o.Key, ".")
 			if !known.Key.Has(o.Key) && (!isHead || !known.KeyHead.Has(head)) || (o.Type == options.Choice) != (len(o.Choices) > 0) {
 				t.Errorf("%+v", o)
 			}
+			for _, key := range o.Spellings() {
+				if !slices.ContainsFunc(table.Find(key), func(found options.Option) bool { return found.Key == o.Key }) {
+					t.Errorf("%s is not found as %s", o.Key, key)
+				}
+			}
 			if first := slices.Index(releases, o.First); table == options.Hudi && (first < 0 || slices.Index(releases, o.Last) < first) {
 				t.Errorf("%s is from %s to %s", o.Key, o.First, o.Last)
 			}
+		}
+	}
+}
+
+func TestNothingIsFoundBeyondTheEndsOfTheTable(t *testing.T) {
+	for _, key := range []string{"", "#", "# jars 0.15.0", "!", "hoodie", "hoodie.index.type\t", "zzz", "\xff"} {
+		if found := options.Hudi.Find(key); found != nil {
+			t.Errorf("%q finds %+v", key, found)
+		}
+	}
+}
+
+func TestTheCodeTellsHowAValueIsParsed(t *testing.T) {
+	for _, c := range []struct {
+		key    string
+		kind   options.Type
+		unit   options.Unit
+		traits options.Traits
+	}{
+		{"hoodie.parquet.max.file.size", options.Integer, options.Bytes, options.Parsed},
+		{"hoodie.clean.hours.retained", options.Integer, options.Hours, options.Parsed | options.Int32},
+		{"hoodie.combine.before.insert", options.Boolean, "", options.Parsed | options.StrictBoolean},
+		{"hoodie.index.type", options.Choice, "", options.Parsed | options.ExactCase},
+		{"hoodie.write.concurrency.mode", options.Choice, "", options.Parsed},
+		{"hoodie.table.recordkey.fields", options.Text, "", options.Stored | options.OnlyStored},
+		{"hoodie.payload.delete.marker", options.Text, "", options.Undeclared},
+		{"write.parquet.max.file.size", options.Integer, options.Megabytes, options.Unbundled},
+	} {
+		if o, _ := options.In("1.2.0", options.AnyEngine).Find(c.key); o.Type != c.kind || o.Unit != c.unit || o.Traits != c.traits {
+			t.Errorf("%s is %+v", c.key, o)
 		}
 	}
 }

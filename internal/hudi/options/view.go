@@ -11,6 +11,10 @@ import (
 // Releases returns the releases of Hudi that the table has, oldest first.
 var Releases = sync.OnceValue(func() []string { return strings.Fields(header("releases")) })
 
+// HasJar reports whether one of Releases was read from its jar. The others are known from the source of about that time, so
+// that a key is missing from one proves little.
+func HasJar(release string) bool { return slices.Contains(strings.Fields(header("jars")), release) }
+
 func header(name string) string {
 	_, rest, _ := strings.Cut(hudiRows, "\n# "+name+" ")
 	value, _, _ := strings.Cut(rest, "\n")
@@ -24,7 +28,9 @@ const anyPatch = 1 << 20
 func numbers(version string) []int {
 	all := []int{anyPatch, anyPatch, anyPatch}
 	version, _, _ = strings.Cut(version, "-")
-	for i, part := range strings.SplitN(version, ".", len(all)) {
+	for i := range all {
+		var part string
+		part, version, _ = strings.Cut(version, ".")
 		if n, err := strconv.Atoi(part); err == nil {
 			all[i] = n
 		}
@@ -64,7 +70,7 @@ var readers = map[Engine][]Engine{
 	Connect:   {Connect, AnyEngine},
 }
 
-// Find returns the option that is read under a key, which may be one of its older spellings.
+// Find returns the option that is read under a key, which may be one of its older spellings. Its Default is the engine's.
 func (v View) Find(key string) (Option, bool) {
 	engines := readers[v.Engine]
 	found := slices.DeleteFunc(Hudi.Find(key), func(o Option) bool { return !o.IsIn(v.Release) || !slices.Contains(engines, o.Engine) })
@@ -72,19 +78,30 @@ func (v View) Find(key string) (Option, bool) {
 		return Option{}, false
 	}
 	rank := func(o Option) int { return slices.Index(engines, o.Engine) }
-	return slices.MinFunc(found, func(a, b Option) int {
+	o := slices.MinFunc(found, func(a, b Option) int {
 		return cmp.Or(rank(a)-rank(b), slices.Index(a.Spellings(), key)-slices.Index(b.Spellings(), key))
-	}), true
+	})
+	if o.SparkDefault != "" && v.Engine != Flink && v.Engine != Connect {
+		o.Default, o.HasDefault = o.SparkDefault, true
+	}
+	if o.Engine == Flink && slices.ContainsFunc(twins, func(t twin) bool { return t.flink == o.Key && t.form == megabytes }) {
+		o.Unit = Megabytes
+	}
+	return o, true
 }
 
 // Default returns what the job uses if it sets no spelling of the key. Flink brings its own for many of the writer's options.
 func (v View) Default(key string) (string, bool) {
-	if twin, ok := flinkTwin(key); ok && v.Engine == Flink {
-		if o, _ := v.Find(twin.flink); o.Engine == Flink && o.HasDefault {
+	if v.Engine == Flink {
+		twin, _ := flinkTwin(key)
+		if o, _ := v.Find(twin.flink); o.HasDefault {
 			return twin.toSpark(o.Default), true
 		}
 	}
-	o, _ := v.Find(key)
+	o, ok := v.Find(key)
+	if rename, renamed := v.Renamed(key); !ok && renamed {
+		o, _ = v.Find(rename.To)
+	}
 	return o.Default, o.HasDefault
 }
 
@@ -105,11 +122,37 @@ type Rename struct {
 
 // Renamed returns what the view's release calls an option that had this key before.
 func (v View) Renamed(key string) (Rename, bool) {
-	o, ok := v.Find(key)
-	if !ok || o.Key == key || o.Engine == Flink && strings.HasPrefix(key, "hoodie.") {
-		return Rename{}, false
+	if o, ok := v.Find(key); ok {
+		if o.Key == key || o.Engine == Flink && strings.HasPrefix(key, "hoodie.") && !strings.HasPrefix(o.Key, "hoodie.") {
+			return Rename{}, false
+		}
+		return Rename{To: o.Key, In: FirstRelease(o.Key), StillRead: true}, true
 	}
-	return Rename{To: o.Key, In: FirstRelease(o.Key), StillRead: true}, true
+	for _, old := range Hudi.Find(key) {
+		if o, ok := v.Find(old.Successor); ok && Compare(old.Last, v.Release) < 0 {
+			return Rename{To: o.Key, In: FirstRelease(old.Successor)}, true
+		}
+	}
+	return Rename{}, false
+}
+
+// Key returns the view's name for an option that has this key in any release, or "" if it has no such option.
+func (v View) Key(key string) string {
+	if rename, ok := v.Renamed(key); ok {
+		return rename.To
+	}
+	spellings := []string{key}
+	for _, o := range Hudi.Find(key) {
+		if o.Engine != Flink || v.Engine == Flink && o.Key == key {
+			spellings = append(spellings, o.Spellings()...)
+		}
+	}
+	for _, spelling := range spellings {
+		if _, ok := v.Find(spelling); ok {
+			return spelling
+		}
+	}
+	return ""
 }
 
 // FirstRelease returns the oldest of Releases that reads a key, or "".

@@ -93,10 +93,22 @@ func contains(h Hash) bool {
 }
 
 // Encode returns the table of the given hashes.
-func Encode(hashes []Hash) []byte {
-	all := make([]uint64, len(hashes))
-	for i, h := range hashes {
-		all[i] = h.stored()
+func Encode(hashes []Hash) []byte { return encode(nil, hashes) }
+
+// Extend returns the built-in table with the given hashes added.
+func Extend(hashes []Hash) []byte {
+	var all []uint64
+	for bucket := range buckets {
+		for len(all) < int(number(bucket)) {
+			all = append(all, uint64(bucket)<<32|uint64(number(buckets+len(all))))
+		}
+	}
+	return encode(all, hashes)
+}
+
+func encode(all []uint64, hashes []Hash) []byte {
+	for _, h := range hashes {
+		all = append(all, h.stored())
 	}
 	slices.Sort(all)
 	all = slices.Compact(all)
