@@ -152,10 +152,10 @@ func (m markdown) options(title string, config map[string]string) {
 	}
 }
 
-// isDefault reports whether every release of Hudi that has the key has that default for it.
+// isDefault reports whether every release of Hudi, from 0.15 on, that has the key has that default for it.
 func isDefault(key, value string) bool {
-	declared := options.Hudi.Find(key)
-	return declared != nil && !slices.ContainsFunc(declared, func(o options.Option) bool { return !o.HasDefault || o.Default != value })
+	declared := slices.DeleteFunc(options.Hudi.Find(key), func(o options.Option) bool { return !options.HasJar(o.Last) })
+	return len(declared) > 0 && !slices.ContainsFunc(declared, func(o options.Option) bool { return !o.HasDefault || o.Default != value })
 }
 
 func (m markdown) more(n int) {

@@ -86,7 +86,7 @@ func addReadings(all []declaration, classes []class) {
 	}
 }
 
-// apply takes the readings if they agree on the type. The strictest of them is then the one that fails.
+// apply takes the readings if they agree on the type.
 func (d *declaration) apply(readings []reading) {
 	if len(readings) == 0 || slices.ContainsFunc(readings, func(r reading) bool { return r.kind != readings[0].kind }) {
 		return
@@ -99,5 +99,8 @@ func (d *declaration) apply(readings []reading) {
 	}
 	for _, r := range readings {
 		d.traits |= r.traits | options.Parsed
+	}
+	if slices.ContainsFunc(readings, func(r reading) bool { return r.traits&options.Int32 == 0 }) {
+		d.traits &^= options.Int32 // a side path may read a long as an int
 	}
 }

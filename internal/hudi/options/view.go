@@ -155,9 +155,9 @@ func (v View) Key(key string) string {
 	return ""
 }
 
-// FirstRelease returns the oldest of Releases that reads a key, or "".
+// FirstRelease returns the oldest of Releases that has an option of this name, or "".
 func FirstRelease(key string) string {
-	found := Hudi.Find(key)
+	found := slices.DeleteFunc(Hudi.Find(key), func(o Option) bool { return o.Key != key })
 	if len(found) == 0 {
 		return ""
 	}
