@@ -31,17 +31,15 @@ func (t *Table) Key(o Option) string {
 
 // Setting returns an option's value, from the writer's config, or else from its marks on the table, or else its default.
 func (t *Table) Setting(o Option) (string, Source) {
-	value, given := t.Writer.Text(o)
+	value, given := t.Text(o)
 	if given {
 		return value, Given
 	}
 	if inferred := t.infer(o); inferred != "" {
 		return inferred, Inferred
 	}
-	if release, _ := t.Release(); o == IndexType && t.Flink() {
-		value = "FLINK_STATE"
-	} else if o == IndexType && !release.AtLeast(0, 11) {
-		value = "BLOOM"
+	if release, _ := t.Release(); o == IndexType && !t.Flink() && !release.AtLeast(0, 11) {
+		value = "BLOOM" // the table of options starts at 0.12
 	} else if o == LockProvider {
 		value = t.defaultLockProvider()
 	}
@@ -91,13 +89,14 @@ func (t *Table) defaultLockProvider() string {
 	return ""
 }
 
-// The concurrency modes under which a writer allows for others (WriteConcurrencyMode).
+// The concurrency modes (WriteConcurrencyMode). Under the last two, a writer allows for others.
 const (
-	Optimistic  = "OPTIMISTIC_CONCURRENCY_CONTROL"
-	NonBlocking = "NON_BLOCKING_CONCURRENCY_CONTROL"
+	SingleWriter = "SINGLE_WRITER"
+	Optimistic   = "OPTIMISTIC_CONCURRENCY_CONTROL"
+	NonBlocking  = "NON_BLOCKING_CONCURRENCY_CONTROL"
 )
 
-// MultiWriter reports whether a concurrency mode, in any letter case, is one of those.
+// MultiWriter reports whether a concurrency mode, in any letter case, allows for other writers.
 func MultiWriter(mode string) bool {
 	return strings.EqualFold(mode, Optimistic) || strings.EqualFold(mode, NonBlocking)
 }

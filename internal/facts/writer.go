@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"strconv"
 	"strings"
 )
 
@@ -34,34 +33,34 @@ const (
 	Assumed  Source = "assumed"
 )
 
-// Option is a writer option with its default. Hudi 1.0 renamed some, and still accepts the old names.
+// Option is a writer option, which Hudi 1.0 may have renamed. Its default is in the table of options.
 type Option struct {
-	Key, Key1x, Default string
+	Key, Key1x string
 }
 
 // The options that checks compare with or advise on.
 var (
-	IndexType         = Option{Key: "hoodie.index.type", Default: "SIMPLE"}
-	BucketCount       = Option{Key: "hoodie.bucket.index.num.buckets", Default: "256"}
-	SmallFileLimit    = Option{Key: "hoodie.parquet.small.file.limit", Default: "104857600"}
-	MaxFileSize       = Option{Key: "hoodie.parquet.max.file.size", Default: "125829120"}
-	CleanAutomatic    = Option{Key: "hoodie.clean.automatic", Default: "true"}
-	CleanAsync        = Option{"hoodie.clean.async", "hoodie.clean.async.enabled", "false"}
-	CleanPolicy       = Option{"hoodie.cleaner.policy", "hoodie.clean.policy", KeepCommits}
-	CleanIncremental  = Option{"hoodie.cleaner.incremental.mode", "hoodie.clean.incremental.enabled", "true"}
-	CleanEvery        = Option{"hoodie.clean.max.commits", "hoodie.clean.trigger.max.commits", "1"}
-	CommitsRetained   = Option{"hoodie.cleaner.commits.retained", "hoodie.clean.commits.retained", "10"}
-	HoursRetained     = Option{"hoodie.cleaner.hours.retained", "hoodie.clean.hours.retained", "24"}
-	VersionsRetained  = Option{"hoodie.cleaner.fileversions.retained", "hoodie.clean.fileversions.retained", "3"}
-	FailedWrites      = Option{"hoodie.cleaner.policy.failed.writes", "hoodie.clean.failed.writes.policy", "EAGER"}
-	KeepMaxCommits    = Option{Key: "hoodie.keep.max.commits", Default: "30"}
-	CompactionTrigger = Option{Key: "hoodie.compact.inline.trigger.strategy", Default: "NUM_COMMITS"}
-	CompactionCommits = Option{Key: "hoodie.compact.inline.max.delta.commits", Default: "5"}
-	CompactionSeconds = Option{Key: "hoodie.compact.inline.max.delta.seconds", Default: "3600"}
-	MetadataEnabled   = Option{Key: "hoodie.metadata.enable", Default: "true"}
-	MetadataCompact   = Option{Key: "hoodie.metadata.compact.max.delta.commits", Default: "10"}
+	IndexType         = Option{Key: "hoodie.index.type"}
+	BucketCount       = Option{Key: "hoodie.bucket.index.num.buckets"}
+	SmallFileLimit    = Option{Key: "hoodie.parquet.small.file.limit"}
+	MaxFileSize       = Option{Key: "hoodie.parquet.max.file.size"}
+	CleanAutomatic    = Option{Key: "hoodie.clean.automatic"}
+	CleanAsync        = Option{"hoodie.clean.async", "hoodie.clean.async.enabled"}
+	CleanPolicy       = Option{"hoodie.cleaner.policy", "hoodie.clean.policy"}
+	CleanIncremental  = Option{"hoodie.cleaner.incremental.mode", "hoodie.clean.incremental.enabled"}
+	CleanEvery        = Option{"hoodie.clean.max.commits", "hoodie.clean.trigger.max.commits"}
+	CommitsRetained   = Option{"hoodie.cleaner.commits.retained", "hoodie.clean.commits.retained"}
+	HoursRetained     = Option{"hoodie.cleaner.hours.retained", "hoodie.clean.hours.retained"}
+	VersionsRetained  = Option{"hoodie.cleaner.fileversions.retained", "hoodie.clean.fileversions.retained"}
+	FailedWrites      = Option{"hoodie.cleaner.policy.failed.writes", "hoodie.clean.failed.writes.policy"}
+	KeepMaxCommits    = Option{Key: "hoodie.keep.max.commits"}
+	CompactionTrigger = Option{Key: "hoodie.compact.inline.trigger.strategy"}
+	CompactionCommits = Option{Key: "hoodie.compact.inline.max.delta.commits"}
+	CompactionSeconds = Option{Key: "hoodie.compact.inline.max.delta.seconds"}
+	MetadataEnabled   = Option{Key: "hoodie.metadata.enable"}
+	MetadataCompact   = Option{Key: "hoodie.metadata.compact.max.delta.commits"}
 	LockProvider      = Option{Key: "hoodie.write.lock.provider"}
-	ConcurrencyMode   = Option{Key: "hoodie.write.concurrency.mode", Default: "SINGLE_WRITER"}
+	ConcurrencyMode   = Option{Key: "hoodie.write.concurrency.mode"}
 )
 
 // Get returns the value of the first of the keys that was given.
@@ -74,23 +73,12 @@ func (w Writer) Get(keys ...string) (string, bool) {
 	return "", false
 }
 
-// Text returns an option's value, or else its default, and whether it was given.
-func (w Writer) Text(o Option) (string, bool) {
-	if value, ok := w.Get(o.Key1x, o.Key); ok {
-		return value, true
-	}
-	return o.Default, false
-}
+// Text returns an option's value, or else its default, and whether it was given. Table.Text knows the job's release and
+// engine where they were not given.
+func (w Writer) Text(o Option) (string, bool) { return w.text(o, w.Options()) }
 
 // Int is Text for a number. A value that is not a number counts as not given.
-func (w Writer) Int(o Option) (int64, bool) {
-	text, given := w.Text(o)
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return n, given
-	}
-	n, _ := strconv.ParseInt(o.Default, 10, 64)
-	return n, false
-}
+func (w Writer) Int(o Option) (int64, bool) { return w.number(o, w.Options()) }
 
 // Is reports whether any of the keys was given with the value, in any letter case.
 func (w Writer) Is(value string, keys ...string) bool {

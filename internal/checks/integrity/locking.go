@@ -35,7 +35,7 @@ func readLocking(t check.Table) locking {
 	l.provider, l.providerSource = setting(facts.LockProvider)
 	// A lock that shows only on storage was set somewhere else, and the mode may have been too.
 	modeKnown := l.modeSource == facts.Given || t.Writer.Known() && l.providerSource != facts.Inferred
-	l.single, l.multi = modeKnown && strings.EqualFold(l.mode, facts.ConcurrencyMode.Default), facts.MultiWriter(l.mode)
+	l.single, l.multi = modeKnown && strings.EqualFold(l.mode, facts.SingleWriter), facts.MultiWriter(l.mode)
 
 	is := func(class string) bool { return strings.HasSuffix(l.provider, class) }
 	if is("FileSystemBasedLockProvider") {

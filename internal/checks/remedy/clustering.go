@@ -90,7 +90,7 @@ func (t Table) PackFiles() Step {
 	return t.options(
 		packFiles,
 		"Let inserts and upserts pack small files.",
-		t.pair(facts.SmallFileLimit, safe.Setting(facts.SmallFileLimit.Key, facts.SmallFileLimit.Default)),
+		t.pair(facts.SmallFileLimit, safe.Setting(facts.SmallFileLimit.Key, t.facts.Default(facts.SmallFileLimit))),
 	)
 }
 

@@ -49,7 +49,7 @@ type pin struct {
 }
 
 func findArchivalStalled(t check.Table) check.Result {
-	keep, given := t.Writer.Int(facts.KeepMaxCommits)
+	keep, given := t.Number(facts.KeepMaxCommits)
 	limit := t.Unless("writes", max(3*keep, t.Int64("writes")), given)
 	fileLimit := t.Unless("files", t.Int64("files")*limit/max(1, t.Int64("writes")), given)
 	commits := measure.Active(t.Timeline.Commits())

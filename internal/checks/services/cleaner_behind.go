@@ -59,15 +59,9 @@ func findCleanerBehind(t check.Table) check.Result {
 	return check.Found(f).Or(g)
 }
 
-// flinkVersionsRetained is the default of Flink's clean.retain_file_versions, which differs from Spark's.
-const flinkVersionsRetained = 5
-
 func addReclaimable(t check.Table, f *check.Finding) {
 	horizon, reclaimable := t.Retention.Horizon, t.Files.Reclaimable
-	versions, given := t.Writer.Int(facts.VersionsRetained)
-	if !given && t.Flink() {
-		versions = flinkVersionsRetained
-	}
+	versions, given := t.Number(facts.VersionsRetained)
 	if t.Retention.Policy == facts.KeepVersions && int64(t.Files.MostSlices) <= versions {
 		reclaimable = facts.Usage{} // however old they are
 	}

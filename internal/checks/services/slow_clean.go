@@ -32,7 +32,7 @@ var _ = check.Register(check.Check{
 
 func findSlowClean(t check.Table) check.Result {
 	cleans := measure.Newest(measure.Where(t.Timeline.Completed(facts.KindClean), func(a *facts.Action) bool { return a.Clean != nil }), 10)
-	async, _ := t.Writer.Text(facts.CleanAsync)
+	async, _ := t.Text(facts.CleanAsync)
 	if len(cleans) == 0 && !strings.EqualFold(async, "true") {
 		return slowPlanning(t).Or(t.NeedContent(facts.KindClean))
 	}

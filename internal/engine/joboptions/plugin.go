@@ -26,7 +26,8 @@ func setByUser(e facts.Entry) bool {
 		return !known.Key.Has(e.Key) // one that Hudi has without declaring it is for its own use
 	}
 	return !slices.ContainsFunc(declared, func(o options.Option) bool {
-		return o.Class == "HoodieTableConfig" || o.HasDefault && strings.EqualFold(o.Default, e.Value) || slices.Contains(derivedKeys, o.Key)
+		isDefault := o.HasDefault && strings.EqualFold(o.Default, e.Value) || o.SparkDefault == e.Value
+		return o.Class == "HoodieTableConfig" || o.Has(options.Undeclared) || isDefault || slices.Contains(derivedKeys, o.Key)
 	})
 }
 
