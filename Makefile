@@ -73,6 +73,7 @@ fixtures:
 	$(PYTHON)/python scripts/fixtures/generate.py $(TABLES)
 	$(if $(TABLES),,$(PYTHON)/python scripts/fixtures/external.py)
 	figures=$$(scripts/oracle/view.py testdata/tables/*.zip) && printf '%s\n' "$$figures" >testdata/tables/expected.json
+	PYTHONPATH=scripts/fixtures $(PYTHON)/python -B scripts/oracle/rows.py
 
 # Has real Hudi play the cases again, with their cures. CASES="schema_cases lock_*" plays only those.
 cases:

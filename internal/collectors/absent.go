@@ -108,6 +108,7 @@ func (p *partitionJoin) classifyAbsent(stored []*hudi.DataFile) {
 	for _, f := range p.absent {
 		switch {
 		case f.kind == facts.FaultAbsent && f.by <= p.recorded.unreadReplace:
+		case f.kind == facts.FaultAbsent && p.rules.lost[f.by] && !indexed[f.name]:
 		case f.kind == facts.FaultAbsentInPlan, indexed[f.name], f.by >= p.newestUnknown && (history.Covered || f.by >= history.KnownFrom):
 			p.missing(f.name, f.by, f.kind)
 		case !history.Indexed:

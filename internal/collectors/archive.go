@@ -147,7 +147,7 @@ func (ar *archiveReader) readFile(ctx context.Context, d *digest.Archive, file s
 		if d.Knows(source, record.Time, record.Action, record.sum) {
 			return nil
 		}
-		a, c := ar.archivedAction(record.Instant), &content{names: !ar.onlyTimeline}
+		a, c := ar.archivedAction(record.Instant), &content{names: ar.keepsGroups}
 		err := record.decode(a, c)
 		a.Unread = err != nil
 		d.Add(source, record.sum, a, c.files)

@@ -54,6 +54,13 @@ func (b *bundling) add(name string, p digest.BundledPartition) {
 	b.Partitions[name] = &p
 }
 
+// A bundle has the rows of each partition of a table with up to this many. Of a larger one it has those that a report
+// shows, and those of the partition for null values.
+const (
+	mostBundledRows  = 10_000
+	defaultPartition = "__HIVE_DEFAULT_PARTITION__"
+)
+
 // finishBundling hands the digest to the spool.
 func (p *pass) finishBundling() {
 	b, t := p.bundling, p.table
@@ -70,8 +77,14 @@ func (p *pass) finishBundling() {
 	}
 	b.History = t.Timeline.History
 	if t.Files != nil {
-		b.LookedFor = t.Files.Named
+		b.LookedFor, b.Rows, b.PartitionRows = t.Files.Named, t.Files.LiveRows, map[string]facts.Rows{}
+		for i := range t.Files.Partitions {
+			if p := &t.Files.Partitions[i]; len(t.Files.Partitions) <= mostBundledRows || strings.Contains(p.Name, defaultPartition) {
+				b.PartitionRows[p.Name] = p.Rows
+			}
+		}
 		for _, shown := range facts.NotablePartitions(t.Files.Partitions) { // the others' figure is in no report
+			b.PartitionRows[shown.Name] = shown.Rows
 			if shown.Written > 0 {
 				b.Partitions[shown.Name] = cmp.Or(b.Partitions[shown.Name], &digest.BundledPartition{})
 				b.Partitions[shown.Name].Written = shown.Written

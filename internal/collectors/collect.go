@@ -138,6 +138,7 @@ func runPasses(ctx context.Context, req *Request, shared *sharedState, read func
 		} else if err != nil {
 			return nil, err
 		}
+		p.table.CountRows()
 		p.finishBundling()
 		p.table.Collection = facts.Collection{
 			Problems: slices.Concat(shared.problems, p.problems.list(), engine.problems),

@@ -37,6 +37,7 @@ type commitSum struct {
 
 func newCommitSum(a *facts.Action, wanted *content) *commitSum {
 	c := &commitSum{action: a, content: wanted, bytes: map[string]int64{}, stats: map[string][]hudi.WriteStat{}}
+	c.write.Added = facts.Exactly(0)
 	if wanted.names {
 		c.files = digest.NewFiles()
 	}
@@ -77,6 +78,7 @@ func (c *commitSum) add(partition string, s *hudi.WriteStat) {
 func (c *commitSum) addFile(s *hudi.WriteStat) {
 	name := hudi.FileName(s.Path)
 	f, ok := hudi.ParseDataFile(name)
+	c.write.Added = c.write.Added.Plus(addedBy(s, f.Kind))
 	if !ok || f.Kind == hudi.CDCFile {
 		return
 	}
@@ -111,6 +113,7 @@ func (r *timelineReader) finishCommit(c *commitSum, commit *hudi.Commit) {
 		w.ReplacedGroups += int64(len(ids))
 	}
 	readExtras(&w, commit.ExtraMetadata)
+	setRows(a)
 	r.maskForCache(&w, commit.ExtraMetadata["schema"])
 	r.recorded.addExtras(a, commit.ExtraMetadata)
 	if c.files != nil {

@@ -28,14 +28,18 @@ type joiner struct {
 	partitions []string          // every folder that counted as one, with live files or not
 	unread     []string          // folders that could not be listed
 	dataFiles  int64
-	inner      bool // commits wrote to a partition that lies inside another
+	rows       rowTally
+	uncounted  map[string]int64 // the uncountedBytes of the partitions that have any
+	inner      bool             // commits wrote to a partition that lies inside another
 	validation facts.Validation
 }
 
 // joinRules is what the join needs to know of the timeline, in the form that it asks for it.
 type joinRules struct {
 	pending    map[string]bool
-	undone     map[string]bool // rolled back, and not run again since
+	undone     map[string]bool       // rolled back, and not run again since
+	lost       map[string]bool       // rolled back, but completed all the same
+	clustered  map[string]facts.Rows // as averageClustered gives them
 	savepoints []string
 	newest     string // instant of any action
 	recent     string // the oldest of the commits in which a rewrite counts as recent
@@ -50,7 +54,7 @@ const recentRewrites = 10
 
 func newJoiner(p *pass) *joiner {
 	return &joiner{
-		pass: p, ready: make(chan struct{}), instants: map[string]string{},
+		pass: p, ready: make(chan struct{}), instants: map[string]string{}, rows: newRowTally(), uncounted: map[string]int64{},
 		buffers: sync.Pool{New: func() any { return new(fileBuffer) }},
 		files: facts.Files{
 			Pending: map[string]facts.Activity{}, Visible: map[string]facts.Activity{}, Hidden: map[string]facts.Activity{},
@@ -85,7 +89,7 @@ func (j *joiner) newRules() joinRules {
 		// The oldest commit may have had a savepoint until lately.
 		r.unsaved = max(r.unsaved, commits[1].Time)
 	}
-	r.undone = j.findUndone(r.pending)
+	r.undone, r.lost, r.clustered = j.findUndone(r.pending), j.findLost(), averageClustered(t)
 	if len(commits) > 0 {
 		r.recent = commits[max(0, len(commits)-recentRewrites)].Time
 	}
@@ -159,7 +163,7 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 	buffer := j.buffers.Get().(*fileBuffer)
 	defer j.buffers.Put(buffer)
 	p := partitionJoin{joiner: j, groups: j.recorded.groupsOf(folder.Path, j.view), buffer: buffer, listed: map[string]bool{}}
-	p.summary.Name = strings.Clone(folder.Path)
+	p.summary.Name, p.rows = strings.Clone(folder.Path), newRowTally()
 	files := buffer.parse(folder.Files, &p.storage.Other)
 	if partition {
 		p.run(files)
@@ -194,6 +198,11 @@ func (j *joiner) add(folder storage.Folder, partition bool) {
 			j.instants[own] = own
 		}
 		p.summary.Oldest = j.instants[p.summary.Oldest]
+		p.summary.Rows = p.rows.Rows
+		j.rows.add(p.rows)
+		if p.rows.uncountedBytes > 0 {
+			j.uncounted[p.summary.Name] = p.rows.uncountedBytes
+		}
 		all.Live.Add(p.summary.Live)
 		all.Partitions = append(all.Partitions, p.summary)
 	}
@@ -236,6 +245,7 @@ func (j *joiner) finish(walked bool) *facts.Files {
 	if j.Bundled != nil { // which has only the groups that stand out
 		j.files.Named = j.Bundled.LookedFor
 	}
+	j.finishRows()
 	slices.SortFunc(j.files.Partitions, func(a, b facts.Partition) int { return cmp.Compare(a.Name, b.Name) })
 	return new(j.files) // a copy, which does not keep the joiner in memory
 }

@@ -21,6 +21,7 @@ type partitionJoin struct {
 	summary     facts.Partition
 	storage     facts.Storage
 	reclaimable facts.Usage
+	rows        rowTally
 	named       int64
 	compared    int64
 	mostSlices  int
@@ -54,7 +55,11 @@ func (p *partitionJoin) run(files []*hudi.DataFile) {
 			p.addLive(g, &entry)
 			p.addCandidate(g)
 		}
+		absentBefore := len(p.absent)
 		p.compareWithCommits(g, &entry)
+		if g.Live() {
+			p.addRows(g, &entry, p.absent[absentBefore:])
+		}
 		if p.indexed != nil {
 			p.compareWithIndex(g, &entry, indexed)
 		}
@@ -250,7 +255,7 @@ func (p *partitionJoin) addLive(g *hudi.FileGroup, entry *groupEntry) {
 		p.record(func(all *facts.Files) { all.Heavy.Add(cloneSlice(slice), byMostLogs) })
 	}
 	if slice.BaseBytes > p.limits.LargeBase && entry.Base.Rewrite && entry.Base.By >= p.rules.recent {
-		slice.WriteMillis, p.neededInBundle = entry.Base.Millis, true
+		slice.WriteMillis, p.neededInBundle = int64(entry.Base.Millis), true
 		p.record(func(all *facts.Files) { all.Oversized.Add(cloneSlice(slice), byLargestBase) })
 	}
 	p.addBucket(g)

@@ -30,11 +30,12 @@ type timelineReader struct {
 	memory *semaphore.Weighted
 	moved  atomic.Bool // a file vanished, or was being written
 
+	keepsGroups    bool
 	oldestPrevious string // as in digest.Archive
 }
 
 func (p *pass) readTimeline(ctx context.Context) error {
-	r := &timelineReader{pass: p, memory: semaphore.NewWeighted(bytesInFlight)}
+	r := &timelineReader{pass: p, memory: semaphore.NewWeighted(bytesInFlight), keepsGroups: p.needsGroups()}
 	timeline := &p.table.Timeline
 	timeline.Files, timeline.Active = len(p.snapshot.folder.Files), newActions(p.snapshot.instants, p.table.Clock)
 	p.dropStaleDigests()
@@ -59,7 +60,9 @@ func (p *pass) readTimeline(ctx context.Context) error {
 	}
 	if p.Bundled == nil {
 		r.findLostStart()
+		r.countOverwritten()
 	}
+	timeline.MarkUndone()
 	p.recorded.countSharedGroups()
 	return nil
 }
@@ -84,12 +87,15 @@ func (r *timelineReader) readActive(ctx context.Context) {
 		}
 	}
 	r.readEach(wanted, func(a *facts.Action) {
-		c := &content{names: !r.onlyTimeline, detail: shown[a]}
+		c := &content{names: r.keepsGroups, detail: shown[a]}
 		r.readAction(ctx, a, c)
 		if wasRead(a) {
 			d.Add(a, c.files, c.written)
 		}
 	})
+	if !r.onlyTimeline {
+		r.readOffers(ctx)
+	}
 	r.keepActive(d, cacheable)
 	r.recorded.take(d.Groups, d.Written())
 	for _, a := range newestCommits(actions, recentCommits) {

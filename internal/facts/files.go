@@ -34,6 +34,7 @@ type Files struct {
 	Live       Live
 	Storage    Storage // meaningless when Source is ListedMetadata
 	Sizes      Histogram
+	LiveRows
 
 	MostSlices  int   // that any live group has on storage
 	Reclaimable Usage // superseded before the retention horizon, and not savepointed
@@ -96,6 +97,7 @@ func (s *Storage) Total() Usage {
 type Partition struct {
 	Name string `privacy:"partition"`
 	Live
+	Rows             Rows
 	MinFile, MaxFile int64
 	Small            Usage // slices that are small and in no pending clustering plan; Files counts slices
 	Buckets          int64 // groups whose id starts with a bucket number

@@ -41,12 +41,20 @@ type Totals struct {
 	Deletes int64 `json:"deletes"`
 	Errors  int64 `json:"errors"`
 	Bytes   int64 `json:"bytes"`
+
+	RowChange Rows `json:"row_change,omitzero"`
 }
 
 // Add counts an action, whose write may be nil.
 func (t *Totals) Add(w *Write) {
+	if t.Count == 0 {
+		t.RowChange = Exactly(0)
+	}
 	t.Count++
-	if w != nil {
+	if w == nil {
+		t.RowChange = Rows{}
+	} else {
+		t.RowChange = t.RowChange.Plus(w.OwnChange())
 		t.Inserts, t.Updates, t.Deletes = t.Inserts+w.Inserts, t.Updates+w.Updates, t.Deletes+w.Deletes
 		t.Errors, t.Bytes = t.Errors+w.Errors, t.Bytes+w.Bytes
 	}

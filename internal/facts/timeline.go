@@ -67,7 +67,10 @@ type Action struct {
 	Damage *Damage
 	Unread bool // its content is unknown
 
-	MayRunAgain bool // what a completed rollback undid may be a table service
+	MayRunAgain bool   // what a completed rollback undid may be a table service
+	UndoneBy    string `privacy:"instant"` // the rollback that undid a write which is completed all the same
+
+	RowChange, RowsAfter Rows // of a completed commit, in the whole table
 }
 
 // Duration returns how long a completed action took, and whether that is known.
@@ -119,6 +122,10 @@ type Write struct {
 	ErrorPartitions []string       `json:"error_partitions,omitempty" privacy:"partition"` // a few
 	OldestPrevious  string         `json:"oldest_previous,omitempty" privacy:"instant"`    // the oldest commit whose file it continued
 	External        bool           `json:"external,omitempty"`                             // its files are another format's
+
+	Added    Rows  `json:"added,omitzero"`    // by its files, less what they delete
+	Replaced Rows  `json:"replaced,omitzero"` // in the groups that an overwrite replaced; unknown once that is archived
+	Offered  int64 `json:"offered,omitempty"` // the rows that a recent insert into existing files was given
 
 	Schema        string  `json:"-" privacy:"schema"`       // equal texts share their memory
 	SchemaTracked bool    `json:"schema_tracked,omitempty"` // schema-on-read is on

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"hudidoctor/internal/format/human"
 	"hudidoctor/reporter/report"
@@ -26,7 +25,8 @@ func millisCell(n int64) Cell   { return Cell{millis(n), n} }
 func actionsFigure(actions []report.Action) Figure {
 	t := Table{
 		ID: "actions", Title: "Actions",
-		Head: headings(4, "Instant", "Action", "State", "Operation", "Duration", "Inserts", "Updates", "Deletes", "Errors", "Written"),
+		Head: headings(4, "Instant", "Action", "State", "Operation", "Duration", "Inserts", "Updates", "Deletes", "Errors", "Written",
+			"Change", "Rows"),
 	}
 	room := mostActions / 4
 	for i, a := range slices.Backward(actions) {
@@ -37,14 +37,15 @@ func actionsFigure(actions []report.Action) Figure {
 			room--
 		}
 		cells := make([]Cell, len(t.Head))
-		copy(cells, []Cell{textCell(a.Instant), textCell(actionLabel(a)), textCell(stateLabel(a)), textCell(strings.ToLower(a.Operation))})
+		copy(cells, []Cell{textCell(a.Instant), textCell(actionLabel(a)), textCell(stateLabel(a)), textCell(operationLabel(a))})
+		copy(cells[10:], []Cell{rowsCell(a.RowChange, "+"), rowsCell(a.RowsAfter, "")})
 		if a.DurationMS != nil {
 			cells[4] = millisCell(*a.DurationMS)
 		}
 		if hasCounts(a) {
 			copy(cells[5:], []Cell{countCell(a.Inserts), countCell(a.Updates), countCell(a.Deletes), countCell(a.Errors), bytesCell(a.BytesWritten)})
 		}
-		t.Rows = append(t.Rows, Row{cells, isPending(a) || a.Errors > 0})
+		t.Rows = append(t.Rows, Row{cells, isPending(a) || a.Errors > 0 || a.UndoneBy != ""})
 	}
 	caption := human.Plural(len(actions), "instant") + " of the active timeline, newest first."
 	if len(t.Rows) < len(actions) {
@@ -95,12 +96,12 @@ func firstOfAll(shown, all int) string {
 func partitionsFigure(d *report.DataInfo) Figure {
 	t := Table{
 		ID: "partitions", Title: "Partitions",
-		Head: headings(1, "Partition", "File groups", "Base files", "Base bytes", "Log files", "Log bytes", "Small slices", "Written"),
+		Head: headings(1, "Partition", "File groups", "Base files", "Base bytes", "Log files", "Log bytes", "Small slices", "Written", "Rows"),
 	}
 	for _, p := range d.Partitions {
 		t.Rows = append(t.Rows, Row{Cells: []Cell{
 			textCell(partitionName(p)), countCell(p.FileGroups), countCell(p.BaseFiles), bytesCell(p.BaseBytes),
-			countCell(p.LogFiles), bytesCell(p.LogBytes), countCell(p.SmallSlices), bytesCell(p.BytesWritten),
+			countCell(p.LogFiles), bytesCell(p.LogBytes), countCell(p.SmallSlices), bytesCell(p.BytesWritten), rowsCell(p.Rows, ""),
 		}})
 	}
 	if int64(len(t.Rows)) < d.Live.Partitions {

@@ -17,6 +17,7 @@ func summary(r *report.Report) []line {
 	add := func(label, value string) { lines = append(lines, line{label, value}) }
 	if d := r.DataInfo; d != nil {
 		add("Live data", liveText(d))
+		add("Rows", rowsText(d))
 		add("Sizes", sizesText(d))
 		add("Storage", storageText(d.Storage))
 	}
@@ -24,6 +25,7 @@ func summary(r *report.Report) []line {
 		add("Timeline", timelineText(m))
 		add("Last write", lastWriteText(r))
 		add("Pending", pendingText(r))
+		add("Reach", reachText(m.Reach))
 		// A report that was cut down to its figures, or could not list .hoodie, has no metadata table whatever the table has.
 		if m.Configs.Hoodie != nil && (m.MetadataTable != nil || !slices.ContainsFunc(r.Collection.Problems, ofListing)) {
 			add("Metadata", metadataText(m.MetadataTable))

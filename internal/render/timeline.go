@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -41,7 +42,25 @@ func stateLabel(a report.Action) string {
 	if a.Unread {
 		text += ", unread"
 	}
+	if a.UndoneBy != "" {
+		text += ", undone"
+	}
 	return text
+}
+
+// operationLabel is a write's operation, or what a rollback or a restore undid.
+func operationLabel(a report.Action) string {
+	verb := "undid "
+	if isPending(a) {
+		verb = "to undo "
+	}
+	switch len(a.Undid) {
+	case 0:
+		return strings.ToLower(a.Operation)
+	case 1:
+		return verb + a.Undid[0]
+	}
+	return verb + human.Count(int64(len(a.Undid))) + " from " + a.Undid[0]
 }
 
 // hasCounts is false where zeros would mislead: the action writes no rows, has not finished or could not be read.
@@ -56,21 +75,26 @@ func timelineColumns(w io.Writer, rows []report.Action, style Style) error {
 		return t.Flush()
 	}
 	g := grid{
-		Head:  []string{"action", "instant", "state", "duration", "inserts", "updates", "deletes", "errors", "bytes"},
-		Right: []bool{false, false, false, true, true, true, true, true, true},
+		Head: []string{
+			"action", "instant", "state", "operation", "duration", "inserts", "updates", "deletes", "errors", "bytes", "change", "rows",
+		},
+		Right: []bool{false, false, false, false, true, true, true, true, true, true, true, true},
 	}
 	inks := map[int]Ink{}
 	for i, a := range rows {
-		row := []string{actionLabel(a), a.Instant, stateLabel(a), "-", "-", "-", "-", "-", "-"}
+		row := []string{
+			actionLabel(a), a.Instant, stateLabel(a), cmp.Or(operationLabel(a), "-"), "-", "-", "-", "-", "-", "-",
+			cmp.Or(rowsNumber(a.RowChange, "+"), "-"), cmp.Or(rowsNumber(a.RowsAfter, ""), "-"),
+		}
 		if a.DurationMS != nil {
-			row[3] = millis(*a.DurationMS)
+			row[4] = millis(*a.DurationMS)
 		}
 		if hasCounts(a) {
-			copy(row[4:], []string{
+			copy(row[5:], []string{
 				human.Count(a.Inserts), human.Count(a.Updates), human.Count(a.Deletes), human.Count(a.Errors), human.Bytes(a.BytesWritten),
 			})
 		}
-		if a.Errors > 0 {
+		if a.Errors > 0 || a.UndoneBy != "" {
 			inks[i] = Red
 		} else if isPending(a) {
 			inks[i] = Yellow
@@ -85,6 +109,7 @@ func timelineCSV(w io.Writer, rows []report.Action) error {
 	records := [][]string{{
 		"action", "instant", "state", "duration_ms", "inserts", "updates", "deletes", "errors", "bytes_written",
 		"kind", "operation", "requested_at", "completed_at", "archived",
+		"row_change", "row_change_exact", "rows_after", "rows_after_exact", "undid", "undone_by",
 	}}
 	for _, a := range rows {
 		record := []string{CSVText(a.Action), CSVText(a.Instant), CSVText(string(a.State)), ""}
@@ -98,8 +123,16 @@ func timelineCSV(w io.Writer, rows []report.Action) error {
 				record = append(record, "")
 			}
 		}
-		records = append(records, append(record, CSVText(a.Kind), CSVText(a.Operation), csvTime(a.RequestedAt),
-			csvTime(a.CompletedAt), strconv.FormatBool(a.Archived)))
+		record = append(record, CSVText(a.Kind), CSVText(a.Operation), csvTime(a.RequestedAt), csvTime(a.CompletedAt),
+			strconv.FormatBool(a.Archived))
+		for _, rows := range []*report.Rows{a.RowChange, a.RowsAfter} {
+			if rows == nil {
+				record = append(record, "", "")
+			} else {
+				record = append(record, strconv.FormatInt(rows.Count, 10), strconv.FormatBool(rows.Exact))
+			}
+		}
+		records = append(records, append(record, CSVText(strings.Join(a.Undid, " ")), CSVText(a.UndoneBy)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

@@ -12,6 +12,10 @@ type DataInfo struct {
 	MaxDataFiles *PartitionPeak `json:"max_data_file_numbers_per_partition"`
 	SampleKeys   SampleKeys     `json:"sample_hoodie_key"`
 	Live         Live           `json:"live"`
+	// That a snapshot query gives. Null if unknown.
+	Rows *Rows `json:"rows"`
+	// Null on a copy-on-write table, and if unknown.
+	ReadOptimized *ReadOptimized `json:"read_optimized"`
 	// Null when the files were listed from the metadata table.
 	Storage *Storage `json:"storage"`
 	// Of live base and log files. Percentiles are sizes of real files, within 1% of the exact ones.
@@ -128,6 +132,8 @@ type Partition struct {
 	SmallSlices int64 `json:"small_slices"`
 	// By the commits of the active timeline.
 	BytesWritten int64 `json:"bytes_written"`
+	// Null if unknown.
+	Rows *Rows `json:"rows"`
 }
 
 // KeyProfile describes the record key.

@@ -14,6 +14,8 @@ type MetaInfo struct {
 	Totals  Totals   `json:"totals"`
 	// Null if the table has none.
 	MetadataTable *MetadataTable `json:"metadata_table"`
+	// Null if the table has no commit, or a clean could not be read.
+	Reach *Reach `json:"reach"`
 }
 
 // Configs holds config values that are known to be harmless. The others are masked.
@@ -90,6 +92,14 @@ type Action struct {
 	CompletedAt *time.Time `json:"completed_at"`
 	DurationMS  *int64     `json:"duration_ms"`
 	Counts
+	// By how much a completed commit changed the table's rows. Absent, like the next, where that is unknown.
+	RowChange *Rows `json:"row_change,omitempty"`
+	// The table's rows after it.
+	RowsAfter *Rows `json:"rows_after,omitempty"`
+	// The instants that a rollback or a restore is aimed at, oldest first.
+	Undid []string `json:"undid,omitempty" privacy:"instant"`
+	// The rollback that undid a write which is completed all the same.
+	UndoneBy string `json:"undone_by,omitempty" privacy:"instant"`
 	// Set if its file could not be read, so that the counts are unknown.
 	Unread   bool `json:"unread,omitempty"`
 	Archived bool `json:"archived,omitempty"`

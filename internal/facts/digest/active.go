@@ -50,7 +50,7 @@ func (d *Active) Add(a *facts.Action, files *Files, written map[string]int64) {
 	}
 	d.setWritten(i, written)
 	d.instants[strings.Clone(file.Name)], d.Changed = i, true
-	d.Groups.add(a.Time, files)
+	d.Groups.add(a, files, true)
 }
 
 func (d *Active) setWritten(i *activeInstant, written map[string]int64) {
@@ -150,7 +150,9 @@ func (d *Active) Fit(timeline []*facts.Action) *Active {
 		fitted.setWritten(i, written)
 	}
 	for name, p := range d.Groups {
-		maps.DeleteFunc(p.Replaced, func(_ uint64, by string) bool { return by < oldestKept })
+		archived := func(_ uint64, by string) bool { return by < oldestKept }
+		maps.DeleteFunc(p.Replaced, archived)
+		maps.DeleteFunc(p.Overwritten, archived)
 		for id := range p.All() {
 			p.dropBefore(id, oldestKept)
 		}

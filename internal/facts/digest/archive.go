@@ -144,7 +144,7 @@ func (d *Archive) Add(s *Source, sum uint32, a *facts.Action, files *Files) {
 		return
 	}
 	d.instants[key] = archivedInstant{pack(a.Completion), s.Number, sum, a.Kind == facts.KindWrite, a.Unread}
-	d.Groups.add(a.Time, files)
+	d.Groups.add(a, files, false)
 	for _, target := range a.Undoes {
 		again, known := d.Undone[target]
 		d.Undone[target] = a.MayRunAgain && (again || !known)

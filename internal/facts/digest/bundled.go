@@ -26,6 +26,9 @@ type Bundled struct {
 
 	Partitions map[string]*BundledPartition `json:"partitions"`
 	LookedFor  int64                        `json:"files_looked_for"`
+
+	Rows          facts.LiveRows        `json:"rows,omitzero"`
+	PartitionRows map[string]facts.Rows `json:"partition_rows,omitempty"` // of a table with very many, only those that stand out
 }
 
 // BundledPartition is what stands out in one partition.
@@ -81,6 +84,10 @@ func (b *Bundled) Encode(w io.Writer, m Masker) error {
 	for name, p := range b.Partitions {
 		out.Partitions[m.Partition(name)] = p.masked(name, m)
 	}
+	out.PartitionRows = make(map[string]facts.Rows, len(b.PartitionRows))
+	for name, rows := range b.PartitionRows {
+		out.PartitionRows[m.Partition(name)] = rows
+	}
 	return json.NewEncoder(w).Encode(out)
 }
 
@@ -124,7 +131,7 @@ func (p *BundledPartition) masked(partition string, m Masker) *BundledPartition 
 		masked := &Group{Base: g.Base}
 		masked.Base.Name = name(g.Base.Name)
 		for _, log := range g.Logs {
-			masked.Logs = append(masked.Logs, Log{name(log.Name), log.By})
+			masked.Logs = append(masked.Logs, Log{name(log.Name), log.By, log.Changes})
 		}
 		out.Groups = append(out.Groups, masked)
 	}
@@ -171,6 +178,6 @@ func (b *Bundled) valid() bool {
 		}
 	}
 	h := &b.History
-	return instants(h.KnownFrom, h.LastArchived, h.OlderFirst, h.PausesFrom) && validTotals(h.Older) &&
+	return instants(h.KnownFrom, h.LastArchived, h.OlderFirst, h.PausesFrom, b.Rows.OldestLog) && validTotals(h.Older) &&
 		instants(values(b.Commits)...) && instants(values(b.Completions)...)
 }

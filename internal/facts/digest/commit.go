@@ -48,7 +48,7 @@ func (s *Summary) Fill(a *facts.Action) {
 // cacheable leaves out what depends on the report that asks.
 func (s Summary) cacheable() Summary {
 	if s.Write != nil {
-		s.Write.Touched = nil
+		s.Write.Touched, s.Write.Offered = nil, 0
 	}
 	if s.Clean != nil {
 		s.Clean.Missed = nil
@@ -72,8 +72,10 @@ type Files struct {
 }
 
 type written struct {
-	size, millis int64
+	size         int64
 	name, length int32 // where the name starts in its path, and that path's
+	millis, rows int32
+	changes      Changes
 	rewrite      bool
 }
 
@@ -90,18 +92,26 @@ func (f *Files) Add(partition string, s *hudi.WriteStat) {
 		return
 	}
 	f.paths = append(f.paths, s.Path...)
-	f.files = append(f.files, written{s.FileSize, s.Runtime.Create + s.Runtime.Upsert, int32(name), int32(len(s.Path)), s.Rewrites()})
+	f.files = append(f.files, written{
+		size: s.FileSize, name: int32(name), length: int32(len(s.Path)), millis: narrow(s.Runtime.Create + s.Runtime.Upsert),
+		rows: rowsOf(s), changes: Changes{narrow(s.Inserts), narrow(s.Updates), narrow(s.Deletes)}, rewrite: s.Rewrites(),
+	})
 }
 
 // add takes a commit's files, which may be nil and are of no use afterwards.
-func (all Groups) add(by string, f *Files) {
+func (all Groups) add(a *facts.Action, f *Files, keepOverwritten bool) {
 	if f == nil {
 		return
 	}
+	by := a.Time
 	for name, ids := range f.Replaced {
 		p := all.partition(name)
 		for _, id := range ids {
-			p.Replace(id, by)
+			if keepOverwritten && a.Kind == facts.KindWrite {
+				p.overwrite(id, by)
+			} else {
+				p.Replace(id, by)
+			}
 		}
 	}
 	paths := unsafe.String(unsafe.SliceData(f.paths), len(f.paths))
@@ -114,9 +124,14 @@ func (all Groups) add(by string, f *Files) {
 		name := paths[w.name:w.length]
 		paths = paths[w.length:]
 		if file, _ := hudi.ParseDataFile(name); file.Kind == hudi.LogFile {
-			p.addLog(file.FileID, Log{name, by}, strings.Clone)
+			if a.Kind == facts.KindLogCompaction { // it repeats what the logs before it have
+				w.changes = Changes{}
+			}
+			p.addLog(file.FileID, Log{name, by, w.changes}, strings.Clone)
 		} else {
-			p.addBase(file.FileID, Base{Name: name, By: by, Size: w.size, Millis: w.millis, Rewrite: w.rewrite}, strings.Clone)
+			p.addBase(file.FileID, Base{
+				Name: name, By: by, Size: w.size, Millis: w.millis, Rows: w.rows, Added: w.changes.Inserts - w.changes.Deletes, Rewrite: w.rewrite,
+			}, strings.Clone)
 		}
 	}
 	if len(f.paths) > 4<<20 { // too large to keep for the next

@@ -30,7 +30,7 @@ type commit struct {
 func (c commit) files() *Files {
 	f := NewFiles()
 	for _, path := range c.paths {
-		f.Add("p", &hudi.WriteStat{Path: "p/" + path, FileSize: 7})
+		f.Add("p", &hudi.WriteStat{Path: "p/" + path, FileSize: 7, Writes: 5, Inserts: 2})
 	}
 	f.Replaced = map[string][]string{"p": c.replaced}
 	return f
@@ -89,6 +89,9 @@ func TestGroupsDoNotDependOnOrderArchivalOrTheCache(t *testing.T) {
 		want, shuffled := activeOf(commits).Groups, slices.Clone(commits)
 		rand.New(rand.NewPCG(seed, 1)).Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 		expectSame(t, "shuffled", want, activeOf(shuffled).Groups)
+		if got, want := Overwrites("", activeOf(shuffled).Groups), Overwrites("", want); !maps.Equal(got, want) {
+			t.Fatalf("shuffled, the overwrites are %v and not %v", got, want)
+		}
 		expectSame(t, "during an archival", want, archiveOf(commits[:12]).Groups, activeOf(commits[10:]).Groups)
 
 		var stored bytes.Buffer
@@ -98,6 +101,9 @@ func TestGroupsDoNotDependOnOrderArchivalOrTheCache(t *testing.T) {
 		loaded, err := DecodeActive(&stored, "x")
 		if err != nil {
 			t.Fatal(err)
+		}
+		if got, want := Overwrites("", loaded.Groups), Overwrites("", want); !maps.Equal(got, want) {
+			t.Fatalf("from the cache, the overwrites are %v and not %v", got, want)
 		}
 		var left []*facts.Action
 		for _, c := range commits[10:] {
@@ -163,7 +169,7 @@ func plantedBundle(t testing.TB) []byte {
 	plant(reflect.ValueOf(&s.Write).Elem())
 	plant(reflect.ValueOf(&s.Clean).Elem())
 	b := Bundled{Active: []Summary{s}, Archived: []Summary{s}, Partitions: map[string]*BundledPartition{"zq": {
-		Groups:   []*Group{{Base: Base{Name: "zq_0-0-0_1.parquet", By: "1"}, Logs: []Log{{".zq_1.log.1", "2"}}}},
+		Groups:   []*Group{{Base: Base{Name: "zq_0-0-0_1.parquet", By: "1"}, Logs: []Log{{Name: ".zq_1.log.1", By: "2"}}}},
 		Replaced: map[string]string{"zq": "3"}, Indexed: []string{"zq"},
 	}}}
 	var text bytes.Buffer

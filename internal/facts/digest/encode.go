@@ -21,7 +21,7 @@ import (
 //
 // Raise format whenever the same timeline would give another digest.
 const (
-	format    = "hudi-doctor digest 2 "
+	format    = "hudi-doctor digest 3 "
 	batchSize = 4096
 )
 
@@ -101,7 +101,8 @@ func getBatches[T any](d *gob.Decoder, each func(*T) error) error {
 type storedGroups struct {
 	Partition string
 	Groups    []Group
-	Replaced  map[string][]uint64 // by commit
+
+	Replaced, Overwritten map[string][]uint64 // by commit
 }
 
 func (e *encoder) putGroups(all Groups) {
@@ -118,23 +119,40 @@ func (e *encoder) putGroups(all Groups) {
 			}
 			out.add(part, len(groups))
 		}
-		if len(p.Replaced) > 0 {
-			part := storedGroups{Partition: name, Replaced: map[string][]uint64{}}
-			for hash, by := range p.Replaced {
-				part.Replaced[by] = append(part.Replaced[by], hash)
-			}
-			out.add(part, len(p.Replaced))
+		if count := len(p.Replaced) + len(p.Overwritten); count > 0 {
+			out.add(storedGroups{Partition: name, Replaced: byCommit(p.Replaced), Overwritten: byCommit(p.Overwritten)}, count)
 		}
 	}
 	out.end()
 }
 
+func byCommit(commits map[uint64]string) map[string][]uint64 {
+	hashes := map[string][]uint64{}
+	for hash, by := range commits {
+		hashes[by] = append(hashes[by], hash)
+	}
+	return hashes
+}
+
+// byHash undoes byCommit.
+func byHash(into *map[uint64]string, stored map[string][]uint64) error {
+	for by, hashes := range stored {
+		if !hudi.Digits(by) {
+			return ErrInvalid
+		}
+		if *into == nil {
+			*into = map[uint64]string{}
+		}
+		for _, hash := range hashes {
+			(*into)[hash] = by
+		}
+	}
+	return nil
+}
+
 func getGroups(d *gob.Decoder, all Groups) error {
 	return getBatches(d, func(part *storedGroups) error {
 		p := all.partition(part.Partition)
-		if p.Replaced == nil && len(part.Replaced) > 0 {
-			p.Replaced = map[uint64]string{}
-		}
 		for i := range part.Groups {
 			id := part.Groups[i].id()
 			if id == "" {
@@ -142,15 +160,7 @@ func getGroups(d *gob.Decoder, all Groups) error {
 			}
 			p.put(id, &part.Groups[i])
 		}
-		for by, hashes := range part.Replaced {
-			if !hudi.Digits(by) {
-				return ErrInvalid
-			}
-			for _, hash := range hashes {
-				p.Replaced[hash] = by
-			}
-		}
-		return nil
+		return cmp.Or(byHash(&p.Replaced, part.Replaced), byHash(&p.Overwritten, part.Overwritten))
 	})
 }
 

@@ -7,6 +7,7 @@
 package digest
 
 import (
+	"cmp"
 	"hash/fnv"
 	"iter"
 	"maps"
@@ -21,7 +22,9 @@ type Base struct {
 	Name    string `json:"name"`
 	By      string `json:"by"` // the commit's instant
 	Size    int64  `json:"size,omitempty"`
-	Millis  int64  `json:"millis,omitempty"`
+	Millis  int32  `json:"millis,omitempty"`
+	Rows    int32  `json:"rows,omitempty"`
+	Added   int32  `json:"added,omitempty"` // by how many the rows exceed those of the file before it
 	Rewrite bool   `json:"rewrite,omitempty"`
 	Resized bool   `json:"resized,omitempty"` // its commit wrote it several times, as Flink does, and Size is the largest of those
 }
@@ -30,6 +33,7 @@ type Base struct {
 type Log struct {
 	Name string `json:"name"`
 	By   string `json:"by"`
+	Changes
 }
 
 // Group is the newest base file of a file group, and the logs that no base file has taken in.
@@ -56,6 +60,10 @@ type Partition struct {
 	// Replaced has the newest commit that replaced a group, by a hash of its id: a table that is clustered has had far
 	// more groups than it has.
 	Replaced map[uint64]string
+
+	// Overwritten takes the place of Replaced for the writes of the active timeline. Their groups stay in the digest, which
+	// can then say how many rows were overwritten. Merged drops them.
+	Overwritten map[uint64]string
 }
 
 // Group returns the group with a file id, or nil.
@@ -85,7 +93,9 @@ func (p *Partition) put(id string, g *Group) {
 	}
 }
 
-func (p *Partition) empty() bool { return p.only == nil && len(p.groups)+len(p.Replaced) == 0 }
+func (p *Partition) empty() bool {
+	return p.only == nil && len(p.groups)+len(p.Replaced)+len(p.Overwritten) == 0
+}
 
 func hashID(id string) uint64 {
 	h := fnv.New64a()
@@ -111,6 +121,13 @@ func (p *Partition) Replace(id, by string) {
 	}
 	p.Replaced[hashID(id)] = by
 	p.dropBefore(id, by)
+}
+
+func (p *Partition) overwrite(id, by string) {
+	if p.Overwritten == nil {
+		p.Overwritten = map[uint64]string{}
+	}
+	p.Overwritten[hashID(id)] = max(p.Overwritten[hashID(id)], by)
 }
 
 func (p *Partition) dropBefore(id, instant string) {
@@ -142,7 +159,7 @@ func (p *Partition) addBase(id string, base Base, own func(string) string) {
 	switch {
 	case g != nil && g.Base.By == base.By && g.Base.Name == base.Name:
 		g.Base.Resized = g.Base.Resized || base.Resized || g.Base.Size != base.Size
-		g.Base.Size = max(g.Base.Size, base.Size)
+		g.Base.Size, g.Base.Rows = max(g.Base.Size, base.Size), base.Rows
 	case g != nil && g.Base.By >= base.By, base.By < p.Replacer(id):
 	default:
 		base.Name = own(base.Name)
@@ -200,7 +217,9 @@ func (all Groups) partition(name string) *Partition {
 }
 
 // Merged returns what several digests say of one partition. It shares no memory that can change with them.
-func Merged(name string, digests ...Groups) *Partition {
+func Merged(name string, digests ...Groups) *Partition { return merge(name, digests, false) }
+
+func merge(name string, digests []Groups, keepOverwritten bool) *Partition {
 	merged := &Partition{Replaced: map[uint64]string{}}
 	var parts []*Partition
 	for _, all := range digests {
@@ -208,6 +227,11 @@ func Merged(name string, digests ...Groups) *Partition {
 			parts = append(parts, p)
 			for hash, by := range p.Replaced {
 				merged.Replaced[hash] = max(merged.Replaced[hash], by)
+			}
+			for hash, by := range p.Overwritten {
+				if !keepOverwritten {
+					merged.Replaced[hash] = max(merged.Replaced[hash], by)
+				}
 			}
 		}
 	}
@@ -221,7 +245,7 @@ func Merged(name string, digests ...Groups) *Partition {
 			if a.By != b.By {
 				return strings.Compare(a.By, b.By)
 			}
-			return strings.Compare(a.Name, b.Name)
+			return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Inserts, b.Inserts), cmp.Compare(a.Total(), b.Total()))
 		})
 		g.Logs = slices.Compact(g.Logs)
 	}

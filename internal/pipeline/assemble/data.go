@@ -31,6 +31,9 @@ func dataInfo(t *facts.Table, advice report.IndexAdvice) *report.DataInfo {
 		Storage: storageClasses(t), FileSizes: distribution(&files.Sizes), Partitions: notablePartitions(files.Partitions),
 		IndexAdvice: advice,
 	}
+	if !files.Partial {
+		d.Rows, d.ReadOptimized = rowCount(files.Rows), readOptimized(t)
+	}
 	d.TargetFileBytes, _ = t.Writer.Int(facts.MaxFileSize)
 	var sizes facts.Histogram
 	for i := range files.Partitions {
@@ -95,7 +98,7 @@ func notablePartitions(partitions []facts.Partition) []report.Partition {
 	rows := make([]report.Partition, len(chosen))
 	for i, p := range chosen {
 		rows[i] = report.Partition{
-			Name: p.Name, FileGroups: p.Groups, BaseFiles: p.Base.Files, BaseBytes: p.Base.Bytes,
+			Name: p.Name, Rows: rowCount(p.Rows), FileGroups: p.Groups, BaseFiles: p.Base.Files, BaseBytes: p.Base.Bytes,
 			LogFiles: p.Logs.Files, LogBytes: p.Logs.Bytes, SmallSlices: p.Small.Files, BytesWritten: p.Written,
 		}
 	}

@@ -20,7 +20,7 @@ var shownOptions = []facts.Option{
 }
 
 func metaInfo(t *facts.Table, lifetime bool) *report.MetaInfo {
-	m := &report.MetaInfo{Configs: configs(t), Actions: actions(t.Timeline.Active), MetadataTable: metadataTable(t)}
+	m := &report.MetaInfo{Configs: configs(t), Actions: actions(t.Timeline.Active), MetadataTable: metadataTable(t), Reach: reach(&t.Timeline)}
 	for _, option := range shownOptions {
 		value, source := t.Setting(option)
 		if kept := t.Retention; option == facts.CommitsRetained && source == facts.Assumed && kept.Source == facts.Assumed && kept.Commits > 0 {

@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"slices"
 	"time"
 
 	"hudidoctor/internal/facts"
@@ -20,7 +21,8 @@ func actions(timeline []*facts.Action) []report.Action {
 		rows[i] = report.Action{
 			Instant: a.Time, Action: string(a.Action), Kind: string(a.Kind), State: report.State(a.State.String()),
 			Operation: a.Operation, RequestedAt: moment(a.Started), CompletedAt: moment(a.Ended), Counts: counts(a.Write),
-			Unread: a.Unread, Archived: a.Archived,
+			RowChange: rowCount(a.RowChange), RowsAfter: rowCount(a.RowsAfter), Undid: slices.Sorted(slices.Values(a.Undoes)),
+			UndoneBy: a.UndoneBy, Unread: a.Unread, Archived: a.Archived,
 		}
 		if took, known := a.Duration(); known {
 			rows[i].DurationMS = new(took.Milliseconds())

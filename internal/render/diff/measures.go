@@ -57,6 +57,9 @@ func sizes(r *report.Report) []figure {
 			{"median_file_bytes", Bytes, d.FileSizes.Percentiles.P50},
 			{"largest_partition_bytes", Bytes, d.PartitionSizes.Percentiles.Max},
 		}
+		if d.Rows != nil {
+			figures = slices.Insert(figures, 0, figure{"rows", Count, d.Rows.Count})
+		}
 		if s := d.Storage; s != nil {
 			figures = append(figures,
 				figure{"superseded_bytes", Bytes, s.Superseded.Bytes},
