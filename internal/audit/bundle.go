@@ -24,7 +24,7 @@ var ErrNotInJob = errors.New("the job no longer has that table")
 
 // Bundle reads one of a job's tables, given by its masked path, and makes its bundle. Nothing is recorded.
 func (a *Auditor) Bundle(ctx context.Context, p *Plan, path string) (*Bundle, error) {
-	shared := &pipeline.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer, Bundle: true}
+	shared := &pipeline.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer, Props: p.job.Props, Bundle: true}
 	table, ok := p.locate(ctx, shared, path)
 	if !ok {
 		return nil, cmp.Or(ctx.Err(), ErrNotInJob)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/privacy/standin"
 	"hudidoctor/internal/settings"
@@ -66,6 +67,7 @@ func (*Cluster) Accepts(p *Plan) error {
 // batch is the work of one Spark task.
 type batch struct {
 	Settings, Writer map[string]string
+	Props            facts.Writer
 	Pack             bool
 	Parallel         int
 	Tables           []batchTable
@@ -95,7 +97,7 @@ func (c *Cluster) all(ctx context.Context, e examiner, targets []target, paralle
 		}
 	}
 	for chunk := range slices.Chunk(tables, min(len(tables)/usualBatches+1, largestBatch)) {
-		line, _ := json.Marshal(batch{e.Settings, e.Writer, e.pack, parallel, chunk}) // it is plain data
+		line, _ := json.Marshal(batch{e.Settings, e.Writer, e.Props, e.pack, parallel, chunk}) // it is plain data
 		fmt.Fprintf(c.out, "%s%s\n", recordSeparator, line)
 	}
 	fmt.Fprintln(c.out, recordSeparator)
@@ -148,7 +150,8 @@ func RunBatch(ctx context.Context, in io.Reader, out io.Writer) error {
 	outcomes := make(chan outcome)
 	go func() {
 		defer close(outcomes)
-		e := examiner{Audit: &pipeline.Audit{Opener: drivers.New(s.Storage), Settings: b.Settings, Writer: b.Writer}, save: s.Save, pack: b.Pack}
+		shared := &pipeline.Audit{Opener: drivers.New(s.Storage), Settings: b.Settings, Writer: b.Writer, Props: b.Props}
+		e := examiner{Audit: shared, save: s.Save, pack: b.Pack}
 		e.all(ctx, s, targets, b.Parallel, outcomes)
 	}()
 	for o := range outcomes {

@@ -150,7 +150,8 @@ func (p *Plan) inputs() string {
 	s := p.settings
 	asked := map[string]bool{
 		"files": s.DataInfo, "storage": s.DataInfo && s.Listing != settings.ListMetadata, "keys": s.SampleKeys, "archive": s.Archive,
-		"validation": s.ValidateMetadata, "config": len(p.job.Writer) > 0, "as-of": !s.AsOf.IsZero(), "plugin": s.EngineInfo,
+		"validation": s.ValidateMetadata, "config": len(p.job.Writer)+len(p.job.Props.Config) > 0,
+		"as-of": !s.AsOf.IsZero(), "plugin": s.EngineInfo,
 		"spark": s.EngineInfo && s.SparkURL+s.EventLog != "", "flink": s.EngineInfo && s.FlinkURL != "", "logs": s.EngineInfo && s.Logs != "",
 	}
 	maps.DeleteFunc(asked, func(_ string, on bool) bool { return !on })

@@ -24,6 +24,7 @@ func isPlainSetting(name string) bool {
 func (p *Plan) properties() map[string]string {
 	const masked = "<masked>"
 	all := map[string]string{}
+	maps.Copy(all, p.job.Props.Config)
 	maps.Copy(all, p.job.Writer)
 	for name, value := range p.given {
 		all[settings.Prefix+name] = value

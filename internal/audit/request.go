@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"hudidoctor/internal/audit/jobfile"
-	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
+	"hudidoctor/internal/pipeline"
 	"hudidoctor/internal/settings"
 )
 
@@ -51,11 +51,9 @@ func (r Request) Prepare() (*Work, error) {
 	var props jobfile.Job
 	if r.PropsFile != "" {
 		var err error
-		var writer facts.Writer
-		if props.Settings, writer, err = settings.ReadProps(r.PropsFile, nil, r.Settings); err != nil {
+		if props.Settings, props.Props, err = pipeline.ReadProps(r.PropsFile, nil, r.Settings); err != nil {
 			return nil, err
 		}
-		props.Writer = writer.Config
 	}
 	if r.JobsDir == "" {
 		plan, err := NewPlan(r.apply(jobfile.Job{Name: commandLineJob, Roots: r.Roots}, props))
@@ -116,7 +114,7 @@ func (r Request) apply(job, props jobfile.Job) *jobfile.Job {
 		_, given := r.Settings[name]
 		return isSetting && given || key == jobfile.KeyMutes && r.Mutes != "" || key == jobfile.KeyWebhook && r.Webhook != ""
 	})
-	job.Settings, job.Writer = merged(props.Settings, job.Settings, r.Settings), merged(props.Writer, job.Writer)
+	job.Settings, job.Props = merged(props.Settings, job.Settings, r.Settings), props.Props
 	job.Exclude = slices.Clone(job.Exclude)
 	for _, list := range r.Exclude {
 		for glob := range strings.SplitSeq(list, ",") {

@@ -82,7 +82,7 @@ func newRun(trigger Trigger) (*run, error) {
 func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
 	own := map[string]string{}
 	if o.PropsFile != "" {
-		if own, writer, err = settings.ReadProps(o.PropsFile, o.Stdin, o.Settings); err != nil {
+		if own, writer, err = ReadProps(o.PropsFile, o.Stdin, o.Settings); err != nil {
 			return writer, err
 		}
 	}
@@ -92,7 +92,7 @@ func (r *run) readSettings(o Options) (writer facts.Writer, err error) {
 	if err != nil {
 		return writer, err
 	}
-	writer = joboptions.FromMap(o.WriterConfig, facts.FromFile).Over(writer).Over(r.inputs.writer)
+	writer = joboptions.FromUser(o.WriterConfig).Over(writer).Over(r.inputs.writer)
 	writer.HudiVersion = cmp.Or(r.settings.HudiVersion, writer.HudiVersion)
 	return writer, nil
 }

@@ -25,6 +25,8 @@ type Audit struct {
 	Opener *drivers.Opener
 	// Settings are by name, and Writer is the writer's config. Neither is changed.
 	Settings, Writer map[string]string
+	// Props is what --props says of the writer. Writer beats it.
+	Props facts.Writer
 	// Bundle asks for a bundle even if the report is not to be saved.
 	Bundle bool
 	// StandIns, if set, are those of the one table that this copy is for. Whoever set them saves them.
@@ -58,7 +60,8 @@ func (a *Audit) Policy(ctx context.Context, table storage.Location) (*policy.Pol
 }
 
 func (a *Audit) inputs() inputs {
-	return inputs{Options: Options{Settings: a.Settings, WriterConfig: a.Writer}, opener: a.Opener, standIns: a.StandIns, bundle: a.Bundle}
+	options := Options{Settings: a.Settings, WriterConfig: a.Writer}
+	return inputs{Options: options, writer: a.Props, opener: a.Opener, standIns: a.StandIns, bundle: a.Bundle}
 }
 
 func (*Audit) explainNoTable(at storage.Location, found facts.NoTable) safe.Text {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/settings"
 )
 
@@ -27,6 +28,8 @@ type Job struct {
 
 	// Settings are a report's, by name, and Writer is the writer's config.
 	Settings, Writer map[string]string
+	// Props is what --props says of the writer. Writer beats it.
+	Props facts.Writer
 	// Values is every key that the job has or inherits, such as job.schedule and trigger.*, less those of Folder.Root.
 	Values Values
 }

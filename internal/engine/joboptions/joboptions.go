@@ -24,6 +24,15 @@ func FromMap(config map[string]string, from facts.Origin) facts.Writer {
 	return w
 }
 
+// FromUser is FromMap for the options of a job file or of the Go API, whose values may have quotes or a comment.
+func FromUser(config map[string]string) facts.Writer {
+	w := FromMap(maps.Clone(config), facts.FromFile)
+	for key, value := range config {
+		w.Config[key] = meant(key, value)
+	}
+	return w
+}
+
 // FromEngine returns what an application that writes the table shows of the write's options. Of Spark's own settings,
 // only those for Hudi are the write's.
 func FromEngine(e *facts.Engine) facts.Writer {

@@ -46,16 +46,19 @@ func (f *File) Map() map[string]string {
 
 // Parse reads a file that a person wrote, as text.Decode does. An entry in another encoding is an error, and so is a
 // malformed \uXXXX. As in Java, blanks after a value are part of it.
-func Parse(data []byte) (*File, error) { return parse(text.Decode(data)) }
+func Parse(data []byte) (*File, error) { return parse(text.Decode(data), 1) }
+
+// ParseAt is Parse for some lines of a file, of which the first has the given number.
+func ParseAt(lines string, first int) (*File, error) { return parse(lines, first) }
 
 // ParseStored reads a file that Hudi stored, such as hoodie.properties. Properties.load reads those as ISO 8859-1.
-func ParseStored(data []byte) (*File, error) { return parse(text.DecodeLatin1(data)) }
+func ParseStored(data []byte) (*File, error) { return parse(text.DecodeLatin1(data), 1) }
 
-func parse(content string) (*File, error) {
+func parse(content string, first int) (*File, error) {
 	file := &File{}
 	var logical []byte
 	start := 0
-	for number := 1; content != ""; number++ {
+	for number := first; content != ""; number++ {
 		line, ending, rest := cutLine(content)
 		line, content = strings.TrimLeft(line, blanks), rest
 		if len(logical) == 0 {
