@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -132,6 +133,14 @@ func summarise(masked masking.Report) outcome {
 	}
 	for _, gap := range r.NotChecked {
 		o.Gaps[gap.ID] = gap
+	}
+	if u := r.Upgrade; u != nil {
+		o.Table.Upgrade = &ranking.Upgrade{To: u.To, Readiness: u.Readiness}
+		for _, gap := range u.NotChecked {
+			if gap.Flag != "" && !slices.Contains(o.Table.Upgrade.Needs, gap.Flag) {
+				o.Table.Upgrade.Needs = append(o.Table.Upgrade.Needs, gap.Flag)
+			}
+		}
 	}
 	if d := r.DataInfo; d != nil {
 		o.Table.Files, o.Table.Bytes = new(d.Live.BaseFiles+d.Live.LogFiles), new(d.Live.BaseBytes+d.Live.LogBytes)

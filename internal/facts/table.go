@@ -16,6 +16,7 @@ type Table struct {
 	Config   hudi.TableConfig `privacy:"config"` // from the backup or inferred, if Properties says so
 	// JobOnly is true if there is no table. Only Writer, Engine, Clock and Collection are then known.
 	JobOnly    bool
+	UpgradeTo  string `privacy:"version"` // the release of Hudi that the job is to move to, if that was asked about
 	Properties Properties
 	Writer     Writer
 	Clock      Clock

@@ -26,6 +26,7 @@ type ReportView struct {
 	Name, Kind, Verdict, Footer string
 	Roots, Infos                []cause
 	Sections                    []Section
+	Move                        *upgradeView
 	Advice                      *advice
 	Listings                    []Figure
 	Problems                    []string
@@ -59,7 +60,7 @@ func ViewOf(r *report.Report) ReportView {
 	const mostProblems = 50
 	v := ReportView{
 		Report: r, Name: subject(r), Kind: subjectKind(r) + ", as of " + ClockTime(r.AsOf), Footer: footer(r),
-		Problems: problemTexts(r.Collection.Problems, mostProblems), Gaps: gaps(r.NotChecked),
+		Problems: problemTexts(r.Collection.Problems, mostProblems), Gaps: gaps(r.NotChecked), Move: upgradeOf(r),
 	}
 	v.Roots, v.Infos = causes(r.Findings)
 	v.Verdict = verdict(r, v.Roots)
@@ -102,8 +103,10 @@ func (v ReportView) HasLimits() bool { return len(v.Problems)+len(v.Gaps)+len(v.
 func (c cause) PageEvidence() evidence { return readEvidence(c.Evidence, 10) }
 
 // PageSteps is the remedy, with RunIn in words.
-func (c cause) PageSteps() []report.Step {
-	steps := slices.Clone(c.Remedy)
+func (c cause) PageSteps() []report.Step { return pageSteps(c.Remedy) }
+
+func pageSteps(remedy []report.Step) []report.Step {
+	steps := slices.Clone(remedy)
 	for i, step := range steps {
 		steps[i].Action, steps[i].RunIn = whatToDo(step), whereToRun(step)
 	}

@@ -27,6 +27,7 @@ func Markdown(w io.Writer, r *report.Report) error {
 	for _, root := range roots {
 		m.finding(root)
 	}
+	m.upgrade(upgradeOf(r))
 	if r.EngineInfo != nil {
 		m.engine(r.EngineInfo)
 		if len(r.EngineInfo.Failures) > 0 && r.MetaInfo != nil {

@@ -46,6 +46,7 @@ func Text(w io.Writer, r *report.Report, style Style) error {
 		}
 		t.labelled(Span{Bold, l.Label}, l.Value)
 	}
+	t.upgrade(upgradeOf(r))
 	t.limits(r)
 	return t.Flush()
 }
@@ -102,9 +103,13 @@ func (t *Terminal) finding(indent int, c cause) {
 	if c.Consequence != "" {
 		t.Wrap(indent, Span{Faint, "Impact"}, hang, Span{Plain, c.Consequence})
 	}
-	for i, step := range c.Remedy {
-		label = Span{Faint, "Remedy"}
-		if len(c.Remedy) > 1 {
+	t.steps(indent, hang, c.Remedy)
+}
+
+func (t *Terminal) steps(indent, hang int, steps []report.Step) {
+	for i, step := range steps {
+		label := Span{Faint, "Remedy"}
+		if len(steps) > 1 {
 			label.text = fmt.Sprint("Step ", i+1)
 		}
 		t.Wrap(indent, label, hang, Span{Plain, whatToDo(step)})

@@ -35,6 +35,8 @@ type Report struct {
 	MetaInfo   *MetaInfo    `json:"meta_info"`
 	// Null without an engine source or logs.
 	EngineInfo *EngineInfo `json:"engine_info"`
+	// Absent without --upgrade-to.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 }
 
 // Trigger is what started a report.

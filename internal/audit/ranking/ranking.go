@@ -53,6 +53,16 @@ type Table struct {
 	// Unchecked is the earlier findings that are absent or milder, where the check could not run in full. They stay open.
 	Unchecked []Finding `json:"unchecked"`
 	Error     string    `json:"error"`
+	// Upgrade is absent unless the job asked about one, and the table could be read.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
+}
+
+// Upgrade is a report's section on a move to another release, in brief.
+type Upgrade struct {
+	To        string           `json:"to"`
+	Readiness report.Readiness `json:"readiness"`
+	// Needs is the flags that would let the rest of its checks run.
+	Needs []string `json:"needs,omitempty"`
 }
 
 // Finding is a finding of a report, in brief.

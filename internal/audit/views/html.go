@@ -22,6 +22,7 @@ var auditPage = sync.OnceValue(func() render.Page { return render.Frame{}.Page(a
 type auditView struct {
 	*ranking.Ranking
 	Counts, Since, When string
+	Readiness           string
 	Notice              string
 	Groups              []auditGroup
 	Rows                []auditRow
@@ -44,6 +45,9 @@ type auditRow struct {
 	FileCount, Size        render.Cell
 }
 
+// Readiness is the table's readiness for an upgrade, if that was asked about.
+func (r auditRow) Readiness() string { return readinessText(r.Table) }
+
 // Tone is the class that gives a card its colour.
 func (r auditRow) Tone() report.Status {
 	if r.Status == ranking.StatusError {
@@ -55,8 +59,8 @@ func (r auditRow) Tone() report.Status {
 func rankingHTML(w io.Writer, r *ranking.Ranking) error {
 	v := auditView{
 		Ranking: r, Counts: statusCounts(r.Tables), Since: sinceLastRun(r.Tables, r.Gone), When: render.ClockTime(r.GeneratedAt),
-		SeveralJobs: severalJobs(r.Tables),
-		Groups:      []auditGroup{{ID: "changed", Title: "Changed"}, {ID: "open", Title: "Still open"}},
+		SeveralJobs: severalJobs(r.Tables), Readiness: readinessCounts(r.Tables),
+		Groups: []auditGroup{{ID: "changed", Title: "Changed"}, {ID: "open", Title: "Still open"}},
 	}
 	if r.Interrupted {
 		v.Notice = interruptedNote

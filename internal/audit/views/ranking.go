@@ -53,14 +53,21 @@ func rankingJSON(w io.Writer, r *ranking.Ranking) error {
 // rankingCSV has a row for each finding, and one for a table that has none.
 func rankingCSV(w io.Writer, r *ranking.Ranking) error {
 	out := csv.NewWriter(w)
-	// A failure to write shows in out.Error.
-	_ = out.Write([]string{
+	head := []string{
 		"path", "name", "database", "job_id", "status", "complete", "id", "subject", "severity", "change", "muted", "summary", "error",
-	})
+	}
+	if readinessCounts(r.Tables) != "" {
+		head = append(head, "upgrade_to", "readiness")
+	}
+	_ = out.Write(head) // a failure to write shows in out.Error
 	for _, t := range r.Tables {
 		write := func(finding ...string) {
 			row := slices.Concat([]string{t.Path, t.Name, t.Database, t.JobID, string(t.Status), strconv.FormatBool(t.Complete)},
 				finding, []string{t.Error})
+			if t.Upgrade != nil {
+				row = append(row, t.Upgrade.To, string(t.Upgrade.Readiness))
+			}
+			row = append(row, make([]string, len(head)-len(row))...)
 			for i := range row {
 				row[i] = render.CSVText(row[i])
 			}
@@ -75,7 +82,7 @@ func rankingCSV(w io.Writer, r *ranking.Ranking) error {
 		}
 	}
 	for _, path := range r.Gone {
-		_ = out.Write(append([]string{render.CSVText(path), "", "", "", "gone"}, make([]string, 8)...))
+		_ = out.Write(append([]string{render.CSVText(path), "", "", "", "gone"}, make([]string, len(head)-5)...))
 	}
 	out.Flush()
 	return out.Error()

@@ -12,6 +12,9 @@ import (
 func rankingText(w io.Writer, r *ranking.Ranking, style render.Style) error {
 	t := render.NewTerminal(w, style)
 	t.Paragraph(0, render.Bold.Span(statusCounts(r.Tables)+"."), render.Plain.Span(sinceLastRun(r.Tables, r.Gone)))
+	if counts := readinessCounts(r.Tables); counts != "" {
+		t.Paragraph(0, render.Plain.Span(counts))
+	}
 	if r.Interrupted {
 		t.Paragraph(0, render.Yellow.Span(interruptedNote))
 	}
@@ -42,6 +45,9 @@ func rankingText(w io.Writer, r *ranking.Ranking, style render.Style) error {
 		t.Paint(render.Bold, render.Safe(table.Label()))
 		if table.Name != "" {
 			t.Paint(render.Faint, "  "+render.Safe(table.Path))
+		}
+		if u := table.Upgrade; u != nil {
+			t.Paint(render.InkOf(render.ReadinessTone(u.Readiness)), "  "+render.Safe(readinessText(table)))
 		}
 		if showJob {
 			t.Paint(render.Faint, "  (job "+render.Safe(table.Job)+")")

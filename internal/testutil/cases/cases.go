@@ -60,11 +60,18 @@ func All(t testing.TB) []Case {
 // Open unpacks a case as one release played it.
 func Open(t testing.TB, name, release string) (sick, cured State) {
 	t.Helper()
+	dir := Unpack(t, "cases", name+"-"+release)
+	return readState(t, filepath.Join(dir, "sick")), readState(t, filepath.Join(dir, "cured"))
+}
+
+// Unpack returns a new folder with what an archive in a folder of testdata holds.
+func Unpack(t testing.TB, folder, name string) string {
+	t.Helper()
 	dir := t.TempDir()
-	if err := unpack(fixture.Root("testdata", "cases", name+"-"+release+".tar.zst"), dir); err != nil {
+	if err := unpack(fixture.Root("testdata", folder, name+".tar.zst"), dir); err != nil {
 		t.Fatal(err)
 	}
-	return readState(t, filepath.Join(dir, "sick")), readState(t, filepath.Join(dir, "cured"))
+	return dir
 }
 
 func readState(t testing.TB, dir string) State {
