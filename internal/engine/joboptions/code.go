@@ -61,6 +61,7 @@ func (r *reader) readCode(p piece) {
 		if s.last() == "getQuickstartWriteConfigs" { // it sets only parallelism
 			r.more = true
 		} else if g := c.maps[strings.TrimSuffix(s.text, ".asJava")]; g == nil || len(g.entries)+len(g.doubts) == 0 {
+			s.into.hudi = s.into.hudi || strings.Contains(strings.ToLower(s.text), "hudi")
 			s.into.doubts = append(s.into.doubts, p.unread(s.line, notInFile))
 		}
 	}
@@ -289,19 +290,23 @@ func (c *codeReader) addPairAt(g *group, i, valueAt int, key string) {
 	}
 }
 
+var printers = []string{"print", "println", "debug", "info", "warn", "warning", "error"}
+
 // readLeftovers looks into the strings that set no option, and names the lines that still seem to.
 func (c *codeReader) readLeftovers() {
 	for i, t := range c.tokens {
 		lookedUp := c.at(i-1).is("[") && c.at(i+1).is("]") || strings.HasPrefix(c.at(i-2).last(), "get") || c.at(i-1).text == "import"
+		printed := slices.Contains(printers, c.at(i-2).last()) || strings.HasSuffix(c.at(i-2).text, "Error")
 		_, isVariable := c.variables[c.at(i-2).text]
 		switch {
-		case c.used[i] || t.kind == markToken || lookedUp:
+		case c.used[i] || t.kind == markToken || lookedUp || printed:
 		case t.kind == stringToken && dottedKey().MatchString(t.text):
 			if isHudiKey(t.text) && mention().MatchString(t.text) && (!isVariable || !c.at(i-1).is("=")) {
 				c.skip(c.piece, t.line, noForm)
 			}
 		case t.kind == stringToken:
-			if mention().MatchString(t.source) || listOpener().MatchString(t.source) || setStatement().MatchString(t.source) {
+			if mention().MatchString(t.source) || listOpener().MatchString(t.source) || setStatement().MatchString(t.source) ||
+				commandStart().MatchString(t.source) {
 				c.readPiece(c.inner(t.source, t.line))
 			}
 		case mention().MatchString(t.text) || hudiClass().MatchString(t.text) && !strings.HasSuffix(t.text, "_VAL"):

@@ -40,7 +40,8 @@ func (l *lineReader) takeCommand(i int, line string) int {
 	if !ok {
 		for n, part := range strings.Split(source, "\n") { // one line's mistake does not hide the others
 			more, ok := shellWords(strings.TrimSuffix(part, `\`), l.line+i+n)
-			if words = append(words, more...); !ok {
+			words = append(words, more...)
+			if !ok && strings.Contains(part, "--") {
 				l.skip(l.piece, l.line+i+n, badCommand)
 			}
 		}
@@ -153,7 +154,9 @@ func (r *reader) readCommand(p piece, words []word) {
 			r.addPair(session, p, at.line, argument())
 		case strings.HasPrefix(flag, "-D") && isEngineKey(flag[2:]):
 			r.addPair(session, p, at.line, at.text[2:])
-		case flag == "--props" || flag == "--config-folder" || at.text == unknownPart && i > 0 && !strings.HasPrefix(words[i-1].text, "-"):
+		case flag == "--props" || flag == "--config-folder":
+			r.more = true
+		case at.text == unknownPart && i > 0 && !strings.HasPrefix(words[i-1].text, "-"):
 			r.more = r.more || engine == facts.HudiStreamer
 		case engine == facts.HudiStreamer && slices.Contains(streamerSwitches, flag):
 			r.add(own, p, at.line, flag, "true")
@@ -168,10 +171,14 @@ func (r *reader) readCommand(p piece, words []word) {
 	}
 }
 
+// namedKey matches the keys of Spark's that have a name in them, and no bearing on a write.
+var namedKey = text.Pattern(`^spark\.(hadoop\.fs|kubernetes|executorEnv|yarn)\.`)
+
 // addPair takes a KEY=VALUE, which Spark and Hudi both trim.
 func (r *reader) addPair(g *group, p piece, line int, pair string) {
 	key, value, ok := strings.Cut(pair, "=")
 	switch key = strings.TrimSpace(key); {
+	case namedKey().MatchString(key) && !dottedKey().MatchString(key):
 	case strings.Contains(key, unknownPart):
 		r.skip(p, line, keyUnknown)
 	case !ok || !dottedKey().MatchString(key):

@@ -57,6 +57,9 @@ func (r *reader) readData(p piece) bool {
 	for _, document := range documents {
 		d.walk(document, nil, r.newGroup(facts.FormData))
 	}
+	if d.cells != nil {
+		r.readPiece(p.inner(strings.Join(d.cells, "\n"), p.line))
+	}
 	return true
 }
 
@@ -75,6 +78,7 @@ type dataReader struct {
 	*reader
 	piece
 	nodes int
+	cells []string // the lines of a notebook's code, each at its place in the file
 }
 
 // holdsOptions tells a document from a heading with lines of another form below it, which YAML folds into one string.
@@ -129,6 +133,12 @@ func (d *dataReader) walkMap(n *yaml.Node, path []string, g *group) {
 		d.addNode(g, key, key.Value, value)
 		return
 	}
+	if kind := field(n, "cell_type"); kind != nil {
+		if kind.Value == "code" {
+			d.addCell(n)
+		}
+		return
+	}
 	defaults := g.partial || field(n, "classification") != nil // as EMR has them
 	for i := 0; i+1 < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
@@ -148,6 +158,20 @@ func (d *dataReader) walkMap(n *yaml.Node, path []string, g *group) {
 			inner := d.newGroup(facts.FormData)
 			inner.partial = defaults
 			d.walk(value, below, inner)
+		}
+	}
+}
+
+// addCell keeps the code of a notebook's cell, since later cells use its variables.
+func (d *dataReader) addCell(cell *yaml.Node) {
+	for i := 0; i+1 < len(cell.Content); i += 2 {
+		if source := cell.Content[i+1]; cell.Content[i].Value == "source" {
+			for _, line := range append([]*yaml.Node{source}, source.Content...) {
+				if d.nodes++; line.Kind == yaml.ScalarNode {
+					d.cells = append(d.cells, make([]string, max(line.Line-1-len(d.cells), 0))...)
+					d.cells = append(d.cells, strings.TrimSuffix(line.Value, "\n"))
+				}
+			}
 		}
 	}
 }
@@ -185,7 +209,7 @@ func (d *dataReader) addNode(g *group, at *yaml.Node, key string, value *yaml.No
 	d.add(g, d.piece, d.lineOf(at), key, text)
 }
 
-// walkList reads a list of strings as a command's arguments, or else as lines, which a notebook's cells are.
+// walkList reads a list of strings as a command's arguments, or else as lines.
 func (d *dataReader) walkList(n *yaml.Node, path []string, g *group) {
 	var words []word
 	var lines []string

@@ -53,6 +53,9 @@ func (r *reader) readIncluded(p piece, line int, path string) {
 		return
 	}
 	r.includedBytes += len(data)
+	if p.file == "" {
+		r.includeLine = line
+	}
 	r.including = append(r.including, filepath.Clean(p.path))
 	r.readLines(piece{text: lineEnds.Replace(text.Decode(data)), line: 1, path: path, file: filepath.Base(path)})
 	r.including = r.including[:len(r.including)-1]

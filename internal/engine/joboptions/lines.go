@@ -35,7 +35,8 @@ type lineReader struct {
 	lines      []string
 	properties *group
 	inComment  bool
-	parens     int // how many are open in a list of SQL's
+	quoted     bool // it has Markdown's backquotes, though it may have no fence
+	parens     int  // how many are open in a list of SQL's
 }
 
 func (r *reader) readLines(p piece) {
@@ -72,8 +73,8 @@ func (l *lineReader) take(i int) int {
 		return 1
 	}
 	line = line[len(decoration().FindString(line)):]
-	if strings.HasPrefix(line, "`") && strings.Count(line, "`") <= 2 && !l.code {
-		line = strings.Trim(line, "`")
+	if (strings.HasPrefix(line, "`") || strings.Count(line, "`") == 1) && strings.Count(line, "`") <= 2 && !l.code {
+		line, l.quoted = strings.Trim(line, "`"), true
 	}
 	switch {
 	case line == "..." || line == "…":
@@ -135,7 +136,11 @@ func (l *lineReader) takeProperty(i int, line string) int {
 		return len(logical)
 	}
 	for _, e := range file.Entries {
-		switch value := strings.TrimSpace(e.Value); {
+		value := strings.TrimSpace(e.Value)
+		if l.pasted || l.quoted { // often from a map that was printed
+			value = strings.TrimSuffix(value, ",")
+		}
+		switch {
 		case e.Key == "include":
 			l.include(l.piece, e.Line, value)
 			l.properties = l.newGroup(facts.FormProperties) // what follows beats what was included
@@ -154,6 +159,8 @@ func (l *lineReader) isProperty(key, separator, value string) bool {
 	quoted := strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'")
 	switch {
 	case strings.HasPrefix(value, "->"), strings.HasPrefix(value, "=>"), listItem().MatchString(value), l.code && quoted:
+		return false
+	case separator == ":" && strings.HasSuffix(value, ","): // an item of a map
 		return false
 	case key == "include", isWord(key, facts.FormProperties):
 		return separator == "=" && !l.code

@@ -69,6 +69,7 @@ type reader struct {
 	tablePath string
 
 	including     []string // the files being read, outermost first
+	includeLine int // of the outermost include
 	includedFiles int
 	includedBytes int
 }
@@ -90,6 +91,7 @@ func (p piece) inner(text string, line int) piece {
 // group is the options of one file, map, chain, statement or command.
 type group struct {
 	form    facts.Form
+	line int // where it starts, or is included
 	entries []facts.Entry
 	implied map[string]string  // what is said without an option, as by PARTITIONED BY
 	doubts  []facts.UnreadLine // they count only if the group is for Hudi
@@ -112,7 +114,7 @@ func (r *reader) newGroup(form facts.Form) *group {
 const unknownPart = "${}"
 
 // placeholder matches a value that a template, a shell or whoever posted it has yet to fill in.
-var placeholder = text.Pattern(`\$\{|\{\{.*\}\}|^["']?(<[\w .-]+>|\*{3,}|\.{3})["']?$`)
+var placeholder = text.Pattern(`\$\{|\{\{.*\}\}|^["']?(<[\w .-]+>|\{\w+\}|\$[A-Z_]+|\*{3,}|\.{3})["']?$`)
 
 func (r *reader) add(g *group, p piece, line int, key, value string) {
 	e := facts.Entry{Key: key, Value: value, From: facts.FromFile, Form: g.form, Line: line, File: p.file}
@@ -126,6 +128,10 @@ func (r *reader) add(g *group, p piece, line int, key, value string) {
 	switch {
 	case r.ownPrefix == "" || !strings.HasPrefix(strings.ToLower(e.Name()), r.ownPrefix):
 		g.entries = append(g.entries, e)
+		if p.file != "" {
+			line = r.includeLine
+		}
+		g.line = cmp.Or(g.line, line)
 	case !r.pasted && (g.form == facts.FormProperties || g.form == facts.FormData):
 		e.Value = value
 		r.own = append(r.own, e)

@@ -114,6 +114,12 @@ func TestWhatIsCertainIsReadAndTheRestIsUnknown(t *testing.T) {
 		{`df.write.format("hudi").options(load()).option("hoodie.a.b", 1)`, "1:a.b=1 | 1! | Spark DataFrame"},
 		{`df.write.format("hudi").option(key, 1).option("hoodie.a.b", 1)`, "1:a.b=1 | 1! | Spark DataFrame"},
 		{`.option(HoodieCleanConfig.CLEANER_COMMITS_RETAINED.key(), 9)`, "1:cleaner.commits.retained=9 | whole"},
+		{`.option("hoodie.a.b", 2 * 1024).option("hoodie.c.d", IndexType.SIMPLE.toString())`, "1:a.b=2048 | 1:c.d=SIMPLE | whole"},
+		{"`hoodie.a.b: 1,\n hoodie.c.d: 2`", "1:a.b=1 | 2:c.d=2 | whole"},
+		{"p = ['--conf spark.a.b=1',\n '--conf spark.hadoop.fs.${HOST}.key=2']", "1:spark.a.b=1 | Spark"},
+		{`{"cells": [{"cell_type": "code", "source": [` + "\n" + `"o = {'hoodie.a.b': 1}\n"]},` + "\n" +
+			`{"cell_type": "code", "source": ["df.write.format('hudi').options(**o)"]}]}`, "2:a.b=1 | whole | Spark DataFrame"},
+		{"print('hoodie.c.d is off')\no = {'hoodie.a.b': 1}", "2:a.b=1 | whole"},
 		{"o = {**base,\n'hoodie.a.b': 1}", "2:a.b=1 | 1!"},
 		{"val o = Map(\"hoodie.a.b\" -> \"1\") ++ more", "1:a.b=1 | 1!"},
 		{"n = 1\ndef f(n):\n  o = {'hoodie.a.b': n}", "3:a.b=? | whole"},

@@ -28,7 +28,7 @@ func (c *codeReader) noteName(i int) {
 		c.chain = nil
 		c.chainGroup().hudi, c.chainGroup().engine = true, facts.FlinkEngine
 	}
-	if c.chain != nil && c.at(i+1).is("(") {
+	if c.chain != nil && c.at(i+1).is("(") && !has("Window") {
 		c.noteCall(t.last(), i+2)
 	}
 	c.noteClause(i)
@@ -39,8 +39,11 @@ func (c *codeReader) noteCall(method string, argument int) {
 	switch known := !strings.Contains(value, unknownPart); {
 	case method == "format" && known && !g.hudi && !g.other && c.at(argument-3).kind != stringToken:
 		g.hudi, g.other = isHudi(value), !isHudi(value)
-	case (method == "save" || method == "start") && known:
-		g.path = value
+	case slices.Contains([]string{"save", "start", "load", "saveAsTable"}, method):
+		if known && method != "saveAsTable" {
+			g.path = value
+		}
+		c.chain = nil
 	case method == "partitionBy" || method == "partition":
 		c.imply(g, partitionKey, argument, facts.FormCode)
 	case method == "pk":

@@ -2,7 +2,9 @@ package joboptions
 
 import (
 	_ "embed"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -29,6 +31,7 @@ var constants = sync.OnceValue(func() map[string]string {
 var (
 	capitals = text.Pattern(`^[A-Z][A-Z0-9_]+$`)
 	number   = text.Pattern(`^\d[\d_]*(\.\d+)?L?$`)
+	hudiEnum = text.Pattern(`^(IndexType|Hoodie\w+(Type|Policy)|WriteConcurrencyMode)$`)
 	// hudiClass matches a name in a class of Hudi's options.
 	hudiClass = text.Pattern(`\b(DataSource(Write|Read)Options|FlinkOptions|KeyGeneratorOptions|(Hoodie|Hive)\w*Config\w*)\.[A-Z]{2}`)
 )
@@ -74,6 +77,13 @@ func (c *codeReader) evaluate(tokens []token, form facts.Form) string {
 	if len(tokens) == 2 && tokens[0].is("-") && number().MatchString(tokens[1].text) {
 		return "-" + tokens[1].text
 	}
+	if n := len(tokens); n > 2 && tokens[n-2].is("*") {
+		left, leftErr := strconv.ParseInt(c.evaluate(tokens[:n-2], form), 10, 32)
+		right, rightErr := strconv.ParseInt(c.evaluate(tokens[n-1:], form), 10, 32)
+		if product := left * right; leftErr == nil && rightErr == nil && product <= math.MaxInt32 { // past it, languages differ
+			return strconv.FormatInt(product, 10)
+		}
+	}
 	if len(tokens) != 1 || tokens[0].kind == markToken {
 		return unknownPart
 	}
@@ -90,24 +100,24 @@ func (c *codeReader) evaluate(tokens []token, form facts.Form) string {
 	case number().MatchString(name):
 		return strings.NewReplacer("_", "", "L", "").Replace(name)
 	}
-	return constantValue(name)
+	return constantValue(t.text)
 }
 
 // constantValue returns the key or the value that one of Hudi's constants stands for, or unknownPart.
 func constantValue(name string) string {
 	parts := strings.Split(name, ".")
 	method := parts[len(parts)-1]
-	if method == "key" || method == "name" {
+	if method == "key" || method == "name" || method == "toString" {
 		parts = parts[:len(parts)-1]
 	}
 	if len(parts) == 0 || !capitals().MatchString(parts[len(parts)-1]) {
 		return unknownPart
 	}
-	if method == "name" && len(parts) > 1 { // of an enum
-		return parts[len(parts)-1]
-	}
 	if value, ok := constants()[strings.Join(parts[max(len(parts)-2, 0):], ".")]; ok {
 		return oldestSpelling(value)
+	}
+	if len(parts) > 1 && (method == "name" || method == "toString" && hudiEnum().MatchString(parts[len(parts)-2])) {
+		return parts[len(parts)-1]
 	}
 	return unknownPart
 }

@@ -13,7 +13,7 @@ import (
 // writer settles what the groups say together.
 func (r *reader) writer() facts.Writer {
 	groups := slices.DeleteFunc(r.groups, func(g *group) bool { return !g.keepOptions() })
-	slices.SortStableFunc(groups, func(a, b *group) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(a.rank()-b.rank(), a.line-b.line) })
 	w := facts.Writer{Config: map[string]string{}, HudiVersion: r.version}
 	for i, g := range groups {
 		for _, e := range g.entries {
@@ -58,7 +58,7 @@ func (g *group) keepOptions() bool {
 	if g.reads {
 		g.engine, g.partial = facts.SomeSpark, true
 	}
-	return len(g.entries)+len(g.doubts)+len(g.implied) > 0 || g.path != ""
+	return len(g.entries) > 0 || g.hudi
 }
 
 // rank orders the groups as Hudi does: the session's settings give way to the table's, and those to the write's.
@@ -159,6 +159,9 @@ func (r *reader) fillConfig(w *facts.Writer, groups []*group) {
 		}
 	}
 	w.TablePath = cmp.Or(w.TablePath, last["path"].Value, last["hoodie.base.path"].Value)
+	if strings.ContainsAny(w.TablePath, "{<") {
+		w.TablePath = ""
+	}
 	if !w.Engine.OnSpark() {
 		translateFlink(w)
 	}
