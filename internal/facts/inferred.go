@@ -117,7 +117,8 @@ func (t *Table) Bucketed() bool {
 
 // Flink reports whether Flink writes the table.
 func (t *Table) Flink() bool {
-	return t.Traces != nil && t.Traces.Flink || t.Engine != nil && t.Engine.Flink != nil && t.Engine.Table.MatchedBy != "" ||
+	return t.Writer.Engine == FlinkEngine || t.Traces != nil && t.Traces.Flink ||
+		t.Engine != nil && t.Engine.Flink != nil && t.Engine.Table.MatchedBy != "" ||
 		slices.ContainsFunc(t.Timeline.Active, func(a *Action) bool { return a.Write != nil && a.Write.Flink })
 }
 

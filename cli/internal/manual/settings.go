@@ -13,8 +13,8 @@ Each setting has one name. It is a flag, a key in the ` + "`--props`" + ` file w
 key of ` + "`reporter.Options.Settings`" + ` in Go. A flag beats the file. A switch is turned off with ` + "`=false`" + `.
 A path that starts with ` + "`~` or `~USER`" + ` is in that home folder, wherever it is given.
 
-The file is in Java's properties syntax, in UTF-8 or UTF-16. Every other ` + "`hoodie.*` and `spark.*`" + ` key in it is
-taken as the writer's config, which a table does not store: give it, and checks use your values instead of Hudi's defaults.
+The file is in UTF-8 or UTF-16, and in Java's properties syntax or [another form](options.md). The rest of it is taken as the
+job's options, which a table does not store: give them, and checks use your values instead of Hudi's defaults.
 
 ` + "```properties" + `
 hoodie.write.diagnostic.reporter.fail.on=critical

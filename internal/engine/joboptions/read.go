@@ -69,7 +69,7 @@ type reader struct {
 	tablePath string
 
 	including     []string // the files being read, outermost first
-	includeLine int // of the outermost include
+	includeLine   int      // of the outermost include
 	includedFiles int
 	includedBytes int
 }
@@ -91,7 +91,7 @@ func (p piece) inner(text string, line int) piece {
 // group is the options of one file, map, chain, statement or command.
 type group struct {
 	form    facts.Form
-	line int // where it starts, or is included
+	line    int // where it starts, or is included
 	entries []facts.Entry
 	implied map[string]string  // what is said without an option, as by PARTITIONED BY
 	doubts  []facts.UnreadLine // they count only if the group is for Hudi
@@ -144,7 +144,7 @@ func (r *reader) fail(err error) { r.err = cmp.Or(r.err, err) }
 const (
 	noForm     safe.Text = "it names an option in no form that is known"
 	keyUnknown safe.Text = "the key is a variable, or a constant that is not known"
-	notInFile  safe.Text = "it takes options from a variable or a call that is not in the file"
+	notInFile  safe.Text = "it takes options from a variable or a call that cannot be followed"
 	badCommand safe.Text = "it is not a command that a shell would take"
 	manyOnLine safe.Text = "it has several options, with no quotes to tell where each ends"
 	otherTable safe.Text = "it begins the options of another table, and a report is on one"

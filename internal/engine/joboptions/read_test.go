@@ -120,6 +120,9 @@ func TestWhatIsCertainIsReadAndTheRestIsUnknown(t *testing.T) {
 		{`{"cells": [{"cell_type": "code", "source": [` + "\n" + `"o = {'hoodie.a.b': 1}\n"]},` + "\n" +
 			`{"cell_type": "code", "source": ["df.write.format('hudi').options(**o)"]}]}`, "2:a.b=1 | whole | Spark DataFrame"},
 		{"print('hoodie.c.d is off')\no = {'hoodie.a.b': 1}", "2:a.b=1 | whole"},
+		{"a = {'hoodie.a.b': 1}\nb = {**a}\nw.options(**b)\nf(**kwargs)", "1:a.b=1 | whole"},
+		{"a = {'hoodie.a.b': 1}\nb = {**a, **load()}\nw.options(**b)", "1:a.b=1 | 2!"},
+		{"def mine():\n  return {'hoodie.a.b': 1}\ndf.write.format('hudi').options(**mine())", "2:a.b=1 | whole | Spark DataFrame"},
 		{"o = {**base,\n'hoodie.a.b': 1}", "2:a.b=1 | 1!"},
 		{"val o = Map(\"hoodie.a.b\" -> \"1\") ++ more", "1:a.b=1 | 1!"},
 		{"n = 1\ndef f(n):\n  o = {'hoodie.a.b': n}", "3:a.b=? | whole"},

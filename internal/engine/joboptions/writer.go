@@ -50,7 +50,7 @@ func (g *group) keepOptions() bool {
 			g.engine = facts.FlinkEngine
 		}
 	}
-	g.hudi = !g.other && (g.hudi || slices.ContainsFunc(g.entries, func(e facts.Entry) bool { return isHudiKey(e.Name()) }))
+	g.hudi = !g.other && g.namesHudi()
 	if !g.hudi {
 		g.entries = slices.DeleteFunc(g.entries, func(e facts.Entry) bool { return g.other || !isEngineKey(e.Key) })
 		g.doubts, g.implied, g.path = nil, nil, ""
@@ -59,6 +59,10 @@ func (g *group) keepOptions() bool {
 		g.engine, g.partial = facts.SomeSpark, true
 	}
 	return len(g.entries) > 0 || g.hudi
+}
+
+func (g *group) namesHudi() bool {
+	return g.hudi || slices.ContainsFunc(g.entries, func(e facts.Entry) bool { return isHudiKey(e.Name()) })
 }
 
 // rank orders the groups as Hudi does: the session's settings give way to the table's, and those to the write's.
