@@ -36,7 +36,7 @@ func (p Plugin) addPluginFacts(r *run) {
 	s, sources := p.Session, &r.request.Engine
 	r.request.AfterWrite, r.request.Writer.HudiVersion = true, cmp.Or(s.HudiVersion, r.settings.HudiVersion)
 	if s.Spark != nil {
-		r.request.Writer.Engine = facts.SomeSpark
+		r.request.Writer.Engine = cmp.Or(r.request.Writer.Engine, facts.SomeSpark)
 	}
 	sources.Plugin = func(context.Context) facts.PluginRecord { return facts.PluginRecord{Failure: s.Failure()} }
 	if s.Spark != nil && r.settings.EngineInfo && sources.Application == nil {

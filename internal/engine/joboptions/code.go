@@ -25,6 +25,7 @@ type codeReader struct {
 }
 
 type bracket struct {
+	start  int
 	callee string // the last part of the name before it
 	group  *group // of the pairs directly in it
 	words  []word // its items, in case they are a command's arguments
@@ -78,7 +79,7 @@ func (c *codeReader) enter(i int) {
 		}
 		before--
 	}
-	b := bracket{}
+	b := bracket{start: i}
 	if c.tokens[i].is("(") && c.at(before).kind == nameToken {
 		b.callee = c.at(before).last()
 	} else {
@@ -98,6 +99,9 @@ func (c *codeReader) enter(i int) {
 		c.maps[c.assigned(before-1)] = b.group
 	}
 	c.open = append(c.open, b)
+	if len(c.open) > maxBrackets {
+		c.fail(safe.NewError("its brackets nest deeper than the limit of 1,000"))
+	}
 }
 
 // assigned returns the variable before an =, which may have a type after it.
@@ -115,7 +119,7 @@ func (c *codeReader) leave(b *bracket, end int) {
 		return
 	}
 	c.readCommand(c.piece, b.words)
-	for i := end; i >= 0 && c.tokens[i].line >= b.words[0].line; i-- {
+	for i := b.start; i < min(end, b.start+maxEntries); i++ {
 		c.used[i] = true
 	}
 }

@@ -56,6 +56,8 @@ func tokenize(source string, line int) (tokens []token) {
 			prefix = tokens[n-1].text
 		}
 		switch c := rest[0]; {
+		case strings.HasPrefix(rest, `\"`), strings.HasPrefix(rest, `\'`):
+			size = 2
 		case strings.HasPrefix(rest, "/*+"):
 			size = 3
 		case strings.HasPrefix(rest, "/*") && len(rest) >= lastClose:
