@@ -56,7 +56,7 @@ It is not for use by hand: add the jar to the job that writes.`,
 func logVerdict(s *handover.Session, r *report.Report) {
 	log, event := s.Info, "a commit"
 	if r.Trigger == report.TriggerFailure {
-		event = "a failed write"
+		event = "a failed " + cmp.Or(s.Failed.Work, "write")
 	}
 	if r.Status != report.StatusHealthy || r.Trigger == report.TriggerFailure {
 		log = s.Warn

@@ -145,6 +145,7 @@ func runPasses(ctx context.Context, req *Request, shared *sharedState, read func
 			Notes:    append(shared.notes, p.table.Collection.Notes...),
 			Requests: req.Store.Requests(), FilesAsked: p.wantsFiles(),
 		}
+		addTracedFaults(p.table)
 		return p.table, nil
 	}
 }
@@ -226,6 +227,7 @@ func (p *pass) prepare(ctx context.Context, join *joiner) error {
 	}
 	p.startBundling()
 	p.joinWriterSide()
+	p.traceFiles(ctx)
 	p.table.Retention = facts.NewRetention(&p.table.Timeline, p.table.Writer)
 	if !p.wantsFiles() {
 		return nil

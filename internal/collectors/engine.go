@@ -129,7 +129,9 @@ func (p *pass) joinEngine() {
 	t := p.table
 	if p.engine.Joined == nil {
 		t.Location = p.engine.Table
-		e = attribution.Join(e, attribution.Table{Name: t.Name(), Path: t.Location, Windows: attribution.Windows(t, e)})
+		e = attribution.Join(e, attribution.TableOf(t, e, p.Writer))
+	} else if len(e.Failures) > 0 {
+		e = attribution.Complete(e, attribution.TableOf(t, e, p.Writer))
 	}
 	t.Engine = e
 }

@@ -36,7 +36,7 @@ func PluginReports(ctx context.Context, folder storage.Store, asOf time.Time) (n
 			continue
 		}
 		text, err := storage.ReadFile(ctx, folder, f.Name, maxReportBytes)
-		if err != nil || !gjson.ValidBytes(text) {
+		if err != nil || !gjson.ValidBytes(text) || onFailure && endedNoWrite(text) {
 			continue
 		}
 		if newest == nil {
@@ -47,6 +47,13 @@ func PluginReports(ctx context.Context, folder storage.Store, asOf time.Time) (n
 		}
 	}
 	return newest, failed
+}
+
+// endedNoWrite is true of a report on a failed read or statement. Its options are not the writer's, and nothing would show that
+// its failure is over.
+func endedNoWrite(report []byte) bool {
+	failures := gjson.GetBytes(report, "engine_info.failures")
+	return failures.Get("#(ended==true)").Exists() && !failures.Get("#(ended_write==true)").Exists()
 }
 
 func isPluginReport(ctx context.Context, folder storage.Store, name string, asOf time.Time) bool {

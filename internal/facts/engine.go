@@ -32,8 +32,10 @@ type Engine struct {
 	Executors  []SparkExecutor `json:"executors"`
 	Flink      *FlinkJob       `json:"flink,omitempty"`
 	Failures   []Failure       `json:"failures"`
-	// LoggedInstants are the newest that the logs show being requested. Attribution drops them.
+	// LoggedInstants are the newest that the logs show being requested, and LoggedPlaces the tables that they show being opened.
+	// Attribution drops them.
 	LoggedInstants []string `json:"-" privacy:"instant"`
+	LoggedPlaces   []string `json:"-" privacy:"location"`
 
 	Table TableWork `json:"table,omitzero"` // attributed
 	// WriterOptionsCut is true if the write has more options than WriterOptions. Attributed.

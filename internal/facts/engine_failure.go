@@ -14,7 +14,8 @@ type Failure struct {
 	Kind   FailureKind   `json:"kind"`
 	Chain  []Exception   `json:"chain"` // outermost first; never empty
 	Count  int           `json:"count"` // tasks, for OriginTask
-	// First and Last are zero when unknown. A log line without a zone is read as UTC and sets Unzoned.
+	// First and Last are zero when unknown. A log line without a zone sets Unzoned. It is read as UTC, until attribution has
+	// moved it into the zone of the table's instants.
 	First   time.Time `json:"first,omitzero"`
 	Last    time.Time `json:"last,omitzero"`
 	Unzoned bool      `json:"unzoned,omitempty"`
@@ -33,22 +34,26 @@ type Failure struct {
 	Doing       FailedWork `json:"doing,omitempty"`
 	InStatement bool       `json:"in_statement,omitempty"` // of SQL
 	InStream    bool       `json:"in_stream,omitempty"`    // a streaming query, Hudi Streamer or a Flink job
+	// InTask says that only a task's stack was seen, and not the driver's. Reached is how far a write had come, by its stack.
+	InTask  bool       `json:"in_task,omitempty"`
+	Reached WriteStep  `json:"reached,omitempty"`
+	Log     LogContext `json:"-"` // attribution drops it
 
-	// The rest is attributed.
+	// The rest is attributed, though a reader sets what the stack or the log alone shows.
 	Owner WorkOwner  `json:"owner,omitempty"`
 	Phase WritePhase `json:"phase,omitempty"` // for DoingService, which service
 	// Instant is that of the work that failed, the last time that it did. It is empty for a read, and for a write that failed
 	// before it requested one. An instant that a message merely mentions, as the one being rolled back, is not it.
 	Instant string `json:"instant,omitempty" privacy:"instant"`
-	// Ended marks one failure for each piece of work that failed, of any sort. It is false for a task that was retried, for an
-	// exception that was only warned of, and for an Echo.
+	// Ended marks a failure that ended a piece of work, of any sort, and of its repeats only the newest. It is false for a task
+	// that was retried, for an exception that was only warned of, and for an Echo.
 	Ended bool `json:"ended,omitempty"`
-	// EndedWrite is Ended for a call that was to write rows to this table, even if they were committed first: see Rows. From logs
-	// alone the table may be unknown.
+	// EndedWrite marks one failure for each failed call that was to write rows to this table, even if they were committed first:
+	// see Rows. From logs alone the table may be unknown, and one failure stands for its repeats.
 	EndedWrite bool `json:"ended_write,omitempty"`
 	// Echo says that another failure stands for this one, as a statement's does for those of its job, its tasks and its log.
 	Echo bool `json:"echo,omitempty"`
-	// Repeats is how often the same failure was seen in all: over retries, executors and sources, with nothing counted twice.
+	// Repeats is how often work ended in this way, by whichever source saw most. If only tasks did, it counts their attempts.
 	Repeats int `json:"repeats,omitempty"`
 	// Rows is what became of the rows of the write, and RolledBackBy is the rollback or restore for RowsRolledBack, if it is known.
 	Rows         RowsFate `json:"rows,omitempty"`
@@ -77,6 +82,34 @@ const (
 
 // SafeValue implements safe.Value.
 func (FailedWork) SafeValue() {}
+
+// WriteStep is how far a write had come. It is empty where the stack does not tell.
+type WriteStep string
+
+// The steps.
+const (
+	BeforeInstant WriteStep = "before its instant"
+	BeforeCommit  WriteStep = "before its commit" // and after it had requested its instant
+	AfterCommit   WriteStep = "after its commit"
+)
+
+// SafeValue implements safe.Value.
+func (WriteStep) SafeValue() {}
+
+// LogContext is what the lines around a trace say of it.
+type LogContext struct {
+	// Place is the table that the process had opened last. It needs the level INFO.
+	Place string `privacy:"location"`
+	// Ahead is how far the log's times are ahead of its instants' wall clock. A line that requests an instant sets Compared.
+	Ahead    time.Duration
+	Compared bool
+	// Untimed says that the trace was printed outside the logger, so the failure's time is only that of the record before it.
+	// Next is the time of the record after it, if there is one, and Opened that of the log's first.
+	Untimed      bool
+	Next, Opened time.Time
+	// Instants are those that its newest repeats name as their own, oldest first.
+	Instants []string `privacy:"instant"`
+}
 
 // RowsFate is what the timeline says of the rows of a write that threw.
 type RowsFate string

@@ -92,6 +92,8 @@ type SQLExecution struct {
 	// Writes is true for a write to a Hudi table, and Service for a CALL of one of Hudi's procedures.
 	Writes  bool `json:"writes,omitempty"`
 	Service bool `json:"service,omitempty"`
+	// Command is true for any other of Hudi's statements, such as ALTER TABLE.
+	Command bool `json:"command,omitempty"`
 	// OptionsCut is true if the plan shows only some of the write's options.
 	OptionsCut bool `json:"options_cut,omitempty"`
 

@@ -30,6 +30,9 @@ func (f *TracedFile) Faulty() bool {
 	return f.State == FileEmpty || f.State == FileOtherSize || f.State == FileDamaged
 }
 
+// FaultDamaged is the fault of a log file or an HFile that a trace led to.
+const FaultDamaged FaultKind = "damaged"
+
 // FileRole is what a file is to the table, or to its metadata table.
 type FileRole string
 

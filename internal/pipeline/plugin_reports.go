@@ -2,11 +2,13 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/collectors"
+	"hudidoctor/internal/engine/logs"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi"
@@ -67,7 +69,7 @@ func lastFailedWrite(failures []report.Failure) *facts.Failure {
 		return nil
 	}
 	f := &facts.Failure{
-		Kind: facts.FailureKind(last.Kind), Phase: facts.WritePhase(last.Phase), Count: 1, First: *last.LastAt, Last: *last.LastAt,
+		Kind: facts.FailureKind(last.Kind), Count: 1, First: *last.LastAt, Last: *last.LastAt,
 	}
 	for _, link := range last.Chain {
 		x := facts.Exception{ExceptionText: facts.ExceptionText{Message: link.Message}}
@@ -76,6 +78,11 @@ func lastFailedWrite(failures []report.Failure) *facts.Failure {
 		}
 		x.Frames = slices.DeleteFunc(link.Frames, func(frame string) bool { return !savedFrame().MatchString(frame) })
 		f.Chain = append(f.Chain, x)
+	}
+	logs.Describe(f)
+	f.EndedWrite, f.Repeats, f.Phase = last.EndedWrite, last.Repeats, cmp.Or(facts.WritePhase(last.Phase), f.Phase)
+	if last.Doing == "" && f.Reached == facts.BeforeInstant { // 0.1.0 kept only the top of each stack
+		f.Reached = ""
 	}
 	return f
 }

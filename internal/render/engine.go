@@ -131,10 +131,11 @@ func verticesText(e *report.EngineInfo) string {
 	return text
 }
 
-// rankedFailures puts first those that ended a write for good, then those that ended one, then this table's others.
+// rankedFailures puts first those that ended work for good, then those that ended some, then this table's others.
 func rankedFailures(e *report.EngineInfo) []report.Failure {
 	rank := func(f report.Failure) int {
-		return slices.Index([]bool{f.EndedWrite && !f.Recovered, f.EndedWrite, f.Owner == thisTable, true}, true)
+		ended := f.EndedWrite || f.Ended && f.Owner != "other table" && f.Owner != "application"
+		return slices.Index([]bool{ended && !f.Recovered, ended, f.Owner == thisTable, true}, true)
 	}
 	return slices.SortedStableFunc(slices.Values(e.Failures), func(a, b report.Failure) int { return rank(a) - rank(b) })
 }
@@ -168,10 +169,15 @@ func failureTitle(f report.Failure) string {
 	if f.Owner != thisTable && f.Owner != "" {
 		text += "; work of: " + f.Owner
 	}
-	if f.EndedWrite && f.Instant == "" {
-		text += "; it ended a write"
-	} else if f.EndedWrite {
+	switch {
+	case f.Rows == "committed" && (f.Ended || f.EndedWrite):
+		text += "; it came after " + cmp.Or(f.Instant, "its write") + " had committed"
+	case f.EndedWrite && f.Instant != "":
 		text += "; it ended write " + f.Instant
+	case f.EndedWrite:
+		text += "; it ended a write"
+	case f.Ended && f.Doing != "other":
+		text += "; it ended a " + f.Doing
 	}
 	if f.Recovered {
 		text += ", but a later one succeeded"
@@ -202,7 +208,7 @@ func wholeException(x report.Exception) string {
 
 // stackTrace writes a chain as Java does. The root cause has its frames, and each other link the one that threw it.
 func stackTrace(f report.Failure) string {
-	const links, longestOuter, longestRoot = 8, 500, 2500
+	const links, frames, longestOuter, longestRoot = 8, 12, 500, 2500
 	var lines []string
 	for i, x := range f.Chain {
 		x.Message = Cut(x.Message, longestRoot)
@@ -220,7 +226,7 @@ func stackTrace(f report.Failure) string {
 			}
 			continue
 		}
-		for _, frame := range x.Frames {
+		for _, frame := range x.Frames[:min(len(x.Frames), frames)] {
 			lines = append(lines, "    at "+Clip(frame, longestCell))
 		}
 	}

@@ -101,18 +101,29 @@ type Failure struct {
 	// The sort of cause, as "schema", "out of memory" or "write conflict".
 	Kind  string `json:"kind" privacy:"constant"`
 	Count int    `json:"count"`
-	// Null, like the next, if unknown. A log line without a zone is read as UTC.
+	// Null, like the next, if unknown. A log line without a zone is taken to be in that of the table's instants.
 	FirstAt *time.Time `json:"first_at"`
 	LastAt  *time.Time `json:"last_at"`
 	// As in owners; empty if unknown.
 	Owner string `json:"owner" privacy:"constant"`
 	Phase string `json:"phase" privacy:"constant"`
-	// The instant that it names, or that was open and never completed.
+	// What was being done: write, read, catalog sync, SQL statement, table service, streaming batch or other.
+	Doing string `json:"doing,omitempty" privacy:"constant"`
+	// That of the write or the service that failed. Empty for a write that failed before it requested one.
 	Instant string `json:"instant" privacy:"instant"`
-	// True for one failure of each failed write.
+	// True if it ended some work, and is the newest of its repeats. The others, and its tasks' and jobs', have false.
+	Ended bool `json:"ended,omitempty"`
+	// How often work ended in this way, by whichever source saw most.
+	Repeats int `json:"repeats,omitempty"`
+	// True for one failure of each failed call that was to write rows.
 	EndedWrite bool `json:"ended_write"`
-	// True if it ended a write, and a later write succeeded.
+	// What became of those rows: committed, never begun, pending, rolled back or unknown.
+	Rows         string `json:"rows,omitempty" privacy:"constant"`
+	RolledBackBy string `json:"rolled_back_by,omitempty" privacy:"instant"`
+	// True if it ended some work, and the same work has succeeded since.
 	Recovered bool `json:"recovered"`
+	// The first instant that shows it, if one does.
+	RecoveredBy string `json:"recovered_by,omitempty" privacy:"instant"`
 	// Outermost first; never empty.
 	Chain []Exception `json:"chain"`
 }
@@ -123,7 +134,7 @@ type Exception struct {
 	Class string `json:"class" privacy:"class"`
 	// Known phrases and the table's own names stay. The rest is masked by shape, unless --keep-messages was given.
 	Message string `json:"message" privacy:"message"`
-	// The top of its stack.
+	// The top of its stack. A failure that ended some work also has Hudi's deeper frames.
 	Frames []string `json:"frames" privacy:"frame"`
 }
 

@@ -7,17 +7,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/storage/drivers"
 )
-
-// Table is what attribution needs to know of a table.
-type Table struct {
-	Name    string
-	Path    string // its base path or URL
-	Windows []Window
-}
 
 // Join returns e with its attributed fields set for one table, and without the options and paths that only attribution
 // needs. The result holds all that checks need, and is what a bundle carries.
@@ -33,30 +27,34 @@ func Join(e *facts.Engine, table Table) *facts.Engine {
 		a.joinFlink()
 	}
 	a.matchLogs()
-	for i := range a.Failures {
-		f := &a.Failures[i]
-		if f.Origin == facts.OriginLog {
-			a.assignLogged(f)
-		}
-		if f.EndedWrite {
-			a.setOutcome(f)
-		}
-	}
+	a.assignLogged()
 	a.explainFromLogs()
+	leaders := a.foldRepeats()
 	for i := range a.Failures {
-		f := &a.Failures[i]
-		f.Ended, f.Repeats = f.EndedWrite, f.Count
-		if f.EndedWrite {
-			f.Doing, f.Rows = facts.DoingWrite, facts.RowsUnknown
+		if f := &a.Failures[i]; f.Ended || f.EndedWrite || f.Origin == facts.OriginFlink {
+			a.setOutcome(f, a.since[f])
 		}
 	}
+	for i := range a.Failures {
+		f := &a.Failures[i]
+		if leader := leaders[f]; leader != nil && !f.EndedWrite {
+			f.Recovered, f.RecoveredBy = leader.Recovered, leader.RecoveredBy
+		}
+		f.Log = facts.LogContext{}
+	}
+	a.LoggedInstants, a.LoggedPlaces = nil, nil
 	return a.Engine
 }
 
 // join is a copy of an engine's facts while they are attributed.
 type join struct {
 	*facts.Engine
-	table Table
+	table    Table
+	attempts []attempt
+	// since is when the statement that a failure ended began.
+	since map[*facts.Failure]time.Time
+	// atHome says that the logs name the table by the very path that it has here, so that any other path is another table's.
+	atHome bool
 }
 
 func newJoin(e *facts.Engine, table Table) *join {
@@ -64,7 +62,11 @@ func newJoin(e *facts.Engine, table Table) *join {
 	copied.Failures = slices.Clone(e.Failures)
 	table.Windows = slices.Clone(table.Windows)
 	slices.SortFunc(table.Windows, func(a, b Window) int { return a.Start.Compare(b.Start) })
-	return &join{&copied, table}
+	a := &join{Engine: &copied, table: table, since: map[*facts.Failure]time.Time{}}
+	if len(e.Failures) > 0 {
+		a.attempts = table.attempts()
+	}
+	return a
 }
 
 // normalPath makes equal the spellings of one place: /t and file:///t/, or s3://b/t and s3a://b/t.

@@ -65,6 +65,11 @@ func (a *join) joinFlink() {
 			default:
 				f.Owner = facts.OwnerUnknownTable
 			}
+			// Whether a job that keeps restarting counts as failed is a check's threshold.
+			f.Ended, f.InStream = job.State == "FAILED" || job.State == "FAILING", true
+			if f.Doing == facts.DoingOther {
+				f.Doing = facts.DoingBatch
+			}
 		}
 	}
 }

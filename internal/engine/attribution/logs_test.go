@@ -11,7 +11,10 @@ import (
 func TestLogsTellWhatSparkDidNot(t *testing.T) {
 	const refusal = "org.apache.hudi.exception.HoodieLockException"
 	thrown := func(origin facts.FailureOrigin, class string) facts.Failure {
-		return facts.Failure{Origin: origin, Count: 1, InWrite: class != "", Kind: facts.FailureOther, Chain: []facts.Exception{{Class: class}}}
+		return facts.Failure{
+			Origin: origin, Count: 1, InWrite: class != "", Ended: origin == facts.OriginLog, Kind: facts.FailureOther,
+			Chain: []facts.Exception{{Class: class}},
+		}
 	}
 	for name, c := range map[string]struct {
 		status string

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,8 @@ var (
 		"com.esotericsoftware.", "com.fasterxml.", "com.twitter.", "com.codahale.", "com.uber.hoodie.", "com.mysql.",
 		"com.github.", "io.netty.", "io.confluent.", "io.javalin.", "io.fabric8.", "org.sparkproject.", "org.eclipse.",
 		"org.rocksdb.", "org.xerial.", "org.codehaus.", "org.json4s.", "org.postgresql.", "org.datanucleus.", "net.jpountz.",
-		"py4j.", "akka.", "shaded.", "okhttp3.", "okio.",
+		"io.trino.", "io.prestosql.", "com.facebook.presto.", "io.airlift.", "org.joda.", "py4j.", "akka.",
+		"shaded.", "okhttp3.", "okio.",
 	}
 	// storageWords show that a status code or a timeout is an object store's and not another service's.
 	storageWords = []string{
@@ -162,7 +164,7 @@ func classify(links []*link) facts.FailureKind {
 	texts := make([]string, len(links))
 	fetch, storage := false, false
 	for i, l := range links {
-		texts[i] = withoutQuery(l.message.String())
+		texts[i] = withoutQuery(string(l.message))
 		fetch = fetch || strings.HasSuffix(l.class, "FetchFailedException") || strings.Contains(texts[i], "FetchFailed")
 		storage = storage || l.storage || contains(l.class, storageWords) || contains(texts[i], storageWords)
 	}
@@ -182,7 +184,7 @@ func classify(links []*link) facts.FailureKind {
 	case root.ownCode, slices.ContainsFunc(links, isJobCode):
 		return facts.FailureJobCode
 	case storage, strings.HasSuffix(root.class, "HoodieIOException"),
-		strings.HasSuffix(root.class, "IOException") && len(root.frames) > 0 && strings.HasPrefix(root.frames[0], "org.apache.hadoop.fs."):
+		strings.HasSuffix(root.class, "IOException") && len(root.frames) > 0 && strings.HasPrefix(root.frames[0].text, "org.apache.hadoop.fs."):
 		return facts.FailureStorage
 	}
 	return facts.FailureOther
@@ -208,12 +210,33 @@ func kindOf(class, message string, storage bool) facts.FailureKind {
 		}
 	}
 	switch {
-	case storage && (contains(message, []string{"SlowDown", "Slow Down"}) || throttled().MatchString(message)):
+	case !storage:
+	case contains(message, []string{"SlowDown", "Slow Down"}), hasStatus(message, throttled(), "503", "429"):
 		return facts.FailureThrottling
-	case storage && forbidden().MatchString(message):
+	case hasStatus(message, forbidden(), "401", "403"):
 		return facts.FailureAccess
 	}
 	return ""
+}
+
+// hasStatus matches a pattern only around each code, since it is slow and a message is long.
+func hasStatus(message string, pattern *regexp.Regexp, codes ...string) bool {
+	for _, code := range codes {
+		for from := 0; ; from += len(code) {
+			i := strings.Index(message[from:], code)
+			if i < 0 {
+				break
+			}
+			from += i
+			if from > 0 && isWord(message[from-1]) {
+				continue
+			}
+			if pattern.MatchString(message[max(from-16, 0):min(from+32, len(message))]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isDataError(class string) bool {
@@ -223,7 +246,7 @@ func isDataError(class string) bool {
 
 func isJobCode(l *link) bool {
 	return contains(l.class, []string{"PythonException", "AnalysisException", "parser.ParseException", "BadRecordException"}) ||
-		contains(l.message.String(), []string{
+		contains(string(l.message), []string{
 			"FAILED_EXECUTE_UDF", "Failed to execute user defined function", "Task not serializable", "USER_RAISED_EXCEPTION",
 		})
 }

@@ -1,11 +1,12 @@
 package logs
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,7 +26,7 @@ type Logs struct {
 // AddTo adds the logs to what the application's engine said, if anything. The engine's class path has precedence.
 func (l Logs) AddTo(e *facts.Engine) {
 	e.Failures, e.Gaps = slices.Concat(e.Failures, l.Failures), slices.Concat(e.Gaps, l.Gaps)
-	e.LoggedInstants = l.Writer.Instants
+	e.LoggedInstants, e.LoggedPlaces = l.Writer.Instants, l.Writer.Places
 	if len(e.HudiJars) == 0 {
 		e.HudiJars = classpath.HudiJars(l.Writer.Jars)
 		e.HudiVersion = classpath.HudiVersion(e.HudiJars)
@@ -55,21 +56,19 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 	read := 0
 	// Batches are merged in order, so the same logs always give the same result.
 	for batch := range slices.Chunk(files, 8) {
-		scans, errs := make([]scanner, len(batch)), make([]error, len(batch))
+		scans, errs := make([]*scanner, len(batch)), make([]error, len(batch))
 		var group errgroup.Group
 		for i, file := range batch {
 			group.Go(func() error {
-				errs[i] = readLog(ctx, store, file, &scans[i])
+				scans[i] = newScanner()
+				errs[i] = readLog(ctx, store, file, scans[i])
 				return nil
 			})
 		}
 		_ = group.Wait()
 		for i := range batch {
 			logs.Writer.merge(scans[i].writer)
-			for _, f := range scans[i].found.List() {
-				all.Add(f)
-			}
-			all.dropped += scans[i].found.dropped
+			all.merge(&scans[i].found)
 			if errs[i] != nil {
 				problems = append(problems, errs[i])
 			} else {
@@ -118,21 +117,35 @@ func scanLog(ctx context.Context, file io.Reader, s *scanner) error {
 	if err != nil {
 		return err
 	}
-	r := bufio.NewReaderSize(text, maxLine)
-	defer s.flush()
-	for n, rest := 0, false; ; n++ {
-		line, err := r.ReadSlice('\n')
-		if !rest && len(line) > 0 {
-			s.raw(string(line))
+	defer s.finish()
+	// Lines are parts of one string for each read, which is several times quicker than a string for each.
+	buffer, held, skipping := make([]byte, readSize), 0, false
+	for ctx.Err() == nil {
+		if held == len(buffer) {
+			buffer = append(buffer, make([]byte, held)...)
 		}
-		rest = errors.Is(err, bufio.ErrBufferFull)
-		switch {
-		case errors.Is(err, io.EOF):
+		n, err := text.Read(buffer[held:])
+		held += n
+		end := bytes.LastIndexByte(buffer[held-n:held], '\n') + 1
+		if end > 0 {
+			end += held - n
+		}
+		cut := end == 0 && held >= maxLine
+		if cut || err != nil {
+			end = held
+		}
+		for line := range strings.Lines(string(buffer[:end])) {
+			if !skipping {
+				s.raw(line)
+			}
+			skipping = cut
+		}
+		held = copy(buffer, buffer[end:held])
+		if errors.Is(err, io.EOF) {
 			return nil
-		case err != nil && !rest:
+		} else if err != nil {
 			return err
-		case (rest || n%4096 == 0) && ctx.Err() != nil:
-			return ctx.Err()
 		}
 	}
+	return ctx.Err()
 }

@@ -20,8 +20,8 @@ import (
 
 func scan(t *testing.T, log string) []facts.Failure {
 	t.Helper()
-	var s scanner
-	if err := scanLog(t.Context(), strings.NewReader(log), &s); err != nil {
+	s := newScanner()
+	if err := scanLog(t.Context(), strings.NewReader(log), s); err != nil {
 		t.Fatal(err)
 	}
 	return s.found.List()
@@ -148,7 +148,7 @@ func TestFolderOfLogs(t *testing.T) {
 
 func TestWhatIsNoLogDoesNotPassForAQuietOne(t *testing.T) {
 	for _, content := range []string{`{"Event":"SparkListenerLogStart"}`, "LZ4Block", strings.Repeat("ab\x01", 99)} {
-		if err := scanLog(t.Context(), strings.NewReader(content), new(scanner)); err == nil || !strings.Contains(err.Error(), "--event-log") {
+		if err := scanLog(t.Context(), strings.NewReader(content), newScanner()); err == nil || !strings.Contains(err.Error(), "--event-log") {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
@@ -159,11 +159,11 @@ func FuzzLog(f *testing.F) {
 	f.Add("26/01/02 03:04:05 ERROR A: Lost executor 1\nTraceback (most recent call last):\nKeyError: 1")
 	f.Add(`{"ts":1,"level":"ERROR","msg":"x","exception":{"class":"a.XException","stacktrace":[{"class":"a.B"}]}}`)
 	f.Fuzz(func(t *testing.T, log string) {
-		var s scanner
+		s := newScanner()
 		for line := range strings.Lines(log) {
 			s.raw(line)
 		}
-		s.flush()
+		s.finish()
 		for _, failure := range append(s.found.List(), Parse(log)) {
 			if len(failure.Chain) == 0 || len(failure.Chain) > maxLinks+1 || failure.Kind == "" {
 				t.Errorf("%+v", failure)
@@ -180,7 +180,7 @@ func BenchmarkLog(b *testing.B) {
 	}
 	b.SetBytes(int64(len(log)))
 	for b.Loop() {
-		if err := scanLog(b.Context(), bytes.NewReader(log), new(scanner)); err != nil {
+		if err := scanLog(b.Context(), bytes.NewReader(log), newScanner()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -5,269 +5,307 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/format/text"
 )
 
-// A record of a log starts with a line in one of these forms, and a trace may follow on lines of its own:
-//
-//	26/01/02 03:04:05 ERROR Executor: ...                           Spark
-//	2026-01-02 03:04:05,678 WARN  org.apache.flink...               Flink, Hadoop; or RFC 3339, or in brackets
-//	{"ts":"...","level":"ERROR","msg":"...","exception":{...}}      Spark 4, and other JSON layouts
-//
-// "yarn logs" joins the files of all containers, each under a "Container: " line.
-var (
-	recordTime = text.Pattern(`^\W{0,3}(?:[A-Z]{4,5}\W{1,3})?(\d\d/\d\d/\d\d|\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)([.,]\d{1,9})?` +
-		`(Z|[+-]\d\d:?\d\d)?`)
-	recordLevel = text.Pattern(`\b(?:FATAL|ERROR|WARN|INFO|DEBUG|TRACE)`)
-	colour      = text.Pattern(`\x1b\[[\d;]*m`)
-	// relayed is what kubectl, a container runtime or Airflow puts before each line of a process's output.
-	relayed = text.Pattern(`^(?:\d{4}-\S+Z(?: std(?:out|err) [FP])? |\[[^\]]+\] \{\w+\.py:\d+\} INFO - )`)
+const (
+	// maxLoose is how many lines in a row may follow a header before a frame does.
+	maxLoose = 2000
+	// maxGap is how many other lines may interrupt a trace, as another thread's records or a word in a paste do.
+	maxGap = 6
 )
 
-// maxLoose is how many lines in a row may follow a header before a frame does.
-const maxLoose = 2000
-
-// scanner finds the traces in the lines of one log.
+// scanner finds the traces in the lines of one log. The zero value is not ready: see newScanner.
 type scanner struct {
-	found  Set
-	writer Writer
-	// record is the last line that began with a time, and previous is the line before this one.
-	record, previous string
-	trace            *trace
-	began            string // the record in which the trace began
-	printed          bool   // by the process itself, not by the logger
-	remark           bool   // in a warning that the JVM or a library printed
-	loose            int
-	python           *python
+	found    Set
+	writer   Writer
+	known    frames
+	document []byte // see gather
+
+	// record is the last line that began one, relay the last prefix with a time, and previous the last line that was not empty.
+	record, relay, previous string
+	records                 int
+	opened                  time.Time
+
+	trace      *trace
+	began      beginning
+	loose, gap int
+	python     *python
+	tasks      taskWatch
+	untimed    *entry // the last trace that waits for the time of the next record
 }
 
-func (s *scanner) raw(line string) {
-	line = strings.TrimRight(line, " \r\n")
-	if strings.HasPrefix(line, `{"`) && strings.HasSuffix(line, "}") && s.structured(line) {
-		return
-	}
-	s.line(line)
+// beginning is where a trace began.
+type beginning struct {
+	record, relay string
+	next          string // the record after it
+	place         string
+	inRecord      bool // on the record's own line
+	apart         bool // from the record, or in a way that only the process itself prints
+	remark        bool // in a warning that the JVM or a library printed
+	headless      bool // with a frame
 }
 
+func newScanner() *scanner { return &scanner{known: frames{}} }
+
+// line takes one line of the process's output.
 func (s *scanner) line(line string) {
-	s.writer.read(line, s.record)
-	line = line[:min(len(line), maxText)]
-	if strings.IndexByte(line, 0x1b) >= 0 {
-		line = colour().ReplaceAllString(line, "")
-	}
-	if head := line[:min(len(line), 70)]; strings.Contains(head, "Z ") || strings.HasSuffix(head, "Z") || strings.Contains(head, ".py:") {
-		if prefix := relayed().FindString(line + " "); prefix != "" {
-			rest := line[min(len(prefix), len(line)):]
-			if !recordLevel().MatchString(rest[:min(len(rest), 7)]) {
-				s.record, line = strings.Replace(prefix, "INFO", "", 1), rest
-			}
+	isRecord := startsRecord(line)
+	if !isRecord || s.trace != nil {
+		if f := s.known.of(line); f != nil {
+			s.began.apart = s.began.apart || isRecord // an unknown relay has made a record of each line
+			s.frame(f)
+			return
 		}
 	}
+	if isRecord && !mentionsTrouble(line) {
+		s.beginRecord(line)
+		s.previous = line
+	} else if !s.reflow(line) {
+		s.text(line)
+	}
+}
+
+func mentionsTrouble(line string) bool {
+	return strings.Contains(line, "Exception") || strings.Contains(line, "Error") || strings.HasSuffix(line, "last):") ||
+		!strings.Contains(line[:min(len(line), 48)], "INFO")
+}
+
+func (s *scanner) frame(f *frame) {
+	if s.trace == nil {
+		s.python = nil
+		header := trimIndent(s.previous)
+		headless := !isHeader(header) // of a class of any name
+		if headless && (s.previous == s.record || strings.Contains(header, "Thread.State")) {
+			header = ""
+		}
+		s.start(header, false)
+		s.began.headless = headless
+	}
+	if f.jar != "" {
+		s.writer.addJar(f.jar, s.record)
+	}
+	s.trace.addFrame(f)
+	s.loose, s.gap = 0, 0
+}
+
+func (s *scanner) beginRecord(line string) {
+	s.writer.read(line, line)
+	if s.trace != nil {
+		s.began.next = cmp.Or(s.began.next, line)
+		s.interrupt()
+	}
+	s.record = line
+	s.records++
+	if s.python != nil {
+		s.gap++
+	}
+	if s.gap > maxGap {
+		s.python = nil
+	}
+	if s.untimed != nil {
+		s.untimed.Log.Next, _ = timeOf(line)
+		s.untimed = nil
+	}
+	if s.records == 1 || s.writer.restarted {
+		s.opened, _ = timeOf(line)
+		s.writer.restarted = false
+	}
+	s.watch(line)
+}
+
+func (s *scanner) interrupt() {
+	s.gap++
+	if s.gap > maxGap {
+		s.flush()
+	}
+}
+
+// text takes a line that is not a frame.
+func (s *scanner) text(line string) {
+	line = line[:min(len(line), maxText)]
 	isRecord := startsRecord(line)
 	switch {
+	case line == "" && (s.trace == nil || s.gap > 0):
+		return
+	case isRecord && s.trace != nil && s.began.apart && s.gap == 0 && s.trace.current.depth > 0 && s.trace.addForm(line):
+		return
 	case isRecord:
+		s.beginRecord(line)
+	case strings.HasPrefix(line, "Container: "), strings.HasPrefix(line, "End of LogType"), strings.HasPrefix(line, "LogType:"):
 		s.flush()
-		s.record, s.python = line, nil
-	case strings.HasPrefix(line, "Container: "), strings.HasPrefix(line, "End of LogType"):
-		s.flush()
-		s.record, s.python = "", nil
+		s.record, s.python, s.untimed = "", nil, nil
 	case s.trace != nil && s.continues(line):
 		return
+	default:
+		s.writer.read(line, s.record)
 	}
 	s.look(line, isRecord)
 	s.previous = line
 }
 
-// startsRecord avoids the regular expression for most lines.
-func startsRecord(line string) bool {
-	if len(line) < 17 || line[0] == '\t' {
-		return false
-	}
-	if line[2] == '/' && line[5] == '/' && line[11] == ':' || line[4] == '-' && line[7] == '-' && line[13] == ':' {
+func (s *scanner) continues(line string) bool {
+	t := s.trace
+	if line == "at" { // of a frame that was wrapped
 		return true
 	}
-	return recordTime().MatchString(line[:min(len(line), 48)])
-}
-
-func (s *scanner) continues(line string) bool {
-	// An exception that was only mentioned, or is over, may be followed at once by another.
-	another := s.trace.current.class != py4jClass && !strings.HasSuffix(s.trace.current.message.String(), "message=\n") &&
-		(strings.HasPrefix(line, "Exception in thread ") || anyHeader().MatchString(line) && throwable().MatchString(line))
-	if line == pythonStart && !strings.Contains(s.trace.current.class, "PythonException") {
-		another = true
+	if f := s.known.bare(line); f != nil {
+		s.frame(f)
+		return true
 	}
-	if another {
+	if t.addForm(line) || s.gap == 0 && t.wraps(line) {
+		s.loose, s.gap = 0, 0
+		return true
+	}
+	// An exception that was only mentioned, or is over, may be followed at once by another.
+	if strings.HasPrefix(line, "Exception in thread ") || throwableIn(line) == 0 ||
+		strings.HasPrefix(line, pythonStart) && !strings.Contains(t.current.class, "PythonException") {
 		// A record that quotes the exception whose trace follows counts once.
-		if last := s.trace.current; len(last.frames) == 0 && last.class != "" && !s.printed && s.loose == 0 {
+		if t.current.depth == 0 && len(t.links) == 1 && t.current.class != "" && s.began.inRecord && s.loose+s.gap == 0 {
 			s.trace = nil
 		}
 		s.flush()
 		return false
 	}
-	if s.trace.add(line) {
-		s.loose = 0
-		return true
-	}
 	s.loose++
-	if line == "" && s.loose < 3 ||
-		s.loose < maxLoose && (len(s.trace.current.frames) == 0 && !s.trace.repeats || s.trace.suppressed && s.loose < 20) {
+	if s.gap == 0 && s.loose < maxLoose && t.addText(line) {
 		return true
 	}
+	if line != "" {
+		s.interrupt()
+	}
+	return line == ""
+}
+
+func (s *scanner) start(header string, isRecord bool) {
 	s.flush()
-	return false
+	s.trace, s.loose, s.gap = &trace{known: s.known}, 0, 0
+	s.began = beginning{
+		record: s.record, relay: s.relay, place: s.writer.place, inRecord: isRecord, apart: !isRecord && s.record != s.previous || s.record == "",
+	}
+	s.trace.open(header)
 }
 
 // look starts a trace if the line is the first of one.
 func (s *scanner) look(line string, isRecord bool) {
-	start := func(header string) {
-		s.trace, s.began, s.loose = &trace{}, s.record, 0
-		s.printed = !isRecord && (s.python != nil || strings.HasPrefix(line, "Exception in thread ") || s.record != s.previous)
-		s.remark = strings.HasPrefix(strings.TrimLeft(line, "# "), "WARNING")
-		s.trace.open(header)
-	}
-	if line == pythonStart {
-		s.python = new(python)
+	if strings.HasSuffix(strings.TrimSuffix(line, ":"), pythonStart) && throwableIn(line) < 0 {
+		s.flush()
+		s.python, s.gap = new(python), 0
 		return
 	}
-	if s.python != nil {
-		if l := s.python.add(line); l != nil {
-			start(line)
-			if l.class != py4jClass {
-				s.trace.links, s.trace.current = []*link{l}, l
-			}
+	at := throwableIn(line)
+	if s.python != nil && !isRecord && (at != 0 || !hasPrefix(line, runtimePackages) && !strings.HasPrefix(line, "org.")) {
+		if l := s.python.add(line, s.known); l != nil {
 			s.python = nil
+			s.startPython(l)
 		}
 		return
 	}
-	if strings.Contains(line, "Exception") || strings.Contains(line, "Error") {
-		if m := throwable().FindStringSubmatchIndex(line); m != nil {
-			start(line[m[2]:])
-			return
-		}
+	if call := strings.Index(line, py4jCall); call >= 0 && (at < 0 || call < at) {
+		s.startPython(newPythonLink(py4jClass, line[call:]))
+		return
 	}
-	switch {
-	case strings.Contains(line, "at ") && frameOf(line) != "" && anyHeader().MatchString(s.previous): // a class of any name
-		start(s.previous)
-		s.trace.add(line)
-	case !strings.Contains(line[:min(len(line), 40)], "INFO") && contains(line, lossWords):
-		at := len(line)
+	if at >= 0 {
+		s.python = nil
+		s.start(line[at:], isRecord)
+		s.began.apart = s.began.apart || strings.HasPrefix(line, "Exception in thread ")
+		s.began.remark = strings.HasPrefix(strings.TrimLeft(line, "# "), "WARNING")
+		return
+	}
+	if !isRecord && s.lookForShort(line) {
+		return
+	}
+	if !strings.Contains(line[:min(len(line), 40)], "INFO") {
+		at = len(line)
 		for _, word := range lossWords {
 			if i := strings.Index(line, word); i >= 0 {
 				at = min(at, i)
 			}
 		}
-		start(line[at:])
-	}
-}
-
-func (s *scanner) flush() {
-	if s.trace == nil {
-		return
-	}
-	f := s.trace.failure()
-	s.trace = nil
-	if !s.printed {
-		f.Level = recordLevel().FindString(s.began[:min(len(s.began), 120)])
-	}
-	framed := false
-	for _, e := range f.Chain {
-		framed = framed || len(e.Frames) > 0
-	}
-	// Spark's INFO lines repeat what an ERROR line has said.
-	if f.Level == "DEBUG" || f.Level == "TRACE" || f.Level == "INFO" && (!framed || strings.Contains(s.began, "DAGScheduler: ")) {
-		return
-	}
-	// Healthy jobs print these, as when Hudi sizes objects without an agent.
-	if s.remark && !framed && f.Kind == facts.FailureOther {
-		return
-	}
-	f.Origin = facts.OriginLog
-	f.First, f.Unzoned = timeOf(s.began)
-	f.Last = f.First
-	s.found.Add(f)
-}
-
-func timeOf(record string) (t time.Time, unzoned bool) {
-	m := recordTime().FindStringSubmatch(record)
-	if m == nil {
-		return time.Time{}, false
-	}
-	day := m[1]
-	if day[2] == '/' {
-		day = "20" + strings.ReplaceAll(day, "/", "-")
-	}
-	t, err := time.Parse("2006-01-02 15:04:05Z0700", day+" "+m[2]+m[3]+cmp.Or(strings.Replace(m[4], ":", "", 1), "Z"))
-	if err != nil {
-		return time.Time{}, false
-	}
-	return t.UTC(), m[4] == ""
-}
-
-// structured reads a line of a JSON layout as the text that it stands for. It is false for other JSON.
-func (s *scanner) structured(line string) bool {
-	e := gjson.Parse(line).Map()
-	first := func(keys ...string) gjson.Result {
-		for _, key := range keys {
-			if e[key].Exists() {
-				return e[key]
-			}
+		if at < len(line) {
+			s.start(line[at:], isRecord)
 		}
-		return gjson.Result{}
 	}
-	when, level := first("ts", "@timestamp", "timestamp", "time", "timeMillis", "instant"), first("level", "log.level", "severity")
-	message := first("msg", "message", "log")
-	if !message.Exists() || !when.Exists() && !level.Exists() {
+}
+
+// lookForShort finds an exception as a notebook or a SQL shell prints it, with no package.
+func (s *scanner) lookForShort(line string) bool {
+	line = strings.TrimPrefix(line, "Caused by: ")
+	if message, found := strings.CutPrefix(line, "Error in query: "); found {
+		line = "org.apache.spark.sql.AnalysisException: " + message
+	}
+	if class, message, ok := cutShortHeader(line); ok && message != "" {
+		s.startPython(newPythonLink(class, message))
+	} else if class, _, ok := cutHeader(line); ok && strings.HasSuffix(class, "Exception") {
+		s.start(line, false)
+	} else {
 		return false
-	}
-	stamp := when.Str
-	if ms := cmp.Or(when.Get("epochSecond").Int()*1000, when.Int()); when.Type != gjson.String {
-		stamp = time.UnixMilli(ms).UTC().Format(time.RFC3339Nano)
-	}
-	text := strings.TrimSuffix(message.Str, "\n")
-	if level.Exists() {
-		s.flush()
-		s.record = stamp + " " + strings.ToUpper(level.String())
-		s.previous = s.record
-		thrown := first("exception", "thrown", "stack_trace", "stacktrace", "error.stack_trace", "error", "throwable")
-		if trace := traceText(thrown, maxLinks); trace != "" {
-			text = trace
-		}
-		defer s.flush()
-	} else if !startsRecord(s.record) || strings.HasSuffix(s.record, "Z") { // a container runtime's wrapper around one line
-		s.record = stamp
-	}
-	for line := range strings.SplitSeq(text, "\n") {
-		s.line(strings.TrimRight(line, " \r"))
 	}
 	return true
 }
 
-// traceText prints an exception object of Spark's or Log4j's JSON layouts as Java would.
-func traceText(thrown gjson.Result, depth int) string {
-	if !thrown.IsObject() || depth == 0 {
-		return thrown.Str
+func (s *scanner) startPython(l *link) {
+	message := strings.TrimSuffix(string(l.message), "\n")
+	l.message = nil
+	s.start("", false)
+	s.trace.links, s.trace.current = []*link{l}, l
+	s.trace.say(message)
+	s.began.apart = true
+}
+
+// finish ends the log.
+func (s *scanner) finish() {
+	s.scatter()
+	s.flush()
+	s.tasks.settle(s.records)
+}
+
+func (s *scanner) flush() {
+	t, began := s.trace, s.began
+	if t == nil {
+		return
 	}
-	e := thrown.Map()
-	stack := e["stacktrace"]
-	for _, key := range []string{"stack_trace", "extendedStackTrace"} {
-		if !stack.Exists() {
-			stack = e[key]
-		}
+	s.trace = nil
+	level, framed := began.level(), false
+	for _, l := range t.links {
+		framed = framed || len(l.frames) > 0
 	}
-	if stack.Type == gjson.String {
-		return stack.Str
+	// Spark's INFO lines repeat what an ERROR line has said.
+	if level == "DEBUG" || level == "TRACE" || level == "INFO" && (!framed || strings.Contains(began.record, "DAGScheduler")) {
+		return
 	}
-	var text strings.Builder
-	text.WriteString(cmp.Or(e["class"].Str, e["name"].Str) + ": " + cmp.Or(e["msg"].Str, e["message"].Str))
-	for _, f := range stack.Array() {
-		text.WriteString("\n\tat " + f.Get("class").Str + "." + f.Get("method").Str + "(" + cmp.Or(f.Get("file").Str, "Unknown Source"))
-		text.WriteString(":" + cmp.Or(f.Get("line").Raw, "0") + ")")
+	f := t.failure()
+	switch {
+	case began.remark && !framed && f.Kind == facts.FailureOther: // healthy jobs print these, as when Hudi sizes objects without an agent
+		return
+	case began.headless && len(f.Chain) == 1 && (s.records > maxGap || !InHudi(&f)): // a dump of threads, or a call site
+		return
+	case began.headless && len(f.Chain) > 1 && len(f.Chain[0].Message) > 0:
+		f.Chain[0].Message = "" // it may be any line
 	}
-	if cause := traceText(e["cause"], depth-1); cause != "" {
-		text.WriteString("\nCaused by: " + cause)
+	f.Origin, f.Level, f.Ended = facts.OriginLog, level, endsWork(&f, level, began.record)
+	s.date(&f, began)
+	e := s.found.add(f)
+	if f.Log.Untimed && f.Log.Next.IsZero() {
+		s.untimed = e
 	}
-	return text.String()
+	s.tasks.note(e, &f, began, s.records)
+}
+
+// date gives a failure its time, and what else the lines around it say.
+func (s *scanner) date(f *facts.Failure, began beginning) {
+	f.Log = facts.LogContext{Place: began.place, Opened: s.opened}
+	f.First, f.Unzoned = timeOf(began.record)
+	switch relayed, unzoned := timeOf(began.relay); {
+	case !relayed.IsZero() && (f.Level == "" || f.First.IsZero()):
+		f.First, f.Unzoned = relayed, unzoned
+	case !f.First.IsZero():
+		f.Log.Ahead, f.Log.Compared = s.writer.ahead()
+		f.Log.Untimed = f.Level == "" && levelOf(began.record) != ""
+		f.Log.Next, _ = timeOf(began.next)
+	}
+	f.Last = f.First
+	if instant := f.OwnInstant(); instant != "" {
+		f.Log.Instants = []string{strings.Clone(instant)}
+	}
 }

@@ -178,7 +178,7 @@ func TestAMetastoreExceptionIsACause(t *testing.T) {
 func TestAJobsScriptIsToldFromPySparksOfTheSameName(t *testing.T) {
 	var p python
 	for _, path := range []string{"/opt/spark/python/lib/pyspark.zip/pyspark/worker.py", "/app/worker.py", "worker.py", "/app/job.py"} {
-		p.add(`  File "` + path + `", line 7, in process`)
+		p.add(`  File "`+path+`", line 7, in process`, frames{})
 	}
 	const want = "process(./job.py:7) process(./worker.py:7) process(./worker.py:7) process(worker.py:7)"
 	if got := strings.Join(p.frames, " "); got != want {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 )
 
 // A plan is the text of QueryExecution.explainString: "formatted" from Spark 3.1, "extended" before.
@@ -27,6 +28,8 @@ var (
 		`Scan \w*(?:Snapshot|Incremental|Bootstrap\w*|BaseFileOnly)Relation\w*\(.*?\bpath -> ([^,)\n]+)`)
 )
 
+var otherCommand = text.Pattern(`Execute (\w*Hoodie\w*Command)`)
+
 // readPlan takes from a plan what it writes and reads, if that is any Hudi table.
 func readPlan(plan string) (x facts.SQLExecution, relevant bool) {
 	if !strings.Contains(plan, "Hoodie") && !strings.Contains(plan, "hudi") {
@@ -42,6 +45,8 @@ func readPlan(plan string) (x facts.SQLExecution, relevant bool) {
 			x.Service = strings.HasPrefix(m[1], "Call") || strings.HasPrefix(m[1], "Compaction")
 			x.Writes = !x.Service
 			x.Table = strings.Clone(targetOf(plan, m[1]+"Command"))
+		} else if m := otherCommand().FindStringSubmatch(lineAround(plan, at)); m != nil {
+			x.Command, x.Table = true, strings.Clone(targetOf(plan, m[1]))
 		}
 	}
 	for line := range strings.Lines(plan) {
@@ -52,11 +57,11 @@ func readPlan(plan string) (x facts.SQLExecution, relevant bool) {
 			x.Reads = append(x.Reads, strings.Clone(m[1]+m[2]))
 		}
 	}
-	return x, x.IsWrite() || len(x.Reads) > 0
+	return x, x.IsWrite() || x.Command || len(x.Reads) > 0
 }
 
-func lineAround(text string, at int) string {
-	line, _, _ := strings.Cut(text[strings.LastIndexByte(text[:at], '\n')+1:], "\n")
+func lineAround(plan string, at int) string {
+	line, _, _ := strings.Cut(plan[strings.LastIndexByte(plan[:at], '\n')+1:], "\n")
 	return line
 }
 

@@ -31,7 +31,7 @@ const (
 )
 
 var (
-	errBlock    = safe.NewError("a block of the HFile is damaged")
+	errBlock    = safe.NewError("a block of the HFile does not parse")
 	errChecksum = safe.NewError("a block of the HFile fails its checksum")
 	errCutShort = safe.NewError("the HFile is cut short")
 )

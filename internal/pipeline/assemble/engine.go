@@ -74,12 +74,21 @@ func commitWork(t *facts.Table) []report.CommitWork {
 }
 
 func failure(f *facts.Failure) report.Failure {
+	ended := f.Ended || f.EndedWrite
 	row := report.Failure{
 		Origin: string(f.Origin), Kind: string(f.Kind), Count: f.Count, FirstAt: timeOrNull(f.First), LastAt: timeOrNull(f.Last),
-		Owner: string(f.Owner), Phase: string(f.Phase), Instant: f.Instant, EndedWrite: f.EndedWrite, Recovered: f.Recovered,
+		Owner: string(f.Owner), Phase: string(f.Phase), Instant: f.Instant, EndedWrite: f.EndedWrite, Recovered: f.Recovered && ended,
+		Doing: string(f.Doing), Ended: f.Ended, Rows: string(f.Rows), RolledBackBy: f.RolledBackBy,
 		Chain: convert(f.Chain, func(e *facts.Exception) report.Exception {
-			return report.Exception{Class: e.Class, Message: e.Message, Frames: e.Frames}
+			x := report.Exception{Class: e.Class, Message: e.Message, Frames: e.Frames}
+			if !f.Ended {
+				x.Frames = x.Frames[:min(len(x.Frames), facts.TopFrames)]
+			}
+			return x
 		}),
+	}
+	if ended {
+		row.Repeats, row.RecoveredBy = f.Repeats, f.RecoveredBy
 	}
 	if f.Origin != facts.OriginFlink && f.Origin != facts.OriginLog && f.Origin != facts.OriginPlugin {
 		row.ID = &f.ID

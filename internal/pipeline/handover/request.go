@@ -13,7 +13,7 @@ import (
 	"hudidoctor/internal/settings"
 )
 
-// Request is what the jar knows of a commit or a failed write. Times are in milliseconds since the epoch.
+// Request is what the jar knows of a commit or a failure. Times are in milliseconds since the epoch.
 type Request struct {
 	Version     int               `json:"version"`
 	Table       string            `json:"table"`
@@ -30,6 +30,7 @@ type Request struct {
 	Failed      *struct {
 		Trace  string `json:"trace"`
 		TimeMs int64  `json:"time_ms"`
+		Work   string `json:"work"` // "read" or "statement"; empty for a write
 	} `json:"failure"` // nil after a commit
 }
 
@@ -87,12 +88,20 @@ func (r *Request) WriterConfig() map[string]string {
 	return config
 }
 
-// Failure returns what ended the write, or nil after a commit.
+// Failure returns what ended the work, or nil after a commit.
 func (r *Request) Failure() *facts.Failure {
 	if r.Failed == nil {
 		return nil
 	}
 	f := logs.Parse(r.Failed.Trace)
 	f.First, f.Last = time.UnixMilli(r.Failed.TimeMs).UTC(), time.UnixMilli(r.Failed.TimeMs).UTC()
+	switch {
+	case r.Failed.Work == "read":
+		f.Doing, f.InWrite, f.Reached, f.Phase = facts.DoingRead, false, "", ""
+	case r.Failed.Work == "statement" && f.Doing != facts.DoingService && f.Doing != facts.DoingSync && !f.InWrite:
+		f.Doing, f.InStatement = facts.DoingStatement, true
+	default:
+		f.EndedWrite = f.InWrite || r.Failed.Work == "" && f.Doing != facts.DoingService && f.Doing != facts.DoingSync
+	}
 	return &f
 }
