@@ -3,6 +3,7 @@ package joboptions
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -43,10 +44,10 @@ func (r *reader) readData(p piece) bool {
 	default:
 		source = templatePart().ReplaceAllLiteralString(source, unknownPart)
 	}
-	documents, ok := parseYAML(source)
-	if !ok {
+	documents, err := parseYAML(source)
+	if err != nil {
 		if named {
-			r.fail(safe.NewError("it is not valid YAML or JSON"))
+			r.fail(err)
 		}
 		return named
 	}
@@ -63,12 +64,16 @@ func (r *reader) readData(p piece) bool {
 	return true
 }
 
-func parseYAML(source string) (documents []*yaml.Node, ok bool) {
+func parseYAML(source string) (documents []*yaml.Node, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	for {
 		document := new(yaml.Node)
-		if err := decoder.Decode(document); err != nil { // its text may quote a secret
-			return documents, errors.Is(err, io.EOF)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil { // its text may quote a secret
+			line := 1
+			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line)
+			return nil, safe.Errorf("it is not valid YAML or JSON, near line %d: look for a tab, or an open quote or bracket", line)
 		}
 		documents = append(documents, document.Content...)
 	}

@@ -30,6 +30,9 @@ type Input struct {
 func Read(in Input) (w facts.Writer, own []facts.Entry, err error) {
 	r := &reader{ownPrefix: in.OwnPrefix}
 	content := lineEnds.Replace(text.Decode(in.Data))
+	if strings.Contains(content, "\x1b") { // as copied from a terminal
+		content = colourCode().ReplaceAllString(content, "")
+	}
 	if strings.ContainsRune(content, 0) {
 		return w, nil, safe.NewError("it is not text in UTF-8 or UTF-16")
 	}
@@ -50,6 +53,8 @@ func Read(in Input) (w facts.Writer, own []facts.Entry, err error) {
 	}
 	return w, r.own, nil
 }
+
+var colourCode = text.Pattern(`\x1b\[[0-9;]*m`)
 
 // reader gathers what the readers of each form find.
 type reader struct {

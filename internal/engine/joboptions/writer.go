@@ -203,9 +203,11 @@ func meant(name, value string) string {
 	if value = strings.TrimSpace(value); !strings.ContainsAny(value, `"'#/-;`) || secretKey().MatchString(name) {
 		return value
 	}
-	value = strings.TrimSuffix(withoutComment(value), ";")
+	if !inQuotes().MatchString(value) {
+		value = strings.TrimSuffix(withoutComment(value), ";")
+	}
 	if found := inQuotes().FindStringSubmatch(value); found != nil {
-		return strings.TrimSpace(found[1] + found[2])
+		return strings.TrimSpace(withoutComment(found[1] + found[2]))
 	}
 	return value
 }

@@ -75,6 +75,9 @@ func outline(t *facts.Table, run Run) *report.Report {
 	}
 	if t.JobOnly && !t.Collection.Failed(facts.SourceProperties) { // which is a table that should be there
 		w := t.Writer
+		if t.Config["hoodie.table.type"] == "" {
+			r.Table.Type = ""
+		}
 		r.Job = &report.Job{Engine: string(w.Engine), Options: w.Config, OptionsSet: len(w.Set), Whole: w.Whole}
 	}
 	r.Name = name(r)
