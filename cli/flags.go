@@ -16,7 +16,8 @@ import (
 // addSettings gives a command --props and the flags of the settings that it takes. They fill in the returned options.
 func addSettings(cmd *cobra.Command, takes func(settings.Definition) bool) *pipeline.Options {
 	o := &pipeline.Options{Settings: map[string]string{}}
-	cmd.Flags().StringVar(&o.PropsFile, "props", "", "read the job's options, and settings, from `FILE`: properties, code, SQL, a command, YAML or JSON")
+	cmd.Flags().StringVar(&o.PropsFile, "props", "",
+		"read the job's options, and settings, from `FILE`: properties, code, SQL, a command, YAML or JSON")
 	for _, d := range settings.Definitions {
 		if d.Flag == "" || !takes(d) {
 			continue

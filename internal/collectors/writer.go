@@ -42,7 +42,8 @@ func (p *pass) joinWriter() {
 	p.table.Writer = p.Writer.Over(engine.Over(saved))
 	p.table.Writer.Config = facts.Layered(recorded.Config, p.table.Writer.Config)
 	p.table.Writer.HudiVersion = cmp.Or(p.Writer.HudiVersion, engine.HudiVersion, recorded.HudiVersion, saved.HudiVersion)
-	if given := p.Settings.HudiVersion; given != "" && !p.AfterWrite && engine.HudiVersion != "" && !strings.HasPrefix(engine.HudiVersion, given) {
+	given := p.Settings.HudiVersion
+	if given != "" && !p.AfterWrite && engine.HudiVersion != "" && !strings.HasPrefix(engine.HudiVersion, given) {
 		p.note(safe.Sprintf("The application runs Hudi %s, but it is judged as %s, which --hudi-version gives.",
 			safe.Version(engine.HudiVersion), safe.Version(given)))
 	}

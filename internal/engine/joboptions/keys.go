@@ -51,7 +51,8 @@ func onlyNames(name string) bool {
 	return !strings.HasPrefix(name, "hoodie.") && !isFlinkKey(name) || namingKey().MatchString(name)
 }
 
-var namingKey = text.Pattern(`(table\.name|database(\.name)?|hive_sync\.(table|db|username|password|jdbc_?url|metastore\.uris)|base\.path)$`)
+var namingKey = text.Pattern(`(table\.name|database(\.name)?|` +
+	`hive_sync\.(table|db|username|password|jdbc_?url|metastore\.uris)|base\.path)$`)
 
 // flinkRetention has the keys of Hudi's that Flink's options for keeping history become.
 var flinkRetention = map[string]string{

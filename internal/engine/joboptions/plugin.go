@@ -42,7 +42,8 @@ func matches(patterns []string, e facts.Entry) bool {
 var derived = []string{
 	"base.path=", "avro.schema=", "write.schema=", "internal.", "auto.commit=", "bulkinsert.schema.ddl=", "write.application.id=",
 	"bulkinsert.overwrite.operation.type=", "static.overwrite.partition.paths=", "write.partial.update.schema=", "write.table.version=",
-	"compact.inline=true", "compaction.payload.class=", "payload.ordering.field=", "write.record.merge.mode=", "write.record.merge.strategy.id=",
+	"compact.inline=true", "compaction.payload.class=", "payload.ordering.field=",
+	"write.record.merge.mode=", "write.record.merge.strategy.id=",
 	"datasource.write.payload.class=org.apache.hudi.common.model.DefaultHoodieRecordPayload", "datasource.write.row.writer.enable=",
 	"datasource.hive_sync.table=", "datasource.hive_sync.database=", "datasource.hive_sync.base_file_format=",
 	"datasource.hive_sync.partition_", "datasource.partition_extractor_class=", "meta.sync.decode_partition=",

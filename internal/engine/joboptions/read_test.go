@@ -150,7 +150,8 @@ func TestWhatIsCertainIsReadAndTheRestIsUnknown(t *testing.T) {
 }
 
 func TestConfigHasWhatWasMeant(t *testing.T) {
-	w := read(t, "", "hoodie.a.b=\"1\" # one\nhoodie.c.d=x#y\nhoodie.x.password='a #b'\nSPARK.HOODIE.E.F=s3://a\nclean.retain_hours=48\nown.key=1")
+	w := read(t, "", "hoodie.a.b=\"1\" # one\nhoodie.c.d=x#y\nhoodie.x.password='a #b'\n"+
+		"SPARK.HOODIE.E.F=s3://a\nclean.retain_hours=48\nown.key=1")
 	want := map[string]string{
 		"hoodie.a.b": "1", "hoodie.c.d": "x#y", "hoodie.x.password": "'a #b'", "hoodie.e.f": "s3://a",
 		"clean.retain_hours": "48", facts.HoursRetained.Key: "48",
