@@ -21,7 +21,7 @@ var _ = check.Register(check.Check{
 	Signal: `A task or an executor was lost to OutOfMemoryError, to exit code 52 or 137, or to its container's limit, which is
 		critical if the write then failed; or garbage collection takes much of a long stage.`,
 	Quiet: `Executors that were released, decommissioned or preempted, and the fetch failures that follow; losses while no
-		stage of this table ran. Exit code 137 alone is only likely to mean memory.`,
+		stage of this table ran; an OutOfMemoryError that more heap does not cure. Exit code 137 alone is only likely to mean memory.`,
 	Remedy: `For a container that was killed, raise the overhead. For the heap, give each core more, or let merges use less.`,
 	Causes: []string{"log-file-buildup", "oversized-files", "write-amplification", "index-mismatch"},
 	Thresholds: []check.Threshold{
@@ -42,7 +42,7 @@ type memoryLoss struct {
 }
 
 func findExecutorMemoryPressure(t check.Table) check.Result {
-	failures := app.Failures(t, memoryKinds...)
+	failures := measure.Where(app.Failures(t, memoryKinds...), heapWasFull)
 	losses := executorsLostToMemory(t)
 	executors := len(losses)
 	for _, f := range failures {

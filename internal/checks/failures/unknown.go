@@ -16,11 +16,9 @@ import (
 var causesByKind = map[facts.FailureKind][]string{
 	facts.FailureHeap:           {"executor-memory-pressure"},
 	facts.FailureContainer:      {"executor-memory-pressure"},
-	facts.FailureKilled:         {"executor-memory-pressure"},
 	facts.FailureFetch:          {"executor-memory-pressure"},
+	facts.FailureKilled:         {"executor-memory-pressure"},
 	facts.FailureExecutorLost:   {"executor-memory-pressure"},
-	facts.FailureThrottling:     {"storage-throttling"},
-	facts.FailureConnectionPool: {"storage-throttling"},
 	facts.FailureTableVersion:   {"table-version-mismatch"},
 	facts.FailureMissingClass:   {"table-version-mismatch"},
 	facts.FailureSchema:         {"schema-incompatible-change"},
@@ -36,13 +34,7 @@ var adviceByKind = map[facts.FailureKind]safe.Text{
 		"partitions or at different times.",
 	facts.FailureMissingFile: "Find who deleted the file: a cleaner with too short a retention, a second writer without a lock, or a " +
 		"bucket's expiry rule.",
-	facts.FailureCorruptFile: "Report again with `--sample-keys` to find the files that do not parse, and what to do about each.",
-	facts.FailureAccess: "Give the job's role the right to list, read, write and delete under the table's path, and check that " +
-		"its credentials outlive the write.",
-	facts.FailureDiskFull: "Give the workers more local disk, or point `spark.local.dir` and `hoodie.memory.spillable.map.path` at " +
-		"a larger volume.",
-	facts.FailureFetch: "An executor that held shuffle data went away. Its own log says why; memory and spot loss are the usual " +
-		"reasons.",
+	facts.FailureCorruptFile:  "Report again with `--sample-keys` to find the files that do not parse, and what to do about each.",
 	facts.FailureExecutorLost: "An executor went away. Its own log, and the cluster manager's, say why.",
 	facts.FailurePreempted:    "The cluster took executors back. Run it again, on nodes that stay or with a higher `spark.task.maxFailures`.",
 	facts.FailureCancelled: "The job was cancelled or its context was stopped. If nobody asked for that, the driver's log has the " +
@@ -61,8 +53,6 @@ func explainByKind(s *Scene) {
 	switch kind := f.Kind; {
 	case slices.Contains(memoryKinds, kind):
 		s.Steps = memoryRemedy(t, kind, f.Origin == facts.OriginExecution && len(f.Chain) == 1)
-	case kind == facts.FailureThrottling, kind == facts.FailureConnectionPool:
-		s.Steps = throttlingRemedy(t, kind == facts.FailureConnectionPool)
 	case kind == facts.FailureCheckpoint, kind == facts.FailureInstantTimeout:
 		s.Steps = checkpointRemedy(t)
 	case kind == facts.FailureTableVersion:

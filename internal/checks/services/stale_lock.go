@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hudidoctor/internal/checks/check"
+	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/privacy/safe"
@@ -44,7 +45,15 @@ func findStaleLock(t check.Table) check.Result {
 	f.Subject = safe.Path(lock.Path)
 	f.Summary = safe.Sprintf("The lock file %s is %s old, and nothing has completed since.", f.Subject, safe.Duration(age))
 	f.Evidence = check.Evidence{"path": f.Subject, "age_seconds": age}
-	f.Consequence = "Every writer waits for the lock and then fails. The file is empty, so it does not say whose it is."
+	f.Consequence = "Every writer waits for the lock and then fails."
+	// The file is empty, so only the timeline says whose it is.
+	if holder := measure.Last(measure.Where(t.Timeline.Pending(), func(a *facts.Action) bool {
+		touched := a.Files[a.State].ModTime
+		return a.State == hudi.Inflight && !touched.IsZero() && !touched.After(lock.Touched)
+	})); holder != nil {
+		f.Summary += " The writer of " + safe.Instant(holder.Time) + ", which is still pending, most likely left it."
+		f.Evidence["instant"], f.Instants = safe.Instant(holder.Time), []string{holder.Time}
+	}
 	f.Remedy = t.Cure().MoveOut("Move the lock's file out.",
 		"If its writer is still alive, a second one can then take the lock and corrupt the table.", lock.Path)
 	return check.Found(f)

@@ -5,12 +5,18 @@ import "strings"
 // A header is the line that names an exception: "a.b.Class: message". It is parsed by hand, as frames are, since a regular
 // expression takes fifty times as long.
 
+// hadoopRemote prints what the server threw in parentheses after its own name, and that is the class to go by.
+const hadoopRemote = "org.apache.hadoop.ipc.RemoteException"
+
 // cutHeader splits a line that starts with a class of any name. The metastore's exceptions print themselves with no package,
 // as "MetaException(message:...)".
 func cutHeader(line string) (class, message string, ok bool) {
 	name, rest := cutName(line)
 	if inside, thrift := strings.CutPrefix(rest, "(message:"); thrift && strings.HasSuffix(name, "Exception") && isUpper(name[0]) {
 		return name, strings.TrimSuffix(inside, ")"), true
+	}
+	if inner, after, closed := strings.Cut(strings.TrimPrefix(rest, "("), ")"); name == hadoopRemote && closed && isClass(inner) {
+		name, rest = inner, after
 	}
 	if !isClass(name) || rest != "" && rest[0] != ':' {
 		return "", line, false
@@ -61,7 +67,8 @@ func throwableIn(line string) int {
 			}
 			more, rest := cutName(line[end:])
 			from = end + len(more)
-			named := (more == "" || more[0] == '$') && (rest == "" || rest[0] == ':') && (start == 0 || line[start-1] != '/')
+			named := (more == "" || more[0] == '$') && (rest == "" || rest[0] == ':' || line[start:from] == hadoopRemote) &&
+				(start == 0 || line[start-1] != '/')
 			if named && isClass(line[start:from]) && (first < 0 || start < first) {
 				first = start
 			}
