@@ -68,10 +68,9 @@ type reader struct {
 	entries int
 	err     error
 
-	engine    facts.JobEngine
-	more      bool // the job sets options that are not in the input
-	version   string
-	tablePath string
+	engine  facts.JobEngine
+	more    bool // the job sets options that are not in the input
+	version string
 
 	including     []string // the files being read, outermost first
 	includeLine   int      // of the outermost include
