@@ -25,6 +25,7 @@ var precedence = []string{
 	"table-properties-damaged", "table-version-mismatch", "corrupt-instant-file", "missing-data-file", "invalid-data-file",
 	"orphan-files", "metadata-out-of-sync", "multi-writer-without-lock", "duplicate-bucket-id", "duplicate-key-risk",
 	"key-encoding-drift", "schema-incompatible-change", "ignored-write-errors", "checkpoint-stuck", "stale-pending-write",
+	"option-value-wrong", "option-ignored", "option-set-twice",
 	"stale-lock", "rollback-loop", "ingestion-stalled", "compaction-stuck", "compaction-never-scheduled", "clustering-stuck",
 	"metadata-compaction-stalled", "archival-stalled", "cleaner-behind", "replaced-files-not-cleaned", "retention-too-short",
 	"slow-clean", "log-file-buildup", "small-files", "oversized-files", "too-many-partitions", "bucket-layout-mismatch",

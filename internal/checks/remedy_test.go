@@ -207,10 +207,13 @@ func TestEveryAdvisedOptionExists(t *testing.T) {
 	named := regexp.MustCompile("(?m)^([a-z][\\w-]*(?:\\.[\\w-]+)+)=|`((?:hoodie|spark|write)(?:\\.\\w+)+)[`=]")
 	keys := map[string]bool{}
 	for _, s := range stories {
-		for _, f := range judge(t, s.facts()).Findings {
+		table := s.facts()
+		for _, f := range judge(t, table).Findings {
 			for _, step := range f.Remedy {
 				for _, match := range named.FindAllStringSubmatch(plain(step.Action)+"\n"+plain(step.Command), -1) {
-					keys[match[1]+match[2]] = true
+					if _, isTheUsers := table.Writer.Entry(match[2]); !isTheUsers {
+						keys[match[1]+match[2]] = true
+					}
 				}
 			}
 		}

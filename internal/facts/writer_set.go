@@ -17,6 +17,10 @@ type Entry struct {
 	Value string `json:"value" privacy:"secret"` // a bundle's is masked by its key, as in Writer.Config
 	// Unknown is true if the key is set, but to a variable, a placeholder or a masked value. Value is then empty.
 	Unknown bool `json:"unknown,omitempty"`
+	// A bundle has stand-ins for a misspelt key and for a misspelt class, so it carries the key and the class of Hudi's
+	// that were meant. Both are empty anywhere else.
+	Meant      string `json:"meant,omitempty" privacy:"key"`
+	MeantClass string `json:"meant_class,omitempty" privacy:"class"`
 
 	From Origin `json:"from"`
 	Form Form   `json:"form,omitempty"`

@@ -6,7 +6,7 @@ import "fmt"
 func DidYouMean(word string, known []string) string {
 	best, least := "", len(word)/3+2
 	for _, candidate := range known {
-		if d := distance(word, candidate); d < least {
+		if d := Distance(word, candidate); d < least {
 			best, least = candidate, d
 		}
 	}
@@ -16,8 +16,8 @@ func DidYouMean(word string, known []string) string {
 	return fmt.Sprintf(" (did you mean %s?)", best)
 }
 
-// distance is the least number of bytes to insert, delete or change to turn a into b.
-func distance(a, b string) int {
+// Distance is the least number of bytes to insert, delete or change to turn a into b.
+func Distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

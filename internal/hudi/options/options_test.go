@@ -29,7 +29,9 @@ func TestEachSourceIsRead(t *testing.T) {
 		{options.Engines, "fs.s3a.connection.maximum", options.Hadoop, options.Integer, ""},
 	} {
 		found := c.table.Find(c.key)
-		if !slices.ContainsFunc(found, func(o options.Option) bool { return o.Engine == c.engine && o.Type == c.kind && o.Default == c.fallback }) {
+		if !slices.ContainsFunc(found, func(o options.Option) bool {
+			return o.Engine == c.engine && o.Type == c.kind && o.Default == c.fallback
+		}) {
 			t.Errorf("%s is %+v", c.key, found)
 		}
 	}
