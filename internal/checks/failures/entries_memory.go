@@ -185,6 +185,9 @@ func explainHeap(s *Scene) {
 	case s.onFlink():
 	case inTask:
 		s.Cause = "An executor ran out of heap."
+		if s.Table.Engine.Kind == "" {
+			s.Steps[0] = remedy.Advice("Raise `spark.executor.memory`, or cut `spark.executor.cores`, so that each task has more of it.")
+		}
 	case inDriver:
 		s.Cause = "The driver ran out of heap."
 		if !known && s.Table.Engine.Kind == "" {

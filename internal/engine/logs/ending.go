@@ -48,6 +48,9 @@ func endsWork(f *facts.Failure, level, record string) bool {
 	case "":
 		return true
 	}
+	if len(f.Root().Frames) == 0 && strings.Contains(record, "utilities.Hoodie") {
+		return true // Hudi's tools log the exception that ends them as one line
+	}
 	return f.Doing != facts.DoingOther || InHudi(f) || contains(record, endingWords) || strings.Contains(f.Chain[0].Message, "Job aborted")
 }
 
