@@ -141,8 +141,8 @@ var optionProofs = []proof{
 		},
 	},
 	{
-		name: "missing column filled with null", on: both, choose: "fill-missing-columns", skip: "schema-on-read", steps: "fill-missing-columns",
-		options: "avro.schema.validate=true", remedy: directSteps(func(t remedy.Table) remedy.Steps { return t.KeepSchema(true) }),
+		name: "missing column filled with null", on: both, choose: "fill-missing-columns", steps: "fill-missing-columns",
+		options: "avro.schema.validate=true", remedy: directSteps(func(t remedy.Table) remedy.Steps { return t.FillMissingColumns() }),
 		then: func(r *operator) {
 			r.check(r.writeWithoutNote(orders(50, 0)))
 			r.rows = newestOf(append(r.rows, maps.Clone(with(orders(50, 0), "note", nil)[0])))

@@ -28,7 +28,9 @@ var _ = tell([]story{
 		f := logsAlone(l).failDoing(facts.DoingSync)
 		f.EndedWrite, f.Rows, f.Instant = true, facts.RowsCommitted, newestWrite(l).Time
 	}},
-	{"a write that threw after its commit", "write-failed", func(l *lake) { spark(l).failWrite(facts.FailureOther).Rows = facts.RowsCommitted }},
+	{"a write that threw after its commit", "write-failed", func(l *lake) {
+		spark(l).failWrite(facts.FailureOther).Rows = facts.RowsCommitted
+	}},
 	{"a read that failed and then worked", "read-failed info", func(l *lake) { logsAlone(l).failDoing(facts.DoingRead).Recovered = true }},
 	{"another table's failed read", quiet, func(l *lake) { spark(l).failDoing(facts.DoingRead).Owner = facts.OwnerOtherTable }},
 	{"a failed query of no Hudi table", quiet, func(l *lake) { spark(l).failDoing(facts.DoingRead).Owner = facts.OwnerApplication }},
@@ -69,7 +71,7 @@ func TestAFailureIsToldWithItsRows(t *testing.T) {
 			f.Instant, f.Recovered, f.RecoveredBy = "20260101000000000", true, newestWrite(a.l).Time
 		}, "Write I failed|write I succeeded later|Nothing needs doing", "no write has succeeded"},
 		{"the same twice, and another", func(a app) { nullKey(a, "a"); nullKey(a, "b"); nullKey(a, "b") },
-			"`b` is null or empty in some of the incoming rows. It happened 2 times.|The record key `a`|Fill `a`|Fill `b`", "3 times"},
+			"key `b` is null|It happened 2 times. Apart from that: A write failed. The record key `a`|Fill `a`|Fill `b`", "3 times"},
 		{"one that stands comes before a newer one that is over", func(a app) { nullKey(a, "a"); nullKey(a, "b").Recovered = true },
 			"Fill `a`", "Fill `b`|Nothing needs doing"},
 		{"unknown", func(a app) {

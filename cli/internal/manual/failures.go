@@ -22,6 +22,14 @@ Of the %d entries, %d are proven: real Hudi threw the error in the [case](develo
 One marked **not run** is built from the source of what throws it, and its cure is printed as not run.
 `
 
+const addingAnEntry = "\n## Adding an entry\n\n" +
+	"1. Write a [case](development.md#cases) in which Hudi throws the error and then takes the cure. Where that cannot be played,\n" +
+	"   compose a trace from the source instead.\n" +
+	"2. Add an `Entry` to the `entries_*.go` of its area. `entry.go` describes its parts, and `slots.go` what it can take from a message.\n" +
+	"3. Run `go test ./internal/checks/failures ./cli/casetest`. If masking hides a sign, add its words to\n" +
+	"   `internal/privacy/message/signs.txt`.\n" +
+	"4. Run `go test ./cli/internal/manual -update`, which writes this page.\n"
+
 // Failures returns the page that lists the catalogue of failures.
 func Failures() string {
 	var page strings.Builder
@@ -46,7 +54,7 @@ func Failures() string {
 		proven++
 		fmt.Fprintf(&page, "\n- **Case:** `%s`\n", strings.Join(strings.Fields(e.Case), "`, `"))
 	}
-	return fmt.Sprintf(failuresIntro, len(entries), proven) + page.String()
+	return fmt.Sprintf(failuresIntro, len(entries), proven) + page.String() + addingAnEntry
 }
 
 // general writes a template with each slot's name in capitals.

@@ -1,6 +1,7 @@
 package failures_test
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,9 +53,15 @@ func TestEveryEntryHasACaseOrIsMarked(t *testing.T) {
 type strangers struct{}
 
 func (strangers) Own(string) (string, bool) { return "", false }
-func (strangers) Column(string) string      { return "col_1" }
 func (strangers) Class(name string) string  { return name }
 func (strangers) Key(key string) string     { return key }
+
+func (strangers) Column(name string) string {
+	if strings.HasPrefix(name, "_hoodie_") {
+		return name
+	}
+	return "col_1"
+}
 
 func masked(f facts.Failure) facts.Failure {
 	f.Chain = slices.Clone(f.Chain)
@@ -92,7 +99,13 @@ func words(f report.Finding) string {
 	for _, step := range f.Remedy {
 		all += " " + step.Action + " " + step.Command + " " + step.Warning
 	}
-	return safe.Text(all).Unmasked()
+	text, _ := safe.Unseal(all)
+	return text.Resolve(func(kind safe.Kind, part string) string {
+		if _, value, _ := strings.Cut(part, "="); kind == safe.KindSetting {
+			return value
+		}
+		return part
+	})
 }
 
 var unfilled = regexp.MustCompile(`\{[a-z]+\d?\}|\[\[|\]\]|[ \x60=]\?|zqv`)
@@ -108,7 +121,7 @@ func TestAComposedTraceFindsItsEntry(t *testing.T) {
 			continue
 		}
 		if hidden := masked(f); failures.Match(&facts.Table{}, &hidden) != e {
-			t.Errorf("%s: masking hides its sign, so add that to phrases.txt: %+v", e.ID, hidden.Chain)
+			t.Errorf("%s: masking hides its sign, so add that to signs.txt: %+v", e.ID, hidden.Chain)
 		}
 		if text := words(alone(t, f)); unfilled.MatchString(text) {
 			t.Errorf("%s: a slot is not filled, or holds a row's value: %s", e.ID, text)
@@ -125,6 +138,55 @@ func TestEveryOptionThatAnEntryNamesExists(t *testing.T) {
 			if len(options.Hudi.Find(key))+len(options.Engines.Find(key)) == 0 && !strings.HasPrefix(key, "spark.sql.catalog.") {
 				t.Errorf("%s: no release has the option %s", e.ID, key)
 			}
+		}
+	}
+}
+
+// notWords matches a part of a class's name, which is masked as a whole, and a query's plan, which masking never shows.
+var notWords = regexp.MustCompile(`…\w+\.[A-Z]|^'`)
+
+// A bundle has only masked messages, and must give the same answer for each release's wording.
+func TestMaskingKeepsEverySign(t *testing.T) {
+	samples := map[string]safe.Text{"n": "7", "instant": "20260101000000000"}
+	for _, e := range failures.Entries() {
+		for _, sign := range e.Signs {
+			for _, text := range []safe.Text{sign.Text, sign.With} {
+				said := failures.Fill(text, func(name string) safe.Text { return cmp.Or(samples[name], "zqv") })
+				sentence := strings.ReplaceAll(string(said), "…", " zqv ")
+				if !strings.Contains(strings.TrimSpace(sentence), " ") || notWords.MatchString(string(text)) {
+					continue
+				}
+				if hidden := message.Mask(sentence, strangers{}); !failures.Shows(text, hidden) {
+					t.Errorf("%s: %q is masked as %q, so add its words to signs.txt", e.ID, text, hidden)
+				}
+			}
+		}
+	}
+}
+
+// These are the ways in which traces from public threads differ from those that the cases have.
+func TestTheCauseIsChosenByTheEvidence(t *testing.T) {
+	const (
+		conflict = "org.apache.hudi.exception.HoodieException: Config conflict(key\tcurrent value\texisting value):\n"
+		inHudi   = "\n\tat org.apache.hudi.DefaultSource.createRelation(DefaultSource.scala:1)"
+	)
+	for trace, want := range map[string]string{
+		"a.b.CompletionException: java.lang.NoSuchMethodError: 'void org.apache.hudi.A.b(scala.Option)'": "Two of Hudi's jars",
+		"java.lang.NoSuchMethodError: org.apache.spark.sql.A.b(Lscala/Option;)V" + inHudi:                "another Spark",
+		"java.lang.NoSuchMethodError: 'scala.Option scala.Predef$.b(org.apache.spark.A)'" + inHudi:       "another Scala",
+		"java.lang.NoClassDefFoundError: org/apache/hadoop/hive/conf/HiveConf" + inHudi:                  "spark-hive",
+		"java.lang.ClassNotFoundException: org.apache.hudi.aws.sync.AwsGlueCatalogSyncTool":              "hudi-aws-bundle",
+		"java.lang.IllegalArgumentException: Partition path  is not in the form partition_key=value":     "NonPartitionedExtractor",
+		"a.b.SomeException: Unable to parse input partition field: 2026-10-03T09:10:00Z":                 "=yyyy-MM-dd'T'HH:mm:ssZ",
+
+		conflict + "hoodie.database.name:\tsales":      "to `sales`, and the table was made without it",
+		conflict + "RecordKey:   a,b   c":              "recordkey.field=c",
+		conflict + "PartitionPath:\tday:SIMPLE\tday":   "Do not take the types off",
+		conflict + "PreCombineKey:\t{column}\t[[old]]": "to `{column}`, and the table was made with `[[old]]`",
+	} {
+		f := logs.Parse(trace)
+		if said := words(alone(t, f)); !strings.Contains(said, want) {
+			t.Errorf("%s: no %q in: %s", trace, want, said)
 		}
 	}
 }

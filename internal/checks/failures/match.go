@@ -6,15 +6,41 @@ import (
 
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/facts"
+	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/privacy/safe"
 )
 
 // Match returns the entry that fits a failure best, or nil.
 func Match(t *facts.Table, f *facts.Failure) *Entry { return match(check.Table{Table: t}, f).Entry }
 
-// match tries every sign on every exception. The most specific wins: an entry that is not general, then the one that asks
-// for most, then the one that is about the innermost exception, then the longest text.
+// quotedException is how a wrapper's message names its cause.
+var quotedException = text.Pattern(`(?:^|\s)((?:[a-z]\w*\.)+[A-Z][\w$]*(?:Exception|Error)): `)
+
+// match also looks at the causes that the innermost message quotes, since a trace that was cut short has no others.
 func match(t check.Table, f *facts.Failure) *Scene {
+	s := matchChain(t, f)
+	root := f.Root()
+	const mostQuoted = 4
+	quoted := quotedException().FindAllStringSubmatchIndex(root.Message, mostQuoted)
+	if quoted == nil || s.Entry != nil && !s.Entry.General {
+		return s
+	}
+	whole := *f
+	whole.Chain = slices.Clone(f.Chain)
+	for _, at := range quoted {
+		cause := facts.Exception{Class: root.Message[at[2]:at[3]], Frames: root.Frames}
+		cause.Message = root.Message[at[1]:]
+		whole.Chain = append(whole.Chain, cause)
+	}
+	if deeper := matchChain(t, &whole); deeper.Entry != nil {
+		return deeper
+	}
+	return s
+}
+
+// matchChain tries every sign on every exception. The most specific wins: an entry that is not general, then the one that asks
+// for most, then the one that is about the innermost exception, then the longest text.
+func matchChain(t check.Table, f *facts.Failure) *Scene {
 	best, highest := &Scene{Table: t, Failure: f, Link: f.Root()}, []int(nil)
 	for _, e := range entries {
 		for i := range e.Signs {

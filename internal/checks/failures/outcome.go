@@ -52,6 +52,8 @@ func recovery(s *Scene) safe.Text {
 	return " The same work succeeded later."
 }
 
+const noRerun = " It need not be run again, and to repeat an insert doubles its rows."
+
 // rowsFate says what became of the rows.
 func rowsFate(s *Scene) safe.Text {
 	if s.Consequence != "" {
@@ -66,7 +68,7 @@ func rowsFate(s *Scene) safe.Text {
 	case doing == facts.DoingSync:
 		return syncFate(f, committed)
 	case f.Rows == facts.RowsCommitted:
-		return committed + " committed before the exception. To run it again would write them a second time."
+		return committed + " committed before the exception." + noRerun
 	case doing == facts.DoingWrite:
 		return writeFate(s)
 	case doing == facts.DoingRead && slices.ContainsFunc(f.Files, lostToReaders):
@@ -88,7 +90,7 @@ func lostToReaders(file facts.TracedFile) bool {
 func syncFate(f *facts.Failure, committed safe.Text) safe.Text {
 	fate := safe.Text("A sync changes no row, and runs only after its write has committed.")
 	if f.Rows == facts.RowsCommitted {
-		fate = committed + " committed before the sync. To run it again would write them a second time."
+		fate = committed + " committed before the sync." + noRerun
 	}
 	if f.Recovered {
 		return fate

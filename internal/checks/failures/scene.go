@@ -69,6 +69,9 @@ func (s *Scene) Set(name, value string) {
 	}
 }
 
+// Put fills a slot with text that is declared already.
+func (s *Scene) Put(name string, text safe.Text) { s.slots[name] = slot{text.Unmasked(), text} }
+
 // Fill writes a template with the scene's slots.
 func (s *Scene) Fill(template safe.Text) safe.Text {
 	return Fill(template, func(name string) safe.Text { return s.slots[name].text })
@@ -134,6 +137,8 @@ func (s *Scene) doing() facts.FailedWork {
 	switch {
 	case f.Doing == facts.DoingSync, f.Doing == facts.DoingService && f.Rows == facts.RowsCommitted:
 		return f.Doing
+	case s.Entry != nil && s.Entry.Area.Doing == facts.DoingStatement && f.Instant == "" && f.Doing != facts.DoingWrite:
+		return facts.DoingStatement // it was refused before it could write
 	case f.EndedWrite, f.Origin == facts.OriginFlink && f.Doing != facts.DoingRead:
 		return facts.DoingWrite
 	case f.Doing != "" && f.Doing != facts.DoingOther && f.Doing != facts.DoingBatch:

@@ -10,7 +10,7 @@ import (
 	"hudidoctor/internal/privacy/safe"
 )
 
-// slotKind says what may be taken from a message, and as what it is declared. No kind can hold a row's value.
+// slotKind says what may be taken from a message, and as what it is declared. No kind can show a row's value.
 type slotKind struct {
 	form    func() *regexp.Regexp // its first group is what is taken
 	declare func(string) safe.Text
@@ -30,7 +30,7 @@ var slotKinds = map[string]slotKind{
 	"columns":   {text.Pattern(`^(` + identifier + `(?:, ?` + identifier + `)*)`), columnNames},
 	"class":     {text.Pattern(`^(?:Could not initialize class |class )?((?:[\w$]+[./])+[\w$]+|[A-Z][\w$]*)`), className},
 	"key":       {text.Pattern(`^((?:[a-z][\w-]*\.)+[\w-]+)`), safe.Key},
-	"type":      {text.Pattern(`^(` + typeWord + `)(?:Type)?(?:\W|$)`), ownWord},
+	"type":      {text.Pattern(`^(` + typeWord + `)(?:Type)?(?:\W|$)`), typeName},
 	"word":      {text.Pattern(`^([A-Za-z]\w*)`), safe.Word}, // one of a library's constants, as an operation
 	"name":      {text.Pattern(`^([\w.-]*\w)`), safe.Name},   // of a table, a database or a host
 	"n":         {text.Pattern(`^(\d{1,12})\b`), number},
@@ -39,6 +39,7 @@ var slotKinds = map[string]slotKind{
 	"partition": {text.Pattern(`^([^\s,]*[^\s,.])`), safe.Partition},
 	"group":     {text.Pattern(`^([\w-]{8,})`), safe.FileID},
 	"file":      {text.Pattern(`^(?:\S*/)?([\w.-]*\w)`), tableFile},
+	"shape":     {text.Pattern(`^([^"\n]{1,40})`), safe.Shape}, // of a row's value, which is never shown
 	"location":  {text.Pattern(`^((?:\w+:)?/[^\s,;'"]*[^\s,;'".])`), safe.Location},
 }
 
@@ -48,6 +49,8 @@ type word string
 func (word) SafeValue() {}
 
 func ownWord(s string) safe.Text { return safe.Of(word(s)) }
+
+func typeName(name string) safe.Text { return ownWord(strings.ToLower(name)) }
 
 // number leaves out what masking has made of a longer one.
 func number(digits string) safe.Text {
@@ -95,13 +98,19 @@ func take(name, part string) slot {
 	return slot{m[1], kind.declare(m[1])}
 }
 
+// ownWords returns a template with blanks in the place of each name in it, which may hold braces or brackets of its own.
+func ownWords(template safe.Text) string {
+	return template.Resolve(func(_ safe.Kind, part string) string { return strings.Repeat(" ", len(safe.Undeclared(part))) })
+}
+
 // cutSlot splits a template at its first slot.
 func cutSlot(template safe.Text) (before safe.Text, name string, after safe.Text) {
-	for at := range len(template) {
-		if template[at] != '{' {
+	words := ownWords(template)
+	for at := range len(words) {
+		if words[at] != '{' {
 			continue
 		}
-		inside, _, closed := strings.Cut(string(template[at+1:]), "}")
+		inside, _, closed := strings.Cut(words[at+1:], "}")
 		if _, known := slotKinds[strings.TrimRight(inside, "0123456789")]; closed && known {
 			return template[:at], inside, template[at+len(inside)+2:]
 		}
@@ -112,7 +121,8 @@ func cutSlot(template safe.Text) (before safe.Text, name string, after safe.Text
 // Fill writes a template with the text that value gives each slot, which is empty for one that is not filled.
 func Fill(template safe.Text, value func(name string) safe.Text) (filled safe.Text) {
 	for {
-		from, to := strings.Index(string(template), "[["), strings.Index(string(template), "]]")
+		words := ownWords(template)
+		from, to := strings.Index(words, "[["), strings.Index(words, "]]")
 		if from < 0 || to < from {
 			rest, _ := fillPart(template, value)
 			return filled + rest

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"hudidoctor/internal/checks/app"
 	"hudidoctor/internal/checks/check"
@@ -65,10 +64,16 @@ func findTableVersionMismatch(t check.Table) check.Result {
 		failure := refusals[len(refusals)-1]
 		maps.Copy(f.Evidence, app.FailureEvidence(failure))
 		app.SetConfidence(failure, &f)
-		f.Severity = check.CriticalIf(!failure.Recovered)
+		f.Severity = check.Critical
+		if failure.Recovered {
+			f.Severity = check.Info
+		}
 		f.Summary = safe.Sprintf("The job failed on a table version with %s. This table is version %d.", app.Thrown(failure), version)
-		f.Consequence = "A job with that release cannot open the table."
-		f.Remedy = refusalRemedy(t, failure)
+		scene := explain(t, failure)
+		if scene.Entry != nil {
+			f.Summary = scene.Cause
+		}
+		f.Consequence, f.Remedy = "A job with that release cannot open the table.", scene.Steps
 	case source != facts.Given:
 		return check.NotChecked(cmp.Or(app.NeedEngine(t), &check.Gap{Reason: "neither the class path nor the logs name the job's Hudi release"}))
 	case release.TableVersion() > version && held != strconv.Itoa(version) && !app.ConfIs(t, "false", "hoodie.write.auto.upgrade") &&
@@ -123,7 +128,7 @@ func olderRelease(t check.Table) string {
 func versionFailures(t check.Table) (failures []*facts.Failure) {
 	if mayUseTable(t) {
 		for i := range t.Engine.Failures {
-			if f := &t.Engine.Failures[i]; f.Kind == facts.FailureTableVersion && f.Owner != facts.OwnerOtherTable {
+			if f := &t.Engine.Failures[i]; f.Owner != facts.OwnerOtherTable && refusedVersion(t, f) {
 				failures = append(failures, f)
 			}
 		}
@@ -138,20 +143,12 @@ func engineCommitted(t check.Table) bool {
 		slices.ContainsFunc(t.Engine.Table.Commits, func(c facts.CommitWork) bool { return slices.Contains(done, c.Instant) }))
 }
 
-// refusalRemedy tells a release that is too new for the table from one that is too old.
-func refusalRemedy(t check.Table, f *facts.Failure) check.Steps {
-	says := func(phrase string) bool {
-		return slices.ContainsFunc(f.Chain, func(e facts.Exception) bool { return strings.Contains(e.Message, phrase) })
+// refusedVersion goes by the catalogue. An upgrade that failed for another reason says nothing against the release.
+func refusedVersion(t check.Table, f *facts.Failure) bool {
+	if e := match(t, f).Entry; e != nil {
+		return e.Area.Title == tableVersions
 	}
-	switch {
-	case says("Please upgrade table from version"):
-		return check.Steps{
-			remedy.Advice("Hudi 1.x upgrades only from table version 6. Write to the table once with Hudi 0.14 or 0.15, then run this job again."),
-		}
-	case says("Please downgrade table from version"):
-		return check.Steps{remedy.Note("Hudi 1.x writes no table version before 6, so `hoodie.write.table.version` cannot be lower.")}
-	}
-	return newerReleaseRemedy(t)
+	return f.Kind == facts.FailureTableVersion
 }
 
 // newerReleaseRemedy offers no downgrade of the table: that procedure takes no lock and none of a session's settings, and

@@ -56,7 +56,7 @@ func explainByKind(s *Scene) {
 	case kind == facts.FailureCheckpoint, kind == facts.FailureInstantTimeout:
 		s.Steps = checkpointRemedy(t)
 	case kind == facts.FailureTableVersion:
-		s.Steps = refusalRemedy(t, f)
+		s.Steps = newerReleaseRemedy(t)
 	case kind == facts.FailureLock:
 		s.Steps = check.Steps{t.Cure().WaitForLock()}
 	case adviceByKind[kind] != "":
@@ -90,7 +90,8 @@ func hudiFrame(f *facts.Failure) string {
 // isHudis reports whether a class or a frame is Hudi's, and not that of a library which its bundle has shaded.
 func isHudis(name string) bool {
 	rest, ours := strings.CutPrefix(name, "org.apache.hudi.")
-	return ours && !startsWithAny(rest, "org.", "com.", "io.javalin.", "software.") || startsWithAny(name, "org.apache.spark.sql.hudi.")
+	return ours && !startsWithAny(rest, "org.", "com.", "io.javalin.", "javax.", "software.") ||
+		startsWithAny(name, "org.apache.spark.sql.hudi.")
 }
 
 func startsWithAny(s string, prefixes ...string) bool {
@@ -122,7 +123,8 @@ func searchWords(f *facts.Failure) safe.Text {
 		words = append(words, "`"+safe.Message(line[longest.Start:longest.End])+"`")
 	}
 	if method, _, found := strings.Cut(hudiFrame(f), "("); found {
-		words = append(words, "`"+safe.ShortClass(method[:strings.LastIndexByte(method, '.')])+"`")
+		class, _, _ := strings.Cut(method[:strings.LastIndexByte(method, '.')], "$")
+		words = append(words, "`"+safe.ShortClass(class)+"`")
 	}
-	return safe.Join(words, " with ")
+	return safe.Join(words, ", ")
 }

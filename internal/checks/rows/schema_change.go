@@ -57,7 +57,7 @@ func findSchemaIncompatibleChange(t check.Table) check.Result {
 		})}
 	f.Consequence = "Old and new files now disagree. Queries and compactions that meet both can fail, and a rewritten file loses a " +
 		"dropped column's values."
-	f.Remedy = t.Cure().KeepSchema(false)
+	f.Remedy = t.Cure().KeepSchema()
 	return check.Found(f)
 }
 

@@ -14,6 +14,9 @@ import (
 //go:embed phrases.txt
 var phraseList string
 
+//go:embed signs.txt
+var signList string
+
 // phrase is a line of phrases.txt.
 type phrase struct {
 	prefix  string // up to the first slot
@@ -37,7 +40,7 @@ const maxPhraseDigits = 6
 // phrases are indexed by their first word.
 var phrases = sync.OnceValue(func() map[string][]phrase {
 	index := map[string][]phrase{}
-	for line := range strings.Lines(phraseList) {
+	for line := range strings.Lines(phraseList + signList) {
 		line = strings.TrimSpace(line)
 		if line != "" && line[0] != '#' {
 			index[leadingLetters(line)] = append(index[leadingLetters(line)], parsePhrase(line))
