@@ -24,6 +24,9 @@ var show = flag.Bool("show", false, "print each case's report as its owner would
 // rowValue is in the values of every case's rows.
 const rowValue = "zqv"
 
+// standIn matches the random letters of a masked name, which spell rowValue now and then.
+var standIn = regexp.MustCompile(`_[a-z2-7]{12}`)
+
 func TestCases(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	for _, c := range cases.All(t) {
@@ -69,8 +72,9 @@ func run(t *testing.T, args ...string) string {
 	if err := cli.Run(t.Context(), args, &stdout, &stderr); err != nil {
 		t.Fatalf("%q: %v", args, err)
 	}
-	if at := strings.Index(stdout.String(), rowValue); at >= 0 {
-		t.Errorf("the report holds a row's value: %s", stdout.String()[max(0, at-100):at+len(rowValue)])
+	shown := standIn.ReplaceAllString(stdout.String(), "")
+	if at := strings.Index(shown, rowValue); at >= 0 {
+		t.Errorf("the report holds a row's value: %s", shown[max(0, at-100):at+len(rowValue)])
 	}
 	return stdout.String()
 }
@@ -158,7 +162,7 @@ func expectSafeBundle(t *testing.T, out string, r *report.Report) {
 	}
 	defer bundle.Close()
 	for _, file := range bundle.File {
-		if data, _ := fs.ReadFile(bundle, file.Name); bytes.Contains(data, []byte(rowValue)) {
+		if data, _ := fs.ReadFile(bundle, file.Name); bytes.Contains(standIn.ReplaceAll(data, nil), []byte(rowValue)) {
 			t.Errorf("the bundle's %s holds a row's value", file.Name)
 		}
 	}

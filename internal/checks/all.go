@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"hudidoctor/internal/checks/check"
-	_ "hudidoctor/internal/checks/engine"    // how the job runs
-	_ "hudidoctor/internal/checks/failures"  // why it failed
-	_ "hudidoctor/internal/checks/integrity" // whether the table's files are whole and agree
-	_ "hudidoctor/internal/checks/layout"    // the sizes of files and partitions, and the index
-	_ "hudidoctor/internal/checks/options"   // the job's options
-	_ "hudidoctor/internal/checks/rows"      // rows that are lost, doubled or unreadable
-	_ "hudidoctor/internal/checks/services"  // pending instants and table services
+	_ "hudidoctor/internal/checks/engine"        // how the job runs
+	_ "hudidoctor/internal/checks/failures"      // why it failed
+	_ "hudidoctor/internal/checks/integrity"     // whether the table's files are whole and agree
+	_ "hudidoctor/internal/checks/layout"        // the sizes of files and partitions, and the index
+	_ "hudidoctor/internal/checks/options"       // the job's options
+	_ "hudidoctor/internal/checks/options/rules" // against each other and the table
+	_ "hudidoctor/internal/checks/rows"          // rows that are lost, doubled or unreadable
+	_ "hudidoctor/internal/checks/services"      // pending instants and table services
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/settings/usage"
 )
@@ -29,6 +30,7 @@ var precedence = []string{
 	"stale-lock", "rollback-loop", "ingestion-stalled", "compaction-stuck", "compaction-never-scheduled", "clustering-stuck",
 	"metadata-compaction-stalled", "archival-stalled", "cleaner-behind", "replaced-files-not-cleaned", "retention-too-short",
 	"slow-clean", "log-file-buildup", "small-files", "oversized-files", "too-many-partitions", "bucket-layout-mismatch",
+	"options-refused", "option-differs-from-table", "option-changes-rows", "option-without-effect", "option-not-read",
 	"write-amplification", "task-skew", "index-mismatch", "record-index-not-used", "write-failed",
 	"read-failed", "sync-failed", "statement-failed", "service-failed", "job-failed", "executor-memory-pressure",
 	"storage-throttling", "parallelism-too-low", "speculation-enabled", "flink-checkpoints-failing", "flink-back-pressure",

@@ -19,7 +19,7 @@ type link struct {
 // chain gives each finding its cause, and orders them: the roots first, by the worst in each one's chain, then the effects.
 func chain(findings []*link) []report.Finding {
 	for _, f := range findings {
-		f.cause = causeOf(f, findings)
+		f.cause = cmp.Or(causeOf(f, findings), explainerOf(f, findings))
 		if f.cause != nil && f.cause.CriticalIfBlocking && f.Severity != check.Info {
 			f.cause.Severity = check.Critical
 		}
@@ -41,6 +41,14 @@ func chain(findings []*link) []report.Finding {
 		return cmp.Or(min(depth[a], 1)-min(depth[b], 1), rank(a)-rank(b), worst[a]-worst[b], depth[a]-depth[b])
 	})
 	return measure.Each(findings, sealed)
+}
+
+// explainerOf returns a finding that knows itself to be the cause of a check's, as one on the job's options can.
+func explainerOf(effect *link, findings []*link) *link {
+	if at := slices.IndexFunc(findings, func(f *link) bool { return slices.Contains(f.Explains, effect.of.ID) }); at >= 0 {
+		return findings[at]
+	}
+	return nil
 }
 
 // causeOf returns the nearest of a check's possible causes that was found and that fits: it is about an instant that the

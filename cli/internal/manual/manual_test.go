@@ -19,6 +19,7 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 	}
 	pages := map[string][]byte{"checks.md": checksPage.Bytes(), "settings.md": []byte(Settings()), "report.schema.json": reportSchema(t)}
 	pages["failures.md"] = []byte(Failures())
+	pages["option-rules.md"] = []byte(OptionRules(checks.All))
 	for name, want := range pages {
 		path := fixture.Root("docs", name)
 		if *update {

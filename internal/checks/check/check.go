@@ -39,6 +39,9 @@ const (
 	NeedsTable  Needs = "The table"
 	NeedsEngine Needs = "Engine data"
 	NeedsBoth   Needs = "The table; engine data adds to it"
+
+	NeedsOptions      Needs = "The job's options; the table adds to them"
+	NeedsOptionsTable Needs = "The job's options and the table"
 )
 
 var registered []*Check
