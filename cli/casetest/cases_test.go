@@ -108,6 +108,13 @@ func matches(c cases.Case, s cases.State, f report.Finding) (unsaid []string) {
 	return unsaid
 }
 
+// foresees reports whether a finding says of the options alone what the report's trace shows: that Hudi refuses them.
+func foresees(f report.Finding, r *report.Report) bool {
+	isCause := slices.ContainsFunc(r.Findings, func(other report.Finding) bool { return other.CausedBy != nil && *other.CausedBy == f.ID })
+	refuses := f.ID == "options-refused" || f.ID == "option-differs-from-table"
+	return len(entriesOf(r)) > 0 && (refuses || isCause && f.ID == "option-without-effect")
+}
+
 func expectAnswer(t *testing.T, c cases.Case, sick, cured cases.State, r *report.Report) {
 	t.Helper()
 	var found []string
@@ -116,7 +123,7 @@ func expectAnswer(t *testing.T, c cases.Case, sick, cured cases.State, r *report
 		found = append(found, f.ID+" "+string(f.Severity)+": "+f.Summary)
 		if f.ID == c.Finds && (answer == nil || matches(c, sick, f) == nil) {
 			answer = &f
-		} else if f.ID != c.Finds && f.Severity != report.SeverityInfo && !slices.Contains(c.Also, f.ID) {
+		} else if f.ID != c.Finds && f.Severity != report.SeverityInfo && !slices.Contains(c.Also, f.ID) && !foresees(f, r) {
 			t.Errorf("a false alarm, %s: %s", f.ID, f.Summary)
 		}
 		for _, expression := range c.NeverSays {

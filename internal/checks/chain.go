@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"hudidoctor/internal/checks/check"
@@ -45,7 +46,11 @@ func chain(findings []*link) []report.Finding {
 
 // explainerOf returns a finding that knows itself to be the cause of a check's, as one on the job's options can.
 func explainerOf(effect *link, findings []*link) *link {
-	if at := slices.IndexFunc(findings, func(f *link) bool { return slices.Contains(f.Explains, effect.of.ID) }); at >= 0 {
+	entry := fmt.Sprint(effect.Evidence["entry"])
+	explains := func(f *link) bool {
+		return slices.Contains(f.Explains, effect.of.ID) || slices.Contains(f.Explains, entry)
+	}
+	if at := slices.IndexFunc(findings, explains); at >= 0 {
 		return findings[at]
 	}
 	return nil

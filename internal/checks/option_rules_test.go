@@ -7,6 +7,7 @@ import (
 
 	"hudidoctor/internal/checks"
 	"hudidoctor/internal/checks/check"
+	"hudidoctor/internal/checks/failures"
 	"hudidoctor/internal/checks/options/rule"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
@@ -133,6 +134,10 @@ const flinkHashes = "hoodie.bucket.index.hash.field="
 
 func TestEveryOptionRuleHasItsCaseOrItsSource(t *testing.T) {
 	labels, seen := cases.All(t), map[rule.ID]bool{}
+	entries := map[string]bool{}
+	for _, e := range failures.Entries() {
+		entries[e.ID] = true
+	}
 	for _, r := range allRules() {
 		if seen[r.ID] || r.When == "" {
 			t.Errorf("the rule %s is declared twice, or says nothing for the docs", r.ID)
@@ -142,6 +147,9 @@ func TestEveryOptionRuleHasItsCaseOrItsSource(t *testing.T) {
 			if _, err := checks.Find(id); err != nil {
 				t.Errorf("%s: %v", r.ID, err)
 			}
+		}
+		if r.Throws != "" && !entries[r.Throws] {
+			t.Errorf("%s: the catalogue of failures has no entry %s", r.ID, r.Throws)
 		}
 		for _, key := range r.Keys {
 			if !strings.HasSuffix(key, "*") && len(options.Hudi.Find(key)) == 0 {

@@ -127,7 +127,7 @@ def simple_key_generator_with_several_fields(job: Job) -> None:
     refuse(job, "Single record-key field", wrong, {KEY_GENERATOR: KEYGEN + "ComplexKeyGenerator"})
 
 
-@rule(REFUSED, "timestamp.type", cure="")
+@rule(REFUSED, "timestamp.type", cure="", also=["ingestion-stalled"])
 def timestamp_key_generator_incomplete(job: Job) -> None:
     """The timestamp key generator cannot be made without the type of its input."""
     wrong = {PARTITION: "day", KEY_GENERATOR: KEYGEN + "TimestampBasedKeyGenerator"}

@@ -43,7 +43,7 @@ type Finding struct {
 	OnlyCauses []string  // if set, only these of its check's causes can explain it
 	NoCause    bool      // no other finding explains it
 	NoEffects  bool      // it explains no other
-	Explains   []string  // but the findings of these checks, where nothing else does
+	Explains   []string  // but the findings of these checks or entries of the catalogue of failures, where nothing else does
 
 	CriticalIfBlocking bool // it becomes critical if it causes another
 }

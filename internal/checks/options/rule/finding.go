@@ -90,6 +90,9 @@ func finding(matches []matched) check.Finding {
 		if m.Severity != check.Info {
 			f.Explains = append(f.Explains, m.rule.Explains...)
 		}
+		if m.rule.Throws != "" {
+			f.Explains = append(f.Explains, m.rule.Throws)
+		}
 		if !slices.Contains(harms, m.Harm) {
 			harms = append(harms, m.Harm)
 		}

@@ -37,6 +37,8 @@ type Rule struct {
 
 	// Explains has the checks whose finding this rule's match is the cause of, unless it is only info.
 	Explains []string
+	// Throws is the entry of the catalogue of failures that such a job ends in. The match is then the cause of that finding.
+	Throws string
 
 	// Find returns nil for a job that is sound. A match is dropped, and the check is listed as not checked, if Find
 	// asked the job for anything that is unknown.

@@ -29,7 +29,8 @@ func bucketsInUse(j *job, given int64) (count int64, fewer bool) {
 
 var _ = rule.Add(rule.Rule{
 	ID: "bucket-index-on-plain-table", Check: differs, Keys: []string{indexKey},
-	When: `The job uses the bucket index, and the table's file groups are not buckets.`,
+	Throws: "bucket-index-on-plain-files",
+	When:   `The job uses the bucket index, and the table's file groups are not buckets.`,
 	Find: func(j *job) *match {
 		if !simpleBuckets(j) || j.JobOnly || !j.Has(check.Files, check.Traces) || j.Files.Live.Groups == 0 || j.Traces.BucketIndex ||
 			slices.ContainsFunc(j.Files.Partitions, func(p facts.Partition) bool { return p.Buckets > 0 }) {

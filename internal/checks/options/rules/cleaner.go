@@ -94,7 +94,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "archive-bounds-crossed", Check: refused, Keys: []string{keepMinKey, keepMaxKey},
-	When: `The most commits to keep on the active timeline is not above the least.`,
+	Throws: "archival-limits",
+	When:   `The most commits to keep on the active timeline is not above the least.`,
 	Find: func(j *job) *match {
 		least := j.Int(keepMinKey)
 		if j.Int(keepMaxKey) > least || cleanPolicy(j) != facts.KeepCommits {
@@ -127,6 +128,7 @@ var _ = rule.Add(rule.Rule{
 }, rule.Rule{
 	ID: "archival-inside-retention", Check: refused, Keys: []string{keepMinKey, commitsKeptKey}, Before: hudi014,
 	Source: "HoodieCompactionConfig and HoodieWriteConfig.Builder.validate, up to 0.13",
+	Throws: "archival-before-cleaning",
 	When:   `Archival is told to keep no more commits than the cleaner does.`,
 	Find: func(j *job) *match {
 		kept := j.Int(commitsKeptKey)

@@ -30,7 +30,8 @@ func clusters(j *job) bool { return slices.ContainsFunc(clusteringSwitches, j.On
 
 var _ = rule.Add(rule.Rule{
 	ID: "clustering-run-and-only-planned", Check: refused, Keys: []string{scheduleClusteringKey},
-	When: `Clustering is both to be run inline and only to be planned.`,
+	Throws: "clustering-inline-and-scheduled",
+	When:   `Clustering is both to be run inline and only to be planned.`,
 	Find: func(j *job) *match {
 		if !j.On(scheduleClusteringKey) || !j.On(inlineClusteringKey) {
 			return nil

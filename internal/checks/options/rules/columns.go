@@ -53,7 +53,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "sort-column-not-in-schema", Check: differs, Keys: []string{sortColumnsKey},
-	When: `Clustering sorts by a column that the table lacks.`,
+	Throws: "clustering-sort-column",
+	When:   `Clustering sorts by a column that the table lacks.`,
 	Find: func(j *job) *match {
 		if !clusters(j) {
 			return nil

@@ -72,7 +72,8 @@ const runThemHere = "Unless another job is meant to run the plans, have this one
 
 var _ = rule.Add(rule.Rule{
 	ID: "compaction-run-and-only-planned", Check: refused, Keys: []string{scheduleCompactionKey}, Engines: rule.DataSource,
-	When: `Compaction is both to be run inline and only to be planned. A batch write to a merge-on-read table turns the first on unasked.`,
+	Throws: "compaction-inline-and-scheduled",
+	When:   `Compaction is both to be run inline and only to be planned. A batch write to a merge-on-read table turns the first on unasked.`,
 	Find: func(j *job) *match {
 		switch {
 		case !j.On(scheduleCompactionKey):
@@ -95,7 +96,8 @@ var _ = rule.Add(rule.Rule{
 }, rule.Rule{
 	ID: "inline-compaction-on-copy-on-write", Check: refused, Keys: []string{inlineCompactionKey, scheduleCompactionKey},
 	Engines: rule.DataSource, From: hudi014,
-	When: `Compaction is to be run or planned after each write of a copy-on-write table.`,
+	Throws: "compaction-of-copy-on-write",
+	When:   `Compaction is to be run or planned after each write of a copy-on-write table.`,
 	Find: func(j *job) *match {
 		set := switchedOn(j.Own)
 		if len(set) == 0 || mergeOnRead(j) || !j.On(servicesKey) {

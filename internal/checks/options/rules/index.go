@@ -45,7 +45,8 @@ func hashedOutsideKey(j *job, key []string) *match {
 
 var _ = rule.Add(rule.Rule{
 	ID: "hash-field-outside-key", Check: refused, Keys: []string{hashFieldKey},
-	When: `The bucket index hashes a column that is not part of the record key.`,
+	Throws: "bucket-hash-field",
+	When:   `The bucket index hashes a column that is not part of the record key.`,
 	Find: func(j *job) *match {
 		if index(j) != "BUCKET" {
 			return nil
@@ -54,7 +55,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "consistent-hashing-without-logs", Check: refused, Keys: []string{bucketEngineKey},
-	When: `The bucket index uses consistent hashing on a copy-on-write table.`,
+	Throws: "consistent-hashing-on-copy-on-write",
+	When:   `The bucket index uses consistent hashing on a copy-on-write table.`,
 	Find: func(j *job) *match {
 		if !j.Is(bucketEngineKey, consistent) || index(j) != "BUCKET" || mergeOnRead(j) {
 			return nil

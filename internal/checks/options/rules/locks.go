@@ -38,7 +38,8 @@ func lockOptionsNotRead(settings []rule.Setting, provider string) []rule.Setting
 
 var _ = rule.Add(rule.Rule{
 	ID: "multi-writer-without-provider", Check: refused, Keys: []string{modeKey},
-	When: `A mode for several writers is set, and no lock provider. The default of Hudi 0.x is ZooKeeper, which needs an address.`,
+	Throws: "lock-option-missing",
+	When:   `A mode for several writers is set, and no lock provider. The default of Hudi 0.x is ZooKeeper, which needs an address.`,
 	Find: func(j *job) *match {
 		if !multiWriter(j) || j.Sets(providerKey) || j.Sets(lock+"zookeeper.url") && !j.AtLeast(1, 0) {
 			return nil
@@ -50,7 +51,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "zookeeper-lock-without-address", Check: refused, Keys: []string{providerKey},
-	When: `The ZooKeeper lock provider lacks its address or its base path.`,
+	Throws: "lock-option-missing",
+	When:   `The ZooKeeper lock provider lacks its address or its base path.`,
 	Find: func(j *job) *match {
 		if !strings.HasSuffix(j.Value(providerKey), ".ZookeeperBasedLockProvider") || !multiWriter(j) {
 			return nil
@@ -67,7 +69,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "early-conflict-detection-alone", Check: refused, Keys: []string{earlyConflictKey},
-	When: `Early conflict detection is on, and the mode is not optimistic concurrency control.`,
+	Throws: "early-detection-without-lock",
+	When:   `Early conflict detection is on, and the mode is not optimistic concurrency control.`,
 	Find: func(j *job) *match {
 		if !j.On(earlyConflictKey) || j.Is(modeKey, facts.Optimistic) {
 			return nil
@@ -79,7 +82,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "non-blocking-without-buckets", Check: refused, Keys: []string{modeKey},
-	When: `Non-blocking concurrency control is set on a copy-on-write table, or with no simple bucket index.`,
+	Throws: "non-blocking-unsupported",
+	When:   `Non-blocking concurrency control is set on a copy-on-write table, or with no simple bucket index.`,
 	Find: func(j *job) *match {
 		if !j.Is(modeKey, facts.NonBlocking) || j.Writer.HudiVersion != "" && !j.AtLeast(1, 0) || mergeOnRead(j) && simpleBuckets(j) {
 			return nil

@@ -147,8 +147,9 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "table-type-differs", Check: differs, Keys: []string{tableTypeKey}, Engines: rule.DataSource,
-	When: `The job's table type is not the table's, which wins.`,
-	Find: func(j *job) *match { return otherTableType(j) },
+	Throws: "compaction-of-copy-on-write",
+	When:   `The job's table type is not the table's, which wins.`,
+	Find:   func(j *job) *match { return otherTableType(j) },
 })
 
 // otherTableType matches the rule's option if it is not the table's type.

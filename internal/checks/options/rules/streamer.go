@@ -19,6 +19,7 @@ const streamerFails = "Hudi Streamer stops before it writes, and its checkpoint 
 var _ = rule.Add(rule.Rule{
 	ID: "streamer-filters-upserts", Check: refused, Keys: []string{dropDuplicatesKey}, Engines: rule.Streamer,
 	Source: "HoodieStreamer.StreamSyncService",
+	Throws: "streamer-filter-dupes",
 	When:   "`--filter-dupes` is given with the operation UPSERT, which is the default.",
 	Find: func(j *job) *match {
 		if !flagged(j, dropDuplicatesKey) || flagged(j, operationKey) && !j.Is(operationKey, "upsert") {
@@ -45,6 +46,7 @@ var _ = rule.Add(rule.Rule{
 }, rule.Rule{
 	ID: "streamer-table-type-differs", Check: differs, Keys: []string{tableTypeKey}, Engines: rule.Streamer,
 	Source: "HoodieStreamer.StreamSyncService",
+	Throws: "streamer-table-type",
 	When:   "`--table-type` is not the table's.",
 	Find: func(j *job) *match {
 		stored := safe.Word(j.Config.Type())
