@@ -25,7 +25,8 @@ var _ = tell([]story{
 })
 
 var _ = nearly([]nearMiss{
-	{"option-ignored", "a key for the user's own source", typed("hoodie.streamer.source.shop.region=eu"), typed("hoodie.clean.automatik=false")},
+	{"option-ignored", "a key for the user's own source", typed("hoodie.streamer.source.shop.region=eu"),
+		typed("hoodie.clean.automatik=false")},
 	{"option-value-wrong", "a size in bytes", typed("hoodie.parquet.max.file.size=134217728"), typed("hoodie.logfile.max.size=512")},
 	{"option-set-twice", "the same value twice", typed("hoodie.archive.automatic=true", "hoodie.archive.automatic=TRUE"),
 		typed("hoodie.archive.automatic=false")},

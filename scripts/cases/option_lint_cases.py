@@ -84,7 +84,9 @@ def key_renamed(job: Job) -> None:
     assert len(job.instants(".clean")) == 2
 
 
-@mistake(IGNORED, "compaction\\.delta_commits", "Flink's", "hoodie\\.compact\\.inline\\.max\\.delta\\.commits=2", issue=8975)
+@mistake(
+    IGNORED, "compaction\\.delta_commits", "Flink's", "hoodie\\.compact\\.inline\\.max\\.delta\\.commits=2", issue=8975
+)
 def key_of_flink(job: Job) -> None:
     """A Spark job that asks for a compaction after two delta commits has had none after three."""
     job.options |= {WRITE + "table.type": MOR, "compaction.delta_commits": "2"}
@@ -187,7 +189,13 @@ def comment_after_a_value(job: Job) -> None:
     refuses(job, "For input string", OLD_RETAINED, "20  # for the auditors", "20")
 
 
-@mistake(WRONG, "the quotes around the value of `[a-z.]*input\\.dateformat", "no date fits", "write to a new path", issue=4946)
+@mistake(
+    WRONG,
+    "the quotes around the value of `[a-z.]*input\\.dateformat",
+    "no date fits",
+    "write to a new path",
+    issue=4946,
+)
 def quotes_around_a_format(job: Job) -> None:
     """A write fails to parse dates that plainly fit the format."""
     timebased, query = "hoodie.keygen.timebased.", orders(0, 2, region="'05.10.2026'")

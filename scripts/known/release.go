@@ -105,7 +105,8 @@ func (c *contents) addUndeclared() {
 	}
 	for text, inJar := range c.texts {
 		head := strings.TrimSuffix(text, ".") + "."
-		if notAKey.MatchString(text) || slices.ContainsFunc(declared, func(key string) bool { return key == text || strings.HasPrefix(key, head) }) {
+		isDeclared := slices.ContainsFunc(declared, func(key string) bool { return key == text || strings.HasPrefix(key, head) })
+		if isDeclared || notAKey.MatchString(text) {
 			continue
 		}
 		r := row{key: text, engine: options.AnyEngine, kind: options.Text, traits: options.Undeclared}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"hudidoctor/internal/format/human"
 )
@@ -17,7 +16,7 @@ type candidate struct {
 }
 
 func wordsOf(key string) []string {
-	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 }
 
 // stems has the words that Hudi itself spells in two ways, and as "" those that people add and leave out.

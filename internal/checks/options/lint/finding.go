@@ -49,7 +49,7 @@ func run(t check.Table, find func(job) []mistake) check.Result {
 		return check.Result{}
 	}
 	harmful := measure.Where(all, func(m mistake) bool { return m.harm != "" })
-	all = append(harmful, measure.Where(all, func(m mistake) bool { return m.harm == "" })...)
+	all = slices.Concat(harmful, measure.Where(all, func(m mistake) bool { return m.harm == "" }))
 	f := check.Finding{Severity: check.Info, Subject: safe.Key(shown(all[0].entry)), Consequence: harmless}
 	if len(harmful) > 0 {
 		var harms []safe.Text
@@ -93,7 +93,7 @@ var (
 
 // cure gives the options to set, and then those to take out.
 func (j job) cure(all []mistake) (steps check.Steps) {
-	var pairs, replaced, removed, withheld []safe.Text
+	var pairs, replaced, removed, withheld, open []safe.Text
 	var keys []string
 	for _, m := range all {
 		takesEffect := m.harm == notAsMeant || m.harm == misread
@@ -101,6 +101,7 @@ func (j job) cure(all []mistake) (steps check.Steps) {
 		case m.key == "" && m.remove:
 			removed = append(removed, written(m.entry))
 		case m.key == "":
+			open = append(open, written(m.entry))
 		case (takesEffect && layout().MatchString(m.key) || j.stores(m)) && len(j.Writes()) > 0:
 			withheld = append(withheld, keyText(m.key))
 		default:
@@ -125,8 +126,8 @@ func (j job) cure(all []mistake) (steps check.Steps) {
 	if len(removed) > 0 {
 		steps = append(steps, remedy.RemoveOptions("Remove "+safe.Join(removed, ", ")+". The job then runs as it does now."))
 	}
-	if steps == nil {
-		return check.Steps{remedy.Advice("Give each of these options a value that Hudi takes, or remove it.")}
+	if len(open) > 0 {
+		steps = append(steps, remedy.Advice("Check "+safe.Join(open, ", ")+" against what the job is meant to do, and mend or remove it."))
 	}
 	return steps
 }

@@ -95,8 +95,8 @@ func (j job) tableHas(key, value string) bool {
 }
 
 // ownKey matches where Hudi hands the options to the user's classes, or takes keys with a name in them.
-var ownKey = text.Pattern(`^hoodie\.((delta)?streamer|payload|write\.lock|write\.commit\.callback|metrics|precommit|record\.merge\.property|` +
-	`meta\.sync\.datahub|aws|gcp|tableservice|kafka)\.|\.consume\.|\.ro\.`)
+var ownKey = text.Pattern(`^hoodie\.((delta)?streamer|payload|write\.lock|write\.commit\.callback|metrics|precommit|` +
+	`record\.merge\.property|meta\.sync\.datahub|aws|gcp|tableservice|kafka)\.|\.consume\.|\.ro\.`)
 
 func (j job) unknown(e facts.Entry) (mistake, bool) {
 	key := name(e)
@@ -177,7 +177,8 @@ func couldHold(o options.Option, value string) bool {
 }
 
 // readerKey matches the options that a query takes from its session.
-var readerKey = text.Pattern(`^hoodie\.(datasource\.(read|query|merge)\.|read\.|file\.|schema\.on\.read|enable\.data\.skipping|metadata\.)`)
+var readerKey = text.Pattern(`^hoodie\.(datasource\.(read|query|merge)\.|read\.|file\.|schema\.on\.read|` +
+	`enable\.data\.skipping|metadata\.)`)
 
 // misplaced finds an option that stands where the write does not look. The write of a DataFrame takes nothing from its
 // session. From Hudi 1.2, Spark SQL and queries take "spark.hoodie." for "hoodie.".

@@ -108,10 +108,12 @@ func TestMistakes(t *testing.T) {
 		{"", frame, write + `recordkey.field="id"`, "warning|the quotes around|field=id"},
 		{"", frame, write + "keygenerator.class=org.apache.hudi.keygen.NonPartitionedKeyGenerator", "warning|=org.apache.hudi.keygen.Nonpart"},
 		{"", frame, write + "keygenerator.class=ComplexKeyGenerator", "warning|=org.apache.hudi.keygen.ComplexKeyGenerator"},
-		{"0.15.0", frame, "hoodie.write.lock.provider=org.apache.hudi.client.transaction.lock.StorageBasedLockProvider", "warning|other releases"},
+		{"0.15.0", frame, "hoodie.write.lock.provider=org.apache.hudi.client.transaction.lock.StorageBasedLockProvider",
+			"warning|other releases"},
 		{"", frame, write + "operation=insert\n" + write + "operation=upsert", "warning|(line 1)|(line 2). The last one counts"},
 		{"", frame, "hoodie.upsert.shuffle.parallelism=1\nhoodie.upsert.shuffle.parallelism=2", "info|The last one counts"},
-		{"", frame, "hoodie.clean.policy=KEEP_LATEST_COMMITS\nhoodie.cleaner.policy=KEEP_LATEST_BY_HOURS", "warning|`hoodie.clean.policy` counts"},
+		{"", frame, "hoodie.clean.policy=KEEP_LATEST_COMMITS\nhoodie.cleaner.policy=KEEP_LATEST_BY_HOURS",
+			"warning|`hoodie.clean.policy` counts"},
 	} {
 		got := answer(writer(c.release, c.engine, facts.FormCode, c.lines))
 		for i, part := range strings.Split(c.want, "|") {

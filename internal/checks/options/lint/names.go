@@ -61,7 +61,8 @@ func choice(e facts.Entry, o options.Option, choices []string) (mistake, bool) {
 	case m.value != "":
 		m.says += ", which Hudi does not have. It has " + word(m.value) + "."
 	default:
-		m.says += ", but Hudi takes only " + safe.Join(safe.Each(choices, func(c string) safe.Text { return safe.Setting(o.Key, c) }), ", ") + "."
+		all := safe.Each(choices, func(c string) safe.Text { return safe.Setting(o.Key, c) })
+		m.says += ", but Hudi takes only " + safe.Join(all, ", ") + "."
 	}
 	return m, true
 }
