@@ -1,6 +1,7 @@
 package casetest
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func expectEntry(t *testing.T, c cases.Case, r *report.Report) {
 			if f.Evidence["entry"] != e.ID {
 				continue
 			}
-			if strings.Contains(f.Summary, " ?") || strings.Contains(f.Summary, "`?") {
+			if unfilled.MatchString(f.Summary) {
 				t.Errorf("a slot is not filled: %s", f.Summary)
 			}
 			sets := func(s report.Step) bool { return s.ID == "cure-failure" && s.Command != "" }
@@ -45,3 +46,31 @@ func expectEntry(t *testing.T, c cases.Case, r *report.Report) {
 		}
 	}
 }
+
+// Without the table and the options, an entry that asks them gives way to another, and the answer must still be whole.
+func TestATraceAloneIsAnswered(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	for _, c := range cases.All(t) {
+		proves := func(e *failures.Entry) bool { return slices.Contains(strings.Fields(e.Case), c.Name) }
+		if !slices.ContainsFunc(failures.Entries(), proves) {
+			continue
+		}
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			sick, _ := cases.Open(t, c.Name, c.Releases[0])
+			r := reportOf(t, "report", "--logs", sick.Log)
+			if !slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return strings.HasSuffix(f.ID, "-failed") }) {
+				t.Errorf("found only %v", alarms(r))
+			}
+			for _, f := range r.Findings {
+				said := f.Summary + " " + f.Remedy[0].Action + " " + f.Remedy[0].Command
+				t.Log(f.ID, f.Evidence["entry"], said)
+				if unfilled.MatchString(said) {
+					t.Errorf("a slot is not filled: %s", said)
+				}
+			}
+		})
+	}
+}
+
+var unfilled = regexp.MustCompile("[ `=]\\?")

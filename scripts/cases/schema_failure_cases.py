@@ -17,14 +17,14 @@ def column_left_out(job: Job) -> None:
     mend_rows(job, "MissingSchemaFieldException", orders(20, 30), orders(20, 30, voucher="cast(null as string)"))
 
 
-@fails("write", "`amount`", "long", "boolean")
+@fails("write", "`amount`", "batch, boolean", "table, long")
 def column_type_changed(job: Job) -> None:
     """A batch is refused after the source has changed a column's type."""
     job.write(orders())
     mend_rows(job, "amount", orders(20, 30, amount="n > 25"), orders(20, 30, amount="cast(n > 25 as bigint)"))
 
 
-@fails("write", "`price`", r"decimal\(10,2\)", r"decimal\(10,4\)", on=[NEW])
+@fails("write", "`price`", r"table, decimal\(10,2\)", r"batch, decimal\(10,4\)", on=[NEW])
 def decimal_scale_changed(job: Job) -> None:
     """A batch is refused after a calculation has changed a decimal's scale."""
     price = "cast(n as decimal(10, 2))"
@@ -32,7 +32,7 @@ def decimal_scale_changed(job: Job) -> None:
     mend_rows(job, "price", orders(20, 30, price="cast(n as decimal(10, 4))"), orders(20, 30, price=price))
 
 
-@fails("write", "`address`")
+@fails("write", "`address`", "batch, string", "table, record")
 def struct_became_text(job: Job) -> None:
     """A batch is refused because a column that was a struct arrives as JSON text."""
     address = "named_struct('town', concat('zqv', n))"
@@ -52,7 +52,7 @@ def new_column_not_nullable(job: Job) -> None:
 @fails("write", "unit-price")
 def column_name_illegal(job: Job) -> None:
     """A first write fails on a column with a hyphen in its name."""
-    mend_rows(job, "Illegal character", orders(**{"`unit-price`": "n"}), orders(unit_price="n"))
+    mend_rows(job, "Illegal character", orders(0, 20, **{"`unit-price`": "n"}), orders(unit_price="n"))
 
 
 @fails("write", "`amount`")
@@ -95,7 +95,7 @@ def with_executor_log(job: Job) -> Iterator[None]:
     job.log = text.toString() + job.log
 
 
-@fails("write", "array holds a null", "filter", on=[NEW])
+@fails("write", r"array holds a null[^\"]*no place for one\.\"", "filter", on=[NEW])
 def null_in_array(job: Job) -> None:
     """A write fails with no reason given, and an executor has logged that an array holds a null."""
     tags = "array('zqv', if(n = 3, null, 'zqv'))"

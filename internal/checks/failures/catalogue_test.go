@@ -168,8 +168,13 @@ func TestMaskingKeepsEverySign(t *testing.T) {
 func TestTheCauseIsChosenByTheEvidence(t *testing.T) {
 	const (
 		conflict = "org.apache.hudi.exception.HoodieException: Config conflict(key\tcurrent value\texisting value):\n"
-		inHudi   = "\n\tat org.apache.hudi.DefaultSource.createRelation(DefaultSource.scala:1)"
+		changed  = "a.b.SomeException: Schema validation backwards compatibility check failed: " +
+			"{MISSING_UNION_BRANCH: reader union lacking writer type: LONG for field: 't_record.amount'}\n"
+		inHudi = "\n\tat org.apache.hudi.DefaultSource.createRelation(DefaultSource.scala:1)"
 	)
+	amountAs := func(kind string) string {
+		return `{"type":"record","name":"t","fields":[{"name":"amount","type":"` + kind + `"}]}`
+	}
 	for trace, want := range map[string]string{
 		"a.b.CompletionException: java.lang.NoSuchMethodError: 'void org.apache.hudi.A.b(scala.Option)'": "Two of Hudi's jars",
 		"java.lang.NoSuchMethodError: org.apache.spark.sql.A.b(Lscala/Option;)V" + inHudi:                "another Spark",
@@ -178,6 +183,9 @@ func TestTheCauseIsChosenByTheEvidence(t *testing.T) {
 		"java.lang.ClassNotFoundException: org.apache.hudi.aws.sync.AwsGlueCatalogSyncTool":              "hudi-aws-bundle",
 		"java.lang.IllegalArgumentException: Partition path  is not in the form partition_key=value":     "NonPartitionedExtractor",
 		"a.b.SomeException: Unable to parse input partition field: 2026-10-03T09:10:00Z":                 "=yyyy-MM-dd'T'HH:mm:ssZ",
+
+		changed + "writerSchema: " + amountAs("long") + "\ntableSchema: " + amountAs("boolean"): "batch, boolean, than in the table, long",
+		changed + "writerSchema: " + amountAs("boolean") + "\ntableSchema: " + amountAs("long"): "batch, boolean, than in the table, long",
 
 		conflict + "hoodie.database.name:\tsales":      "to `sales`, and the table was made without it",
 		conflict + "RecordKey:   a,b   c":              "recordkey.field=c",

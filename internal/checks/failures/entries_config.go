@@ -263,14 +263,19 @@ func explainNumber(s *Scene) {
 	}
 }
 
+// aboutOneRow reports whether a failure is one that a write handle logged for a row, and then went on.
+func aboutOneRow(s *Scene) bool {
+	handles := []string{"HoodieCreateHandle.", "BaseCreateHandle.", "MergeHandle.", "HoodieAppendHandle.", "HoodieRowCreateHandle."}
+	return s.Failure.Origin == facts.OriginLog && slices.ContainsFunc(handles, s.Through)
+}
+
 // explainRefusedRows borrows the answer from what an executor logged for a row, if that is among the logs.
 func explainRefusedRows(s *Scene) {
-	handles := []string{"HoodieCreateHandle.", "MergeHandle.", "HoodieAppendHandle.", "HoodieRowCreateHandle.", "HoodieWriteHandle."}
 	for _, f := range slices.Backward(app.Failures(s.Table)) {
 		other := match(s.Table, f)
-		if other.Entry != nil && !other.Entry.General && slices.ContainsFunc(handles, other.Through) {
+		if other.Entry != nil && !other.Entry.General && aboutOneRow(other) {
 			other = explain(s.Table, f)
-			s.Entry, s.Steps, s.Causes = other.Entry, other.Steps, other.Causes
+			s.Entry, s.Steps, s.Causes, s.forRows = other.Entry, other.Steps, other.Causes, true
 			s.Cause = "Hudi could not write some of the rows, and so did not commit. " + other.Cause
 			return
 		}

@@ -220,6 +220,7 @@ func explainNullKey(s *Scene) {
 
 func explainAbsentField(s *Scene) {
 	field, role := s.Slot("column"), safe.Text("a key, ordering or partition field")
+	s.Set("column2", spelledOtherwise(field, splitList(s.Slot("columns"))))
 	switch {
 	case slices.Contains(splitList(s.orderingField()), field):
 		role = "the ordering field, in `" + precombine + "`"
@@ -227,12 +228,11 @@ func explainAbsentField(s *Scene) {
 		role = "a record key field, in `" + recordKey + "`"
 	case slices.Contains(s.partitionFields(), field):
 		role = "a partition field, in `" + partitionPath + "`"
-	case field == "ts" && s.Value(precombine) == "":
-		s.Cause = "The batch has no column `ts`, which is the ordering field of a job that names none."
+	case field == "ts" && s.Value(precombine) == "" && s.Slot("column2") == "":
+		s.Cause = "The batch has no column `ts`, which Hudi 0.x takes for the ordering field unless the job names another."
 		s.Cure, s.Untried = "Name the column that tells the newer version of a row in `"+precombine+"`.", true
 		return
 	}
-	s.Set("column2", spelledOtherwise(field, splitList(s.Slot("columns"))))
 	s.Cause = "The job names `{column}` as " + role +
 		", and the batch has no such column.[[ It has `{column2}`, and Hudi minds the letter case.]]"
 }

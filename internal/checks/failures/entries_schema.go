@@ -272,20 +272,28 @@ func quotedSchemas(message string) (schemas [][]hudi.Column) {
 	return schemas
 }
 
-// explainTypeChange takes the types from the schemas, which have a decimal's digits too. The message of a check of backwards
-// compatibility gives the table's schema first, under the writer's name.
+// explainTypeChange takes the types from the schemas, which have a decimal's digits too. Releases differ in which of the two
+// that a message quotes is the table's, so the table decides, or else the type that the message gives for it.
 func explainTypeChange(s *Scene) {
 	if s.Says("backwards compatibility check") {
 		s.Set("column", withoutRecord(s.Slot("column")))
 	}
-	column, schemas := s.Slot("column"), append(quotedSchemas(s.Link.Message), nil, nil)
-	stored := cmp.Or(s.typeOf(column), typeIn(schemas[0], column), strings.ToLower(s.Slot("type")))
-	incoming := cmp.Or(typeIn(schemas[1], column), strings.ToLower(s.Slot("type2")))
-	if incoming == stored {
-		incoming = ""
+	column, said := s.Slot("column"), strings.ToLower(s.Slot("type"))
+	quoted := measure.Each(quotedSchemas(s.Link.Message), func(schema []hudi.Column) string { return typeIn(schema, column) })
+	stored := s.typeOf(column)
+	fitting := measure.Where(quoted, func(one string) bool { return said != "" && strings.HasPrefix(one, said) })
+	if stored == "" && len(fitting) == 1 {
+		stored = fitting[0]
 	}
-	s.Set("type", stored)
-	s.Set("type2", incoming)
+	incoming := strings.ToLower(s.Slot("type2"))
+	if at := slices.Index(quoted, stored); at >= 0 && stored != "" && len(quoted) == 2 {
+		incoming = cmp.Or(quoted[1-at], incoming)
+	}
+	s.Set("type", cmp.Or(stored, said))
+	s.Set("type2", "")
+	if incoming != s.Slot("type") {
+		s.Set("type2", incoming)
+	}
 }
 
 func explainWideDecimals(s *Scene) {

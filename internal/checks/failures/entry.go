@@ -67,7 +67,7 @@ type Area struct {
 var entries []*Entry
 
 // catalogue adds an area's entries. Its file calls this in a package-level declaration.
-func catalogue(area Area, more []Entry) []Entry {
+func catalogue(area Area, more []Entry) []Entry { //nolint:unparam // a declaration needs a value
 	for i := range more {
 		more[i].Area = &area
 		entries = append(entries, &more[i])

@@ -49,7 +49,7 @@ var (
 		`An exception ended the job or a batch of its stream, and its trace shows no read, write, sync or statement.`)
 )
 
-func failed(work facts.FailedWork, id, title, signal string) *check.Check {
+func failed(work facts.FailedWork, id, title, signal string) *check.Check { //nolint:unparam // a declaration needs a value
 	return check.Register(check.Check{
 		ID: id, Title: title, Needs: check.NeedsEngine,
 		Signal:      signal + ` It is info once the same work has succeeded.`,

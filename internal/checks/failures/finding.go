@@ -36,6 +36,9 @@ func findFailed(t check.Table, work facts.FailedWork, also func(*facts.Failure) 
 	if len(scenes) == 0 {
 		return check.Result{}
 	}
+	if slices.ContainsFunc(scenes, func(s *Scene) bool { return s.forRows }) {
+		scenes = slices.DeleteFunc(scenes, func(s *Scene) bool { return !s.forRows && aboutOneRow(s) })
+	}
 	slices.Reverse(scenes)
 	slices.SortStableFunc(scenes, func(a, b *Scene) int { return count(a.Failure.Recovered) - count(b.Failure.Recovered) })
 	groups := distinct(scenes)
@@ -88,7 +91,7 @@ func findingOf(same []*Scene) check.Finding {
 	if failure.Instant != "" {
 		f.Instants = []string{failure.Instant}
 	}
-	f.Remedy = append(s.Steps, pendingAdvice(s.Table, failure.Instant)...)
+	f.Remedy = slices.Concat(s.Steps, pendingAdvice(s.Table, failure.Instant))
 	if failure.Recovered {
 		f.Severity = check.Info
 		f.Remedy = slices.Insert(f.Remedy, 0, remedy.Note("Nothing needs doing now. What follows is for when it comes back."))

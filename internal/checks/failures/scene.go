@@ -33,7 +33,8 @@ type Scene struct {
 	Untried     bool // no case has taken this cure, though the entry has one
 	Guess       bool // the cause is only likely
 
-	slots map[string]slot
+	slots   map[string]slot
+	forRows bool // it stands for what was logged of single rows, of which one can spoil the file for the next
 }
 
 // explain matches a failure, and leaves the scene with its cause and its steps written out.
