@@ -153,6 +153,7 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 			checkFailed(t, reportOn(t, filepath.Join(j.folder(table), j.name(table)+".failed.zip")), class, report.SeverityCritical)
 		}
 	})
+	t.Run("a failed sync, read, statement and batch", func(t *testing.T) { checkOtherFailures(t, j) })
 	t.Run("a write that fails before there is a table", func(t *testing.T) {
 		local := j.path("tmp", "hudi-doctor-reports-*", j.name("unborn")+".failed")
 		checkFailed(t, loadOnly(t, local+".json"), "IllegalArgumentException", report.SeverityCritical)
@@ -170,6 +171,26 @@ func testEveryWrite(t *testing.T, jar, release string, server *s3Server) {
 	})
 	t.Run("audit recalls the failure", func(t *testing.T) { checkAuditRecalls(t, j.path("lake", "first_failed")) })
 	j.leftNothing(t, storagetest.SecretKey)
+}
+
+func checkOtherFailures(t *testing.T, j *pluginJob) {
+	for table, want := range map[string]struct{ doing, rows string }{
+		"unsynced": {"catalog sync", "committed"}, "unreadable": {"read", ""}, "called": {"SQL statement", ""}, "stuck": {"write", "never begun"},
+	} {
+		j.saved(t, table, afterFailure...)
+		r := j.report(t, table, ".failed.json")
+		ended := slices.DeleteFunc(r.EngineInfo.Failures, func(f report.Failure) bool { return !f.Ended || f.Owner != "this table" })
+		if len(ended) != 1 || ended[0].Doing != want.doing || ended[0].Rows != want.rows || r.Status == report.StatusHealthy {
+			t.Errorf("%s is %s, after %+v", table, r.Status, ended)
+		}
+		if n := strings.Count(j.log, "hudi-doctor: "+table+" after a failed "); n != 1 {
+			t.Errorf("%s got %d reports", table, n)
+		}
+	}
+	damaged := func(f report.Finding) bool { return f.ID == "invalid-data-file" }
+	if r := j.report(t, "unreadable", ".failed.json"); !slices.ContainsFunc(r.Findings, damaged) {
+		t.Errorf("the file that the read failed on is not among %v", r.Findings)
+	}
 }
 
 func testConflict(t *testing.T, jar, release string, hudiInstalled bool) {

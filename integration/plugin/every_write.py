@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lake import LAKE, SETTING, Client, Java, record, wait_for, wait_for_log
 from pyspark.sql import SparkSession
-from writes import FAILURES, POISON, count, create, merge, rows, save, stream
+from writes import FAILURES, POISON, count, create, merge, rows, save, start_stream, stream
 
 
 def data_frames(spark: SparkSession, callback_url: str) -> None:
@@ -77,6 +77,35 @@ def rdd_clients(spark: SparkSession) -> None:
     bad.client.close()
 
 
+def other_failures(spark: SparkSession) -> None:
+    """A sync after its commit, a read, a statement, and a batch that the sink tries again for ever."""
+    quiet = {SETTING + "trigger": "failure"}
+    sync = {"hoodie.datasource.meta.sync.enable": "true", "hoodie.meta.sync.client.tool.class": "com.example.NoTool"}
+    with suppress(*FAILURES):
+        save(rows(spark), "unsynced", "bulk_insert", {**quiet, **sync})
+
+    save(rows(spark), "unreadable", "bulk_insert", quiet)
+    unreadable = spark.read.format("hudi").load(str(LAKE / "unreadable"))
+    with suppress(*FAILURES):
+        unreadable.selectExpr(POISON).collect()  # The job's own failure is not the table's.
+    for file in (LAKE / "unreadable").glob("*.parquet"):
+        file.write_bytes(bytes(file.stat().st_size))
+        file.with_name(f".{file.name}.crc").unlink(missing_ok=True)
+    with suppress(*FAILURES):
+        unreadable.collect()
+
+    create(spark, "called")
+    with suppress(*FAILURES):
+        spark.sql("call rollback_to_savepoint(table => 'called')")
+
+    create(spark, "stuck")
+    forever = {"hoodie.datasource.write.streaming.retry.count": "1000", "hoodie.datasource.write.recordkey.field": "ts"}
+    query = start_stream(spark, "stuck", "1L as ts", forever)
+    wait_for_log("stuck after a failed write")
+    wait_for("ten tries", lambda: Path("job.log").read_text(errors="replace").count("Config conflict(") >= 10)
+    query.stop()
+
+
 def main(callback_url: str, s3_folder: str) -> None:
     spark = SparkSession.builder.getOrCreate()
     record("application", spark.sparkContext.applicationId)
@@ -95,6 +124,7 @@ def main(callback_url: str, s3_folder: str) -> None:
 
     stream(spark, "streamed")
     stream(spark, "stream_failed", POISON, {"hoodie.datasource.write.streaming.ignore.failed.batch": "true"})
+    other_failures(spark)
     rdd_clients(spark)
     with suppress(*FAILURES):
         save(rows(spark), "unborn", "bulk_insert", {"hoodie.datasource.write.table.type": "NO_SUCH_TYPE"})

@@ -6,6 +6,7 @@ from lake import LAKE, options
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.streaming.query import StreamingQuery
 
 ROWS = 3
 FAILURES = (Py4JJavaError, PySparkException)
@@ -46,6 +47,10 @@ def merge(spark: SparkSession, table: str) -> None:
 
 def stream(spark: SparkSession, table: str, ts: str = "1L as ts", extra: dict[str, str] | None = None) -> None:
     """Writes one micro-batch."""
+    start_stream(spark, table, ts, extra).awaitTermination()
+
+
+def start_stream(spark: SparkSession, table: str, ts: str, extra: dict[str, str] | None) -> StreamingQuery:
     source = Path(f"{table}-source").resolve()
     source.mkdir()
     (source / "rows.csv").write_text("1\n2\n")
@@ -58,4 +63,4 @@ def stream(spark: SparkSession, table: str, ts: str = "1L as ts", extra: dict[st
         **(extra or {}),
     }
     writer = spark.readStream.schema("id long").csv(str(source)).selectExpr("id", ts).writeStream
-    writer.format("hudi").options(**chosen).trigger(availableNow=True).start(str(LAKE / table)).awaitTermination()
+    return writer.format("hudi").options(**chosen).trigger(availableNow=True).start(str(LAKE / table))

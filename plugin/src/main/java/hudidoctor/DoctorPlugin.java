@@ -35,6 +35,7 @@ public final class DoctorPlugin implements SparkPlugin {
     private SparkHost host;
     private Doctor doctor;
     private WriteListener listener;
+    private SinkLog sinkLog;
 
     @Override
     public Map<String, String> init(SparkContext spark, PluginContext context) {
@@ -48,6 +49,7 @@ public final class DoctorPlugin implements SparkPlugin {
       listener = new WriteListener(host, doctor::submit);
       spark.addSparkListener(listener);
       Doctor.setOfSpark(doctor);
+      sinkLog = SinkLog.watch(failure -> Log.guard("note a failed batch", () -> listener.batchFailed(failure)));
       if (HudiLookup.offerCallbacks()) {
         Hudi.installInitCallback();
         LastFailure.watch(Thread.currentThread(), this::died);
@@ -85,6 +87,9 @@ public final class DoctorPlugin implements SparkPlugin {
 
     @Override
     public void shutdown() {
+      if (sinkLog != null) {
+        Log.guard("leave the log", sinkLog::close);
+      }
       if (listener != null) {
         Log.guard("note unfinished writes", listener::flush);
         doctor.close();

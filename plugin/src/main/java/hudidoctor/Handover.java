@@ -67,7 +67,7 @@ final class Handover implements Worker.Task {
       request.put("s3a", S3Access.of(write, host.hadoop(write)));
     }
     if (event.trace != null) {
-      request.put("failure", new Json().put("trace", event.trace).put("time_ms", event.time));
+      request.put("failure", new Json().put("trace", event.trace).put("time_ms", event.time).put("work", event.work));
     }
     return request.put("time_left_ms", millisLeft.getAsLong()).toString();
   }

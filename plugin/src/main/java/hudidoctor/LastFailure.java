@@ -11,8 +11,9 @@ final class LastFailure implements Thread.UncaughtExceptionHandler {
   private static final Pattern STREAMER =
       Pattern.compile("\\bat \\S*org\\.apache\\.hudi\\.utilities\\.streamer\\.HoodieStreamer\\.main\\(");
 
-  /** A client that fails while it is built has not said which table it is for. */
-  private static final Pattern CLIENT = Pattern.compile("\\bat \\S*org\\.apache\\.hudi\\.client\\.\\w+WriteClient\\.\\w");
+  /** A client that fails while it is built has not said which table it is for. A job with a client runs its own sync. */
+  private static final Pattern CLIENT =
+      Pattern.compile("\\bat \\S*org\\.apache\\.hudi\\.(client\\.\\w+WriteClient|[\\w.]+SyncTool)\\.\\w");
 
   private static final Pattern OTHER_TABLE =
       Pattern.compile("\\bat \\S*org\\.apache\\.(hudi\\.HoodieSparkSqlWriter|spark\\.sql\\.hudi\\.|hudi\\.client\\.\\w+\\.<init>)");

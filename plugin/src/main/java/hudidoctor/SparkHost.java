@@ -14,6 +14,7 @@ import scala.Tuple2;
 final class SparkHost implements Host {
   static final String EXECUTION = "spark.sql.execution.id";
   static final String ROOT_EXECUTION = "spark.sql.execution.root.id";
+  static final String STREAM = "sql.streaming.queryId";
 
   /** The local property that names the table of the thread's newest write client, if that was built outside SQL. */
   static final String TABLE = "hudidoctor.table";
@@ -97,6 +98,11 @@ final class SparkHost implements Host {
   /** Notes that the application's status store is gone. */
   void ended() {
     ended = true;
+  }
+
+  /** Returns the SQL execution that the calling thread is in, or null. */
+  String currentExecution() {
+    return spark.getLocalProperty(EXECUTION);
   }
 
   /** Returns the write whose client was built in a SQL execution, or null. */

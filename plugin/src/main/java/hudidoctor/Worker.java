@@ -8,8 +8,9 @@ import java.util.function.LongSupplier;
  * Decides when each table is reported on, and runs one report at a time on a thread of its own.
  *
  * <p>A table has at most one commit and one failure waiting, the newest of each. A failure and a first commit are due
- * at once, and a later commit when min.interval has passed or the worker is closed. The lock is never held during a
- * report, so whoever submits does not wait. The thread exists only while something is waiting.
+ * at once, and a later commit when min.interval has passed or the worker is closed. A failure that repeats the last one
+ * is dropped, or if the table has had a commit since, waits as a commit does. The lock is never held during a report, so
+ * whoever submits does not wait. The thread exists only while something is waiting.
  */
 final class Worker {
   /** Makes one report. */
@@ -27,6 +28,22 @@ final class Worker {
     Event failure;
     long since;
     long commitDue = now();
+    long failureDue;
+
+    /** Of the last failure that was reported on, or is waiting. */
+    String cause;
+
+    boolean committedSince;
+    long repeatDue;
+
+    /** Says whether its next report is on its failure. */
+    boolean failureFirst(boolean closed) {
+      return failure != null && (commit == null || closed || failureDue <= commitDue);
+    }
+
+    long due(boolean closed) {
+      return failureFirst(closed) ? failureDue : commitDue;
+    }
   }
 
   private final Task task;
@@ -51,13 +68,35 @@ final class Worker {
     Table table = tables.computeIfAbsent(event.write.table, path -> new Table());
     if (event.trace == null) {
       table.commit = event;
-    } else {
-      table.failure = event;
+      table.committedSince = true;
+    } else if (!queueFailure(table, event)) {
+      return;
     }
     if (thread == null) {
       thread = Daemon.start("worker", this::work);
     }
     notifyAll();
+  }
+
+  private static boolean queueFailure(Table table, Event event) {
+    String cause = event.cause();
+    boolean repeats = cause.equals(table.cause);
+    boolean behindWrite = event.work != null && table.failure != null && table.failure.work == null;
+    if (repeats && !table.committedSince && table.failure == null || behindWrite) {
+      return false;
+    }
+    if (!repeats || table.failure == null) {
+      table.failureDue = repeats ? table.repeatDue : Long.MIN_VALUE;
+    }
+    table.failure = event;
+    table.cause = cause;
+    table.committedSince = false;
+    return true;
+  }
+
+  /** Has the next repeat of a failure try again, since no report was made. */
+  private synchronized void forget(Table table) {
+    table.cause = null;
   }
 
   /** Reports on all that is waiting, failures first, and returns within about the given time. */
@@ -93,7 +132,7 @@ final class Worker {
         Log.warn("the application ended before all reports were made");
         break;
       }
-      long wait = closed || table.failure != null ? 0 : table.commitDue - now();
+      long wait = closed ? 0 : Math.max(table.due(false), now()) - now();
       if (wait <= 0) {
         return take(table);
       }
@@ -110,10 +149,10 @@ final class Worker {
   private Table mostUrgent() {
     Table first = null;
     for (Table table : tables.values()) {
-      if (table.failure != null) {
+      if (table.failure != null && closed) {
         return table;
       }
-      if (table.commit != null && (first == null || table.commitDue < first.commitDue)) {
+      if ((table.commit != null || table.failure != null) && (first == null || table.due(closed) < first.due(closed))) {
         first = table;
       }
     }
@@ -121,9 +160,10 @@ final class Worker {
   }
 
   private Log.Action take(Table table) {
-    Event event = table.failure != null ? table.failure : table.commit;
+    Event event = table.failureFirst(closed) ? table.failure : table.commit;
     if (event == table.failure) {
       table.failure = null;
+      table.repeatDue = now() + event.write.settings.minIntervalMillis();
     } else {
       table.commit = null;
       table.commitDue = now() + event.write.settings.minIntervalMillis();
@@ -133,8 +173,11 @@ final class Worker {
       reportBy = Math.min(reportBy, closingShare());
     }
     return () -> {
-      if (task.report(event, table.since, () -> reportBy - now()) && event.trace == null) {
+      boolean made = task.report(event, table.since, () -> reportBy - now());
+      if (made && event.trace == null) {
         table.since = event.time;
+      } else if (!made && event.trace != null) {
+        forget(table);
       }
     };
   }

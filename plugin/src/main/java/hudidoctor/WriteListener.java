@@ -18,7 +18,7 @@ import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.StageInfo;
 
 /**
- * Finds failed writes among Spark's events, and the commits that no callback reported.
+ * Finds failed writes, reads and statements among Spark's events, and the commits that no callback reported.
  *
  * <p>Spark wakes the writing thread before it posts the end of a failed job, so that event may come before or after the
  * end of its SQL execution.
@@ -28,8 +28,16 @@ final class WriteListener extends SparkListener {
   private static final Pattern WRITE_PATH =
       Pattern.compile("org\\.apache\\.hudi\\.(client|table\\.action|execution|utilities\\.(delta)?streamer)\\.");
 
+  /** A scan that fails in Hudi's own code, or in the reader of its base files. */
+  private static final Pattern READ_PATH =
+      Pattern.compile("\\bat \\S*org\\.apache\\.(hudi\\.|parquet\\.(hadoop|column|io)\\.\\w*(Read|Dict))");
+
   /** Adaptive execution cancels jobs of a query that goes on to succeed, and a user's stop is no failure. */
   private static final Pattern CANCELLED = Pattern.compile("^[^\\n]*\\bJob \\d+ cancelled");
+
+  /** What stopping a streaming query does to its write, anywhere in the chain. */
+  private static final Pattern STOPPED =
+      Pattern.compile("\\bJob \\d+ cancelled|java\\.lang\\.InterruptedException|ClosedByInterruptException");
 
   private final SparkHost host;
   private final Consumer<Event> events;
@@ -40,6 +48,9 @@ final class WriteListener extends SparkListener {
 
   /** A failed job, by the SQL execution whose end will show whether the write failed with it. Its write may be null. */
   private final Map<String, Event> unconfirmedFailures = Recent.map();
+
+  /** The SQL executions whose failure the streaming sink has logged. That trace says more than a job's. */
+  private final Map<String, Boolean> failedBatches = Recent.map();
 
   WriteListener(SparkHost host, Consumer<Event> events) {
     this.host = host;
@@ -69,8 +80,20 @@ final class WriteListener extends SparkListener {
     }
   }
 
+  /** Is called on the thread of a streaming query, with an exception that Hudi's sink is about to retry or to ignore. */
+  void batchFailed(Throwable failure) throws ReflectiveOperationException {
+    String execution = host.currentExecution();
+    Write write = execution == null ? null : writeOf(execution);
+    String trace = Event.traceOf(failure);
+    if (write != null && !STOPPED.matcher(trace).find()) {
+      failedBatches.put(execution, true);
+      events.accept(Event.failure(write, System.currentTimeMillis(), trace));
+    }
+  }
+
   /** Reports the writes that never ended: Hudi's streaming sink exits the JVM when its retries run out. */
   void flush() {
+    new ArrayList<>(failedBatches.keySet()).forEach(unconfirmedFailures::remove);
     for (Event unconfirmed : new ArrayList<>(unconfirmedFailures.values())) {
       if (unconfirmed.write != null && !host.committedSince(unconfirmed.write, unconfirmed.time)) {
         events.accept(unconfirmed);
@@ -81,6 +104,9 @@ final class WriteListener extends SparkListener {
 
   private void jobFailed(SparkListenerJobStart start, SparkListenerJobEnd end, Write ended)
       throws ReflectiveOperationException {
+    if (executionsOf(start).stream().anyMatch(failedBatches::containsKey)) {
+      return;
+    }
     String trace = Event.traceOf(((JobFailed) end.jobResult()).exception());
     if (CANCELLED.matcher(trace).find()) {
       return;
@@ -93,8 +119,12 @@ final class WriteListener extends SparkListener {
     }
     for (String execution : executionsOf(start)) {
       Write write = writeOf(execution); // If the listener is behind, only the execution's end will tell.
-      unconfirmedFailures.put(execution, Event.failure(write, end.time(), trace));
+      Event failure = Event.failure(write, end.time(), trace);
+      Event earlier = unconfirmedFailures.put(execution, failure);
       if (write != null) {
+        if (earlier != null && start.time() >= earlier.time && start.properties().containsKey(SparkHost.STREAM)) {
+          events.accept(failure); // The sink is trying its batch again, perhaps for ever.
+        }
         return;
       }
     }
@@ -124,17 +154,39 @@ final class WriteListener extends SparkListener {
         .anyMatch(stage -> WRITE_PATH.matcher(((StageInfo) stage).details()).find());
   }
 
+  /** What else fails in a query that scans a table, as the job's own function does, is not the table's failure. */
+  private void queryFailed(Object query, long time, String trace) throws ReflectiveOperationException {
+    if (query == null || CANCELLED.matcher(trace).find()) {
+      return;
+    }
+    Write target = PlanTarget.ofStatement(query, host);
+    if (target != null) {
+      events.accept(Event.failedStatement(target, time, trace));
+      return;
+    }
+    List<Write> scanned = PlanTarget.ofScans(query, host);
+    boolean alone = scanned.stream().map(table -> table.table).distinct().count() == 1;
+    for (Write table : scanned) {
+      if (trace.contains(table.table.replaceFirst("^\\w+://", "") + "/") || alone && READ_PATH.matcher(trace).find()) {
+        events.accept(Event.failedRead(table, time, trace));
+      }
+    }
+  }
+
   private void executionEnded(SparkListenerEvent end) throws ReflectiveOperationException {
     String id = Reflect.get(end, "executionId").toString();
     Write opened = host.forget(id);
     Event unconfirmed = unconfirmedFailures.remove(id);
     Write write = opened != null ? opened : PlanTarget.of(Reflect.get(end, "qe"), host);
+    long time = (Long) Reflect.get(end, "time");
+    Throwable failure = (Throwable) Reflect.get(end, "executionFailure");
     if (write == null) {
+      if (failure != null && !(failure instanceof InterruptedException)) {
+        queryFailed(Reflect.get(end, "qe"), time, Event.traceOf(failure));
+      }
       return;
     }
-    long time = (Long) Reflect.get(end, "time");
     long started = time - TimeUnit.NANOSECONDS.toMillis((Long) Reflect.get(end, "duration"));
-    Throwable failure = (Throwable) Reflect.get(end, "executionFailure");
     for (SparkListenerJobStart job : new ArrayList<>(running.values())) {
       if (executionsOf(job).contains(id) && failure == null) {
         outlivingJobs.put(job.jobId(), write);
@@ -144,8 +196,12 @@ final class WriteListener extends SparkListener {
     }
     if (failure != null) {
       if (!(failure instanceof InterruptedException)) { // That is how a streaming query is stopped.
-        events.accept(Event.failure(write, time, Event.traceOf(failure)));
+        String trace = Event.traceOf(failure);
+        boolean call = opened != null && PlanTarget.isCall(Reflect.get(end, "qe"));
+        events.accept(call ? Event.failedStatement(write, time, trace) : Event.failure(write, time, trace));
       }
+    } else if (failedBatches.containsKey(id) && !host.committedSince(write, started)) {
+      return; // It has been reported, and there may have been no commit.
     } else if (unconfirmed != null && !host.committedSince(write, unconfirmed.time)) {
       // The streaming sink can be told to ignore a failed batch.
       events.accept(Event.failure(write, unconfirmed.time, unconfirmed.trace));

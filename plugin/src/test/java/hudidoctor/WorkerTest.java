@@ -95,6 +95,41 @@ public class WorkerTest {
     assertTrue(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) >= 299);
   }
 
+  private static Event thrown(long time, String column) {
+    return Event.failure(write("a", "1h"), time, "a.Outer: for commit time " + time + "\n\tat a.B.c(B.java:1)\n"
+        + "Caused by: a.Inner: no " + column + " in /t/" + time + ".parquet\n\tat a.D.e(D.java:2)\n");
+  }
+
+  @Test
+  public void aFailureThatRepeatsIsReportedOnce() throws Exception {
+    Worker worker = quickWorker();
+    worker.submit(thrown(1, "fare"));
+    assertEquals("a failure 1 since 0", reports.take());
+    for (int time = 2; time < 100; time++) {
+      worker.submit(thrown(time, "fare"));
+    }
+    worker.submit(commit("b", 100, "0"));
+    assertEquals("b commit 100 since 0", reports.take());
+    worker.submit(thrown(101, "city"));
+    worker.close(AMPLE);
+    assertRest("a failure 101 since 0");
+  }
+
+  @Test
+  public void aFailureThatReturnsAfterACommitWaitsForTheInterval() throws Exception {
+    Worker worker = quickWorker();
+    worker.submit(thrown(1, "fare"));
+    reports.take();
+    worker.submit(commit("a", 2, "1h"));
+    worker.submit(thrown(3, "fare"));
+    worker.submit(thrown(4, "fare"));
+    assertEquals("a commit 2 since 0", reports.take());
+    worker.submit(commit("b", 5, "0"));
+    assertEquals("b commit 5 since 0", reports.take());
+    worker.close(AMPLE);
+    assertRest("a failure 4 since 2");
+  }
+
   @Test
   public void failuresGoFirst() throws Exception {
     Worker worker = heldWorker();
