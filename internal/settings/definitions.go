@@ -41,7 +41,7 @@ var reading = group(Reading, []Definition{
 	{Name: "include.meta.info", Flag: "meta-info", Default: "true", Help: "include configs, commits and the timeline in the report",
 		value: boolean(func(s *Settings) *bool { return &s.MetaInfo })},
 	{Name: "include.sample.keys", Flag: "sample-keys",
-		Help:  "profile record keys and look for duplicates; the only setting that opens data files",
+		Help:  "profile record keys and look for duplicates; the only setting that reads values from data files",
 		value: boolean(func(s *Settings) *bool { return &s.SampleKeys })},
 	{Name: "commits.number", Flag: "commits", Default: "10", Help: "show the newest `K` commits in full; -1 for all that are active",
 		value: number(-1, func(s *Settings) *int { return &s.Commits })},

@@ -120,10 +120,13 @@ func told(same []*Scene) safe.Text {
 // times counts the pieces of work that failed. A task's count is of its attempts, so it is one of those.
 func times(same []*Scene) (n int) {
 	for _, s := range same {
-		if s.Failure.Origin == facts.OriginTask {
+		switch f := s.Failure; f.Origin {
+		case facts.OriginTask:
 			n++
-		} else {
-			n += max(s.Failure.Count, 1)
+		case facts.OriginLog: // it stands for its echoes in other logs too
+			n += max(f.Count, f.Repeats, 1)
+		default:
+			n += max(f.Count, 1)
 		}
 	}
 	return n

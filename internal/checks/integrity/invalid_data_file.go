@@ -16,8 +16,8 @@ var _ = check.Register(check.Check{
 	Title: "A data file cannot be what its commit wrote",
 	Needs: check.NeedsTable,
 	Signal: `A committed Parquet file is too short, is not the size that its commit recorded, or, with --sample-keys, does not
-		parse; or two base files share file id and instant. Critical if it is live. Also, as a warning, a compaction that met
-		corrupt log blocks with no rollback to explain them.`,
+		parse; a live base or log file that a stack trace leads to is damaged; or two base files share file id and instant.
+		Critical if it is live. Also, as a warning, a compaction that met corrupt log blocks with no rollback to explain them.`,
 	Quiet:    `Files of running and failed writes; the sizes of logs, which can grow.`,
 	Remedy:   `Restore a file that its commit names. Move out one that no commit names.`,
 	Causes:   []string{"speculation-enabled", "executor-memory-pressure"},

@@ -1,8 +1,8 @@
 // Package sampling is how a report reads from data files. A Sampler is handed some of the live files and a budget, and
 // gives plain facts. Each is a package below this one, and is listed in package collectors.
 //
-// No other code opens a data file, and no value from one may leave a sampler: only counts, shapes, instants and the names
-// of files do.
+// Package inspect aside, no other code opens a data file. No value from one may leave a sampler: only counts, shapes, instants
+// and the names of files do.
 package sampling
 
 import (

@@ -338,6 +338,9 @@ func (a *join) writeAfter(f *facts.Failure, latest time.Time) string {
 		if w.Phase != facts.PhaseWrite || !w.completed() || w.Instant <= f.Instant && a.find(f.Instant) != nil {
 			continue
 		}
+		if w.Start.Before(f.Last) && !a.zoneInDoubt(f) {
+			continue
+		}
 		if byInstant && w.Instant > after || !latest.IsZero() && !w.Start.Before(latest) && w.End.After(latest.Add(rounding(f))) {
 			return w.Instant
 		}

@@ -20,10 +20,11 @@ type view struct {
 	origin facts.FailureOrigin
 	outer  string
 	task   bool
+	quoted bool // with no stack
 }
 
 func (s *sighting) view() view {
-	return view{s.Origin, s.Chain[0].Class, s.InTask || s.Origin == facts.OriginTask}
+	return view{s.Origin, s.Chain[0].Class, s.InTask || s.Origin == facts.OriginTask, s.top == ""}
 }
 
 // foldRepeats leaves one failure to stand for all sightings of it, by tasks, jobs, statements and logs. It returns that one for
@@ -66,7 +67,7 @@ func (a *join) foldRepeats() map[*facts.Failure]*facts.Failure {
 
 // rank puts first the sighting that says most.
 func (s *sighting) rank() (rank int) {
-	for _, worse := range []bool{!s.Ended, s.Origin == facts.OriginLog, s.view().task, s.top == "" && s.Origin == facts.OriginLog} {
+	for _, worse := range []bool{!s.Ended, s.Origin == facts.OriginLog, s.top == "" && s.Origin == facts.OriginLog, s.view().task} {
 		rank *= 2
 		if worse {
 			rank++

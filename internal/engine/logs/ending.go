@@ -9,13 +9,18 @@ import (
 var (
 	// troubleWords are in a record that comes with an exception. Any other is only the last line before one that was printed.
 	troubleWords = []string{
-		"fail", "error", "exception", "unable", "not ", "n't ", "retry", "ignor", "lost", "skip", "problem", "invalid", "time", "caught",
-		"stack", "interrupt", "throw", "issue", "no ",
+		"fail", "error", "exception", "unable", "not ", "n't ", "retry", "ignor", "lost", "skip", "problem", "invalid", "timeout", "timed out",
+		"caught", "stack", "interrupt", "throw", "issue", "no ",
 	}
 	// endingWords are in a record that says that the application, a query or a Flink task has ended, at whatever level.
 	endingWords = []string{
 		"User class threw exception", "Error from Python", "Exception in User Class", "terminated with error", " to FAILED", " to FAILING",
 		"recover from a global failure",
+	}
+	// plainLoggers warn in most jobs, and never with an exception.
+	plainLoggers = []string{
+		"DAGScheduler", "DFSPropertiesConfiguration", "NativeCodeLoader", "MetricsConfig", "HiveConf", "SparkConf", "HoodieWriteConfig",
+		"HoodieSparkSqlWriter", "HoodieBackedTableMetadata:", "WriteMarkersFactory", "BlockManager:", "SparkStringUtils",
 	}
 	// passingLoggers log an exception as an error, and then throw it to a caller that expects it.
 	passingLoggers = []string{"RetryingHMSHandler", "ObjectStore", "Datastore"}
@@ -34,7 +39,7 @@ func (b *beginning) level() string {
 		return "ERROR"
 	case !quiet && contains(said[:min(len(said), 80)], passingLoggers):
 		return "WARN"
-	case quiet && !b.inRecord && (strings.Contains(said, "DAGScheduler") || !contains(strings.ToLower(said), troubleWords)):
+	case quiet && !b.inRecord && (contains(said, plainLoggers) || !contains(strings.ToLower(said), troubleWords)):
 		return ""
 	}
 	return level
@@ -75,7 +80,7 @@ type taskWatch struct {
 	at       int  // the number of its record
 }
 
-func (w *taskWatch) note(e *entry, f *facts.Failure, began beginning, records int) {
+func (w *taskWatch) note(e *entry, f *facts.Failure, began beginning) {
 	_, task, driver := strings.Cut(began.record, "Lost task ")
 	if !driver {
 		_, task, _ = strings.Cut(began.record, "Exception in task ")
@@ -90,7 +95,7 @@ func (w *taskWatch) note(e *entry, f *facts.Failure, began beginning, records in
 	if w.failed != e && w.driver {
 		w.decide(retried)
 	}
-	*w = taskWatch{failed: e, finished: "Finished task " + index + ".", stage: " in stage " + stage + ".", driver: driver, at: records}
+	*w = taskWatch{failed: e, finished: "Finished task " + index + ".", stage: " in stage " + stage + ".", driver: driver, at: began.number}
 }
 
 func (w *taskWatch) decide(v verdict) {

@@ -1,6 +1,9 @@
 package logs
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // frame is one line of a stack, with what it tells. A log has few distinct ones, and repeats them.
 type frame struct {
@@ -14,7 +17,7 @@ const (
 	maxKnownFrame = 8192
 )
 
-// frames remembers frames by their lines, so that each is parsed and held once.
+// frames remembers frames by their lines and by their methods, so that each is parsed and held once.
 type frames map[string]*frame
 
 // of returns the frame that a line ends with, or nil. Anything may come before its "at".
@@ -65,7 +68,13 @@ func (known frames) add(line, text string) *frame {
 	if len(known) >= maxKnownFrame {
 		clear(known)
 	}
-	f := newFrame(strings.Clone(text))
+	f := &frame{text: strings.Clone(text)}
+	method := f.text[:strings.LastIndexByte(f.text, ':')+1] // the lines of one method tell the same
+	if same := known[method]; same != nil {
+		f.signs = same.signs
+	} else {
+		f.signs, known[cmp.Or(method, f.text)] = signsOf(f.text), f
+	}
 	if _, origin, found := strings.Cut(line, "~["); found && strings.Contains(origin, "hudi-") {
 		f.jar = strings.Clone(jarName().FindString(origin))
 	}

@@ -13,6 +13,8 @@ const (
 	maxLoose = 2000
 	// maxGap is how many other lines may interrupt a trace, as another thread's records or a word in a paste do.
 	maxGap = 6
+	// rowErrors ends all that Spark's data source logs of a write that it gave up for its rows' errors. It throws nothing.
+	rowErrors = " failed with errors"
 )
 
 // scanner finds the traces in the lines of one log. The zero value is not ready: see newScanner.
@@ -40,10 +42,12 @@ type beginning struct {
 	record, relay string
 	next          string // the record after it
 	place         string
+	number        int  // of the record
 	inRecord      bool // on the record's own line
 	apart         bool // from the record, or in a way that only the process itself prints
 	remark        bool // in a warning that the JVM or a library printed
 	headless      bool // with a frame
+	dump          bool // in a dump of threads
 }
 
 func newScanner() *scanner { return &scanner{known: frames{}} }
@@ -57,6 +61,9 @@ func (s *scanner) line(line string) {
 			s.frame(f)
 			return
 		}
+	}
+	if isRecord && s.trace != nil && s.began.apart && s.gap == 0 && s.trace.current.depth > 0 && s.trace.addForm(line) {
+		return
 	}
 	if isRecord && !mentionsTrouble(line) {
 		s.beginRecord(line)
@@ -76,11 +83,12 @@ func (s *scanner) frame(f *frame) {
 		s.python = nil
 		header := trimIndent(s.previous)
 		headless := !isHeader(header) // of a class of any name
-		if headless && (s.previous == s.record || strings.Contains(header, "Thread.State")) {
+		dump := strings.Contains(header, "Thread.State")
+		if headless && s.previous == s.record {
 			header = ""
 		}
 		s.start(header, false)
-		s.began.headless = headless
+		s.began.headless, s.began.dump = headless, dump
 	}
 	if f.jar != "" {
 		s.writer.addJar(f.jar, s.record)
@@ -127,8 +135,6 @@ func (s *scanner) text(line string) {
 	isRecord := startsRecord(line)
 	switch {
 	case line == "" && (s.trace == nil || s.gap > 0):
-		return
-	case isRecord && s.trace != nil && s.began.apart && s.gap == 0 && s.trace.current.depth > 0 && s.trace.addForm(line):
 		return
 	case isRecord:
 		s.beginRecord(line)
@@ -181,7 +187,8 @@ func (s *scanner) start(header string, isRecord bool) {
 	s.flush()
 	s.trace, s.loose, s.gap = &trace{known: s.known}, 0, 0
 	s.began = beginning{
-		record: s.record, relay: s.relay, place: s.writer.place, inRecord: isRecord, apart: !isRecord && s.record != s.previous || s.record == "",
+		record: s.record, relay: s.relay, place: s.writer.place, number: s.records, inRecord: isRecord, apart: !isRecord &&
+			s.record != s.previous || s.record == "",
 	}
 	s.trace.open(header)
 }
@@ -215,6 +222,11 @@ func (s *scanner) look(line string, isRecord bool) {
 	if !isRecord && s.lookForShort(line) {
 		return
 	}
+	if strings.HasSuffix(line, rowErrors) && strings.Contains(line, "HoodieSparkSqlWriter") {
+		before := strings.TrimSuffix(line, rowErrors)
+		s.start(line[strings.LastIndexByte(before, ' ')+1:], isRecord)
+		return
+	}
 	if !strings.Contains(line[:min(len(line), 40)], "INFO") {
 		at = len(line)
 		for _, word := range lossWords {
@@ -234,7 +246,12 @@ func (s *scanner) lookForShort(line string) bool {
 	if message, found := strings.CutPrefix(line, "Error in query: "); found {
 		line = "org.apache.spark.sql.AnalysisException: " + message
 	}
-	if class, message, ok := cutShortHeader(line); ok && message != "" {
+	if query, message, found := strings.Cut(line, " failed: "); found && strings.HasPrefix(query, "Query 20") {
+		line = "io.trino.spi.TrinoException: " + message // Presto's client prints the same
+	}
+	if f := s.known.bare(line); f != nil && s.records == 0 {
+		s.frame(f)
+	} else if class, message, ok := cutShortHeader(line); ok && message != "" {
 		s.startPython(newPythonLink(class, message))
 	} else if class, _, ok := cutHeader(line); ok && strings.HasSuffix(class, "Exception") {
 		s.start(line, false)
@@ -278,7 +295,7 @@ func (s *scanner) flush() {
 	switch {
 	case began.remark && !framed && f.Kind == facts.FailureOther: // healthy jobs print these, as when Hudi sizes objects without an agent
 		return
-	case began.headless && len(f.Chain) == 1 && (s.records > maxGap || !InHudi(&f)): // a dump of threads, or a call site
+	case began.headless && len(f.Chain) == 1 && (began.dump || began.number > 0 && (began.number > maxGap || !InHudi(&f))): // a call site
 		return
 	case began.headless && len(f.Chain) > 1 && len(f.Chain[0].Message) > 0:
 		f.Chain[0].Message = "" // it may be any line
@@ -289,7 +306,7 @@ func (s *scanner) flush() {
 	if f.Log.Untimed && f.Log.Next.IsZero() {
 		s.untimed = e
 	}
-	s.tasks.note(e, &f, began, s.records)
+	s.tasks.note(e, &f, began)
 }
 
 // date gives a failure its time, and what else the lines around it say.

@@ -51,7 +51,8 @@ func Shorten(message string) string {
 }
 
 // queryTitle starts the part of a message in which Spark quotes SQL or a plan.
-var queryTitle = text.Pattern(`^(?:={2,3} (?:SQL|DataFrame|Streaming Query|[A-Za-z ]*Plan)\b|(?:Logical Plan|The codes? (?:is|are)|JVM stacktrace):)`)
+var queryTitle = text.Pattern(`^(?:={2,3} (?:SQL|DataFrame|Streaming Query|[A-Za-z ]*Plan)\b|` +
+	`(?:Logical Plan|The codes? (?:is|are)|JVM stacktrace):)`)
 
 func withoutQuery(message string) string {
 	if !strings.Contains(message, "\n") {

@@ -26,7 +26,7 @@ func trimEnd(line string) string {
 // unwrap passes on the lines that the process itself printed.
 func (s *scanner) unwrap(line string, depth int) {
 	if s.trace != nil && strings.HasPrefix(line, "\tat ") {
-		if f := s.known[line[4:]]; f != nil {
+		if f := s.known[line[4:]]; f != nil && line[len(line)-1] != ':' {
 			s.frame(f)
 			return
 		}

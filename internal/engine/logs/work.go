@@ -59,7 +59,10 @@ var (
 		onDriver:    {"DAGScheduler.abortStage(", "DAGScheduler.runJob("},
 		inStream:    {"MicroBatchExecution.runBatch(", "StreamExecution$$anon$1.run(", "flink.runtime.taskmanager.Task.run(", "(query.py:"},
 		inStatement: {"SparkSession.sql(", "SparkSQLDriver.run(", "SparkExecuteStatementOperation.run", "Impl.executeSql(", "sql(session.py:"},
-		inSave:      {"DataFrameWriter.save(", "DataFrameWriter.saveAsTable(", "DataFrameWriter.insertInto(", "save(readwriter.py:"},
+		inSave: {
+			"SaveIntoDataSourceCommand.run(", "DataFrameWriter.save(", "DataFrameWriter.saveAsTable(", "DataFrameWriter.insertInto(",
+			"save(readwriter.py:",
+		},
 		inRead: {
 			"DataFrameReader.load(", "load(readwriter.py:", "FileScanRDD$$anon$1.hasNext(", "FileScanRDD$$anon$1.nextIterator(",
 			"FileSourceScanExec.inputRDD(", "FileSourceScanLike.selectedPartitions(", "HadoopRDD.compute(", "HadoopRDD.getPartitions(",
@@ -156,7 +159,8 @@ var classSigns = map[string]signs{
 	"HoodieCompactionException": inCompaction, "HoodieClusteringException": inClustering, "HoodieRollbackException": inRollback,
 	"HoodieRestoreException": inRollback, "HoodieSavepointException": inSavepoint,
 	"StreamingQueryException": inStream, "HoodieIngestionException": inStreamer,
-	"HoodieAnalysisException": inCommand, "TrinoException": inRead, "PrestoException": inRead,
+	"HoodieAnalysisException": inCommand, "AnalysisException": inStatement,
+	"FlinkException": inStream, "JobException": inStream, "TrinoException": inRead, "PrestoException": inRead,
 }
 
 var servicePhases = []struct {
@@ -204,7 +208,10 @@ func describe(f *facts.Failure, links []*link) {
 	says := func(words ...string) bool {
 		return slices.ContainsFunc(f.Chain, func(e facts.Exception) bool { return contains(e.Class, words) || contains(e.Message, words) })
 	}
-	named := says("for commit time ", "commits the instant ", "Config conflict(")
+	named := says("for commit time ", "commits the instant ", "Config conflict(", " failed and rolled-back", rowErrors)
+	if says("when hive syncing") { // a job's own exception may only quote it
+		seen |= inSync
+	}
 	// A save that never reached Hudi's writer is Hudi's if the trace speaks of it, or shows no Java that could say otherwise.
 	saves := has(inSave) && !has(inRead) && (has(ofHudi) || says("hudi", "Hoodie", "hoodie.") || isPython(links[0].class)) ||
 		links[0].class == py4jClass && says(".save.")
@@ -213,7 +220,7 @@ func describe(f *facts.Failure, links []*link) {
 	writes := has(inWrite) || (saves || named || handles) && service == 0
 	f.InStatement, f.InStream = has(inStatement|inCommand), has(inStream|inStreamer)
 	f.InWrite = writes || has(inRowCommand) || has(inStreamer) && service == 0
-	f.InTask = has(inTask) && !has(onDriver) && !says("Job aborted due to stage failure")
+	f.InTask = has(inTask) && !has(onDriver|inWrite) && !says("Job aborted due to stage failure")
 	for _, s := range servicePhases {
 		if service&s.sign != 0 && f.Phase == "" {
 			f.Phase = s.phase
