@@ -111,7 +111,7 @@ func matches(c cases.Case, s cases.State, f report.Finding) (unsaid []string) {
 // foresees reports whether a finding says of the options alone what the report's trace shows: that Hudi refuses them.
 func foresees(f report.Finding, r *report.Report) bool {
 	isCause := slices.ContainsFunc(r.Findings, func(other report.Finding) bool { return other.CausedBy != nil && *other.CausedBy == f.ID })
-	refuses := f.ID == "options-refused" || f.ID == "option-differs-from-table"
+	refuses := slices.Contains([]string{"options-refused", "option-differs-from-table", "option-value-wrong"}, f.ID)
 	return len(entriesOf(r)) > 0 && (refuses || isCause && f.ID == "option-without-effect")
 }
 

@@ -57,7 +57,7 @@ var _ = nearly([]nearMiss{
 	},
 	{
 		"option-without-effect", "a retention as long as the timeline may grow",
-		frameSets("hoodie.cleaner.commits.retained=30"), frameSets("hoodie.cleaner.commits.retained=31"),
+		frameSets("hoodie.cleaner.commits.retained=30"), frameSets("hoodie.keep.max.commits=29"),
 	},
 	{"option-not-read", "a policy that Hudi infers", frameSets(keepHours), frameSets("hoodie.cleaner.policy=KEEP_LATEST_COMMITS")},
 })

@@ -14,12 +14,19 @@ CODEC, MAX_SIZE = "hoodie.parquet.compression.codec", "hoodie.parquet.max.file.s
 
 
 def mistake(
-    finds: str, *says: str, release: str = OLD, level: str = "warning", cure: str = "change-options", issue: int = 0
+    finds: str,
+    *says: str,
+    release: str = OLD,
+    level: str = "warning",
+    cure: str = "change-options",
+    issue: int = 0,
+    also: str = "",
 ) -> Callable[[Play], Play]:
     return case(
         finds,
         says,
         level=level,
+        also=also.split(),
         releases=[release],
         flags=["--hudi-version", release],
         proves=[cure] if cure else [],
@@ -110,7 +117,14 @@ def key_with_spark_in_front(job: Job) -> None:
     assert codecs(job) == ["SNAPPY"]
 
 
-@mistake(IGNORED, "hoodie\\.table\\.type", "is what the table stores", "load a new table", cure="")
+@mistake(
+    IGNORED,
+    "hoodie\\.table\\.type",
+    "is what the table stores",
+    "load a new table",
+    cure="",
+    also="option-differs-from-table",  # which refuses the next write
+)
 def key_of_the_table(job: Job, cured: bool) -> None:
     """A table that was asked to be merge-on-read has no log files."""
     job.options[WRITE + "table.type" if cured else "hoodie.table.type"] = MOR

@@ -212,7 +212,7 @@ def clustering_filter_selects_nothing(job: Job) -> None:
     unclustered(job, {**CLUSTERING, selected: "region=north"}, {selected: None})
 
 
-@rule(NO_EFFECT, "small.file.limit=300", "bytes", cure=REMOVE)
+@rule(NO_EFFECT, "small.file.limit=300", "bytes", cure=REMOVE, also=["option-value-wrong"])
 def clustering_limit_selects_nothing(job: Job) -> None:
     """Inline clustering never makes a plan for files that are far under 300 MB."""
     limit = PLAN + "small.file.limit"

@@ -189,7 +189,7 @@ func (j *Job) Settings(keys ...string) (found []Setting) {
 func (j *Job) Changed(settings []Setting) []Setting {
 	return measure.Where(settings, func(s Setting) bool {
 		o := j.option(s.Key)
-		return s.Value != "" && !(o.HasDefault && strings.EqualFold(o.Default, s.Value))
+		return s.Value != "" && (!o.HasDefault || !strings.EqualFold(o.Default, s.Value))
 	})
 }
 

@@ -110,7 +110,7 @@ var _ = rule.Add(rule.Rule{
 	ID: "archival-starves-cleaner", Check: noEffect, Keys: []string{keepMaxKey, commitsKeptKey}, From: hudi014,
 	Explains: []string{"cleaner-behind"},
 	When: `Archival keeps the active timeline shorter than the commits that the cleaner is to keep. Hudi raises archival's bounds only
-		once the timeline is that long.`,
+		once the timeline is that long. It is info until archival has run, unless its bound was set.`,
 	Find: func(j *job) *match {
 		kept := j.Int(commitsKeptKey)
 		active := int64(len(measure.Active(j.Timeline.Commits())))
@@ -118,12 +118,12 @@ var _ = rule.Add(rule.Rule{
 			!j.On(autoCleanKey) || !j.On("hoodie.archive.automatic") || !j.On(servicesKey) {
 			return nil
 		}
-		return &match{
+		return infoIf(len(j.Timeline.Archived) == 0 && !j.Sets(keepMaxKey), &match{
 			Says: "The cleaner waits for more commits than " + j.Shown(commitsKeptKey) + " on the active timeline, which archival keeps " +
 				"shorter than that by " + j.Shown(keepMaxKey) + ".",
 			Harm: "No old file version is ever deleted, so storage grows with each update.", Unsure: len(j.Timeline.Archived) == 0,
 			Cure: rule.Warn(archiveAbove(j, kept), "Once the timeline is that long, the cleaner deletes what the older commits left."),
-		}
+		})
 	},
 }, rule.Rule{
 	ID: "archival-inside-retention", Check: refused, Keys: []string{keepMinKey, commitsKeptKey}, Before: hudi014,

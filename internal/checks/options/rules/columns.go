@@ -44,7 +44,8 @@ func absentColumns(j *job, harm safe.Text) *match {
 
 var _ = rule.Add(rule.Rule{
 	ID: "ordering-field-not-in-schema", Check: differs, Keys: []string{orderingKey}, Engines: rule.DataFrame,
-	When: `An upsert orders rows by a column that the table lacks.`,
+	Throws: "field-not-in-batch",
+	When:   `An upsert orders rows by a column that the table lacks.`,
 	Find: func(j *job) *match {
 		if j.JobOnly || storedOrdering(j) != "" && storedOrdering(j) != j.Given(orderingKey) || operation(j) != "upsert" {
 			return nil

@@ -61,7 +61,8 @@ func isKeygen(class string, types ...string) bool {
 
 var _ = rule.Add(rule.Rule{
 	ID: "simple-key-generator-with-several-fields", Check: refused, Keys: []string{keyGeneratorKey},
-	When: `The simple key generator is given several key or partition columns.`,
+	Throws: "simple-generator-with-several-fields",
+	When:   `The simple key generator is given several key or partition columns.`,
 	Find: func(j *job) *match {
 		several := measure.Where(j.Settings(recordKey, partitionKey), func(s rule.Setting) bool { return len(columns(s.Value)) > 1 })
 		if len(several) == 0 || j.Given(keyGeneratorKey) != keygenClass("SIMPLE") {
@@ -78,7 +79,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "timestamp-key-generator-incomplete", Check: refused, Keys: []string{keyGeneratorKey},
-	When: `The timestamp key generator lacks the type of its input, or a format that it needs, in the job and in the table.`,
+	Throws: "timestamp-option-absent",
+	When:   `The timestamp key generator lacks the type of its input, or a format that it needs, in the job and in the table.`,
 	Find: func(j *job) *match {
 		if !isKeygen(j.Given(keyGeneratorKey), "TIMESTAMP") {
 			return nil
@@ -103,7 +105,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "custom-partition-without-type", Check: refused, Keys: []string{partitionKey},
-	When: `The custom key generator is given a partition column with no type after it.`,
+	Throws: "custom-generator-without-types",
+	When:   `The custom key generator is given a partition column with no type after it.`,
 	Find: func(j *job) *match {
 		if !isKeygen(keygenClass(j.Given(keyGeneratorKey)), "CUSTOM") || len(columns(j.Given(partitionKey))) == 0 {
 			return nil

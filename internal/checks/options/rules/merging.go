@@ -79,7 +79,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "custom-payload-differs", Check: differs, Keys: []string{payloadKey}, From: hudi11, Engines: rule.DataSource,
-	When: `The job's payload is not the one by which a table of version 9 or later merges in the custom mode.`,
+	Throws: "config-conflict",
+	When:   `The job's payload is not the one by which a table of version 9 or later merges in the custom mode.`,
 	Find: func(j *job) *match {
 		if otherPayload(j) == "" || storedPayload(j) == "" || j.Config.Version() < 9 || j.Stored(storedMergeMode) != "CUSTOM" {
 			return nil
@@ -88,7 +89,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "merge-mode-differs", Check: differs, Keys: []string{mergeModeKey}, From: hudi11, Engines: rule.DataSource,
-	When: `The job's merge mode is not that of a table of version 9 or later.`,
+	Throws: "config-conflict",
+	When:   `The job's merge mode is not that of a table of version 9 or later.`,
 	Find: func(j *job) *match {
 		mode := j.Stored(storedMergeMode)
 		if mode == "" || j.Config.Version() < 9 || j.Is(mergeModeKey, mode) {

@@ -62,7 +62,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "bulk-insert-cannot-drop-duplicates", Check: refused, Keys: []string{dropDuplicatesKey}, Engines: rule.DataFrame,
-	When: `A bulk insert by the row writer is told to drop duplicates.`,
+	Throws: "bulk-insert-drops-duplicates",
+	When:   `A bulk insert by the row writer is told to drop duplicates.`,
 	Find: func(j *job) *match {
 		if !j.On(dropDuplicatesKey) || !strings.EqualFold(j.Given(operationKey), "bulk_insert") || !j.On(write+"row.writer.enable") {
 			return nil
@@ -75,7 +76,8 @@ var _ = rule.Add(rule.Rule{
 }, rule.Rule{
 	ID: "generated-keys-cannot-deduplicate", Check: refused, Keys: []string{combineInsertsKey, dropDuplicatesKey},
 	Engines: rule.DataFrame, From: hudi014,
-	When: `Rows are to be combined or dropped by key, and neither the job nor the table has a record key.`,
+	Throws: "option-needs-record-key",
+	When:   `Rows are to be combined or dropped by key, and neither the job nor the table has a record key.`,
 	Find: func(j *job) *match {
 		set := switchedOn(j.Own)
 		if len(set) == 0 || len(recordKeys(j)) > 0 {

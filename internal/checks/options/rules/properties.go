@@ -56,7 +56,8 @@ func propertyConflict(differing, stored []rule.Setting) safe.Text {
 
 var _ = rule.Add(rule.Rule{
 	ID: "record-key-differs", Check: differs, Keys: []string{recordKey}, Engines: rule.DataSource,
-	When: `The job's record key is not the table's, in its columns or their order.`,
+	Throws: "config-conflict",
+	When:   `The job's record key is not the table's, in its columns or their order.`,
 	Find: func(j *job) *match {
 		stored := j.Stored(storedKey)
 		if slices.Equal(columns(j.Given(recordKey)), columns(stored)) || stored == "" && !j.AtLeast(0, 14) {
@@ -66,7 +67,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "ordering-field-differs", Check: differs, Keys: []string{orderingKey}, Engines: rule.DataSource,
-	When: `The job's precombine or ordering field is not the table's.`,
+	Throws: "config-conflict",
+	When:   `The job's precombine or ordering field is not the table's.`,
 	Find: func(j *job) *match {
 		stored := storedOrdering(j)
 		if stored == "" || slices.Equal(columns(j.Given(orderingKey)), columns(stored)) {
@@ -76,7 +78,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "partition-field-differs", Check: differs, Keys: []string{partitionKey}, Engines: rule.DataSource,
-	When: `The job's partition columns are not the table's.`,
+	Throws: "config-conflict",
+	When:   `The job's partition columns are not the table's.`,
 	Find: func(j *job) *match {
 		stored := j.Stored(storedPartitions)
 		if stored == "" || slices.Equal(columns(j.Given(partitionKey)), columns(stored)) {
@@ -90,7 +93,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "key-generator-differs", Check: differs, Keys: []string{keyGeneratorKey}, Engines: rule.DataSource,
-	When: `The job's key generator is not the table's.`,
+	Throws: "config-conflict",
+	When:   `The job's key generator is not the table's.`,
 	Find: func(j *job) *match {
 		j.Has(check.Properties)
 		class, stored := j.Given(keyGeneratorKey), keygenClass(j.Config.KeyGenerator())
@@ -101,7 +105,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "table-name-differs", Check: differs, Keys: []string{tableNameKey}, Engines: rule.DataFrame,
-	When: `The job's table name is not the table's.`,
+	Throws: "config-conflict",
+	When:   `The job's table name is not the table's.`,
 	Find: func(j *job) *match {
 		stored := j.Stored(tableNameKey)
 		if stored == "" || j.Is(tableNameKey, stored) {
@@ -115,7 +120,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "partition-spelling-differs", Check: differs, Keys: []string{hiveStyleKey, urlEncodeKey}, Engines: rule.DataFrame,
-	When: `The job would spell partition folders in another way than the table: in Hive's style, or URL-encoded.`,
+	Throws: "config-conflict",
+	When:   `The job would spell partition folders in another way than the table: in Hive's style, or URL-encoded.`,
 	Find: func(j *job) *match {
 		differing, stored := againstProperties(j, j.Own)
 		if len(differing) == 0 {
@@ -129,8 +135,9 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "table-property-differs", Check: differs, Engines: rule.DataFrame,
-	Keys: []string{"hoodie.*"},
-	When: `The job sets another of the table's properties, such as change capture, the database or a stored hash field, to another value.`,
+	Keys:   []string{"hoodie.*"},
+	Throws: "config-conflict",
+	When:   `The job sets another of the table's properties, such as change capture, the database or a stored hash field, to another value.`,
 	Find: func(j *job) *match {
 		if j.JobOnly {
 			return nil
@@ -149,7 +156,7 @@ var _ = rule.Add(rule.Rule{
 	ID: "table-type-differs", Check: differs, Keys: []string{tableTypeKey}, Engines: rule.DataSource,
 	Throws: "compaction-of-copy-on-write",
 	When:   `The job's table type is not the table's, which wins.`,
-	Find:   func(j *job) *match { return otherTableType(j) },
+	Find:   otherTableType,
 })
 
 // otherTableType matches the rule's option if it is not the table's type.

@@ -42,7 +42,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "incremental-query-without-begin", Check: refused, Keys: []string{queryTypeKey}, Engines: rule.DataFrame,
-	When: `An incremental query has no instant to begin at.`,
+	Throws: "incremental-without-begin",
+	When:   `An incremental query has no instant to begin at.`,
 	Find: func(j *job) *match {
 		if !j.Is(queryTypeKey, "incremental") || j.Sets(beginInstantKey) {
 			return nil
@@ -55,7 +56,8 @@ var _ = rule.Add(rule.Rule{
 	},
 }, rule.Rule{
 	ID: "change-query-without-capture", Check: noEffect, Keys: []string{changeFormatKey}, Engines: rule.DataSource,
-	When: `A query asks for rows before and after each change, and the table does not capture them.`,
+	Throws: "changes-not-logged",
+	When:   `A query asks for rows before and after each change, and the table does not capture them.`,
 	Find: func(j *job) *match {
 		if !j.Is(changeFormatKey, "cdc") || !j.Is(queryTypeKey, "incremental") || strings.EqualFold(j.Stored(captureKey), "true") {
 			return nil
