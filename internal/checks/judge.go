@@ -84,7 +84,9 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 			findings = append(findings, &link{Finding: f, of: c})
 		}
 		if r.Gap != nil {
-			v.NotChecked = append(v.NotChecked, report.NotChecked{ID: c.ID, Reason: r.Gap.Reason.Sealed(), Flag: r.Gap.Flag.Sealed()})
+			v.NotChecked = append(v.NotChecked, report.NotChecked{
+				ID: c.ID, Code: r.Gap.Code, Reason: r.Gap.Reason.Sealed(), Flag: r.Gap.Flag.Sealed(),
+			})
 			checksByGap[r.Gap] = append(checksByGap[r.Gap], c.ID)
 		}
 	}
@@ -99,12 +101,12 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 	return v
 }
 
-var noTable = &check.Gap{Reason: "needs the table", Flag: "TABLE"}
+var noTable = &check.Gap{Code: "no-table", Reason: "needs the table", Flag: "TABLE"}
 
 // run runs one check, as far as its declared inputs are there.
 func (j *Judge) run(c *check.Check, known *facts.Table) check.Result {
 	if slices.Contains(j.skip, c.ID) {
-		return check.NotChecked(&check.Gap{Reason: "left out with --skip"})
+		return check.NotChecked(&check.Gap{Code: "skipped", Reason: "left out with --skip"})
 	}
 	if known.JobOnly && !c.JobAlone && c.Needs != check.NeedsEngine {
 		return check.NotChecked(noTable)

@@ -55,7 +55,9 @@ type Step struct {
 
 // NotChecked is a check, or a part of one, that lacked its input.
 type NotChecked struct {
-	ID     string `json:"id" privacy:"constant"`
+	ID string `json:"id" privacy:"constant"`
+	// The reason as a stable word, such as no-engine. Reports of 0.1.0 lack it.
+	Code   string `json:"code,omitempty" privacy:"constant"`
 	Reason string `json:"reason" privacy:"text"`
 	// The flag that would enable it; empty if none would.
 	Flag string `json:"flag" privacy:"text"`

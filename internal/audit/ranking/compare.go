@@ -40,7 +40,7 @@ func (t *Table) Compare(before TableState, gaps map[string]report.NotChecked) {
 	}
 	for i := range t.Findings {
 		f := &t.Findings[i]
-		f.Gap = gaps[f.ID].Reason
+		f.Gap, f.GapCode = gaps[f.ID].Reason, gaps[f.ID].Code
 		switch at := index(before.Open, f.ID); {
 		case at < 0, before.Open[at].Muted && !f.Muted:
 			f.Change = New
@@ -72,7 +72,7 @@ func (t *Table) Compare(before TableState, gaps map[string]report.NotChecked) {
 func (t Table) mayHide(f Finding, gap report.NotChecked) bool {
 	inputs := strings.Fields(t.Inputs)
 	fewer := slices.ContainsFunc(strings.Fields(f.Inputs), func(input string) bool { return !slices.Contains(inputs, input) })
-	newGap := gap.Reason != "" && !diff.SameReason(gap.Reason, f.Gap)
+	newGap := gap.Reason != "" && !diff.SameGap(gap, report.NotChecked{Code: f.GapCode, Reason: f.Gap})
 	return !t.Complete || newGap && (gap.Flag == "" || fewer)
 }
 

@@ -75,6 +75,7 @@ type Finding struct {
 	Summary  string          `json:"summary"`
 	// Gap is why a part of the check could not run, although the rest found this.
 	Gap        string `json:"not_checked,omitempty"`
+	GapCode    string `json:"not_checked_code,omitempty"`
 	MuteReason string `json:"mute_reason,omitempty"`
 	// Inputs is that of the run which made it, and is set only for a finding of an earlier run.
 	Inputs string `json:"inputs,omitempty"`

@@ -66,7 +66,7 @@ func TestAGapThatWasRewordedSinceItWasStoredIsTheSameGap(t *testing.T) {
 		t.Fatal(err)
 	}
 	now := Table{Complete: true, Inputs: "files"}
-	now.Compare(before, map[string]report.NotChecked{"a": {Reason: "the older part of the archive has not been read yet", Flag: "--archive"}})
+	now.Compare(before, map[string]report.NotChecked{"a": {Code: "archive-deferred", Reason: "in new words", Flag: "--archive"}})
 	if len(now.Resolved) != 1 || len(now.Unchecked) != 0 {
 		t.Errorf("%+v", now)
 	}

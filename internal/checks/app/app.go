@@ -15,11 +15,11 @@ import (
 
 // The gaps of the checks that read the engine.
 var (
-	EngineUnread = &check.Gap{Reason: "the engine's data could not be read"}
-	enginePart   = &check.Gap{Reason: "only part of the application could be seen"}
-	noWrite      = &check.Gap{Reason: "the application shows no write to this table"}
-	noStages     = &check.Gap{Reason: "needs Spark's stages", Flag: "--spark or --event-log"}
-	noFlink      = &check.Gap{Reason: "needs the Flink job", Flag: "--flink"}
+	EngineUnread = &check.Gap{Code: "engine-unread", Reason: "the engine's data could not be read"}
+	enginePart   = &check.Gap{Code: "engine-partly-read", Reason: "only part of the application could be seen"}
+	noWrite      = &check.Gap{Code: "no-write-to-table", Reason: "the application shows no write to this table"}
+	noStages     = &check.Gap{Code: "no-stages", Reason: "needs Spark's stages", Flag: "--spark or --event-log"}
+	noFlink      = &check.Gap{Code: "no-flink", Reason: "needs the Flink job", Flag: "--flink"}
 )
 
 // NeedEngine returns why the engine and the logs cannot show that nothing went wrong in this table's writes, or nil.

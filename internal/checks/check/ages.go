@@ -7,11 +7,11 @@ import (
 
 // The gaps of the checks that rest on file times.
 var (
-	NoFileTimes = &Gap{"needs file times, which this copy of the table has lost", ""}
-	NoCopyTime  = &Gap{"needs the time at which this copy was made", "--as-of"}
-	OldListing  = &Gap{"needs file times that reach to the time of the report", ""}
-	outrun      = &Gap{"needs a time that is not before the table's instants", "--as-of"}
-	NoDurations = &Gap{"needs to know how long writes took, which their file times do not show", ""}
+	NoFileTimes = &Gap{"no-file-times", "needs file times, which this copy of the table has lost", ""}
+	NoCopyTime  = &Gap{"no-copy-time", "needs the time at which this copy was made", "--as-of"}
+	OldListing  = &Gap{"old-listing", "needs file times that reach to the time of the report", ""}
+	outrun      = &Gap{"as-of-too-early", "needs a time that is not before the table's instants", "--as-of"}
+	NoDurations = &Gap{"no-durations", "needs to know how long writes took, which their file times do not show", ""}
 )
 
 // maxLag allows for a listing's times that may be an hour off, across a change of summer time.

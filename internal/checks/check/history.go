@@ -4,11 +4,11 @@ import "cmp"
 
 // The gaps in a table's history.
 var (
-	deferredArchive = &Gap{"the older part of the archive has not been read yet", "--archive"}
-	brokenArchive   = &Gap{"part of the archive is lost or could not be read", ""}
-	lostCommits     = &Gap{"some commits are on no timeline, as when old archive files have been deleted", ""}
-	LostNewest      = &Gap{"some commits between the archive and the active timeline are lost", ""}
-	LostOldest      = &Gap{"the oldest archive files are gone, and any data files of that age with them", ""}
+	deferredArchive = &Gap{"archive-deferred", "the older part of the archive has not been read yet", "--archive"}
+	brokenArchive   = &Gap{"archive-unread", "part of the archive is lost or could not be read", ""}
+	lostCommits     = &Gap{"commits-lost", "some commits are on no timeline, as when old archive files have been deleted", ""}
+	LostNewest      = &Gap{"newest-archive-lost", "some commits between the archive and the active timeline are lost", ""}
+	LostOldest      = &Gap{"oldest-archive-lost", "the oldest archive files are gone, and any data files of that age with them", ""}
 )
 
 // needArchive returns why the commits in the archive are not all known, or nil.

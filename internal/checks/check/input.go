@@ -8,8 +8,12 @@ import (
 	"hudidoctor/internal/privacy/safe"
 )
 
-// Gap is why a check, or a part of it, could not run, and the flag that would supply what it lacks.
-type Gap struct{ Reason, Flag safe.Text }
+// Gap is why a check, or a part of it, could not run.
+type Gap struct {
+	Code   string    // what audits and diff compare, so it never changes
+	Reason safe.Text // the same in words
+	Flag   safe.Text // the flag that would supply what is missing, if one would
+}
 
 // Input is something that a check reads. It returns why that is missing, or nil.
 type Input func(Table) *Gap
@@ -47,22 +51,22 @@ func Content(kinds ...facts.Kind) Input {
 
 // The gaps that several checks share.
 var (
-	NoEngine     = &Gap{"needs engine data", "--spark, --event-log, --flink or --logs"}
-	noListing    = &Gap{"needs a listing of the table's files", "--listing-file"}
-	noStorage    = &Gap{"needs a listing of storage, not of the metadata table", "--listing storage"}
-	partial      = &Gap{"part of the table could not be read", ""}
-	NoTraces     = &Gap{"part of .hoodie could not be listed", ""}
-	NoContent    = &Gap{"some instants could not be read", ""}
-	NoConfig     = &Gap{"needs the writer's config", "--props"}
-	NoProperties = &Gap{"hoodie.properties could not be read", ""}
-	noKeys       = &Gap{"needs a sample of record keys", "--sample-keys"}
+	NoEngine     = &Gap{"no-engine", "needs engine data", "--spark, --event-log, --flink or --logs"}
+	noListing    = &Gap{"no-listing", "needs a listing of the table's files", "--listing-file"}
+	noStorage    = &Gap{"no-storage-listing", "needs a listing of storage, not of the metadata table", "--listing storage"}
+	partial      = &Gap{"table-partly-read", "part of the table could not be read", ""}
+	NoTraces     = &Gap{"meta-folder-unlisted", "part of .hoodie could not be listed", ""}
+	NoContent    = &Gap{"instants-unread", "some instants could not be read", ""}
+	NoConfig     = &Gap{"no-options", "needs the writer's config", "--props"}
+	NoProperties = &Gap{"properties-unread", "hoodie.properties could not be read", ""}
+	noKeys       = &Gap{"no-keys", "needs a sample of record keys", "--sample-keys"}
 )
 
 // NeedFiles returns why the live files are not all known, or nil.
 func (t Table) NeedFiles() *Gap {
 	switch {
 	case t.Files == nil && !t.Collection.FilesAsked:
-		return &Gap{noListing.Reason, "--data-info"}
+		return &Gap{noListing.Code, noListing.Reason, "--data-info"}
 	case t.Files == nil && (t.Collection.OnlyMeta() || len(t.Collection.Problems) == 0):
 		return noListing
 	case t.Files == nil, t.Files.Partial:
@@ -111,7 +115,7 @@ func (t Table) NeedMetadataTable() *Gap {
 	case t.Traces == nil:
 		return NoTraces
 	case len(t.Config.MetadataPartitions()) > 0 && (t.Files == nil && t.Metadata == nil || t.Collection.MetadataUncopied):
-		return &Gap{"the metadata table is not in this copy of .hoodie", ""}
+		return &Gap{"no-metadata-table", "the metadata table is not in this copy of .hoodie", ""}
 	}
 	return nil
 }
@@ -122,11 +126,11 @@ func (t Table) NeedKeys() *Gap {
 	case t.Keys == nil:
 		return noKeys
 	case len(t.Keys.Skipped) > 0:
-		return &Gap{"keys were not read from some files: " + slices.Sorted(maps.Keys(t.Keys.Skipped))[0], ""}
+		return &Gap{"keys-skipped", "keys were not read from some files: " + slices.Sorted(maps.Keys(t.Keys.Skipped))[0], ""}
 	case len(t.Keys.Unread) > 0:
 		return partial
 	case t.Keys.Keys == 0 && t.Files != nil && t.Files.Live.Logs.Files > 0:
-		return &Gap{"the rows are only in logs, whose keys are not sampled", ""}
+		return &Gap{"keys-only-in-logs", "the rows are only in logs, whose keys are not sampled", ""}
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func findFlinkBackPressure(t check.Table) check.Result {
 		}
 	}
 	if held < 0 && len(job.Vertices) > 1 && !slices.ContainsFunc(job.Vertices, measured) {
-		return check.NotChecked(g).Or(&check.Gap{Reason: "Flink has not measured its vertices yet"})
+		return check.NotChecked(g).Or(&check.Gap{Code: "vertices-unmeasured", Reason: "Flink has not measured its vertices yet"})
 	} else if held < 0 {
 		return check.NotChecked(g)
 	}

@@ -75,7 +75,8 @@ func findTableVersionMismatch(t check.Table) check.Result {
 		}
 		f.Consequence, f.Remedy = "A job with that release cannot open the table.", scene.Steps
 	case source != facts.Given:
-		return check.NotChecked(cmp.Or(app.NeedEngine(t), &check.Gap{Reason: "neither the class path nor the logs name the job's Hudi release"}))
+		return check.NotChecked(cmp.Or(app.NeedEngine(t),
+			&check.Gap{Code: "release-unnamed", Reason: "neither the class path nor the logs name the job's Hudi release"}))
 	case release.TableVersion() > version && held != strconv.Itoa(version) && !app.ConfIs(t, "false", "hoodie.write.auto.upgrade") &&
 		!engineCommitted(t):
 		f.Confidence = check.Likely

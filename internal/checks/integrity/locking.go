@@ -57,7 +57,7 @@ func readLocking(t check.Table) locking {
 func needPlace(t check.Table, l locking) *check.Gap {
 	isCopy := t.Clock.Copy || t.Clock.Undated || t.Collection.OnlyMeta() || t.Files != nil && t.Files.Source == facts.ListedFile
 	if l.fileLock && isCopy {
-		return &check.Gap{Reason: "the file system lock does not work on S3, and a copy does not show where the table is"}
+		return &check.Gap{Code: "store-unknown", Reason: "the file system lock does not work on S3, and a copy does not show where the table is"}
 	}
 	return nil
 }

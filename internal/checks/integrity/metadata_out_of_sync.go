@@ -59,7 +59,9 @@ func findMetadataOutOfSync(t check.Table) check.Result {
 	}
 	if f.Summary == "" {
 		if m.Validation == nil {
-			return check.NotChecked(&check.Gap{Reason: "the metadata table's index was not compared with storage", Flag: "--validate-metadata"})
+			return check.NotChecked(&check.Gap{
+				Code: "metadata-not-validated", Reason: "the metadata table's index was not compared with storage", Flag: "--validate-metadata",
+			})
 		}
 		return check.Result{}
 	}

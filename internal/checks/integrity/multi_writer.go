@@ -48,10 +48,12 @@ func findMultiWriterWithoutLock(t check.Table) check.Result {
 	case len(overlaps) == 0:
 		return check.NotChecked(needOverlaps(t)).Or(needPlace(t, l))
 	case l.shared && !l.single:
-		return check.NotChecked(&check.Gap{Reason: "writes overlap under a lock, which needs a multi-writer mode too", Flag: "--props"})
+		return check.NotChecked(&check.Gap{
+			Code: "no-concurrency-mode", Reason: "writes overlap under a lock, which needs a multi-writer mode too", Flag: "--props",
+		})
 	case l.multi && l.provider == "": // Hudi 1.x cannot commit so, and these writes did
 		return check.NotChecked(&check.Gap{
-			Reason: "writes overlap, and the writer's lock provider is not among the known options", Flag: "--props",
+			Code: "no-lock-provider", Reason: "writes overlap, and the writer's lock provider is not among the known options", Flag: "--props",
 		})
 	}
 	var f check.Finding
@@ -116,9 +118,9 @@ func needOverlaps(t check.Table) *check.Gap {
 	case t.Clock.Copy && byFileTimes:
 		return check.NoFileTimes
 	case t.Clock.Coarse && byFileTimes:
-		return &check.Gap{Reason: "the listing's times are to the minute, and do not show a shorter overlap"}
+		return &check.Gap{Code: "coarse-times", Reason: "the listing's times are to the minute, and do not show a shorter overlap"}
 	case unended:
-		return &check.Gap{Reason: "the file times of some writes do not show when they ended"}
+		return &check.Gap{Code: "no-end-times", Reason: "the file times of some writes do not show when they ended"}
 	case rolledBack:
 		return cmp.Or(t.NeedStorage(), t.NeedContent(facts.KindRollback))
 	}

@@ -82,7 +82,7 @@ func rank(f *report.Finding) int {
 func missedBecause(r, finder *report.Report, id string) *report.NotChecked {
 	for _, gap := range r.NotChecked {
 		same := func(other report.NotChecked) bool {
-			return other.ID == id && other.Flag == gap.Flag && SameReason(other.Reason, gap.Reason)
+			return other.ID == id && other.Flag == gap.Flag && SameGap(other, gap)
 		}
 		if gap.ID == id && (gap.Flag == "" || !slices.ContainsFunc(finder.NotChecked, same)) {
 			return &gap

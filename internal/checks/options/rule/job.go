@@ -37,9 +37,9 @@ type Setting struct {
 }
 
 var (
-	noValue   = &check.Gap{Reason: "some of the job's options, or their values, are not known", Flag: "--props"}
-	noRelease = &check.Gap{Reason: "needs the release of Hudi that the job runs", Flag: "--hudi-version"}
-	noTable   = &check.Gap{Reason: "needs the table"}
+	noValue   = &check.Gap{Code: "options-partly-read", Reason: "some of the job's options, or their values, are not known", Flag: "--props"}
+	noRelease = &check.Gap{Code: "no-release", Reason: "needs the release of Hudi that the job runs", Flag: "--hudi-version"}
+	noTable   = &check.Gap{Code: "no-table", Reason: "needs the table"}
 )
 
 // NewJob reads what is known of a table's writer.
