@@ -78,6 +78,13 @@ func TestEveryProvenStepHasAProof(t *testing.T) {
 			claimed[id] = true
 		}
 	}
+	for _, u := range cases.Upgrades(t) {
+		if u.Followed != nil {
+			for _, id := range u.Followed.Steps {
+				claimed[id] = true
+			}
+		}
+	}
 	for _, k := range remedy.Kinds {
 		if k.Proof == remedy.Proven && !claimed[k.ID] {
 			t.Errorf("no proof runs the step %s", k.ID)

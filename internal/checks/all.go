@@ -34,6 +34,8 @@ var precedence = []string{
 	"write-amplification", "task-skew", "index-mismatch", "record-index-not-used", "write-failed",
 	"read-failed", "sync-failed", "statement-failed", "service-failed", "job-failed", "executor-memory-pressure",
 	"storage-throttling", "parallelism-too-low", "speculation-enabled", "flink-checkpoints-failing", "flink-back-pressure",
+	"upgrade-table-refused", "upgrade-pending-compaction", "upgrade-changes-keys", "upgrade-changes-rows", "upgrade-changes-merging",
+	"upgrade-breaks-options",
 }
 
 // All is every check, in the order of precedence.

@@ -9,6 +9,7 @@ import (
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/layout"
 	"hudidoctor/internal/checks/measure"
+	"hudidoctor/internal/checks/upgrade"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/human"
 	"hudidoctor/internal/settings/usage"
@@ -69,6 +70,7 @@ type Verdict struct {
 	Findings   []report.Finding
 	NotChecked []report.NotChecked
 	Advice     report.IndexAdvice
+	Upgrade    *report.Upgrade // nil unless it was asked about
 	Problems   []facts.Problem // that only show in what the checks lacked
 }
 
@@ -77,7 +79,8 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 	var v Verdict
 	var findings []*link
 	checksByGap := map[*check.Gap][]string{}
-	for _, c := range All {
+	asked := measure.Where(All, func(c *check.Check) bool { return t.UpgradeTo != "" || !upgrade.Owns(c.ID) })
+	for _, c := range asked {
 		r := j.run(c, t)
 		if f := r.Finding; f != nil {
 			f.Severity, f.Confidence = cmp.Or(f.Severity, check.Warning), cmp.Or(f.Confidence, check.Certain)
@@ -91,12 +94,16 @@ func (j *Judge) Judge(t *facts.Table) Verdict {
 		}
 	}
 	v.Problems = problemsOf(checksByGap)
-	if t.JobOnly && len(findings) == 0 && len(v.NotChecked) == len(All) && len(t.Collection.Problems) == 0 {
+	if t.JobOnly && len(findings) == 0 && len(v.NotChecked) == len(asked) && len(t.Collection.Problems) == 0 {
 		v.Problems = append(v.Problems, facts.Problem{Source: facts.SourceOptions, Reason: "no check can judge what was given without the table"})
 	}
 	v.Findings = chain(findings)
 	if t.Files != nil {
 		v.Advice = layout.Advice(t)
+	}
+	if t.UpgradeTo != "" {
+		plan, steps := upgrade.Plan(t, v.Findings, v.NotChecked)
+		v.Upgrade, plan.Steps = plan, measure.Each(steps, sealStep)
 	}
 	return v
 }

@@ -17,6 +17,7 @@ type Table struct {
 	// JobOnly is true if there is no table. Only Writer, Engine, Clock and Collection are then known.
 	JobOnly    bool
 	UpgradeTo  string `privacy:"version"` // the release of Hudi that the job is to move to, if that was asked about
+	StandIns   bool   // the names are stand-ins, as in a bundle
 	Properties Properties
 	Writer     Writer
 	Clock      Clock

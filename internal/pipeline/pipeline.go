@@ -43,6 +43,7 @@ func Run(ctx context.Context, source Source, trigger Trigger) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	table.UpgradeTo, table.StandIns = r.settings.UpgradeTo, r.policy.StandIns
 	r.policy.LearnNames(table)
 	raw := assemble.Report(table, judge.Judge(table), r.settings, r.elapsed())
 	trigger.label(raw, r.plan)

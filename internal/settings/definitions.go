@@ -68,6 +68,8 @@ var judging = group(Judging, []Definition{
 		value: moment(func(s *Settings) *time.Time { return &s.AsOf })},
 	{Name: "hudi.version", Flag: "hudi-version", Help: "the `RELEASE` of Hudi that the job runs, such as 0.15.0",
 		value: parsed(func(s *Settings) *string { return &s.HudiVersion }, parseRelease)},
+	{Name: "upgrade.to", Flag: "upgrade-to", Help: "say what a move to that `RELEASE` of Hudi would do, and what would stop it",
+		value: parsed(func(s *Settings) *string { return &s.UpgradeTo }, parseUpgrade)},
 	{Name: "fail.on", Flag: "fail-on", Help: "exit with 3 on a finding of `LEVEL` or worse: warning or critical",
 		value: choice(func(s *Settings) *string { return &s.FailOn }, "warning", "critical", "none")},
 	{Name: "skip", Flag: "skip", Help: "leave out the check `ID`; may be repeated",

@@ -59,6 +59,7 @@ type Settings struct {
 
 	AsOf       time.Time
 	Timeout    time.Duration
+	UpgradeTo  string
 	FailOn     string
 	Skip       []string
 	Thresholds map[string]string // by "ID.NAME"
@@ -98,6 +99,9 @@ func Parse(values map[string]string) (*Settings, error) {
 	}
 	if err := s.validate(); err != nil {
 		return nil, Errorf("%w", err)
+	}
+	if err := s.validateUpgrade(); err != nil {
+		return nil, err
 	}
 	if s.ValidateMetadata && s.Listing == ListMetadata {
 		return nil, Errorf("--validate-metadata compares the metadata table with storage, so it cannot be used with " +

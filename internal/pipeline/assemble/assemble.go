@@ -24,7 +24,7 @@ type Run struct {
 // Report returns the raw report on a table.
 func Report(t *facts.Table, verdict checks.Verdict, s *settings.Settings, run Run) *report.Report {
 	r := outline(t, run)
-	r.Findings, r.NotChecked = verdict.Findings, verdict.NotChecked
+	r.Findings, r.NotChecked, r.Upgrade = verdict.Findings, verdict.NotChecked, verdict.Upgrade
 	for _, p := range verdict.Problems {
 		r.Complete = false
 		r.Collection.Problems = append(r.Collection.Problems, report.Problem{Source: p.Source, Reason: p.Reason.Sealed()})
