@@ -144,7 +144,6 @@ func (m move) lostLock() []broken {
 	}
 	what := "The job takes its lock from ZooKeeper only by default, and " + m.name() + " has no default lock provider."
 	cure := m.Cure().SetForUpgrade("Name the provider in every writer.", key, zookeeper)
-	cure.NotRun = true
 	return []broken{{key, what, true, cure}}
 }
 
