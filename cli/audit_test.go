@@ -81,10 +81,14 @@ func expectAudit(t *testing.T, code int, want string, args ...string) outcome {
 			}
 		}
 		for _, f := range table.Unchecked {
-			words = append(words, f.Change+":"+f.ID)
+			if f.Severity != "info" {
+				words = append(words, f.Change+":"+f.ID)
+			}
 		}
 		for _, id := range table.Resolved {
-			words = append(words, "resolved:"+id)
+			if id != "read-optimized-stale" { // which is always info
+				words = append(words, "resolved:"+id)
+			}
 		}
 		got = append(got, strings.Join(words, " "))
 	}

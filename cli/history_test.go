@@ -109,10 +109,11 @@ func TestTheWholeHistoryIsJudged(t *testing.T) {
 		o.ReplaceAt, o.Replaced = 3, 20
 		o.forget()
 		o.write()
-		expectAlarms(t, o.report(), []string{"replaced-files-not-cleaned"}, nil)
+		overwritten := []string{"mass-delete"} // the groups are replaced with none
+		expectAlarms(t, o.report(), []string{"replaced-files-not-cleaned"}, overwritten)
 		o.Cleaned = true
 		o.write()
-		expectAlarms(t, o.report(), nil, nil)
+		expectAlarms(t, o.report(), nil, overwritten)
 	})
 }
 
@@ -243,7 +244,7 @@ func TestADamagedCacheIsIgnored(t *testing.T) {
 			for _, path := range paths {
 				write(t, path, string(damage(contentOf(t, path))))
 			}
-			if reads := o.expectAsUncached(how); len(paths) != 2 || reads < 55 {
+			if reads := o.expectAsUncached(how); len(paths) != 3 || reads < 55 {
 				t.Errorf("%s: %d reads with the cache %q", how, reads, paths)
 			}
 		}

@@ -2,6 +2,10 @@ package cli_test
 
 import (
 	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"hudidoctor/internal/testutil/cases"
@@ -82,6 +86,7 @@ func TestExactRowsEqualSparksInEveryCase(t *testing.T) {
 			t.Run(c.Name+"-"+release, func(t *testing.T) {
 				t.Parallel()
 				sick, cured := cases.Open(t, c.Name, release)
+				expectNotedRows(t, sick)
 				for _, s := range []cases.State{sick, cured} {
 					if s.Table == "" || s.Rows == nil {
 						continue
@@ -92,5 +97,36 @@ func TestExactRowsEqualSparksInEveryCase(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+var viewName = regexp.MustCompile(`hudi_doctor_[0-9a-f]{16}`)
+
+// expectNotedRows holds a report to what a case has noted: the rows that Spark counted as of each commit, and the query
+// that it ran for the step show-rows.
+func expectNotedRows(t *testing.T, s cases.State) {
+	t.Helper()
+	if s.Notes["query"]+s.Notes["rows_after"] == "" {
+		return
+	}
+	r := reportOn(t, s.Table, "--as-of", s.AsOf)
+	var after, queries []string
+	for _, a := range r.MetaInfo.Actions {
+		if a.RowsAfter != nil {
+			after = append(after, a.Instant+"="+strconv.FormatInt(a.RowsAfter.Count, 10))
+		}
+	}
+	if want := s.Notes["rows_after"]; want != "" && strings.Join(after, " ") != want {
+		t.Errorf("Spark counts %s, and the report %v", want, after)
+	}
+	for _, f := range r.Findings {
+		for _, step := range f.Remedy {
+			if step.ID == "show-rows" {
+				queries = append(queries, strings.ReplaceAll(viewName.ReplaceAllString(step.Command, "NAME"), s.Table, "PATH"))
+			}
+		}
+	}
+	if want := s.Notes["query"]; want != "" && !slices.Contains(queries, want) {
+		t.Errorf("Spark ran\n%s\nand the report prints\n%s", want, strings.Join(queries, "\n\n"))
 	}
 }

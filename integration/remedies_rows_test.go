@@ -66,7 +66,40 @@ func expectListed(keys ...string) func(*operator) {
 	}
 }
 
+// losing has a write remove most of the table's rows, which the remedy has to bring back beside those of a later write.
+func losing(rows []order, operation string) func(*testTable) {
+	return func(p *testTable) {
+		p.remember()
+		p.routine(1)
+		p.write(rows, "datasource.write.operation="+operation)
+		if operation != "delete" {
+			p.rows = newestOf(append(p.rows, rows...))
+		}
+		p.upsert(orders(60, 0, 30), "")
+	}
+}
+
 var rowProofs = []proof{
+	{
+		name: "deleted rows", on: both, sicken: losing(orders(50, upTo(11)...), "delete"), finding: "mass-delete",
+		steps: "show-rows open-past-views write-lost-rows-back",
+	},
+	{
+		name: "overwritten rows", on: both, options: withMetadata, sicken: losing(orders(50, 1), "insert_overwrite_table"),
+		finding: "mass-delete", steps: "write-lost-rows-back write-with-upsert",
+	},
+	{
+		name: "overwritten rows of a table that only takes inserts", on: cow, empty: true, options: "datasource.write.operation=insert",
+		finding: "mass-delete", steps: "write-lost-rows-back", last: true,
+		sicken: func(p *testTable) {
+			for seq := range 3 {
+				p.write(orders(seq, upTo(5+seq)...), "")
+			}
+			p.remember()
+			p.write(orders(9, 40), "datasource.write.operation=insert_overwrite_table")
+			p.rows = append(p.rows, orders(9, 40)...)
+		},
+	},
 	{
 		name: "duplicates", quick: true, on: both, sicken: doubled, finding: "duplicate-key-risk", settings: sampleKeys, changes: newestOf,
 		steps: "list-duplicates overwrite-partitions write-with-upsert", then: expectListed("k0", "k3", "k7"),

@@ -74,6 +74,9 @@ func (a *Auditor) Run(ctx context.Context, p *Plan) *Result {
 	rec := a.begin(context.WithoutCancel(ctx), p)
 	known := rec.known(context.WithoutCancel(ctx))
 	shared := &pipeline.Audit{Opener: a.opener(p.settings.Storage), Settings: p.given, Writer: p.job.Writer, Props: p.job.Props}
+	if a.History != nil {
+		shared.Earlier = a.History.ReportBefore
+	}
 	f := finder{opener: shared.Opener, exclude: p.exclude, parallel: p.settings.Concurrency, timeout: p.searchTimeout()}
 	f.onFound = func(tables int) { a.progress(Progress{Searching: true, Tables: tables}) }
 	targets := p.targets(ctx, &f)

@@ -144,6 +144,7 @@ func summarise(masked masking.Report) outcome {
 	}
 	if d := r.DataInfo; d != nil {
 		o.Table.Files, o.Table.Bytes = new(d.Live.BaseFiles+d.Live.LogFiles), new(d.Live.BaseBytes+d.Live.LogBytes)
+		o.Table.Rows = d.Rows
 	}
 	if m := r.MetaInfo; m != nil && len(m.Actions) > 0 {
 		newest := m.Actions[len(m.Actions)-1].Instant

@@ -139,6 +139,9 @@ func newTask(t ranking.Table, o outcome, lastWatermark int64) history.Task {
 		task.Metrics.Add("live", "files", *t.Files)
 		task.Metrics.Add("live", "bytes", *t.Bytes)
 	}
+	if t.Rows != nil {
+		task.Metrics.Add("live", "rows", t.Rows.Count)
+	}
 	return task
 }
 

@@ -76,6 +76,9 @@ func sanitizeFacts(c *facts.Carried) error {
 			}
 		}
 	}
+	if c.Earlier != nil {
+		c.Earlier.LastCommit = instant(c.Earlier.LastCommit)
+	}
 	if c.Keys != nil {
 		sanitizeKeys(c.Keys)
 	}

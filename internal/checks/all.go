@@ -23,7 +23,8 @@ import (
 
 // precedence orders the findings that weigh the same. A check that it does not name comes after these, by its id.
 var precedence = []string{
-	"table-properties-damaged", "table-version-mismatch", "corrupt-instant-file", "missing-data-file", "invalid-data-file",
+	"table-properties-damaged", "table-version-mismatch", "corrupt-instant-file", "lost-commit", "table-recreated", "mass-delete",
+	"restore-undid-writes", "insert-merged-rows", "write-changed-nothing", "missing-data-file", "invalid-data-file",
 	"orphan-files", "metadata-out-of-sync", "multi-writer-without-lock", "duplicate-bucket-id", "duplicate-key-risk",
 	"key-encoding-drift", "schema-incompatible-change", "ignored-write-errors", "checkpoint-stuck", "stale-pending-write",
 	"option-value-wrong", "option-ignored", "option-set-twice",

@@ -44,7 +44,8 @@ func setRows(a *facts.Action) {
 
 // needsGroups reports whether the digests have to keep file groups. The timeline alone needs them only for what was overwritten.
 func (p *pass) needsGroups() bool {
-	return !p.onlyTimeline || slices.ContainsFunc(p.snapshot.instants, func(i hudi.Instant) bool { return i.Began == hudi.ActionReplaceCommit })
+	replaces := func(i hudi.Instant) bool { return i.Began == hudi.ActionReplaceCommit }
+	return !p.onlyTimeline || slices.ContainsFunc(p.snapshot.instants, replaces)
 }
 
 // countOverwritten gives each overwrite of the active timeline the rows that it replaced.

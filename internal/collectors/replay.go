@@ -18,7 +18,7 @@ func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 		Location: t.Location, AsOf: t.Clock.AsOf, CoarseTimes: t.Clock.Coarse, Undated: t.Clock.Undated,
 		Writer: t.Writer, PropertiesFault: t.Properties.Fault, PropertiesSaved: t.Properties.Saved.UTC(), Damage: map[string]safe.Text{},
 		MetaPartial: t.Traces == nil, MetadataUncopied: t.Collection.MetadataUncopied,
-		ValidationAsked: s.ValidateMetadata, Problems: t.Collection.Problems, Notes: t.Collection.Notes,
+		Earlier: t.Timeline.Earlier, ValidationAsked: s.ValidateMetadata, Problems: t.Collection.Problems, Notes: t.Collection.Notes,
 	}
 	if t.JobOnly {
 		c.JobOnly, c.TableName = true, t.Config.Name()
@@ -90,7 +90,7 @@ func Replay(ctx context.Context, req *Request, c *facts.Carried) (*facts.Table, 
 }
 
 func restore(t *facts.Table, c *facts.Carried) {
-	t.Samples = c.Samples
+	t.Samples, t.Timeline.Earlier = c.Samples, c.Earlier
 	if c.PropertiesFault != "" {
 		t.Properties.Fault = c.PropertiesFault
 	}
@@ -111,6 +111,7 @@ func restore(t *facts.Table, c *facts.Carried) {
 		maps.DeleteFunc(files.Orphans, func(instant string, _ facts.Orphans) bool { return !slices.Contains(c.Orphans, instant) })
 		if c.Partial {
 			files.Missing, files.Partial = facts.Top[facts.FileFault]{}, true
+			t.CountRows()
 		}
 	}
 }

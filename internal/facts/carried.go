@@ -33,6 +33,8 @@ type Carried struct {
 	Orphans          []string `json:"orphans,omitempty" privacy:"instant"` // the instants that were still on no timeline after the listing
 	Peaks            Peaks    `json:"peaks,omitzero"`
 
+	Earlier *Sighting `json:"earlier,omitempty"`
+
 	KeysAsked bool `json:"keys_asked,omitempty"`
 	Samples
 	ValidationAsked bool        `json:"validation_asked,omitempty"`

@@ -125,7 +125,7 @@ func (t *Table) Flink() bool {
 // TakesUpserts reports whether any write that was read relies on keys being unique.
 func (t *Table) TakesUpserts() bool {
 	return slices.ContainsFunc(t.Timeline.Completed(KindWrite), func(a *Action) bool {
-		return a.Write != nil && (a.Does("UPSERT", "DELETE") || a.Write.Updates > 0)
+		return a.Write != nil && (a.Does("UPSERT", "DELETE") || a.Write.Updates > 0 && !a.Does("INSERT"))
 	})
 }
 

@@ -75,7 +75,7 @@ func (m *MetadataTable) Unmatched(data *Timeline) []*Action {
 		}
 	}
 	return Select(slices.Values(data.Active), func(a *Action) bool {
-		if a.Write == nil || a.Write.Files == 0 || recorded[a.Time] {
+		if a.Write == nil || a.Write.Files == 0 || a.UndoneBy != "" || recorded[a.Time] {
 			return false
 		}
 		if built != nil && !built.Ended.IsZero() {

@@ -76,6 +76,11 @@ func (a *Action) Overwrites() bool {
 	return a.Kind == KindWrite && a.Action == hudi.ActionReplaceCommit
 }
 
+// WritesUpserts reports whether any write that was read is an upsert. Unlike TakesUpserts, it goes by the operation alone.
+func (t *Table) WritesUpserts() bool {
+	return slices.ContainsFunc(t.Timeline.Completed(KindWrite), func(a *Action) bool { return a.Does("UPSERT") })
+}
+
 // MarkUndone sets UndoneBy on each write that is completed although a rollback has undone it.
 //
 // A table service and a bootstrap are run again under the same instant after a rollback, and a program of the user's own

@@ -16,6 +16,7 @@ type Timeline struct {
 	Archived []*Action
 	Files    int // in the active timeline's folder
 
+	Earlier      *Sighting // the table that was in this one's place, if a report is known to have seen one
 	History      History
 	WholeArchive bool      // Archived is all there is
 	LastArchived time.Time // when the archive was last written, by its files

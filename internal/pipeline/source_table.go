@@ -32,7 +32,11 @@ func (liveTable) close() {}
 func (t liveTable) read(ctx context.Context) (*facts.Table, error) {
 	copied := new(collectors.Copy)
 	if t.settings.NoCache {
-		return t.collectCopy(ctx, copied)
+		table, err := t.collectCopy(ctx, copied)
+		if err == nil && !copied.IsCopy(table) {
+			t.recall(ctx, table, nil)
+		}
+		return table, err
 	}
 	t.request.CacheMasker = policy.ForCache()
 	kept := cache.Open(t.opener, t.plan.Table, t.plan.Folder)
@@ -47,6 +51,9 @@ func (t liveTable) read(ctx context.Context) (*facts.Table, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if !copied.IsCopy(table) {
+		t.recall(ctx, table, kept)
 	}
 	saving, stop := t.withOvertime(ctx)
 	defer stop()

@@ -40,6 +40,7 @@ type inputs struct {
 	writer   facts.Writer    // under what Options say of it
 	opener   *drivers.Opener // nil for one of the run's own
 	standIns *standin.Names  // nil to load and save the table's own
+	earlier  EarlierReport   // may be nil
 	bundle   bool            // make a bundle even if the report is not to be saved
 }
 

@@ -31,7 +31,12 @@ type Audit struct {
 	Bundle bool
 	// StandIns, if set, are those of the one table that this copy is for. Whoever set them saves them.
 	StandIns *standin.Names
+	// Earlier, if set, looks in the audit's history.
+	Earlier EarlierReport
 }
+
+// EarlierReport returns the newest report on the table at a masked path from before an instant, which may be "", or nil.
+type EarlierReport func(ctx context.Context, path, instant string) *report.Report
 
 // Run reports on one of the job's tables.
 func (a *Audit) Run(ctx context.Context, table storage.Location) (Result, error) {
@@ -61,7 +66,7 @@ func (a *Audit) Policy(ctx context.Context, table storage.Location) (*policy.Pol
 
 func (a *Audit) inputs() inputs {
 	options := Options{Settings: a.Settings, WriterConfig: a.Writer}
-	return inputs{Options: options, writer: a.Props, opener: a.Opener, standIns: a.StandIns, bundle: a.Bundle}
+	return inputs{Options: options, writer: a.Props, opener: a.Opener, standIns: a.StandIns, bundle: a.Bundle, earlier: a.Earlier}
 }
 
 func (*Audit) explainNoTable(at storage.Location, found facts.NoTable) safe.Text {

@@ -44,7 +44,7 @@ var migrations = [][]string{
 	serviceTables,
 	catalogTables,
 	eventTables,
-	slices.Concat(seriesTables, retentionTables, sectionTables),
+	slices.Concat(seriesTables, retentionTables, sectionTables, []string{trendRowsTable}),
 }
 
 func metricsTable(owner string) string {

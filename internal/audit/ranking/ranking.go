@@ -46,10 +46,12 @@ type Table struct {
 	// Inputs is a word for each optional thing that the job asked to be read, with spaces between.
 	Inputs string `json:"inputs"`
 	// The live base and log files, and their size. Null if they were not listed.
-	Files    *int64    `json:"files"`
-	Bytes    *int64    `json:"bytes"`
-	Findings []Finding `json:"findings"`
-	Resolved Resolved  `json:"resolved"`
+	Files *int64 `json:"files"`
+	Bytes *int64 `json:"bytes"`
+	// That a snapshot query gives. Null if unknown.
+	Rows     *report.Rows `json:"rows"`
+	Findings []Finding    `json:"findings"`
+	Resolved Resolved     `json:"resolved"`
 	// Unchecked is the earlier findings that are absent or milder, where the check could not run in full. They stay open.
 	Unchecked []Finding `json:"unchecked"`
 	Error     string    `json:"error"`

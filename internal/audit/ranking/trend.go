@@ -16,4 +16,6 @@ type Point struct {
 	// The live base and log files, and their size. Null if they were not listed.
 	Files *int64 `json:"files"`
 	Bytes *int64 `json:"bytes"`
+	// That a snapshot query gives. Null if unknown.
+	Rows *report.Rows `json:"rows"`
 }

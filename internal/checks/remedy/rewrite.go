@@ -76,14 +76,21 @@ func sameAs(columns ...safe.Text) safe.Text {
 
 const keepsNewest = "Of each key's copies only the one with the greatest ordering value stays, or else the one written last."
 
-// inPlace writes the rows of a query back by a step that takes them from the DataFrame called checked.
+// inPlace is writeBack for a step that replaces whole partitions.
+func (s *session) inPlace(query, expected safe.Text, change Step) Steps {
+	change.Warning = sentences(change.Warning, "Incremental readers get all rows of these partitions again.")
+	return s.writeBack(nil, query, expected, change)
+}
+
+// writeBack takes the first steps, and then writes the rows of a query back by a step that takes them from the DataFrame
+// called checked.
 //
 // Hudi puts a row where its columns say, which is not always where it lies, and an overwrite would then wipe another partition.
 // So the rows first go to a table of their own, and checked is set only if each has got the key and the partition that it had.
-func (s *session) inPlace(query, expected safe.Text, change Step) Steps {
+func (s *session) writeBack(first Steps, query, expected safe.Text, change Step) Steps {
 	p := s.savepoint()
 	setAside := s.step(setRowsAside,
-		"As a dry run, write the rows that are to stay to a table of their own, which you can delete afterwards. "+
+		"As a dry run, write the rows to a table of their own, which you can delete afterwards. "+
 			"If the last line fails, Hudi would move rows to other keys or partitions: go on to delete the savepoint.",
 		"from uuid import uuid4", "rows = copy = checked = None",
 		"aside = "+s.pythonPath()+` + "/`+movedOut+`/rows-" + uuid4().hex`,
@@ -91,9 +98,9 @@ func (s *session) inPlace(query, expected safe.Text, change Step) Steps {
 		write("rows"+withoutMetaColumns, "bulk_insert", "errorifexists", "aside", `"hoodie.metadata.enable", "false"`),
 		`copy = session.read.format("hudi").load(aside)`,
 		p.needs()+"assert "+sameAs("_hoodie_partition_path", "_hoodie_record_key")+"; checked = copy"+withoutMetaColumns)
-	change.Warning = sentences(change.Warning, "Incremental readers get all rows of these partitions again.")
 	return s.around(slices.Concat(
-		Steps{s.countKeys("Count the rows and the keys.", countRows), p.make(), setAside, change, s.countKeys(expected, checkRows)},
+		Steps{s.countKeys("Count the rows and the keys.", countRows), p.make()}, first,
+		Steps{setAside, change, s.countKeys(expected, checkRows)},
 		p.drop(), p.restore())...)
 }
 

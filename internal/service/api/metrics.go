@@ -37,6 +37,7 @@ var (
 	tableFinding  = describe("table_finding", "1 for each warning or critical finding that is open and not muted.", "table", "id", "severity")
 	tableFiles    = describe("table_live_files", "The live base and log files.", "table")
 	tableBytes    = describe("table_live_bytes", "The size of the live base and log files.", "table")
+	tableRows     = describe("table_rows", "The rows that a snapshot query gives, or an estimate of them.", "table")
 	tableAudited  = describe("table_audit_timestamp_seconds", "When the table was last looked at.", "table")
 
 	brokenFiles = describe("job_files_broken", "The job files that cannot be loaded.")
@@ -142,6 +143,9 @@ func (s samples) table(e *catalog.Entry) {
 		if !f.Muted && f.Severity != report.SeverityInfo {
 			s.gauge(tableFinding, 1, t.FQTN, f.ID, string(f.Severity))
 		}
+	}
+	if t.Rows != nil {
+		s.gauge(tableRows, t.Rows.Count, t.FQTN)
 	}
 	if t.Files != nil && t.Bytes != nil {
 		s.gauge(tableFiles, *t.Files, t.FQTN)

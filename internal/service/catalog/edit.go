@@ -93,7 +93,7 @@ func (e *edit) record(t ranking.Table, task history.TaskRef) {
 		next.Latest, next.AuditedAt, next.Runs = t, at, next.Runs+1
 		s.points = []history.Point{{Path: t.Path, Number: next.Runs, Point: ranking.Point{
 			Time: at, Status: t.Status, Critical: next.Open(report.SeverityCritical), Warning: next.Open(report.SeverityWarning),
-			Files: t.Files, Bytes: t.Bytes,
+			Files: t.Files, Bytes: t.Bytes, Rows: t.Rows,
 		}}}
 	}
 	if old == nil {

@@ -42,6 +42,7 @@ type Table struct {
 	Error          string        `json:"error"`
 	Files          *int64        `json:"files"`
 	Bytes          *int64        `json:"bytes"`
+	Rows           *report.Rows  `json:"rows"`
 	Findings       []Finding     `json:"findings"`
 }
 
@@ -61,7 +62,7 @@ func (e *Entry) Table() Table {
 	l := e.Latest
 	t := Table{
 		Key: e.Key(), FQTN: e.FQTN, Database: e.Database, Name: e.Name, Status: l.Status, CatalogVersion: e.Version,
-		Path: l.Path, Complete: l.Complete, Error: l.Error, Files: l.Files, Bytes: l.Bytes, Findings: []Finding{},
+		Path: l.Path, Complete: l.Complete, Error: l.Error, Files: l.Files, Bytes: l.Bytes, Rows: l.Rows, Findings: []Finding{},
 	}
 	for _, f := range l.State().Open {
 		t.Findings = append(t.Findings, Finding{f.ID, f.Subject, f.Severity, f.Muted})

@@ -95,6 +95,7 @@ func trendFigures(trend []ranking.Point) [][]render.Figure {
 			render.Capitalized(views.StatusWord(last.Status)), render.ClockTime(trend[since].Time), first.Time.Format(time.DateOnly)),
 	}}}
 	sizes := slices.DeleteFunc([]render.Figure{
+		series("Rows", chart.Count, rowsAt, func(n int64) string { return human.Plural(n, "row") }),
 		series("Live files", chart.Count, func(p ranking.Point) *int64 { return p.Files },
 			func(n int64) string { return human.Plural(n, "file") }),
 		series("Live size", chart.Bytes, func(p ranking.Point) *int64 { return p.Bytes }, human.Bytes),
@@ -103,6 +104,13 @@ func trendFigures(trend []ranking.Point) [][]render.Figure {
 		rows = append(rows, sizes)
 	}
 	return rows
+}
+
+func rowsAt(p ranking.Point) *int64 {
+	if p.Rows == nil {
+		return nil
+	}
+	return &p.Rows.Count
 }
 
 // statusStrip draws a bar for each run, which is the taller the worse the table was.

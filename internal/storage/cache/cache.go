@@ -34,10 +34,11 @@ type Kind int
 const (
 	Active Kind = iota
 	Archive
+	Sightings // of the table, and of the one before it in its place; for the user alone
 	Kinds
 )
 
-func (k Kind) String() string { return [Kinds]string{"active", "archive"}[k] }
+func (k Kind) String() string { return [Kinds]string{"active", "archive", "seen"}[k] }
 
 type state struct {
 	fromUser, fromFolder bool // where the digest in use was loaded from

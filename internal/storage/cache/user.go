@@ -44,7 +44,7 @@ func openUserFolder(table storage.Location) userFolder {
 }
 
 // ownName matches the digests and their temporary files. Nothing else in the folder is counted or removed.
-var ownName = regexp.MustCompile(`^[0-9a-f]{24}\.(active|archive)(\.\d+\.tmp)?$`)
+var ownName = regexp.MustCompile(`^[0-9a-f]{24}\.(active|archive|seen)(\.\d+\.tmp)?$`)
 
 func (u userFolder) name(kind Kind) string { return u.table + "." + kind.String() }
 

@@ -50,6 +50,7 @@ func (k *catalogProcess) restart() {
 // found is a table that calls itself as its folder does, with a warning for each id.
 func found(at string, ids ...string) ranking.Table {
 	t := ranking.Table{Path: at, Name: path.Base(at), Status: report.StatusHealthy, Complete: true, Files: new(int64(3)), Bytes: new(int64(9))}
+	t.Rows = &report.Rows{Count: 27, Exact: true}
 	for _, id := range ids {
 		t.Status, t.Findings = report.StatusWarning, append(t.Findings, ranking.Finding{ID: id, Severity: report.SeverityWarning})
 	}
@@ -195,7 +196,10 @@ func catalogTrends(t *testing.T, d Database) {
 	trend, err := k.store.Trend(t.Context(), "/t")
 	must(t, err)
 	if diff := cmp.Diff([]ranking.Point{
-		{Time: k.clock.Add(-time.Minute), Status: report.StatusWarning, Warning: 1, Files: new(int64(3)), Bytes: new(int64(9))},
+		{
+			Time: k.clock.Add(-time.Minute), Status: report.StatusWarning, Warning: 1, Files: new(int64(3)), Bytes: new(int64(9)),
+			Rows: &report.Rows{Count: 27, Exact: true},
+		},
 		{Time: k.clock, Status: ranking.StatusError, Warning: 1},
 	}, trend); diff != "" {
 		t.Errorf("the trend (-want +got):\n%s", diff)
