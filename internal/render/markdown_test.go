@@ -42,7 +42,7 @@ func TestAFailureComesWithAllItsLinesAndTheOptions(t *testing.T) {
 	}
 	config := map[string]string{"hoodie.table.precombine.field": "col_b", "hoodie.archive.automatic": "false", "hoodie.key_a": "<masked>"}
 	for o := range options.Hudi.All() {
-		if config[o.Key] == "" && o.HasDefault && len(options.Hudi.Find(o.Key)) == 1 {
+		if config[o.Key] == "" && o.HasDefault && options.HasJar(o.Last) && len(options.Hudi.Find(o.Key)) == 1 {
 			config[o.Key] = o.Default
 		}
 	}

@@ -62,7 +62,7 @@ func findMassDelete(t check.Table) check.Result {
 		}
 		r := removal{a, facts.Exactly(0).Minus(a.RowChange), a.RowsBefore(), measure.Newest(writes[:i], habitWindow), writes[i+1:]}
 		if mayRemove := r.lost.Count > 0 || !r.lost.Known() && a.Overwrites() && !a.Archived; mayRemove && !r.before.Known() {
-			g = &check.Gap{Reason: "the rows that the table had before a write are not known"}
+			g = &check.Gap{Code: "rows-unknown", Reason: "the rows that the table had before a write are not known"}
 		} else if level := r.severity(t); level != "" {
 			found[level] = append(found[level], r)
 		}

@@ -23,7 +23,9 @@ var keysCheck = check.Register(check.Check{
 })
 
 // keyForm is how the complex key generator spells a key of one field.
-type keyForm safe.Text
+type keyForm string
+
+func (keyForm) SafeValue() {}
 
 const (
 	unknownForm keyForm = ""
@@ -102,14 +104,14 @@ func findChangedKeys(m move) check.Result {
 	case !m.Config.StoresKeys():
 	case sampled:
 		f.Evidence["bare_keys"], f.Evidence["field_value_keys"] = m.Keys.Bare, m.Keys.Prefixed
-		f.Summary += " The stored keys are " + safe.Text(stored) + ", and " + m.name() + " would write " + safe.Text(next) + "."
+		f.Summary += " The stored keys are " + safe.Of(stored) + ", and " + m.name() + " would write " + safe.Of(next) + "."
 	case stored != unknownForm:
 		f.Confidence = check.Likely
-		f.Summary += " Hudi " + safe.Version(m.Writer.HudiVersion) + " writes its keys as " + safe.Text(stored) + ", and " + m.name() +
-			" would write " + safe.Text(next) + "."
+		f.Summary += " Hudi " + safe.Version(m.Writer.HudiVersion) + " writes its keys as " + safe.Of(stored) + ", and " + m.name() +
+			" would write " + safe.Of(next) + "."
 	default:
 		f.Confidence = check.Likely
-		f.Summary += " " + m.name() + " would write its keys as " + safe.Text(next) + ", which may not be their stored form."
+		f.Summary += " " + m.name() + " would write its keys as " + safe.Of(next) + ", which may not be their stored form."
 	}
 	f.Consequence = keysConsequence(refused, stored == next)
 	f.Remedy = m.keysRemedy(stored, sampled)

@@ -71,7 +71,9 @@ func findChangedMerging(m move) check.Result {
 	return check.NotChecked(gap)
 }
 
-var noNames = &check.Gap{Reason: "the bundle has stand-ins for names, so it does not show whether the table has a column `ts`"}
+var noNames = &check.Gap{
+	Code: "names-replaced", Reason: "the bundle has stand-ins for names, so it does not show whether the table has a column `ts`",
+}
 
 func (m move) leavesOrderingToDefault() bool {
 	return m.leavesZero() && !m.flink() && m.ordering() == "" && m.Writer.Unset(orderingKeys...)

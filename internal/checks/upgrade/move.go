@@ -126,9 +126,9 @@ func (m move) partitioned() bool {
 }
 
 var (
-	someOptions = &check.Gap{Reason: "needs all of the writer's options", Flag: "--props"}
-	noRelease   = &check.Gap{Reason: "needs the release that the job runs today", Flag: "--hudi-version"}
-	noTable     = &check.Gap{Reason: "needs the table", Flag: "TABLE"}
+	someOptions = &check.Gap{Code: "options-partly-read", Reason: "needs all of the writer's options", Flag: "--props"}
+	noRelease   = &check.Gap{Code: "no-release", Reason: "needs the release that the job runs today", Flag: "--hudi-version"}
+	noTable     = &check.Gap{Code: "no-table", Reason: "needs the table", Flag: "TABLE"}
 )
 
 // needJob returns why it is not known what the job sets and what it leaves to its release, or nil.

@@ -19,7 +19,7 @@ var pendingCheck = check.Register(check.Check{
 })
 
 var untriedPending = &check.Gap{
-	Reason: "no upgrade has been run over a pending restore, indexing or log compaction, so finish that first",
+	Code: "upgrade-untried", Reason: "no upgrade has been run over a pending restore, indexing or log compaction, so finish that first",
 }
 
 // Version 8 reads the instant in a log file's name as that of the write, and skips the file while that instant is pending.

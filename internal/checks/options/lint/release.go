@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/privacy/safe"
@@ -27,7 +28,9 @@ func (j job) otherRelease(e facts.Entry) (mistake, bool) {
 	m := mistake{entry: e, kind: "not in this release", unsure: !j.exactJar()}
 	next := slices.DeleteFunc(slices.Clone(everywhere), func(o options.Option) bool { return options.Compare(o.First, j.view.Release) < 0 })
 	isNewer, spelling := len(next) == len(everywhere), j.view.Key(key)
-	if isNewer {
+	if isNewer && j.readiesUpgrade(key) {
+		return mistake{}, false
+	} else if isNewer {
 		first := slices.MinFunc(next, func(a, b options.Option) int { return options.Compare(a.First, b.First) })
 		m.says = j.hudi() + " does not have " + written(e) + " yet. It is in " + safe.Version(first.First) + "."
 	} else {
@@ -47,6 +50,20 @@ func (j job) otherRelease(e facts.Entry) (mistake, bool) {
 	return m, sure || spelling != "" || !slices.ContainsFunc(everywhere, isUncertain)
 }
 
+// upgradeGuards are set before an upgrade on purpose, as the remedies advise.
+var upgradeGuards = []string{
+	"hoodie.write.table.version", "hoodie.write.auto.upgrade", remedy.ComplexKeyEncoding, "hoodie.write.complex.keygen.validation.enable",
+}
+
+// readiesUpgrade reports whether a key of a later release is there for that release.
+func (j job) readiesUpgrade(key string) bool {
+	if j.UpgradeTo == "" {
+		return slices.Contains(upgradeGuards, key)
+	}
+	_, has := options.In(j.UpgradeTo, options.AnyEngine).Find(key)
+	return has || slices.Contains(upgradeGuards, key)
+}
+
 // readsHere is false for a key that only Flink has in the release, if Spark runs the job.
 func (j job) readsHere(key string) bool {
 	_, has := options.View{Release: j.view.Release, Engine: options.Streamer}.Find(key)
@@ -56,8 +73,7 @@ func (j job) readsHere(key string) bool {
 // isOff reports whether an entry asks for no more than the absence of an option gives.
 func isOff(o options.Option, e facts.Entry) bool {
 	value := bare(e.Value)
-	return strings.EqualFold(value, "false") || o.HasDefault && strings.EqualFold(o.Default, value) || o.Has(options.OnlyStored) ||
-		o.Key == "hoodie.write.table.version"
+	return strings.EqualFold(value, "false") || o.HasDefault && strings.EqualFold(o.Default, value) || o.Has(options.OnlyStored)
 }
 
 func isUncertain(o options.Option) bool { return o.Has(options.Unbundled | options.Undeclared) }

@@ -107,7 +107,7 @@ var _ = rule.Add(rule.Rule{
 			return nil
 		}
 		return &match{
-			Says: "The job orders rows by " + shownColumns(columns(j.Given(orderingKey))) + ", but the table was created with no ordering " +
+			Says: "The job's ordering field is " + shownColumns(columns(j.Given(orderingKey))) + ", but the table was created with no ordering " +
 				"field. The table wins: queries and compaction merge by COMMIT_TIME_ORDERING.",
 			Harm: lateRowsWin, Cure: rule.Advise("Drop late rows in the job before it writes." + newTable),
 		}
@@ -128,7 +128,8 @@ var _ = rule.Add(rule.Rule{
 			return nil
 		}
 		m := &match{
-			Says: safe.Sprintf("%s orders only the rows of one batch. The default payload, OverwriteWithLatestAvroPayload, does not compare "+
+			Says: safe.Sprintf("%s decides only between the rows of one batch. The default payload, OverwriteWithLatestAvroPayload, does not "+
+				"compare "+
 				"it with the stored row's, and stored rows were replaced by %s.", shownColumns(ordering), safe.Plural(len(updating), "upsert")),
 			Harm: lateRowsWin,
 			Cure: rule.Warn(j.Change("If rows can arrive out of order, use the payload that compares.", payloadKey+"="+greatestWins),
