@@ -14,6 +14,7 @@ import (
 
 var (
 	errTracedInBundle = safe.NewError("a bundle does not hold its content")
+	errNoDataFiles    = safe.NewError("--no-data-files forbids opening it")
 	errTracedBudget   = safe.NewError("it is larger than what a report opens")
 	errTracedFooter   = safe.NewError("its footer is sound, and the rest is more than a report opens")
 )
@@ -55,6 +56,9 @@ func (t *tracer) readWhole(ctx context.Context, path string, size int64) ([]byte
 
 // openData is the one place where a trace leads to the opening of a base or a log file.
 func (t *tracer) openData(ctx context.Context, file *facts.TracedFile, side *tableSide) error {
+	if t.Settings.NoDataFiles && !file.Metadata {
+		return errNoDataFiles
+	}
 	if !strings.HasPrefix(hudi.FileName(file.Path), ".") { // from table version 10, a log too is Parquet
 		return t.openByRanges(ctx, file)
 	}

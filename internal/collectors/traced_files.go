@@ -389,8 +389,6 @@ func addTracedFaults(t *facts.Table) {
 			case file.State == facts.FileAbsent && !file.Metadata && file.TakenBy == "" && t.Collection.OnlyMeta():
 				file.State, file.How = facts.FileNotRead, "this is a copy of .hoodie alone"
 			case !file.Faulty() || !file.Live:
-			case file.Metadata && t.Metadata != nil && !slices.Contains(t.Metadata.Damaged, *file):
-				t.Metadata.Damaged = append(t.Metadata.Damaged, *file)
 			case !file.Metadata && t.Files != nil:
 				addInvalid(&t.Files.Invalid, file)
 			}

@@ -21,7 +21,8 @@ import (
 )
 
 // collectTraced reads a table with one failure, whose message names a file under another scheme and prefix.
-func collectTraced(t *testing.T, store storage.Store, path, frame string) (*facts.Table, []facts.TracedFile) {
+func collectTraced(t *testing.T, store storage.Store, path, frame string, change ...func(*settings.Settings)) (*facts.Table,
+	[]facts.TracedFile) {
 	t.Helper()
 	if path != "" {
 		path = "abfss://box@account/elsewhere/" + path
@@ -29,6 +30,9 @@ func collectTraced(t *testing.T, store storage.Store, path, frame string) (*fact
 	f := logs.Parse("java.io.IOException: cannot read " + path + "\n\tat org.apache.hudi." + frame + "(Source.java:1)")
 	f.Origin, f.Ended = facts.OriginLog, true
 	s, _ := settings.Parse(nil)
+	for _, apply := range change {
+		apply(s)
+	}
 	judge, _ := checks.New(nil, nil)
 	table, err := collectors.Collect(t.Context(), &collectors.Request{
 		Store: store, Settings: s, Limits: judge.Limits, AsOf: time.Now(), Progress: new(collectors.Progress),
@@ -128,6 +132,16 @@ func expectFaults(t *testing.T, store storage.Store, dir string, sound facts.Tra
 	if len(files) != 1 || files[0].State != facts.FileNotRead || !sound.Metadata && len(table.Collection.Problems) > 0 {
 		t.Errorf("denied: %+v, with %+v", files, table.Collection.Problems)
 	}
+	forbid := func(s *settings.Settings) { s.NoDataFiles = true }
+	watched := hookedStore{Store: store, before: func(op, path string) error {
+		if (op == "open" || op == "read") && !strings.HasPrefix(path, hudi.MetaFolder) {
+			t.Errorf("%s was opened, although that is forbidden", path)
+		}
+		return nil
+	}}
+	if _, files := collectTraced(t, watched, sound.Path, "X.y", forbid); (files[0].State == facts.FileSound) != sound.Metadata {
+		t.Errorf("with no data file to be opened: %+v", files)
+	}
 	path := filepath.Join(dir, sound.Path)
 	whole, err := os.ReadFile(path)
 	if err != nil {
@@ -150,7 +164,7 @@ func expectFaults(t *testing.T, store storage.Store, dir string, sound facts.Tra
 		table, files := collectTraced(t, store, sound.Path, "X.y")
 		if len(files) != 1 || files[0].State != want || !files[0].Live || files[0].WrittenBy != sound.WrittenBy || sound.WrittenBy == "" {
 			t.Errorf("%s, %s: %+v", sound.Path, want, files)
-		} else if told := len(table.Metadata.Damaged) + len(table.Files.Invalid.Items); want != facts.FileAbsent && told != 1 {
+		} else if told := len(table.Files.Invalid.Items); want != facts.FileAbsent && !sound.Metadata && told != 1 {
 			t.Errorf("%s, %s: the checks are told of %d files", sound.Path, want, told)
 		}
 	}

@@ -13,7 +13,6 @@ type MetadataTable struct {
 	TimelineFiles int
 	Partitions    map[string]MetadataPartition `privacy:"index"` // those that are on storage
 	Validation    *Validation                  // nil unless its file index was compared with storage
-	Damaged       []TracedFile                 // live files that a stack trace led to, and that are faulty
 }
 
 // MetadataPartition is one index of the metadata table, counting its latest slices.

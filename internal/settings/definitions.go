@@ -43,6 +43,8 @@ var reading = group(Reading, []Definition{
 	{Name: "include.sample.keys", Flag: "sample-keys",
 		Help:  "profile record keys and look for duplicates; the only setting that reads values from data files",
 		value: boolean(func(s *Settings) *bool { return &s.SampleKeys })},
+	{Name: "no.data.files", Flag: "no-data-files", Help: "open no data file, not even one that a stack trace names",
+		value: boolean(func(s *Settings) *bool { return &s.NoDataFiles })},
 	{Name: "commits.number", Flag: "commits", Default: "10", Help: "show the newest `K` commits in full; -1 for all that are active",
 		value: number(-1, func(s *Settings) *int { return &s.Commits })},
 	{Name: "include.archive", Flag: "archive", Help: "read all of the archive now, whatever the budget, and give lifetime totals",

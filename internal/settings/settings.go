@@ -42,6 +42,7 @@ type Settings struct {
 
 	DataInfo, MetaInfo bool
 	SampleKeys         bool
+	NoDataFiles        bool
 	Commits            int
 	Archive            bool
 	ArchiveBudget      int64
@@ -93,6 +94,9 @@ func Parse(values map[string]string) (*Settings, error) {
 	s.KeepGiven = strings.TrimSpace(values["keep"]) != ""
 	if strings.TrimSpace(values["concurrency"]) != "" { // otherwise each driver has its own default
 		s.Storage.Concurrency = s.Concurrency
+	}
+	if s.NoDataFiles && s.SampleKeys {
+		return nil, Errorf("--sample-keys reads data files, which --no-data-files forbids: give one of them")
 	}
 	if s.Anonymize && s.KeepNames {
 		return nil, Errorf("--anonymize and --keep-names ask for opposite things: give one of them")
