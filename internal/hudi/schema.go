@@ -2,6 +2,7 @@ package hudi
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,3 +141,25 @@ func primitive(name string) string {
 }
 
 func isNull(branch any) bool { return branch == "null" }
+
+// Promotes reports whether Hudi reads values written as one type as another.
+func Promotes(from, to string) bool {
+	for _, container := range []string{"array<", "map<"} {
+		if strings.HasPrefix(from, container) && strings.HasPrefix(to, container) {
+			return Promotes(from[len(container):len(from)-1], to[len(container):len(to)-1])
+		}
+	}
+	var precision, scale [2]int
+	_, err1 := fmt.Sscanf(from, "decimal(%d,%d)", &precision[0], &scale[0])
+	_, err2 := fmt.Sscanf(to, "decimal(%d,%d)", &precision[1], &scale[1])
+	numbers := []string{"int", "long", "float", "double"}
+	switch narrow, wide := slices.Index(numbers, from), slices.Index(numbers, to); {
+	case from == to:
+		return true
+	case err1 == nil && err2 == nil:
+		return scale[1] >= scale[0] && precision[1]-scale[1] >= precision[0]-scale[0]
+	case narrow >= 0:
+		return wide > narrow || to == "string"
+	}
+	return to == "string" && (from == "bytes" || from == "enum") || from == "string" && (to == "bytes" || to == "enum")
+}

@@ -29,6 +29,7 @@ func causes(findings []report.Finding) (roots, infos []cause) {
 		for i, f := range findings {
 			if !placed[i] && f.CausedBy != nil && *f.CausedBy == id {
 				placed[i] = true
+				f.Remedy = slices.DeleteFunc(slices.Clone(f.Remedy), root.prints)
 				root.Effects = append(root.Effects, cause{Finding: f})
 				gather(root, f.ID)
 			}
@@ -54,6 +55,15 @@ func causes(findings []report.Finding) (roots, infos []cause) {
 		}
 	}
 	return roots, infos
+}
+
+// prints reports whether a root's remedy already has an effect's step. Only words and options count: a procedure stays whole.
+func (c cause) prints(step report.Step) bool {
+	return !c.isInfo() && (step.ID == "cure-failure" || step.ID == "untried-cure" || step.ID == "advice") &&
+		slices.ContainsFunc(c.Remedy, func(own report.Step) bool {
+			same := own.Command == step.Command && own.RunIn == step.RunIn && (step.Command != "" || own.Action == step.Action)
+			return same && (step.Warning == "" || step.Warning == own.Warning)
+		})
 }
 
 func (c cause) isInfo() bool { return c.Severity == report.SeverityInfo }

@@ -67,7 +67,7 @@ def null_ordering_value(job: Job) -> None:
     mend_rows(job, "Ordering value is null" if job.old else "getOrderingValue", wrong, right)
 
 
-@fails("write", r"input\.dateformat", "quotes", "overwrite", thread=4946)
+@fails("write", r"input\.dateformat", "quotes", "new path", thread=4946)
 def date_format_in_quotes(job: Job) -> None:
     """The first write fails to parse dates that plainly fit the format given."""
     formats = {key: value for key, value in BY_DAY.items() if key.endswith("dateformat")}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
@@ -83,9 +84,9 @@ func (s *Scene) instead(cure safe.Text, options ...safe.Text) {
 	s.Cure, s.Options, s.Warning, s.Untried = cure, options, "", true
 }
 
-// seeFinding leaves the steps to the finding that explains the failure, so that they are printed once.
+// seeFinding leaves the steps to the finding that explains the failure, so that they are printed once, with their safeguards.
 func (s *Scene) seeFinding(id safe.Text) {
-	s.Otherwise = append(s.Otherwise, remedy.Note("The finding "+id+" has the steps."))
+	s.Steps = check.Steps{remedy.Note("Take the steps of the finding " + id + ".")}
 }
 
 // inMetadata reports whether the failure came from reading or writing the metadata table.
@@ -100,12 +101,15 @@ func (s *Scene) inMetadata() bool {
 	return !s.Says(".parquet") && (s.Says("HoodieMetadataException") || s.Through("hudi.metadata."))
 }
 
+// outages are the failures of the store or the JVM, which Hudi wraps in the words for whatever it was doing.
+var outages = []facts.FailureKind{
+	facts.FailureHeap, facts.FailureThrottling, facts.FailureConnectionPool, facts.FailureAccess, facts.FailureDiskFull,
+}
+
 // storeFailed reports whether the store or the JVM gave out, which says nothing of the file that was being read.
 func (s *Scene) storeFailed() bool {
-	return slices.Contains([]facts.FailureKind{
-		facts.FailureHeap, facts.FailureThrottling, facts.FailureConnectionPool, facts.FailureAccess, facts.FailureMissingClass,
-		facts.FailureDiskFull,
-	}, s.Failure.Kind) || strings.HasPrefix(s.Failure.Root().Class, "java.net.") ||
+	return slices.Contains(outages, s.Failure.Kind) || s.Failure.Kind == facts.FailureMissingClass ||
+		strings.HasPrefix(s.Failure.Root().Class, "java.net.") ||
 		strings.Contains(s.Failure.Root().Class, "Interrupted")
 }
 

@@ -127,10 +127,11 @@ Caused by: java.lang.ClassNotFoundException: hudi.DefaultSource`,
 	at org.apache.hudi.io.storage.HoodieAvroFileWriterFactory.newParquetFileWriter(HoodieAvroFileWriterFactory.java:58)`,
 	},
 	{
-		ID:    "hbase-built-for-hadoop-2",
-		Signs: []Sign{{Class: "NoSuchMethodError", Text: "org.apache.hadoop.hdfs.client.HdfsDataInputStream.getReadStatistics"}},
-		Cause: "The HBase inside Hudi's bundle, which reads the metadata table, was built for Hadoop 2, and the job runs on Hadoop 3's HDFS.",
-		Cure:  "Move to Hudi 0.15.0 or later, which reads those files without HBase, or build the bundle with an HBase for Hadoop 3.",
+		ID:      "hbase-built-for-hadoop-2",
+		Signs:   []Sign{{Class: "NoSuchMethodError", Text: "org.apache.hadoop.hdfs.client.HdfsDataInputStream.getReadStatistics"}},
+		Cause:   "The HBase inside Hudi's bundle, which reads the metadata table, was built for Hadoop 2, and the job runs on Hadoop 3.",
+		Cure:    "Move to Hudi 0.15.0 or later, which reads those files without HBase, or build the bundle with an HBase for Hadoop 3.",
+		Warning: upgradeWarning,
 		Composed: `java.lang.NoSuchMethodError: org.apache.hadoop.hdfs.client.HdfsDataInputStream.getReadStatistics()Lorg/apache/hadoop/hdfs/A;
 	at org.apache.hudi.org.apache.hadoop.hbase.io.FSDataInputStreamWrapper.close(FSDataInputStreamWrapper.java:296)`,
 	},
@@ -324,9 +325,11 @@ var hudiPackages = []struct{ suffix, in string }{
 func explainNamedClass(s *Scene) {
 	class, key := s.Slot("class"), s.Slot("key")
 	short := class[strings.LastIndexByte(class, '.')+1:]
+	// A class in another's package may have the name of one of Hudi's, and make other keys or merge otherwise.
+	meantHudis := class == short || startsWithAny(class, "org.apache.hudi.", "com.uber.hoodie.")
 	for _, place := range hudiPackages {
 		right := place.in + short
-		if strings.HasSuffix(short, place.suffix) && right != class && known.Class.Has(right) {
+		if meantHudis && strings.HasSuffix(short, place.suffix) && right != class && known.Class.Has(right) {
 			s.Cure, s.Options = "Hudi has that class in another package.", []safe.Text{safe.Key(key) + "=" + safe.Class(right)}
 			return
 		}

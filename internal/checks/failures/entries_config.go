@@ -21,6 +21,8 @@ const (
 	tableName      = "hoodie.table.name"
 )
 
+var wrongValue = []string{"option-value-wrong"}
+
 var _ = catalogue(Area{"Options that Hudi refuses", facts.DoingWrite}, []Entry{
 	{
 		ID:      "config-conflict",
@@ -78,7 +80,8 @@ var _ = catalogue(Area{"Options that Hudi refuses", facts.DoingWrite}, []Entry{
 		Explain: func(s *Scene) {
 			suggest(s, writeOperation, []string{"upsert", "insert", "bulk_insert"}) // never one that deletes
 		},
-		Case: "operation_misspelt",
+		Causes: wrongValue,
+		Case:   "operation_misspelt",
 	},
 	{
 		ID:      "unknown-choice",
@@ -87,6 +90,7 @@ var _ = catalogue(Area{"Options that Hudi refuses", facts.DoingWrite}, []Entry{
 		Cause:   "The value of an option[[, `{key}`,]] is not one of those that Hudi has for it[[: `{word}`]].",
 		Cure:    "Give it one of the values[[ of `{class}`]], in capitals[[: {word2}]].",
 		Explain: explainChoice,
+		Causes:  wrongValue,
 		Case:    "index_type_misspelt table_type_misspelt",
 	},
 	{
@@ -98,6 +102,7 @@ var _ = catalogue(Area{"Options that Hudi refuses", facts.DoingWrite}, []Entry{
 		Cause:   "An option that takes a plain number[[, `{key}`,]] has something else[[, of the form `{shape}`]].",
 		Cure:    "Give the digits alone. Hudi takes a size in bytes, with no unit.",
 		Explain: explainNumber,
+		Causes:  wrongValue,
 		Case:    "size_with_unit",
 	},
 	{
@@ -109,6 +114,7 @@ var _ = catalogue(Area{"Options that Hudi refuses", facts.DoingWrite}, []Entry{
 		Cause:   "A bulk insert looks no key up, so it cannot honour `" + writeOption + "insert.drop.duplicates`.",
 		Cure:    "Use a plain insert, which can.",
 		Options: []safe.Text{writeOperation + "=insert"},
+		Warning: "A new version of a row is then dropped, and the stored one stays.",
 		Case:    "bulk_insert_drops_duplicates",
 	},
 	{
@@ -159,7 +165,8 @@ func explainConfigConflict(s *Scene) {
 		if bare := fieldTypes().ReplaceAllString(values[0], ""); key == partitionPath && bare == values[1] {
 			s.Cause = "The job's partition fields, `" + job + "`, are the table's. Hudi 0.13 compares them with their types left on, and " +
 				"sees a conflict where there is none."
-			s.Cure, s.Options, s.Untried = "Move to Hudi 0.15.0 or later. Do not take the types off: the key generator needs them.", nil, true
+			s.instead("Move to Hudi 0.15.0 or later. Do not take the types off: the key generator needs them.")
+			s.Warning = upgradeWarning
 			return
 		}
 		if values[1] == "null" || values[1] == "" {
@@ -170,14 +177,16 @@ func explainConfigConflict(s *Scene) {
 		sentences = append(sentences, "The job sets `"+safe.Key(key)+"` to `"+job+"`, and the table was made with `"+table+"`.")
 		s.Options = append(s.Options, safe.Key(key)+"="+table)
 		s.Untried = s.Untried || strings.HasSuffix(values[1], "AvroKeyGenerator") // which is Flink's
-		if key == tableName {
-			s.Warning = "First check that the path is the one that the job is meant to write."
+		if key == tableName || key == recordKey {
+			s.Warning = "First check that the path is the one that the job is meant to write. Rows that share the table's key become one."
 		}
 	}
 	if sentences != nil {
 		s.Cause = safe.Join(sentences, " ") + " Hudi does not let a write change that."
 	}
-	startOver(s, true)
+	if s.seemsNew() {
+		s.Otherwise = append(s.Otherwise, remedy.Note("Or, as the table has no commit, write with the job's values to a new path."))
+	}
 }
 
 var fieldTypes = text.Pattern(`:\w+`)

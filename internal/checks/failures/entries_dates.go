@@ -3,8 +3,6 @@ package failures
 import (
 	"strings"
 
-	"hudidoctor/internal/checks/check"
-	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -29,6 +27,7 @@ var _ = catalogue(Area{"Partitions by date", facts.DoingWrite}, []Entry{
 			"so no date fits it.",
 		Cure:    "Remove the quotes from the date formats.",
 		Explain: unquoteFormats,
+		Causes:  wrongValue,
 		Case:    "date_format_in_quotes",
 	},
 	{
@@ -51,7 +50,8 @@ var _ = catalogue(Area{"Partitions by date", facts.DoingWrite}, []Entry{
 		Cause: "The timestamp key generator needs `{key}`, which the job does not set.",
 		Cure: "Set `" + timeOption + "timestamp.type` to what the column holds: DATE_STRING, EPOCHMILLISECONDS, UNIX_TIMESTAMP or SCALAR. " +
 			"Set `" + timeOption + "output.dateformat` to the folders' pattern, and for DATE_STRING the input's too.",
-		Case: "timestamp_type_absent",
+		Warning: "If the table has rows, give the values that it was written with. Others double rows, in new partitions.",
+		Case:    "timestamp_type_absent",
 	},
 	{
 		ID:    "unknown-time-unit",
@@ -103,7 +103,12 @@ func inQuotes(value string) bool {
 }
 
 func unquoteFormats(s *Scene) {
-	for _, name := range []string{"input.dateformat", "output.dateformat"} {
+	names := []string{"input.dateformat", "output.dateformat"}
+	if inQuotes(s.timeValue(names[1])) && inQuotes(s.Stored(timeOption+names[1], oldTimeOption+names[1])) && s.hasCommits() {
+		names, s.Untried = names[:1], true
+		s.Cure = "Remove the quotes from the input format. Keep those of the output format: the table's folders are named with them."
+	}
+	for _, name := range names {
 		key, _ := s.Option(timeOption+name, oldTimeOption+name)
 		if value := s.timeValue(name); inQuotes(value) {
 			s.Options = append(s.Options, safe.Key(key)+"="+safe.Setting(key, value[1:len(value)-1]))
@@ -138,22 +143,11 @@ func explainDateFormat(s *Scene) {
 			"is not one[[: it has the form `{shape}`]]."
 		s.Cure, s.Untried = "Turn the values into such numbers. For a new table, set DATE_STRING and an input format instead.", true
 	case s.hasCommits():
-		s.Cure, s.Untried = "Earlier batches fitted that format. Bring these values into it before the write, or filter their rows out.", true
+		s.Cure, s.Untried = "Earlier batches fitted that format. Bring these values into it before the write, or set their rows aside.", true
 	case pattern != "" && string(pattern) != format:
 		s.Cure, s.Options = "Give that option the pattern of the values.", []safe.Text{safe.Key(key) + "=" + pattern}
 		fallthrough
 	default:
 		startOver(s, s.Stored(timeOption+"input.dateformat") != "")
-	}
-}
-
-// startOver is for a first write that failed after it had put its options into hoodie.properties, where they cannot be changed.
-func startOver(s *Scene, stored bool) {
-	t := s.Table
-	if stored && t.Config.Version() > 0 && !s.hasCommits() && t.NeedHistory() == nil && t.Files != nil && t.Files.Live.Files() == 0 {
-		s.Otherwise = check.Steps{remedy.Cure(true,
-			"The failed write has made the table with the old options, and Hudi would now see a conflict. The table has no row, "+
-				"so write the first batch with the save mode `overwrite`.",
-			"That mode deletes the table's folder. Use it this once, and only while the table is still empty.", "")}
 	}
 }

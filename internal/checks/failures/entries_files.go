@@ -2,6 +2,7 @@ package failures
 
 import (
 	"path"
+	"strings"
 
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/remedy"
@@ -23,7 +24,9 @@ var _ = catalogue(Area{"Base and log files", facts.DoingRead}, []Entry{
 			{Text: "Invalid block byte type found"}, {Class: "ZipException", Frame: "org.apache.parquet."},
 			{Class: "EOFException", Frame: "ParquetFileReader"},
 		},
-		Confirm: func(s *Scene) bool { return !s.inMetadata() && !s.storeFailed() && !s.Through("ActiveTimeline") },
+		Confirm: func(s *Scene) bool {
+			return !s.inMetadata() && !s.storeFailed() && !s.Through("ActiveTimeline") && !s.Through("HoodieTableConfig")
+		},
 		Cause:   "A data file[[, {file},]] is damaged: its bytes are not what Hudi writes.",
 		Cure:    restoreFile + " Failing that, load its rows again. Do not just delete it: that silently exposes an older version of them.",
 		Explain: explainDamagedFile,
@@ -103,7 +106,30 @@ func (s *Scene) superseded() bool {
 	return file != nil && file.SupersededBy != "" && !file.Live && (s.takenBy("") || s.takenBy(facts.TakenByReplace))
 }
 
+// explainOtherFormat is for a reader that took for Parquet a file which never was. It reports whether that is so.
+func explainOtherFormat(s *Scene) bool {
+	before, _, said := strings.Cut(s.Link.Message, " is not a Parquet file")
+	location := before[strings.LastIndexByte(before, ' ')+1:]
+	switch name := path.Base(location); {
+	case !said || !strings.Contains(location, "/"):
+		return false
+	case strings.Contains(location, "/.hoodie/"), strings.Contains(name, ".log."), strings.HasPrefix(name, ".hoodie"):
+		s.Cause = "The job read one of Hudi's log or timeline files as Parquet, which those never are. Nothing shows that it is damaged."
+		s.instead("Read the table through Hudi, and not as plain Parquet. In Hive, use Hudi's input format.")
+	case s.File() == nil && !facts.IsDataFileName(name):
+		s.Cause = "A file that the job read as Parquet is not, and does not have the name of one of Hudi's data files."
+		s.instead("Look at the file that the exception names. It is most likely the job's input, in another format or still being written.")
+		s.Guess = true
+	default:
+		return false
+	}
+	return true
+}
+
 func explainDamagedFile(s *Scene) {
+	if explainOtherFormat(s) {
+		return
+	}
 	file := s.File()
 	if file == nil {
 		if !s.Says("while reading file {file}") {
@@ -136,8 +162,9 @@ func explainLeftBehind(s *Scene) {
 	}
 	s.Cure = "Have the writer keep older files for longer than the slowest query runs, with `" + safe.Key(t.Key(facts.HoursRetained)) +
 		"` under the policy KEEP_LATEST_BY_HOURS. Then run the query again, with a new DataFrame or after `refresh table`."
+	s.Warning = "Choose more hours than the table keeps now, or the next clean deletes the rest for good."
 	if clean := s.action(s.File().TakenBy); clean != nil && clean.Clean != nil && len(clean.Clean.Missed) > 0 {
-		s.seeFinding("retention-too-short")
+		s.Otherwise = append(s.Otherwise, remedy.Note("The finding retention-too-short has the values."))
 	}
 }
 

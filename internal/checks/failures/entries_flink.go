@@ -55,7 +55,7 @@ var _ = catalogue(Area{"Flink", facts.DoingWrite}, []Entry{
 	{
 		ID:    "flink-rows-refused",
 		Signs: []Sign{{Text: "Commit instant [{instant}] failed"}},
-		Cause: "Some rows of the instant {instant} could not be written, so the coordinator did not commit it.",
+		Cause: "The coordinator did not commit the instant {instant}, most often because some of its rows could not be written.",
 		Cure: "Report again with the TaskManagers' logs, which have each row's own exception. Do not set `write.ignore.failed`: " +
 			"it drops those rows for good.",
 		General: true,
@@ -111,6 +111,7 @@ var _ = catalogue(Area{"Flink", facts.DoingWrite}, []Entry{
 			"operation or `index.bootstrap.enabled` changes.",
 		Cure: "Start the job with the options and the release that made the savepoint. To change them, start without the state and " +
 			"with `index.bootstrap.enabled=true`, or updates become second rows.",
+		Warning: noStateWarning,
 		Composed: "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint zqv. Cannot map " +
 			"checkpoint/savepoint state " +
 			"for operator zqv to the new program\n\tat " +
@@ -127,6 +128,7 @@ var _ = catalogue(Area{"Flink", facts.DoingWrite}, []Entry{
 		Options:  []safe.Text{"state.backend=rocksdb"},
 		In:       remedy.InFlinkConf,
 		Causes:   ofMemory,
+		Warning:  "Change it across a savepoint, which any backend can read. Without its state the job loses its index, and doubles rows.",
 		Composed: thrownAt("java.lang.OutOfMemoryError: Java heap space", "sink.bootstrap.BootstrapOperator.loadRecords"),
 	},
 	{

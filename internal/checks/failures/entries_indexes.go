@@ -19,7 +19,7 @@ var _ = catalogue(Area{"Indexes", facts.DoingWrite}, []Entry{
 		},
 		Cause: "A bucket[[ (number {n})]][[ of partition {partition}]] has two file groups[[, the later one from {instant}]]. " +
 			"The bucket index allows one, so every write to that partition fails, an overwrite too.",
-		Cure: "Set the rows of the partition aside, drop it with the operation `delete_partition`, and load it again with one write. " +
+		Cure: "Take the steps of the finding duplicate-bucket-id, which set the partition's rows aside, drop it, and load it again. " +
 			"Do not delete either group: each may hold rows that the other lacks.",
 		Explain: explainTwoGroups,
 		Causes:  []string{"duplicate-bucket-id"},
@@ -33,12 +33,8 @@ var _ = catalogue(Area{"Indexes", facts.DoingWrite}, []Entry{
 		Cure:    "Write this table with the index that it was made with. The bucket index needs a new table.",
 		Options: []safe.Text{"hoodie.index.type=SIMPLE"},
 		Warning: "If it was made with a global index, name that one, or a row whose partition changes is doubled.",
-		Explain: func(s *Scene) {
-			if s.onFlink() {
-				s.instead(s.Cure, "index.type=FLINK_STATE", "index.bootstrap.enabled=true")
-			}
-		},
-		Case: "bucket_index_on_plain_files",
+		Explain: explainPlainFiles,
+		Case:    "bucket_index_on_plain_files",
 	},
 	{
 		ID: "bucket-count-lowered",
@@ -65,7 +61,7 @@ var _ = catalogue(Area{"Indexes", facts.DoingWrite}, []Entry{
 			s.Set("columns", s.Value(hashField))
 			keys := splitList(s.Value("hoodie.datasource.write.recordkey.field"))
 			s.Set("columns2", strings.Join(keys, ","))
-			if len(keys) == 1 && len(s.Table.Timeline.Commits()) == 0 {
+			if len(keys) == 1 && s.warnUnlessNew() {
 				s.Set("column", keys[0])
 				s.Options = []safe.Text{hashField + "={column}"}
 			} else {
@@ -82,7 +78,14 @@ var _ = catalogue(Area{"Indexes", facts.DoingWrite}, []Entry{
 		Cause:   "The bucket index with consistent hashing needs a merge-on-read table, and this one is copy-on-write.",
 		Cure:    "Use a fixed number of buckets, or make a new merge-on-read table.",
 		Options: []safe.Text{"hoodie.index.bucket.engine=SIMPLE"},
-		Case:    "consistent_hashing_on_copy_on_write",
+		Explain: func(s *Scene) {
+			if !s.warnUnlessNew() {
+				s.Cause = "The bucket index with consistent hashing needs a merge-on-read table, and the job's is copy-on-write."
+				s.instead("The table has rows, so give the job the table type and the index that it was written with. Another index needs " +
+					"a new table.")
+			}
+		},
+		Case: "consistent_hashing_on_copy_on_write",
 	},
 	{
 		ID:      "bulk-insert-into-bucket",
@@ -150,12 +153,27 @@ var _ = catalogue(Area{"Indexes", facts.DoingWrite}, []Entry{
 	},
 })
 
+// explainPlainFiles names the simple index only where that finds every key: it reads no log file, and no other partition.
+func explainPlainFiles(s *Scene) {
+	t := s.Table
+	switch {
+	case t.Bucketed():
+		s.instead("Most of the table's files are those of buckets, so keep the bucket index, and give it to every writer and table " +
+			"service. Load the rows into a new table: another index would miss keys, or write more such files.")
+	case s.onFlink():
+		s.instead(s.Cure, "index.type=FLINK_STATE", "index.bootstrap.enabled=true")
+	case t.NeedFiles() != nil || t.Files.Live.Logs.Files > 0 || t.Flink() || s.hasRecordIndex():
+		s.instead(s.Cure)
+		s.Warning = "Do not guess it. An index that misses a stored key, in a log file or in another partition, doubles its row."
+	}
+}
+
 func explainTwoGroups(s *Scene) {
 	files := s.Table.Files
 	if files == nil || files.Twins.Count == 0 || !s.Table.Bucketed() {
 		s.instead("Stop the writers, and report again with the table, which gives the steps to load that partition again. " +
 			"Do not delete either group: each may hold rows that the other lacks.")
-		if files != nil && s.hasTable() {
+		if s.Table.NeedFiles() == nil && s.hasTable() && files.Twins.Count == 0 {
 			s.Cure = "The table shows no such bucket now, so run the write again."
 		}
 		return
@@ -175,11 +193,13 @@ func explainTwoGroups(s *Scene) {
 func explainGoneGroup(s *Scene) {
 	s.Guess = true
 	switch {
+	case s.lostFiles():
+		s.instead("Restore the missing files first, and report again. An index that is built now would hide their loss.")
 	case s.onFlink() && s.indexType() != "BUCKET":
 		s.Cause += " Flink keeps that index in its state."
-		s.instead("Stop the job, and start it without its state, so that it loads the index from the table. "+
-			"Give the source its place by hand, at or before the last commit.", "index.bootstrap.enabled=true")
-	case slices.Contains(s.Table.Config.MetadataPartitions(), "record_index"):
+		s.instead("Stop the job, and start it without its state, so that it loads the index from the table.", "index.bootstrap.enabled=true")
+		s.Warning = noStateWarning
+	case s.hasRecordIndex():
 		s.Cause += " That index is the metadata table's record index."
 		s.Steps = rebuildSteps(s)
 	default:

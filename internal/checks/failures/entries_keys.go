@@ -33,6 +33,7 @@ var _ = catalogue(keysAndOrdering, []Entry{
 		Cause:   "The record key[[ `{column}`]] is null or empty in some of the incoming rows, or the batch has no column of just that name.",
 		Cure:    "Fill[[ `{column}`]] in every row before the write, or filter out the rows that lack it.",
 		Explain: explainNullKey,
+		Warning: fillKeyWarning,
 		Case:    "null_record_key key_column_absent",
 	},
 	{
@@ -41,9 +42,10 @@ var _ = catalogue(keysAndOrdering, []Entry{
 			{Class: "HoodieKeyException", Text: `recordKey values: "…" for fields: [{columns}] cannot be entirely null or empty`},
 			{Class: "HoodieKeyException", Text: "All of the values for the composite key"},
 		},
-		Cause: "All the fields of the record key[[, `{columns}`,]] are null or empty in some of the incoming rows.",
-		Cure:  "Give every row a value in at least one of them, or filter out the rows that have none.",
-		Case:  "null_complex_key",
+		Cause:   "All the fields of the record key[[, `{columns}`,]] are null or empty in some of the incoming rows.",
+		Cure:    "Give every row a value in at least one of them, or filter out the rows that have none.",
+		Warning: fillKeyWarning,
+		Case:    "null_complex_key",
 	},
 	{
 		ID: "field-not-in-batch",
@@ -86,6 +88,7 @@ var _ = catalogue(keysAndOrdering, []Entry{
 			s.Set("column", s.orderingField())
 			s.Set("type", s.typeOf(s.orderingField()))
 		},
+		Warning: castWarning,
 		Composed: `java.lang.ClassCastException: class java.lang.Integer cannot be cast to class java.lang.Long
 	at java.base/java.lang.Long.compareTo(Long.java:71)
 	at org.apache.hudi.common.model.OverwriteWithLatestAvroPayload.preCombine(OverwriteWithLatestAvroPayload.java:53)`,
@@ -151,10 +154,11 @@ var _ = catalogue(keysAndOrdering, []Entry{
 	at org.apache.hudi.client.BaseHoodieWriteClient.validateAgainstTableProperties(BaseHoodieWriteClient.java:1465)`,
 	},
 	{
-		ID:    "unknown-key-generator-type",
-		Signs: []Sign{{Class: "HoodieKeyGeneratorException", Text: "Unsupported keyGenerator Type"}},
-		Cause: "The option `hoodie.datasource.write.keygenerator.type` names no key generator of this release.",
-		Cure:  "Leave that option out: Hudi chooses the generator by the numbers of key and partition fields.",
+		ID:      "unknown-key-generator-type",
+		Signs:   []Sign{{Class: "HoodieKeyGeneratorException", Text: "Unsupported keyGenerator Type"}},
+		Cause:   "The option `hoodie.datasource.write.keygenerator.type` names no key generator of this release.",
+		Cure:    "Leave that option out: Hudi chooses the generator by the numbers of key and partition fields.",
+		Explain: onlyForNewTable,
 		Composed: `org.apache.hudi.exception.HoodieKeyGeneratorException: Unsupported keyGenerator Type zqv
 	at org.apache.hudi.keygen.factory.HoodieSparkKeyGeneratorFactory.getKeyGeneratorClassName(HoodieSparkKeyGeneratorFactory.java:130)`,
 	},
@@ -210,11 +214,12 @@ func explainNullKey(s *Scene) {
 	case s.Slot("column2") != "":
 		s.Cause = "The job names the record key `{column}`, and the column is spelt `{column2}`. Hudi minds the letter case."
 		s.Cure, s.Untried = "Spell it `{column2}` in `"+recordKey+"`.", true
+		s.Warning = ""
 	case s.typeOf(key) != "": // a batch without one of the table's columns is refused for its schema first
 		s.Cause = "The record key `{column}` is null or empty in some of the incoming rows."
 	case key == "uuid" && s.Table.Writer.Known() && s.Value(recordKey) == "":
 		s.Cause = "The job names no record key, so this release looks for its default, `uuid`, which the rows lack."
-		s.Cure, s.Untried = "Name the columns that tell rows apart in `"+recordKey+"`.", true
+		s.instead("Name the columns that tell rows apart in `" + recordKey + "`.")
 	}
 }
 
@@ -238,8 +243,14 @@ func explainAbsentField(s *Scene) {
 }
 
 func explainUntypedPartitions(s *Scene) {
+	if !s.warnUnlessNew() {
+		s.instead("Give each field of `" + partitionPath + "` the type that the table was written with: TIMESTAMP if its folders " +
+			"are formatted dates, or else SIMPLE.")
+		s.Warning = "With another type, rows go to other partitions, and updates become second rows."
+		return
+	}
 	fields := splitList(s.Value(partitionPath))
-	if len(fields) == 0 || slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(field, ":") }) {
+	if len(fields) == 0 || s.timeValue("timestamp.type") != "" || strings.Contains(s.Value(partitionPath), ":") {
 		return
 	}
 	s.Cure = "Add the type to each field. Write TIMESTAMP for one that is to be formatted as a date."
@@ -248,8 +259,7 @@ func explainUntypedPartitions(s *Scene) {
 
 // onlyForNewTable withholds another key generator from a table that has rows, whose stored keys it would not find.
 func onlyForNewTable(s *Scene) {
-	if !s.hasCommits() {
-		s.Warning = "This is for a new table. On one that has rows, another key generator can double them."
+	if s.warnUnlessNew() {
 		return
 	}
 	s.Set("columns", strings.Join(s.Table.Config.RecordKeyFields(), ","))

@@ -19,6 +19,8 @@ const (
 	lockOption = "hoodie.write.lock."
 	lockExpiry = lockOption + "filesystem.expire"
 	fileLock   = "org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider"
+
+	expiryWarning = "If a live writer holds the lock for longer than that, a second one takes it too."
 )
 
 var lockNotAcquired = []Sign{{Text: "Unable to acquire lock"}, {Text: "Unable to acquire the lock"}}
@@ -32,7 +34,7 @@ var _ = catalogue(Area{"Locks and conflicts", facts.DoingWrite}, []Entry{
 			"Such a lock never expires unless it is told to.",
 		Cure:    "Let a lock expire after more minutes than a commit ever holds it, in every writer.",
 		Options: []safe.Text{lockExpiry + "=30"},
-		Warning: "If a live writer holds the lock for longer than that, a second one takes it too.",
+		Warning: expiryWarning,
 		Explain: explainLeftLock,
 		Causes:  []string{"stale-lock"},
 		Case:    "lock_file_left",
@@ -90,6 +92,7 @@ var _ = catalogue(Area{"Locks and conflicts", facts.DoingWrite}, []Entry{
 		Cause: "The job's role may not use the DynamoDB table that holds the lock.",
 		Cure: "Allow it DescribeTable, GetItem, PutItem, UpdateItem and DeleteItem on the table in `" + lockOption + "dynamodb.table`, " +
 			"and CreateTable if that is not there yet.",
+		Outage: true,
 		Composed: thrownAt("software.amazon.awssdk.services.dynamodb.model.DynamoDbException: User: zqv is not authorized to perform: "+
 			"dynamodb:DescribeTable on resource: zqv", "aws.transaction.lock.DynamoDBBasedLockProvider.<init>"),
 	},
@@ -103,6 +106,7 @@ var _ = catalogue(Area{"Locks and conflicts", facts.DoingWrite}, []Entry{
 			"a string that is called `key`.",
 		Cure: "In every writer, set `" + lockOption + "dynamodb.table` to a table that does not exist yet, which Hudi then creates, " +
 			"and `" + lockOption + "dynamodb.region` to the same region.",
+		Warning: oneLockWarning,
 		Composed: thrownAt("software.amazon.awssdk.services.dynamodb.model.DynamoDbException: The provided key element does not match "+
 			"the schema", "aws.transaction.lock.DynamoDBBasedLockProvider.tryLock"),
 	},
@@ -112,6 +116,7 @@ var _ = catalogue(Area{"Locks and conflicts", facts.DoingWrite}, []Entry{
 		Cause:   "The lock provider asks the Hive metastore for its lock, and the metastore is AWS Glue's catalog, which has no locks.",
 		Cure:    "Use DynamoDB or ZooKeeper for the lock, in every writer.",
 		Explain: func(s *Scene) { s.Otherwise = s.Table.Cure().ShareLock()[:1] },
+		Warning: oneLockWarning,
 		Composed: thrownAt(hudiException+"HoodieLockException: FAILED_TO_ACQUIRE lock at database zqv\n"+
 			"Caused by: java.lang.UnsupportedOperationException: lock is not supported",
 			"hive.transaction.lock.HiveMetastoreBasedLockProvider.acquireLock"),
@@ -121,7 +126,8 @@ var _ = catalogue(Area{"Locks and conflicts", facts.DoingWrite}, []Entry{
 		Signs: []Sign{{Class: "IllegalArgumentException", Text: "ALREADY_ACQUIRED"}},
 		Cause: "The lock provider was asked for the lock again while its last request still stood. The Hive provider of old releases " +
 			"does that whenever it has to wait for another writer.",
-		Cure: "Move to Hudi 0.12 or later, or to the ZooKeeper provider, in every writer.",
+		Cure:    "Move to Hudi 0.12 or later, or to the ZooKeeper provider, in every writer.",
+		Warning: oneLockWarning,
 		Composed: thrownAt("java.lang.IllegalArgumentException: ALREADY_ACQUIRED",
 			"hive.transaction.lock.HiveMetastoreBasedLockProvider.acquireLock"),
 	},
@@ -144,7 +150,9 @@ var _ = catalogue(Area{"Locks and conflicts", facts.DoingWrite}, []Entry{
 		Cure:    "Run the write again, and have Hudi do so by itself from now on.",
 		Options: []safe.Text{"hoodie.write.num.retries.on.conflict.failures=3"},
 		Explain: explainConflict,
-		Case:    "writers_conflict",
+		Warning: "The repeated write comes after the other one. It replaces the rows that both changed, unless the table keeps " +
+			"the greater ordering value, and an overwrite removes all that the other wrote to its partitions.",
+		Case: "writers_conflict",
 	},
 	{
 		ID:    "early-conflict",
@@ -227,7 +235,9 @@ func (s *Scene) deadHolder() *facts.Action {
 }
 
 func explainLeftLock(s *Scene) {
-	s.setAction("instant", s.deadHolder())
+	holder := s.deadHolder()
+	s.setAction("instant", holder)
+	s.Guess = s.Table.Traces == nil || s.Table.Traces.Heartbeats[holder.Time].IsZero() || s.Table.Clock.Copy // it may only be slow
 	if minutes := s.number(0, lockExpiry); minutes > 0 {
 		s.setNumber("n", minutes)
 		s.Cause = "The writer of {instant} died while it held the file system lock, which expires only after {n} minutes."
@@ -252,11 +262,13 @@ func explainHeldLock(s *Scene) {
 	}
 	switch provider := s.lockProvider(); {
 	case s.usesFileLock():
-		s.otherwise("If no job holds it, a dead one has left its file. Set `" + lockExpiry + "` to more minutes than a commit takes.")
+		s.otherwiseAtRisk("If no job holds it, a dead one has left its file. Set `"+lockExpiry+"` to more minutes than a commit takes.",
+			expiryWarning)
 	case strings.Contains(provider, "HiveMetastore"):
 		s.otherwise("If no job holds it, a dead one has left it in the metastore. `SHOW LOCKS` in Hive lists it.")
 	case strings.Contains(provider, "DynamoDB"):
-		s.otherwise("Tables with the same `" + lockOption + "dynamodb.partition_key` share one lock, so give each table its own.")
+		s.otherwiseAtRisk("Tables with the same `"+lockOption+"dynamodb.partition_key` share one lock, so give each table its own.",
+			oneLockWarning)
 	}
 }
 
@@ -267,11 +279,14 @@ func explainLockOption(s *Scene) {
 		s.Cause = "The job asks for a lock and names no provider, so Hudi takes ZooKeeper, whose options it lacks[[, first `{key}`]]."
 	}
 	store, _ := s.Table.StoreAt(s.Table.Location)
-	if !s.hasTable() || store.NoFileLock || s.Slot("key") != lockOption+"zookeeper.url" {
+	// Any other option of ZooKeeper shows that it is meant, and so that other writers hold their lock there.
+	meant := slices.ContainsFunc(s.givenKeys(), func(key string) bool { return strings.HasPrefix(key, lockOption+"zookeeper.") })
+	if !s.hasTable() || store.NoFileLock || meant || s.Slot("key") != lockOption+"zookeeper.url" {
 		s.instead("Set it, to the same value in every writer.")
 		return
 	}
-	s.Warning = "All writers of the table must take the same lock. If others already use ZooKeeper, set that option instead."
+	s.Warning = "If another writer already uses ZooKeeper, set that option as it does instead. " + oneLockWarning + " The lock expires " +
+		"after that many minutes, even if its holder is alive."
 }
 
 // overtakers returns the commits that completed while a write ran, oldest first.

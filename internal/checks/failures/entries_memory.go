@@ -104,6 +104,7 @@ var _ = catalogue(Area{"Memory", facts.DoingWrite}, []Entry{
 				s.Cure, s.Options = "Write smaller blocks. More memory does not help.", []safe.Text{"hoodie.logfile.data.block.max.size=67108864"}
 			}
 		},
+		Outage: true,
 		Composed: thrownAt("java.lang.OutOfMemoryError: Requested array size exceeds VM limit",
 			"common.table.log.block.HoodieAvroDataBlock.serializeRecords"),
 	},
@@ -113,6 +114,7 @@ var _ = catalogue(Area{"Memory", facts.DoingWrite}, []Entry{
 		Cause: "The buffers outside the heap ran out. The heap was not full.",
 		Cure: "Raise `spark.executor.memoryOverhead`, and `-XX:MaxDirectMemorySize` if it is set. On Flink raise " +
 			"`taskmanager.memory.task.off-heap.size`.",
+		Outage:   true,
 		Composed: thrownAt("java.lang.OutOfMemoryError: Direct buffer memory", "io.HoodieCreateHandle.write"),
 	},
 	{
@@ -155,6 +157,7 @@ var _ = catalogue(Area{"Memory", facts.DoingWrite}, []Entry{
 		Cure: "Make `" + spillPath + "` a local folder that every executor can write, and that nothing empties while the job runs, " +
 			"or leave the option out.",
 		Explain: func(s *Scene) { s.slots["location"] = take("location", s.Value(spillPath)) },
+		Outage:  true,
 		Case:    "spill_folder",
 	},
 })

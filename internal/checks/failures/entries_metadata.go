@@ -1,8 +1,6 @@
 package failures
 
 import (
-	"slices"
-
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/checks/remedy"
@@ -15,7 +13,7 @@ const (
 
 	rebuildMetadata = "Stop the other writers, and write once with `hoodie.metadata.enable=false`, which deletes the metadata table. " +
 		"Then turn it on again: the next write builds it from the files on storage. Until then, readers can set the same option."
-	rebuildWarning = "This deletes .hoodie/metadata, which holds no rows."
+	rebuildWarning = "This deletes .hoodie/metadata, which holds no rows. Indexes that were made with CREATE INDEX have to be made again."
 )
 
 var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
@@ -62,6 +60,9 @@ var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
 		Cure: "Run it again. A reader that stays open for long should `refresh table` before each query, or read with " +
 			"`hoodie.metadata.enable=false`.",
 		Explain: func(s *Scene) {
+			if s.lostFiles() {
+				s.instead("Run it again, after `refresh table`. Do not read without the metadata table: that hides the loss of data files.")
+			}
 			if file := s.File(); file != nil && file.Live {
 				s.Cause, s.Cure, s.Warning = "The metadata table has lost a file that it needs.", rebuildMetadata, rebuildWarning
 				explainRebuild(s)
@@ -109,8 +110,16 @@ var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
 		Confirm: func(s *Scene) bool { return !s.storeFailed() },
 		Cause:   "The list of the table's files could not be read from the metadata table, though the data files need not be at fault.",
 		Cure:    "Read with `hoodie.metadata.enable=false`, which lists storage. If that works, have the metadata table built again.",
-		Explain: func(s *Scene) { s.Guess, s.Otherwise = true, rebuildSteps(s) },
-		Causes:  []string{"metadata-out-of-sync"},
+		Warning: hidesLossWarning,
+		Explain: func(s *Scene) {
+			s.Guess = true
+			if s.lostFiles() || s.hasStrayFiles() {
+				s.Steps = rebuildSteps(s)
+			} else {
+				s.Otherwise = rebuildSteps(s)
+			}
+		},
+		Causes: []string{"metadata-out-of-sync"},
 		Composed: thrownAt(hudiException+"HoodieMetadataException: Failed to retrieve list of partition from metadata\n"+
 			"Caused by: java.lang.NullPointerException", "metadata.HoodieBackedTableMetadata.getRecordByKey"),
 	},
@@ -124,7 +133,8 @@ var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
 			"as it may in two partitions. So the index cannot be built.",
 		Cure:    "Go back to an index that takes a key to be unique only within its partition.",
 		Options: []safe.Text{"hoodie.metadata.record.index.enable=false", "hoodie.index.type=SIMPLE"},
-		Warning: "A row whose partition changes is then added to the new partition, and stays in the old one.",
+		Warning: "A row whose partition changes is then added to the new partition, and stays in the old one. If the table had a " +
+			"global index before, name that one instead.",
 		Explain: explainDuplicateInIndex,
 		Case:    "record_index_duplicate_key",
 	},
@@ -141,16 +151,22 @@ var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
 
 // rebuildSteps are the long way, which also serves a writer that cannot do without its indexes for one write.
 func rebuildSteps(s *Scene) check.Steps {
-	if !s.hasTable() {
+	switch {
+	case !s.hasTable():
 		return check.Steps{remedy.Advice("Report again with the table, which gives the steps to build the metadata table again.")}
+	case s.hasStrayFiles():
+		return check.Steps{remedy.Note("Take the steps of the finding orphan-files first, and report again. A listing of storage, or a " +
+			"metadata table that is built from one, would show the rows of those files.")}
 	}
 	return s.Table.Cure().RebuildMetadata()
 }
 
 func explainRebuild(s *Scene) {
-	lost := s.Table.Files != nil && s.Table.Files.Missing.Count > 0
-	if lost || s.onFlink() || slices.Contains(s.Table.Config.MetadataPartitions(), "record_index") {
+	switch {
+	case s.lostFiles() || s.hasStrayFiles() || s.onFlink() || s.hasRecordIndex():
 		s.Steps = rebuildSteps(s)
+	case !s.listedStorage():
+		s.Warning += " " + hidesLossWarning + " Report with a listing of the table's files first."
 	}
 }
 
@@ -168,14 +184,23 @@ func explainDeltaCommits(s *Scene) {
 
 func explainDuplicateInIndex(s *Scene) {
 	const global = "hoodie.metadata.global.record.level.index.enable"
+	if s.hasTable() {
+		s.Otherwise = check.Steps{s.Table.Cure().ListDuplicates("If keys should be unique in the table, see which are not.")}
+	}
+	if s.hasRecordIndex() { // so its rows have relied on a global index
+		s.Cause = "A key came twice to a file of the metadata table, whose record index holds each key once. An insert or a bulk insert " +
+			"lets a key through twice."
+		s.instead("Keep the index, and write with upsert or make the batch's keys unique.")
+		s.Guess = true
+		return
+	}
 	if s.Value(global) != "" {
 		s.Options = append([]safe.Text{global + "=false"}, s.Options...)
 	}
-	if index := s.indexType(); s.Table.Writer.Known() && check.IndexFamily(index) != "RECORD" {
-		s.Cure, s.Options = "Turn the record index off. The writer does not look keys up in it.", s.Options[:len(s.Options)-1]
-		s.Warning = ""
-	}
-	if s.hasTable() {
-		s.Otherwise = check.Steps{s.Table.Cure().ListDuplicates("If keys should be unique in the table, see which are not.")}
+	switch indexOff := s.Options[:len(s.Options)-1]; {
+	case s.Table.Writer.Known() && check.IndexFamily(s.indexType()) != "RECORD":
+		s.Cure, s.Options, s.Warning = "Turn the record index off. The writer does not look keys up in it.", indexOff, ""
+	case !s.Table.Writer.Known() || s.Table.Bucketed() || s.Table.Flink():
+		s.instead("Turn the record index off, and write with the index that the table had before.", indexOff...)
 	}
 }

@@ -50,8 +50,9 @@ var _ = catalogue(Area{"Queries", facts.DoingRead}, []Entry{
 			{Text: "No schema found for table at"},
 			{Text: "Failed to fetch schema from the table"},
 		},
-		Cause: "Hudi found no completed commit with a schema, so the table has nothing to read.",
-		Cure:  "Run the query after the first write has committed. If that write seems done, look for its failure.",
+		Confirm: func(s *Scene) bool { return s.Link == s.Failure.Root() }, // the same words wrap any fault in reading a schema
+		Cause:   "Hudi found no completed commit with a schema, so the table has nothing to read.",
+		Cure:    "Run the query after the first write has committed. If that write seems done, look for its failure.",
 		Explain: func(s *Scene) {
 			if commits := s.Table.Timeline.Commits(); len(commits) > 0 {
 				s.Set("instant", commits[0].Time)
@@ -153,6 +154,9 @@ var _ = catalogue(Area{"Queries", facts.DoingRead}, []Entry{
 				s.Options, s.Warning, s.Untried = nil, "", true
 				s.Cure = "Read with a newer release of Hudi: several such faults were mended between 0.14 and 1.1. In a new table, " +
 					"partition by a column of text that holds the folder's name."
+			} else if s.Table.Config.Version() < 9 { // so the reader may be one that gives wrong values
+				s.Cure += " Only there, set `spark.sql.sources.validatePartitionColumns` to false."
+				s.Options, s.Untried = nil, true
 			}
 		},
 		Case: "partition_path_does_not_cast",

@@ -45,6 +45,7 @@ var _ = catalogue(schemasAndTypes, []Entry{
 			"and Hudi cannot read the one as the other.",
 		Cure:    "Cast it to the table's type[[, {type},]] before the write. If the new type is meant to stay, give it a new column.",
 		Explain: explainTypeChange,
+		Warning: castWarning,
 		Case:    "column_type_changed decimal_scale_changed struct_became_text",
 	},
 	{
@@ -68,6 +69,7 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		Cause:   "Hudi refused the batch's schema, and its message does not say for which column.",
 		Cure: "Compare the batch with the table: it must have all of the table's columns with their types, and a new one must be " +
 			"nullable. Select the table's columns in its order, and cast each to its type.",
+		Warning: castWarning,
 		Composed: `org.apache.hudi.exception.SchemaCompatibilityException: Incoming batch schema is not compatible with the table's one
 	at org.apache.hudi.HoodieSparkSqlWriter$.deduceWriterSchema(HoodieSparkSqlWriter.scala:496)`,
 	},
@@ -172,11 +174,12 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		Case:    "null_in_array",
 	},
 	{
-		ID:    "delete-marker-not-boolean",
-		Signs: []Sign{{Text: "_hoodie_is_deleted has to be BOOLEAN type"}},
-		Cause: "The column `_hoodie_is_deleted`, which marks the rows to delete, is not a boolean.",
-		Cure:  "Cast it to boolean before the write.",
-		Case:  "delete_marker_not_boolean",
+		ID:      "delete-marker-not-boolean",
+		Signs:   []Sign{{Text: "_hoodie_is_deleted has to be BOOLEAN type"}},
+		Cause:   "The column `_hoodie_is_deleted`, which marks the rows to delete, is not a boolean.",
+		Cure:    "Cast it to boolean before the write.",
+		Warning: "The cast makes true of every number but 0, and of texts such as `y`. Each such row is deleted.",
+		Case:    "delete_marker_not_boolean",
 	},
 	{
 		ID: "null-in-required-column",
@@ -187,6 +190,7 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		},
 		Cause:   "A column[[, `{column}`,]] is null in some rows, and the schema that they are written with says that it never is.",
 		Cure:    "Fill it in every row before the write, for example with `coalesce`, or declare it nullable in the batch's schema.",
+		Warning: "In a row that the write updates, the filler or the null overwrites the stored value.",
 		Explain: func(s *Scene) { s.Set("column", withoutRecord(s.Slot("column"))) },
 		Composed: `java.lang.RuntimeException: Null-value for required field: amount
 	at org.apache.parquet.avro.AvroWriteSupport.writeRecordFields(AvroWriteSupport.java:200)
@@ -248,8 +252,9 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		},
 		Cause: "A value in the job's query cannot be cast[[ to {type}]], and under ANSI rules Spark fails on that. It is the query " +
 			"that threw, as Hudi asked it for rows.",
-		Cure: "Use `try_cast`, which gives null for such a value, and look at the rows in which it does.",
-		Case: "value_does_not_cast",
+		Cure:    "Use `try_cast`, which gives null for such a value, and look at the rows in which it does.",
+		Warning: "In a row that the write updates, that null overwrites the stored value.",
+		Case:    "value_does_not_cast",
 	},
 })
 

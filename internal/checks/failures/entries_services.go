@@ -145,6 +145,7 @@ var _ = catalogue(Area{"Table services", facts.DoingService}, []Entry{
 			"it has written no data file.",
 		Explain: explainSortColumn,
 		Causes:  []string{"clustering-stuck"},
+		Warning: "First check that no data file has the plan's instant in its name. One that does would later pass as committed.",
 		Case:    "clustering_sort_column",
 	},
 })
@@ -205,6 +206,9 @@ func lacksSortColumn(s *Scene) bool {
 	if s.Says("with name {column} cannot be resolved") || s.Says("Cannot resolve column name {column}") || s.Says("UNRESOLVED_COLUMN") {
 		return true
 	}
+	if s.storeFailed() {
+		return false
+	}
 	columns := s.Columns()
 	for _, name := range splitList(s.Value(sortColumns)) {
 		named := func(c hudi.Column) bool { return strings.EqualFold(strings.Join(c.Path, "."), name) }
@@ -219,8 +223,11 @@ func lacksSortColumn(s *Scene) bool {
 func explainSortColumn(s *Scene) {
 	s.Says("Did you mean one of the following? {column2}")
 	plans := s.Table.Timeline.Pending(facts.KindClustering)
-	if len(plans) != 1 || s.Table.Files == nil || s.Table.Files.Pending[plans[0].Time].Files > 0 {
-		s.instead("Mend the option[[, which may mean `{column2}`]], and have the pending plan rolled back.")
+	// The files of a plan that has left the timeline pass as committed later, and under consistent hashing writers rely on the plan.
+	hashing := s.indexType() == "BUCKET" || s.Table.Traces != nil && s.Table.Traces.BucketIndex
+	if len(plans) != 1 || hashing || !s.listedStorage() || s.Table.Files.Pending[plans[0].Time].Files > 0 {
+		s.instead("Mend the option[[, which may mean `{column2}`]], for later plans. Do not delete the pending plan by hand: files that " +
+			"it has written would then pass as committed, and double their rows. The finding clustering-stuck is about such a plan.")
 		return
 	}
 	s.setAction("instant", plans[0])

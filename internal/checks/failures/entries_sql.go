@@ -84,7 +84,9 @@ var _ = catalogue(Area{"Spark SQL", facts.DoingStatement}, []Entry{
 		},
 		Cause: "Hudi finds the rows to merge by their key, so the ON clause may only say that columns of the table equal the source's.",
 		Cure:  "Keep `t.key = s.key` in the ON clause, and move every other condition to `WHEN MATCHED AND …`.",
-		Case:  "merge_on_inequality",
+		Warning: "A row whose key matches and whose condition fails is then left alone, and no longer reaches WHEN NOT MATCHED. Give the " +
+			"condition to every WHEN MATCHED clause, or that one takes more rows than before.",
+		Case: "merge_on_inequality",
 	},
 	{
 		ID: "merge-condition-lacks-key",
@@ -114,8 +116,9 @@ var _ = catalogue(Area{"Spark SQL", facts.DoingStatement}, []Entry{
 			"source table uses {type2}"}},
 		Cause: "The source has the key or ordering field `{column}` as another type[[, {type2},]] than the table[[, {type}]]. " +
 			"MERGE INTO does not cast these.",
-		Cure: "Cast `{column}` to the table's type in the source.",
-		Case: "merge_with_other_type",
+		Cure:    "Cast `{column}` to the table's type in the source.",
+		Warning: castWarning,
+		Case:    "merge_with_other_type",
 	},
 	{
 		ID: "merge-assigns-too-few",
@@ -130,12 +133,13 @@ var _ = catalogue(Area{"Spark SQL", facts.DoingStatement}, []Entry{
 			inCommand,
 	},
 	{
-		ID:      "update-of-key",
-		Signs:   []Sign{{Text: "Detected disallowed assignment clause in UPDATE statement for …field `{column}` for table"}},
-		Cause:   "UPDATE cannot change `{column}`: it is a key or partition field, by which Hudi finds the row.",
-		Cure:    "Leave it out of SET. To give a row another key or partition, INSERT a copy with the new value.",
-		Warning: "The old row stays until you DELETE it. Do that only once the copy is there.",
-		Case:    "update_of_key",
+		ID:    "update-of-key",
+		Signs: []Sign{{Text: "Detected disallowed assignment clause in UPDATE statement for …field `{column}` for table"}},
+		Cause: "UPDATE cannot change `{column}`: it is a key or partition field, by which Hudi finds the row.",
+		Cure:  "Leave it out of SET. To give a row another key or partition, INSERT a copy with the new value.",
+		Warning: "The old row stays until you DELETE it. Do that only once the copy is there, and name the old value in WHERE: " +
+			"a delete by the key alone takes a copy in another partition too.",
+		Case: "update_of_key",
 	},
 	{
 		ID: "insert-has-other-count",
@@ -158,6 +162,7 @@ var _ = catalogue(Area{"Spark SQL", facts.DoingStatement}, []Entry{
 			"not fit it.",
 		Cure:    "Select them in the table's order, with the partition columns last[[: `{columns}`]]. If the order is right, cast that column.",
 		Explain: listColumns,
+		Warning: castWarning,
 		Case:    "insert_in_other_order",
 	},
 	{
@@ -266,6 +271,10 @@ var _ = catalogue(Area{"Spark SQL", facts.DoingStatement}, []Entry{
 				s.Cause = "In this release, the conditions of a MERGE INTO may name only the source's columns, and this one names[[ `{column}`,]] " +
 					"one that the source lacks."
 				s.Cure, s.Untried = "Join the source with the table first, and filter there, or move to a newer release.", true
+			}
+			if strings.Contains(s.Link.Message, "data type mismatch") || strings.Contains(s.Link.Message, "DATATYPE_MISMATCH") {
+				s.Cause = "An expression of the query is given values of types that it does not take. Its columns are there."
+				s.instead("Give its arguments the types that Spark's message asks for.")
 			}
 			if s.Says("given input columns: []") {
 				s.Cause += " The table gave no columns at all, as one with no completed commit does."

@@ -27,7 +27,8 @@ var _ = catalogue(schemasAndTypes, []Entry{
 			"and this reader does not convert it.",
 		Cure: "Rewrite the files from before the change, by upserting their rows again with Hudi 0.14.1 or later, which converts " +
 			"a widened column as it reads.",
-		Warning: "Upsert the rows as the table has them now, and while no other job changes them.",
+		Warning: "Upsert the rows as the table has them now, and while no other job changes them. Do so only if the type was widened, " +
+			"and the table has a record key that no two rows share: otherwise rows are doubled or merged.",
 		Explain: explainOldFiles,
 		Causes:  changedSchema,
 		Case:    "widened_column_old_files",
@@ -41,7 +42,7 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		Explain: func(s *Scene) {
 			s.Set("type", s.typeOf(s.Slot("column")))
 			if s.Slot("column") == "array" || s.Slot("column") == "element" {
-				s.Cause, s.Cure, s.Warning = twoListForms, oneListForm, ""
+				s.Cause, s.Cure, s.Warning = twoListForms, oneListForm, upgradeWarning
 			}
 		},
 		Causes: changedSchema,
@@ -57,9 +58,10 @@ var _ = catalogue(schemasAndTypes, []Entry{
 			{Class: "ClassCastException", Text: "is not a group"},
 			{Class: "ClassCastException", Text: "Expected instance of group converter but got"},
 		},
-		Cause:  twoListForms,
-		Cure:   oneListForm,
-		Causes: changedSchema,
+		Cause:   twoListForms,
+		Cure:    oneListForm,
+		Causes:  changedSchema,
+		Warning: upgradeWarning,
 		Composed: `org.apache.avro.SchemaParseException: Can't redefine: element
 	at org.apache.avro.Schema$Names.put(Schema.java:1128)
 	at org.apache.parquet.avro.AvroRecordConverter.isElementType(AvroRecordConverter.java:866)`,
@@ -79,8 +81,9 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		},
 		Cause: "A value[[ of `{column}`]] does not fit the Avro schema that it is read or written with. That happens when the batch's " +
 			"columns have other types or, in releases before 0.14, another order than the table's.",
-		Cure:   "Select the table's columns in its order, each cast to its type, and put new ones last and make them nullable.",
-		Causes: changedSchema,
+		Cure:    "Select the table's columns in its order, each cast to its type, and put new ones last and make them nullable.",
+		Causes:  changedSchema,
+		Warning: castWarning,
 		Composed: `org.apache.avro.UnresolvedUnionException: Not in union ["null","double"]: zqv (field=price)
 	at org.apache.avro.generic.GenericDatumWriter.writeField(GenericDatumWriter.java:223)
 	at org.apache.hudi.avro.HoodieAvroUtils.avroToBytes(HoodieAvroUtils.java:128)`,
@@ -138,6 +141,10 @@ func (s *Scene) typeChanges() (changes []typeChange) {
 // explainOldFiles finds the commit that changed the type. Where the message names no column, the newest change is the likeliest.
 func explainOldFiles(s *Scene) {
 	s.Says("Parquet column cannot be converted in file {file}. Column: {column},")
+	if s.hasCommits() && (len(s.Table.Config.RecordKeyFields()) == 0 || !s.Table.TakesUpserts()) {
+		s.instead("Read with Hudi 0.14.1 or later, which converts a widened column, and copy the rows to a new table. Do not upsert " +
+			"them into this one: nothing shows that it has unique keys, so that could double or merge rows.")
+	}
 	column := s.Slot("column")
 	for _, change := range slices.Backward(s.typeChanges()) {
 		if column != "" && change.column != column {
@@ -150,6 +157,10 @@ func explainOldFiles(s *Scene) {
 		s.Set("instant", change.instant)
 		s.Cause = "The column `{column}` went from {type2} to {type} in commit {instant}. Files from before that[[, such as {file},]] " +
 			"still hold it as {type2}, and this reader does not convert it."
+		if !hudi.Promotes(change.from, change.to) {
+			s.instead("No release reads {type2} as {type}, so an upsert cannot rewrite those files. " +
+				"Stop the writer that changed the type. Load a new table from the source, and keep this one until you have compared the two.")
+		}
 		return
 	}
 }

@@ -18,16 +18,18 @@ var _ = catalogue(Area{"Hudi Streamer", facts.DoingWrite}, []Entry{
 		Cure: "Start Streamer once with `--checkpoint` and the place to go on from[[, which commit {instant2} has]]. " +
 			"Take the flag out again afterwards.",
 		Explain: explainMissingCheckpoint,
+		Warning: "From a later place, rows are skipped for good. From an earlier one they are read again, and doubled unless it upserts.",
 		Composed: thrownAt(streamerException+"HoodieStreamerException: Unable to find previous checkpoint. Please "+
 			"double check if this table "+
 			"was indeed built via delta streamer. Last Commit :Option{val=[20260101000000000__commit__COMPLETED]}",
 			"utilities.streamer.StreamSync.getCheckpointToResume"),
 	},
 	{
-		ID:    "streamer-checkpoint-in-upgrade",
-		Signs: []Sign{{Text: "When upgrade/downgrade is happening, please avoid setting"}},
-		Cause: "This run would change the table's version, and Streamer refuses to move its checkpoint in the same run.",
-		Cure:  "Run it once without `--checkpoint` and `--ignore-checkpoint`, and set them again after that has committed.",
+		ID:      "streamer-checkpoint-in-upgrade",
+		Signs:   []Sign{{Text: "When upgrade/downgrade is happening, please avoid setting"}},
+		Cause:   "This run would change the table's version, and Streamer refuses to move its checkpoint in the same run.",
+		Cure:    "Run it once without `--checkpoint` and `--ignore-checkpoint`, and set them again after that has committed.",
+		Warning: "That run goes on from the stored checkpoint, so it must read the same source as before. " + upgradeWarning,
 		Composed: thrownAt(hudiException+"HoodieUpgradeDowngradeException: When upgrade/downgrade is happening, please avoid setting "+
 			"--checkpoint option and --ignore-checkpoint for your delta streamers.",
 			"utilities.streamer.StreamerCheckpointUtils.assertNoCheckpoint"),
@@ -40,8 +42,10 @@ var _ = catalogue(Area{"Hudi Streamer", facts.DoingWrite}, []Entry{
 		},
 		Cause: "Kafka no longer has the offsets at which the job was to go on. They expired before it read them, or " +
 			"the topic was made anew.",
-		Cure: "Raise the topic's retention. Load what is missing from another source, and go on from the earliest offsets that " +
-			"Kafka still has, with `--checkpoint` for Streamer. Do not reset to the latest: that skips more.",
+		Cure: "Raise the topic's retention. Go on with `--checkpoint` for Streamer: from the earliest offset that Kafka still has in " +
+			"each partition that lost some, and from the stored one in the others. Do not reset to the latest: that skips more.",
+		Warning: "Load what is missing from another source first, or its older rows can replace newer ones. Messages that are read " +
+			"twice are doubled unless the job upserts.",
 		Explain: func(s *Scene) {
 			s.Consequence = "The committed rows are as they were. The messages that expired have never reached the table, and now cannot."
 		},
@@ -98,6 +102,7 @@ var _ = catalogue(Area{"Hudi Streamer", facts.DoingWrite}, []Entry{
 		Cure: "Make that the address of one version, which ends in /subjects/TOPIC-value/versions/latest, and " +
 			"one that the driver reaches.",
 		Explain: explainRegistry,
+		Outage:  true,
 		Composed: thrownAt(streamerException+"HoodieSchemaFetchException: Error reading source schema from registry. Please check\n"+
 			"Caused by: java.net.ConnectException: Connection refused", "utilities.schema.SchemaRegistryProvider.getStream"),
 	},

@@ -80,8 +80,9 @@ var _ = catalogue(Area{"Sync to a catalog", facts.DoingSync}, []Entry{
 			{Text: "Could not open client transport with JDBC Uri"},
 			{Text: "Could not establish connection to jdbc:hive2"},
 		},
-		Cause:   "The sync goes by JDBC, which is Hudi's default, and could not connect to a HiveServer2 at `" + syncOption + "jdbcurl`.",
-		Cure:    "Sync with the metastore itself, which needs no HiveServer2.",
+		Cause: "The sync goes by JDBC, which is Hudi's default, and could not connect to a HiveServer2 at `" + syncOption + "jdbcurl`.",
+		Cure: "Sync with the metastore itself, which needs no HiveServer2. Its address comes from hive-site.xml or `" + syncOption +
+			"metastore.uris`.",
 		Options: []safe.Text{syncOption + "mode=hms"},
 		Case:    "sync_without_hive_server",
 	},
@@ -155,6 +156,7 @@ var _ = catalogue(Area{"Sync to a catalog", facts.DoingSync}, []Entry{
 		Cause: "The catalog refused the job's role a right that the sync needs[[, `glue:{word}`]].",
 		Cure: "Let the role get, create and update the database, the table and its partitions. Under Lake Formation, grant that " +
 			"there too, with access to the table's location.",
+		Outage: true,
 		Composed: syncFailed + `software.amazon.awssdk.services.glue.model.AccessDeniedException: Insufficient Lake Formation permission(s) on ` +
 			`trips (Service: Glue, Status Code: 400)` + inSync,
 	},

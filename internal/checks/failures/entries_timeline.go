@@ -2,6 +2,7 @@ package failures
 
 import (
 	"slices"
+	"strings"
 
 	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/checks/remedy"
@@ -19,7 +20,9 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 			"Under the EAGER policy each write first rolls back what is pending, which Hudi refuses once there is a later commit.",
 		Cure: "Leave the rollback to the cleaner, which may do it out of order. The next write then works, and the later commits stay. " +
 			"Keep this on every writer, and do not roll the later commits back.",
-		Options: []safe.Text{"hoodie.clean.failed.writes.policy=LAZY", "hoodie.clean.automatic=true"},
+		Options: []safe.Text{"hoodie.clean.failed.writes.policy=LAZY"},
+		Warning: "First make sure that the job which began {instant} has ended. It has no heartbeat, so the cleaner deletes its files " +
+			"even if it still runs.",
 		Explain: explainBlockedRollback,
 		Causes:  []string{"multi-writer-without-lock", "stale-pending-write"},
 		Case:    "rollback_blocked",
@@ -59,8 +62,11 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 			"Each write tries that first.",
 		Cure:    "Have the rollback find that write's files by listing the partitions. Take the option out again afterwards.",
 		Options: []safe.Text{"hoodie.rollback.using.markers=false"},
-		Explain: func(s *Scene) { s.Says("using marker files written for {instant}") },
-		Case:    "markers_unreadable",
+		Explain: func(s *Scene) {
+			s.Says("using marker files written for {instant}")
+			s.Guess = !s.Says("MarkerType") // the wrapper is that of any fault in a rollback
+		},
+		Case: "markers_unreadable",
 	},
 	{
 		ID:     "markers-of-completed-instant",
@@ -69,7 +75,7 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 		Cure:   "If you did not ask for that rollback, a second writer took the live write for dead. Give all writers one lock.",
 		Causes: []string{"multi-writer-without-lock"},
 		Explain: func(s *Scene) {
-			s.otherwise("To undo a completed write, restore the table to a savepoint from before it.")
+			s.Otherwise = append(s.Otherwise, remedy.Note("To take back the rows of a completed write, write their right values again."))
 		},
 		Composed: thrownAt("java.lang.IllegalArgumentException: Cannot use marker based rollback strategy on completed instant:"+
 			"[20260101000000000__commit__COMPLETED]", "table.action.rollback.BaseRollbackActionExecutor.<init>"),
@@ -180,10 +186,13 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 			{Text: "No savepoint for instantTime {instant}"}, {Text: "Could not restore to savepoint. Savepoint timeline is empty"},
 		},
 		Cause:   "A restore can go only to a savepoint, and there is none[[ at {instant}]].",
-		Cure:    "Restore to a savepoint that the table has[[, such as {instant2}]], or make one at that commit first.",
-		Warning: "A restore deletes every write after the savepoint for good.",
+		Cure:    "Make a savepoint at the commit that you mean, or name one that the table has[[. Its newest is {instant2}]].",
+		Warning: "A restore deletes every write after the savepoint for good[[: {n} after {instant2}]]. Stop the writers first.",
 		Explain: func(s *Scene) {
-			s.setAction("instant2", measure.Last(measure.Active(s.Table.Timeline.Completed(facts.KindSavepoint))))
+			if newest := measure.Last(measure.Active(s.Table.Timeline.Completed(facts.KindSavepoint))); newest != nil {
+				s.setAction("instant2", newest)
+				s.setNumber("n", int64(len(measure.After(s.Table.Timeline.Commits(), newest.Time))))
+			}
 			s.Consequence = "The restore did not begin, so no row has changed."
 		},
 		Case: "restore_without_savepoint",
@@ -198,11 +207,12 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 			"rolling back20260101000000000", "table.action.rollback.BaseRollbackActionExecutor.validateSavepointRollbacks"),
 	},
 	{
-		ID:      "restore-unfinished",
-		Signs:   []Sign{{Text: "Found pending restore in active timeline"}},
-		Cause:   "The restore[[ {instant}]] died half way, and Hudi refuses every write until it has finished.",
-		Cure:    "Run `rollback_to_savepoint` again, to the same savepoint[[, {instant2}]]. Do not delete the restore's files.",
-		Warning: "A restore deletes every write after the savepoint for good.",
+		ID:    "restore-unfinished",
+		Signs: []Sign{{Text: "Found pending restore in active timeline"}},
+		Cause: "The restore[[ {instant}]] died half way, and Hudi refuses every write until it has finished.",
+		Cure: "Run `rollback_to_savepoint` again, to the same savepoint as before.[[ The table has one, {instant2}.]] " +
+			"Do not delete the restore's files.",
+		Warning: "A restore deletes every write after the savepoint for good. An older savepoint undoes more than was meant.",
 		Explain: explainUnfinishedRestore,
 		Case:    "restore_unfinished",
 	},
@@ -224,11 +234,14 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 func explainBlockedRollback(s *Scene) {
 	target := s.action(s.Slot("instant"))
 	s.setAction("instant2", measure.Last(measure.After(s.Table.Timeline.Commits(), s.Slot("instant"))))
-	s.Options = []safe.Text{s.pair(facts.FailedWrites, "LAZY"), s.pair(facts.CleanAutomatic, "true")}
+	s.Options = []safe.Text{s.pair(facts.FailedWrites, "LAZY")}
 	if target != nil && !target.Pending() || s.Through("RollbackToInstantTimeProcedure") {
 		s.Cause = "Hudi rolls back only the newest commit, and {instant} has later ones[[, up to {instant2}]]."
 		s.instead("To take back the rows of an older commit, write their right values again. Only a restore to a savepoint undoes " +
 			"several commits, and it undoes all the later ones.")
+	} else if automatic, _ := s.Table.Setting(facts.CleanAutomatic); strings.EqualFold(automatic, "false") {
+		s.Otherwise = append(s.Otherwise, remedy.Note("This writer does not clean, so the write stays pending until another job does. "+
+			"Do not turn cleaning on for that: by default it keeps only ten commits' files."))
 	}
 }
 
@@ -278,8 +291,8 @@ func explainUnreadableInstant(s *Scene) {
 	case s.Through("HoodieTimelineArchiveLog"):
 		s.Cause = "Archival met an empty file of a clean or a rollback, which releases before 0.11 cannot archive."
 		s.instead("Move the writer to Hudi 0.11 or later, which passes over such files.")
+		s.Warning = upgradeWarning
 	case a != nil && a.Damage != nil && a.Pending() && (a.Kind == facts.KindClean || a.Kind == facts.KindRollback):
-		s.Cure = "No data file depends on the plan of a clean or of a rollback that has not started, so it can be moved out of the timeline."
 		s.seeFinding("corrupt-instant-file")
 	case a != nil && a.Damage == nil && !a.Unread:
 		s.Cause = "Hudi could not decode the timeline file of {instant}, which is sound now. It was read while it was being written, " +

@@ -39,13 +39,14 @@ var _ = catalogue(Area{tableVersions, facts.DoingOther}, []Entry{
 		Cause:    "The table is version {n}, and Hudi 1.x upgrades only from version 6.",
 		Cure:     "Write to the table once with Hudi 0.14 or 0.15, then run this job again.",
 		Causes:   mixedJars,
+		Warning:  upgradeWarning,
 		Composed: onlySixOrLater + "Please upgrade table from version 5 to 6" + inUpgrade,
 	},
 	{
 		ID:       "write-version-too-low",
 		Signs:    []Sign{{Text: "Please downgrade table from version"}},
 		Cause:    "The job asks for a table version before 6, which Hudi 1.x does not write.",
-		Cure:     "Set `hoodie.write.table.version` to 6: it cannot be lower.",
+		Cure:     "Set `hoodie.write.table.version` to the table's own version, which must be 6 or later.",
 		Causes:   mixedJars,
 		Composed: onlySixOrLater + "Please downgrade table from version 6 to 5" + inUpgrade,
 	},
@@ -84,7 +85,10 @@ func explainNewTable(s *Scene) {
 			"does not know.", first, version)
 	}
 	if version >= firstOfLayout2 || s.Through("TimelineLayoutVersion") {
-		s.Otherwise = check.Steps{remedy.Note("To spare the tables that are still at version 6, give every 1.x writer " +
-			"`hoodie.write.table.version=6` and `hoodie.write.auto.upgrade=false` until all jobs are upgraded.")}
+		s.Otherwise = check.Steps{remedy.Advice("To spare other tables that are still at version 6, give their 1.x writers, and not this " +
+			"table's, `hoodie.write.table.version=6` and `hoodie.write.auto.upgrade=false` until all jobs are upgraded.")}
+	}
+	if s.doing() != facts.DoingRead {
+		s.Warning = upgradeWarning
 	}
 }

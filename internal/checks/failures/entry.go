@@ -21,6 +21,8 @@ type Entry struct {
 	Confirm func(*Scene) bool
 	// General marks an exception that has many causes, or that only wraps another. Any other entry wins over it.
 	General bool
+	// Outage marks an entry about a refusal of the store, or a limit of the JVM. Any other gives way to such a cause under it.
+	Outage bool
 
 	Cause safe.Text // whole sentences
 	Cure  safe.Text

@@ -12,7 +12,7 @@ var explainers = []string{
 	"retention-too-short", "missing-data-file", "invalid-data-file", "corrupt-instant-file", "multi-writer-without-lock",
 	"table-properties-damaged", "duplicate-bucket-id", "metadata-compaction-stalled", "flink-checkpoints-failing",
 	"metadata-out-of-sync", "stale-pending-write", "compaction-stuck", "clustering-stuck", "checkpoint-stuck", "duplicate-key-risk",
-	"speculation-enabled", "cleaner-behind", "archival-stalled",
+	"speculation-enabled", "cleaner-behind", "archival-stalled", "option-value-wrong",
 }
 
 const byEntry = `Depends on the cause: [failures.md](failures.md) lists them.`

@@ -50,7 +50,8 @@ func matchChain(t check.Table, f *facts.Failure) *Scene {
 				continue
 			}
 			rank := []int{1, sign.weight() + 2*count(e.Confirm != nil), depth, len(sign.Text) + len(sign.With) + len(sign.Frame)}
-			if e.General { // what only wraps another exception says less than that one, however much it asks for
+			// What only wraps another exception says less than that one, however much it asks for.
+			if e.General || !e.Outage && depth < len(f.Chain)-1 && slices.Contains(outages, f.Kind) {
 				rank = []int{0, depth, rank[1], rank[3]}
 			}
 			s := &Scene{Table: t, Failure: f, Entry: e, Link: &f.Chain[depth], slots: slots}

@@ -69,6 +69,8 @@ func rowsFate(s *Scene) safe.Text {
 		return syncFate(f, committed)
 	case f.Rows == facts.RowsCommitted:
 		return committed + " committed before the exception." + noRerun
+	case s.Through("RestoreActionExecutor"):
+		return "A restore that stops half way may have undone some of the later writes. Queries can see a mixture until it has finished."
 	case doing == facts.DoingWrite:
 		return writeFate(s)
 	case doing == facts.DoingRead && slices.ContainsFunc(f.Files, lostToReaders):
@@ -162,8 +164,11 @@ func pendingAdvice(t check.Table, instant string) check.Steps {
 		return nil
 	}
 	who := safe.Text("The next write rolls it back.")
-	if policy, _ := t.Setting(facts.FailedWrites); strings.EqualFold(policy, "LAZY") {
+	switch policy, _ := t.Setting(facts.FailedWrites); strings.ToUpper(policy) {
+	case "LAZY":
 		who = "Under the LAZY policy the cleaner rolls it back, once its heartbeat has expired."
+	case "NEVER":
+		who = "Under the NEVER policy nothing rolls it back. A later report gives the steps, once it is surely dead."
 	}
 	return check.Steps{remedy.Note("Leave the pending instant " + safe.Instant(instant) + " alone. " + who)}
 }

@@ -52,8 +52,7 @@ func explain(t check.Table, f *facts.Failure) *Scene {
 	}
 	s.Cause = s.Fill(s.Cause)
 	if s.Steps == nil {
-		tried := e.Case != "" && !s.Untried && !t.Flink()
-		s.Steps = check.Steps{remedy.Cure(tried, s.Fill(s.Cure), s.Fill(s.Warning), s.In, measure.Each(s.Options, s.Fill)...)}
+		s.Steps = check.Steps{remedy.Cure(s.taken(), s.Fill(s.Cure), s.Fill(s.Warning), s.In, measure.Each(s.Options, s.Fill)...)}
 	}
 	s.Steps = append(s.Steps, s.Otherwise...)
 	return s

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -119,7 +118,7 @@ func compareSchemas(instant string, before, now []hudi.Column) []schemaChange {
 		case !kept:
 		case next.Path[len(next.Path)-1] != c.Path[len(c.Path)-1]:
 			add(c, "changed only in letter case", safe.Column(name(c.Path)), safe.Column(name(next.Path)))
-		case !promotes(c.Type, next.Type):
+		case !hudi.Promotes(c.Type, next.Type):
 			add(c, "changed from "+typeOf(c)+" to "+typeOf(next), typeOf(c), typeOf(next))
 		}
 	}
@@ -129,26 +128,4 @@ func compareSchemas(instant string, before, now []hudi.Column) []schemaChange {
 		}
 	}
 	return changes
-}
-
-// promotes reports whether Hudi reads values written as one type as another.
-func promotes(from, to string) bool {
-	for _, container := range []string{"array<", "map<"} {
-		if strings.HasPrefix(from, container) && strings.HasPrefix(to, container) {
-			return promotes(from[len(container):len(from)-1], to[len(container):len(to)-1])
-		}
-	}
-	var precision, scale [2]int
-	_, err1 := fmt.Sscanf(from, "decimal(%d,%d)", &precision[0], &scale[0])
-	_, err2 := fmt.Sscanf(to, "decimal(%d,%d)", &precision[1], &scale[1])
-	numbers := []string{"int", "long", "float", "double"}
-	switch narrow, wide := slices.Index(numbers, from), slices.Index(numbers, to); {
-	case from == to:
-		return true
-	case err1 == nil && err2 == nil:
-		return scale[1] >= scale[0] && precision[1]-scale[1] >= precision[0]-scale[0]
-	case narrow >= 0:
-		return wide > narrow || to == "string"
-	}
-	return to == "string" && (from == "bytes" || from == "enum") || from == "string" && (to == "bytes" || to == "enum")
 }
