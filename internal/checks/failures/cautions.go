@@ -1,7 +1,6 @@
 package failures
 
 import (
-	"maps"
 	"slices"
 
 	"hudidoctor/internal/checks/remedy"
@@ -59,12 +58,6 @@ func (s *Scene) listedStorage() bool {
 }
 
 func (s *Scene) lostFiles() bool { return s.Table.Files != nil && s.Table.Files.Missing.Count > 0 }
-
-// hasStrayFiles reports whether storage has files that no commit owns, and that a listing would take for committed.
-func (s *Scene) hasStrayFiles() bool {
-	return s.Table.Files != nil &&
-		slices.ContainsFunc(slices.Collect(maps.Values(s.Table.Files.Orphans)), func(o facts.Orphans) bool { return o.Visible })
-}
 
 func (s *Scene) hasRecordIndex() bool {
 	return slices.Contains(s.Table.Config.MetadataPartitions(), "record_index")

@@ -50,7 +50,7 @@ func lostFile(t *facts.Table)       { t.Files.Missing.Count = 1 }
 func logFiles(t *facts.Table)       { t.Files.Live.Logs.Files = 1 }
 
 func strayFiles(t *facts.Table) {
-	t.Files.Orphans = map[string]facts.Orphans{"20250101000000000": {Visible: true}}
+	t.Files.Orphans = map[string]facts.Orphans{"20250101000000000": {Visible: true, RolledBack: true}}
 }
 
 func clusteringPlan(t *facts.Table) {
@@ -94,6 +94,7 @@ func TestACureIsWithheldWhereItCouldHarmRows(t *testing.T) {
 		partitions = "hoodie.datasource.write.partitionpath.field"
 		index      = "hoodie.index.type"
 	)
+	buckets := option(index, "BUCKET")
 	byDay, global, widened := option(partitions, "day"), option(index, "RECORD_INDEX"), commit("UPSERT", "long")
 	for name, c := range map[string]struct {
 		trace, cure  string
@@ -115,7 +116,7 @@ func TestACureIsWithheldWhereItCouldHarmRows(t *testing.T) {
 		"leaving a record index":     {keyTwice, "type=SIMPLE", []change{rows, global}, []change{rows, global, recordIndex}},
 		"leaving an unknown index":   {keyTwice, "type=SIMPLE", []change{rows, global}, []change{rows, noOptions}},
 		"a plan with unseen files":   {sortColumn, "move that plan", []change{clusteringPlan}, []change{clusteringPlan, partialListing}},
-		"a plan of buckets":          {sortColumn, "move that plan", []change{clusteringPlan}, []change{clusteringPlan, option(index, "BUCKET")}},
+		"a plan of buckets":          {sortColumn, "move that plan", []change{clusteringPlan}, []change{clusteringPlan, buckets}},
 		"a rebuild with stray files": {noIndexFiles, "metadata.enable=false", []change{rows}, []change{rows, strayFiles}},
 		"a listing with lost files":  {noListing, "metadata.enable=false", []change{rows}, []change{rows, lostFile}},
 		"an index with lost files":   {groupGone, "without its state", []change{rows}, []change{rows, lostFile}},

@@ -113,7 +113,7 @@ var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
 		Warning: hidesLossWarning,
 		Explain: func(s *Scene) {
 			s.Guess = true
-			if s.lostFiles() || s.hasStrayFiles() {
+			if s.lostFiles() || s.Table.Cure().HasStrayFiles() {
 				s.Steps = rebuildSteps(s)
 			} else {
 				s.Otherwise = rebuildSteps(s)
@@ -151,19 +151,15 @@ var _ = catalogue(Area{"Metadata table", facts.DoingWrite}, []Entry{
 
 // rebuildSteps are the long way, which also serves a writer that cannot do without its indexes for one write.
 func rebuildSteps(s *Scene) check.Steps {
-	switch {
-	case !s.hasTable():
+	if !s.hasTable() {
 		return check.Steps{remedy.Advice("Report again with the table, which gives the steps to build the metadata table again.")}
-	case s.hasStrayFiles():
-		return check.Steps{remedy.Note("Take the steps of the finding orphan-files first, and report again. A listing of storage, or a " +
-			"metadata table that is built from one, would show the rows of those files.")}
 	}
 	return s.Table.Cure().RebuildMetadata()
 }
 
 func explainRebuild(s *Scene) {
 	switch {
-	case s.lostFiles() || s.hasStrayFiles() || s.onFlink() || s.hasRecordIndex():
+	case s.lostFiles() || s.Table.Cure().HasStrayFiles() || s.onFlink() || s.hasRecordIndex():
 		s.Steps = rebuildSteps(s)
 	case !s.listedStorage():
 		s.Warning += " " + hidesLossWarning + " Report with a listing of the table's files first."

@@ -44,7 +44,8 @@ var _ = catalogue(Area{"Storage", facts.DoingWrite}, []Entry{
 	{
 		ID: "credentials-missing",
 		Signs: []Sign{
-			{Class: "NoAuthWithAWSException"}, {Text: "Unable to load AWS credentials"}, {Text: "Unable to load credentials from"},
+			{Class: "NoAuthWithAWSException", Kind: facts.FailureAccess},
+			{Text: "Unable to load AWS credentials"}, {Text: "Unable to load credentials from"},
 			{Text: "Error Code: InvalidAccessKeyId"}, {Text: "Error Code: SignatureDoesNotMatch"},
 		},
 		Cause: "The store's client found no credentials, or the store does not know those that it found.",

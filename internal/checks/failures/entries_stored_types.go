@@ -159,7 +159,7 @@ func explainOldFiles(s *Scene) {
 			"still hold it as {type2}, and this reader does not convert it."
 		if !hudi.Promotes(change.from, change.to) {
 			s.instead("No release reads {type2} as {type}, so an upsert cannot rewrite those files. " +
-				"Stop the writer that changed the type. Load a new table from the source, and keep this one until you have compared the two.")
+				"Stop the writer that changed the type. Load a new table from the source, and keep this one to compare.")
 		}
 		return
 	}

@@ -46,7 +46,7 @@ var _ = catalogue(Area{tableVersions, facts.DoingOther}, []Entry{
 		ID:       "write-version-too-low",
 		Signs:    []Sign{{Text: "Please downgrade table from version"}},
 		Cause:    "The job asks for a table version before 6, which Hudi 1.x does not write.",
-		Cure:     "Set `hoodie.write.table.version` to the table's own version, which must be 6 or later.",
+		Cure:     "Set `hoodie.write.table.version` to 6: it cannot be lower. For a table of a later version, set that version.",
 		Causes:   mixedJars,
 		Composed: onlySixOrLater + "Please downgrade table from version 6 to 5" + inUpgrade,
 	},

@@ -1,6 +1,9 @@
 package remedy
 
 import (
+	"maps"
+	"slices"
+
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -16,6 +19,10 @@ var (
 func (t Table) RebuildMetadata() Steps {
 	if files := t.facts.Files; files != nil && files.Missing.Count > 0 {
 		return Steps{Note("Restore the missing files first, and report again. A metadata table that is built now would hide their loss.")}
+	}
+	if t.hasOrphans(func(o facts.Orphans) bool { return o.Visible && o.RolledBack }) {
+		return Steps{Note("Take the steps of the finding orphan-files first, and report again. A listing of storage, or a metadata " +
+			"table that is built from one, would show the rows of those files.")}
 	}
 	if !t.proven() {
 		return Steps{Advice("Turn the metadata table off in every writer for one write, and then on again, which builds it anew.")}
@@ -33,11 +40,21 @@ func (t Table) RebuildMetadata() Steps {
 	}
 	count := s.count()
 	count.Action = "Note the number of rows and their checksum, as a listing of storage gives them."
-	return s.around(
-		count,
-		warn(step, "This deletes .hoodie/metadata, which holds no rows. Indexes that were made with CREATE INDEX have to be made again."),
-		s.check(),
-	)
+	warning := safe.Text("This deletes .hoodie/metadata, which holds no rows. Indexes that were made with CREATE INDEX " +
+		"have to be made again.")
+	if t.HasStrayFiles() {
+		warning += " The new one will show the rows of the files in the finding orphan-files, so first see whether they belong."
+	}
+	return s.around(count, warn(step, warning), s.check())
+}
+
+// HasStrayFiles reports whether storage has files that no commit owns, and that a listing would take for committed.
+func (t Table) HasStrayFiles() bool {
+	return t.hasOrphans(func(o facts.Orphans) bool { return o.Visible })
+}
+
+func (t Table) hasOrphans(that func(facts.Orphans) bool) bool {
+	return t.facts.Files != nil && slices.ContainsFunc(slices.Collect(maps.Values(t.facts.Files.Orphans)), that)
 }
 
 // UseMetadata turns the metadata table on.
