@@ -142,7 +142,9 @@ var optionProofs = []proof{
 	},
 	{
 		name: "missing column filled with null", on: both, choose: "fill-missing-columns", steps: "fill-missing-columns",
-		options: "avro.schema.validate=true", remedy: directSteps(func(t remedy.Table) remedy.Steps { return t.FillMissingColumns() }),
+		options: "avro.schema.validate=true", remedy: directSteps(func(t remedy.Table) remedy.Steps {
+			return append(remedy.Steps{remedy.Note("Put the column back in the batch.")}, t.FillMissingColumns()...)
+		}),
 		then: func(r *operator) {
 			r.check(r.writeWithoutNote(orders(50, 0)))
 			r.rows = newestOf(append(r.rows, maps.Clone(with(orders(50, 0), "note", nil)[0])))

@@ -152,11 +152,18 @@ func distinctFailures(e *report.EngineInfo) []report.Failure {
 	return distinct
 }
 
+// roughKinds are given by the class of an exception alone, so the finding may know better.
+var roughKinds = []string{"other", "job code", "storage"}
+
 // failureTitle says what kind of failure it was, where, and what came of it.
 func failureTitle(f report.Failure) string {
-	text := f.Kind + ", in " + f.Origin
+	kind := f.Kind + ","
+	if slices.Contains(roughKinds, f.Kind) {
+		kind = "thrown"
+	}
+	text := kind + " in " + f.Origin
 	if f.ID != nil && f.Origin == "task" {
-		text = fmt.Sprintf("%s, in %s of stage %d", f.Kind, human.Plural(f.Count, "task"), *f.ID)
+		text = fmt.Sprintf("%s in %s of stage %d", kind, human.Plural(f.Count, "task"), *f.ID)
 	} else {
 		if f.ID != nil {
 			text += fmt.Sprint(" ", *f.ID)
