@@ -187,6 +187,8 @@ func TestTheCauseIsChosenByTheEvidence(t *testing.T) {
 		changed + "writerSchema: " + amountAs("long") + "\ntableSchema: " + amountAs("boolean"): "batch, boolean, than in the table, long",
 		changed + "writerSchema: " + amountAs("boolean") + "\ntableSchema: " + amountAs("long"): "batch, boolean, than in the table, long",
 
+		"a.b.SomeException: Field 't_record.AMOUNT' has no default value\nwriterSchema: " + amountAs("long"): "batch only `amount`",
+
 		conflict + "hoodie.database.name:\tsales":      "to `sales`, and the table was made without it",
 		conflict + "RecordKey:   a,b   c":              "recordkey.field=c",
 		conflict + "PartitionPath:\tday:SIMPLE\tday":   "Do not take the types off",

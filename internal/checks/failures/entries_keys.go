@@ -52,6 +52,7 @@ var _ = catalogue(keysAndOrdering, []Entry{
 		Signs: []Sign{
 			{Text: "{column}(Part -…) field not found in record. Acceptable fields were :{columns}"},
 			{Text: "Record key field '{column}' does not exist in the input record"},
+			{Text: "Recordkey field '{column}' does not exist in the input record"},
 			{Text: "Failed to resolve nested field-paths ({column})"},
 			{Class: "HoodieException", Text: "Field {column} not found in"},
 		},

@@ -54,7 +54,7 @@ var _ = catalogue(schemasAndTypes, []Entry{
 		Cause: "The batch adds the column `{column}` and declares that it is never null, as Spark does for a constant. " +
 			"The stored rows have no value for it.",
 		Cure:    "Make the column nullable in the batch's schema, for example with `when(key.isNotNull, value)`.",
-		Explain: func(s *Scene) { s.Set("column", withoutRecord(s.Slot("column"))) },
+		Explain: explainNewColumn,
 		Case:    "new_column_not_nullable",
 	},
 	{
@@ -321,5 +321,16 @@ func explainWideDecimals(s *Scene) {
 	if wide != nil && rest != nil && len(rest) <= mostListed {
 		s.Cure = "Leave `{columns}` out of the index, by listing the other columns."
 		s.Options = []safe.Text{statsColumns + "=" + safe.Join(safe.Each(rest, safe.Column), ",")}
+	}
+}
+
+// explainNewColumn withholds the usual cure where it would let in a column that Spark cannot tell from one of the table's.
+func explainNewColumn(s *Scene) {
+	s.Set("column", withoutRecord(s.Slot("column")))
+	known := slices.Concat(append(quotedSchemas(s.Link.Message), s.Columns())...)
+	if stored := spelledOtherwise(s.Slot("column"), measure.Each(known, columnName)); stored != "" {
+		s.Set("column2", stored)
+		s.Cause = "The batch has `{column}`, and the table has `{column2}`. To Hudi, a name in another letter case is a new column."
+		s.instead("Give the batch only `{column2}`, in just that letter case. Do not add the other: Spark cannot tell the two apart.")
 	}
 }

@@ -31,6 +31,7 @@ var _ = catalogue(Area{"Spark SQL", facts.DoingStatement}, []Entry{
 			{Text: "MERGE INTO TABLE is not supported temporarily"},
 			{Text: "with name `_hoodie_commit_time` cannot be resolved", Frame: "Analyzer$ResolveReferences$.checkResolvedMergeExpr"},
 			{Text: "UPDATE TABLE is not supported temporarily"},
+			{Text: "No plan for MergeIntoTable"},
 			{Text: "DELETE is only supported with v2 tables"},
 			{Text: "does not support DELETE. Please check the current catalog"},
 		},

@@ -128,6 +128,7 @@ var _ = catalogue(Area{"Timeline and rollback", facts.DoingWrite}, []Entry{
 			{Text: "unable to read commit metadata"}, {Text: "Not an Avro data file", Frame: "TimelineMetadataUtils"},
 			{Class: "EOFException", Frame: "TimelineMetadataUtils"}, {Text: "Invalid sync!", Frame: "TimelineMetadataUtils"},
 			{Text: "Failed to archive commits", With: "Not an Avro data file"},
+			{Text: "Not an Avro data file", Frame: "AvroUtils.deserializeAvroMetadata"},
 		},
 		Confirm: func(s *Scene) bool { return !s.storeFailed() && s.Failure.Kind != facts.FailureMissingFile },
 		Cause:   "A file of the timeline[[, that of {instant},]] is empty or cut short, so Hudi cannot decode it.",

@@ -83,7 +83,7 @@ func findingOf(same []*Scene) check.Finding {
 	f := check.Finding{OnlyCauses: s.Causes, NoCause: len(s.Causes) == 0 || failure.Recovered}
 	f.NoEffects = failure.Recovered || failure.Rows == facts.RowsCommitted
 	f.Severity = check.CriticalIf(s.doing() == facts.DoingWrite && failure.Rows != facts.RowsCommitted)
-	f.Subject, f.Summary, f.Consequence, f.Evidence = safe.Instant(failure.Instant), told(same), rowsFate(s), evidenceOf(same)
+	f.Subject, f.Summary, f.Consequence, f.Evidence = safe.Instant(failure.Instant), told(same), rowsFate(s)+inlineFate(s), evidenceOf(same)
 	app.SetConfidence(failure, &f)
 	if s.Guess {
 		f.Confidence = check.Likely
@@ -99,14 +99,29 @@ func findingOf(same []*Scene) check.Finding {
 	return f
 }
 
+// inlineFate is for clustering, which throws from threads of its own, so that its trace does not show the write around it.
+func inlineFate(s *Scene) safe.Text {
+	f := s.Failure
+	if s.doing() != facts.DoingService || f.Phase != facts.PhaseClustering || f.Rows != "" || f.InStatement ||
+		!app.ConfIs(s.Table, "true", "hoodie.clustering.inline") {
+		return ""
+	}
+	write := safe.Text("that write")
+	if last := measure.Last(s.Table.Writes()); last != nil && last.Time < f.Instant {
+		write = "write " + safe.Instant(last.Time)
+	}
+	return " The job clusters inline, after its write has committed, so the rows of " + write + " are in the table." + noRerun
+}
+
 // told is a failure's sentences: what failed, why, how often, and whether the job has got over it.
 func told(same []*Scene) safe.Text {
 	s := same[0]
 	text := whatFailed(s)
 	if s.Entry == nil {
-		text += " with " + app.Thrown(s.Failure)
+		text += " with " + app.Thrown(s.Failure) + "." + ownSentence(s.Failure)
+	} else {
+		text += "."
 	}
-	text += "."
 	if s.Cause != "" {
 		text += " " + s.Cause
 	}

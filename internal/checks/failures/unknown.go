@@ -1,6 +1,7 @@
 package failures
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,6 +60,10 @@ func explainByKind(s *Scene) {
 		s.Steps = newerReleaseRemedy(t)
 	case kind == facts.FailureLock:
 		s.Steps = check.Steps{t.Cure().WaitForLock()}
+	case own == "" && inOwnQuery(f):
+		s.Causes, s.Cause = nil, "It is the job's own query that threw, as Hudi asked it for the rows to write."
+		s.Steps = check.Steps{remedy.Advice("Run the query without the write to Hudi, as with " +
+			"`.write.format(\"noop\").mode(\"append\").save()`, and mend the expression or the source that fails.")}
 	case adviceByKind[kind] != "":
 		s.Steps = check.Steps{remedy.Advice(adviceByKind[kind])}
 	case own != "":
@@ -68,10 +73,79 @@ func explainByKind(s *Scene) {
 		s.Steps = check.Steps{
 			remedy.Note("Spark's UI does not say why it failed. Report again with `--event-log`, or with `--logs` and the driver's log."),
 		}
+	case onlyWraps(root):
+		s.Cause = "That only wraps the cause, and the trace ends before it."
+		s.Steps = check.Steps{remedy.Note("Report again with the whole trace, down to its last `Caused by:`, or with the driver's log.")}
 	default:
+		s.Cause += namedOption(s)
 		s.Steps = check.Steps{remedy.Note("This failure is not in the catalogue. Search Hudi's issues for " + searchWords(f) +
 			". `--keep-messages` shows all of its text, which may quote rows.")}
 	}
+}
+
+// wrappers start the messages that Hudi never throws without a cause.
+var wrappers = []string{
+	"Error upserting bucketType", "Failed to upsert for commit time", "Could not sync using the meta sync class",
+	"Got runtime exception when hive syncing", "Could not compact", "Failed to instantiate Metadata table", "Failed to update metadata",
+}
+
+func onlyWraps(e *facts.Exception) bool {
+	return isHudis(e.Class) && startsWithAny(e.Message, wrappers...) && !quotedException().MatchString(e.Message)
+}
+
+// inOwnQuery reports whether an expression or a source of the query that feeds a write threw, with no code of Hudi's in between.
+func inOwnQuery(f *facts.Failure) bool {
+	if f.Doing != facts.DoingWrite || len(f.Files) > 0 || f.Phase == facts.PhaseMetadata || passesThrough(f, "Validator") {
+		return false
+	}
+	for _, frame := range f.Root().Frames {
+		if strings.Contains(frame, ".hudi.") {
+			break
+		}
+		if strings.Contains(frame, "GeneratedIteratorForCodegenStage") || strings.Contains(frame, "FileScanRDD") ||
+			strings.Contains(frame, ".datasources.jdbc.") {
+			return true
+		}
+	}
+	return false
+}
+
+// namedOption tells which of the job's options the innermost message names, or else which one chose the class that threw.
+func namedOption(s *Scene) safe.Text {
+	config, root := s.Table.Writer.Config, s.Failure.Root()
+	named := strings.FieldsFunc(root.Message, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`,:;=()[]", r) })
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		switch value := config[key]; {
+		case !strings.HasPrefix(key, "hoodie."):
+		case slices.Contains(named, key), slices.Contains(named, key+"."):
+			return " The message names `" + safe.Key(key) + "`, which the job has as `" + safe.Setting(key, value) + "`."
+		case strings.Contains(key, "class") && value != "" && strings.HasPrefix(hudiFrame(s.Failure), value+"."):
+			return " The job chose that class with `" + safe.Key(key) + "`."
+		}
+	}
+	return ""
+}
+
+// ownSentence quotes a short message that is mostly a library's own words, since a refusal often says all that there is to say.
+// A longer one is not cut, because masking goes by how a phrase ends.
+func ownSentence(f *facts.Failure) safe.Text {
+	const longest = 300
+	message := strings.TrimSpace(f.Root().Message)
+	if len(message) > longest || strings.Contains(message, "\n") || onlyWraps(f.Root()) {
+		return ""
+	}
+	fixed := 0
+	for _, run := range known.Find(message, func(run known.Fixed) bool { return run.Words > 2 }) {
+		fixed += run.End - run.Start
+	}
+	if 2*fixed <= len(message) {
+		return ""
+	}
+	said := " It says: \"" + safe.Message(message) + "\""
+	if !strings.HasSuffix(message, ".") {
+		said += "."
+	}
+	return said
 }
 
 // hudiFrame returns the innermost frame of Hudi that does more than check a condition or pass an exception on.

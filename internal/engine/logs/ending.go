@@ -24,6 +24,13 @@ var (
 	}
 	// passingLoggers log an exception as an error, and then throw it to a caller that expects it.
 	passingLoggers = []string{"RetryingHMSHandler", "ObjectStore", "Datastore"}
+	// passingRecords are errors after which Hudi goes on. If the work fails all the same, that has a trace of its own.
+	passingRecords = []string{
+		"Trying secondary", "Got runtime exception servicing request", "Reverting to complete sync", "compute average bytes/record",
+		"Failed to send metrics", "reporting and flushing metrics", "Failed to add MetricsExporters", "Error reporting metrics",
+		"updating lock metrics", "Unable to close log format reader", "Unable to close and release connection",
+		"lockFile's modification time", "Cannot write record positions", "table using rename", "attempting to refresh table",
+	}
 )
 
 // level is that of the record which logged the trace. It is empty for one that the process printed itself.
@@ -37,12 +44,18 @@ func (b *beginning) level() string {
 	case b.inRecord && level == "INFO" && !strings.Contains(said, " to FAIL"):
 	case quiet && contains(said, endingWords):
 		return "ERROR"
-	case !quiet && contains(said[:min(len(said), 80)], passingLoggers):
+	case !quiet && passes(said):
 		return "WARN"
 	case quiet && !b.inRecord && (contains(said, plainLoggers) || !contains(strings.ToLower(said), troubleWords)):
 		return ""
 	}
 	return level
+}
+
+// passes reports whether the work goes on after an error. A task can list files without the timeline server, but not make a marker.
+func passes(said string) bool {
+	return contains(said[:min(len(said), 80)], passingLoggers) ||
+		contains(said[:min(len(said), 200)], passingRecords) && !strings.Contains(said, "markerdirpath")
 }
 
 // endsWork is what one trace shows. An error that has nothing to do with Hudi or with a query, as those of a shutdown, ends none.

@@ -183,6 +183,37 @@ func TestFramesThatAreKept(t *testing.T) {
 	}
 }
 
+func TestErrorsAfterWhichHudiGoesOn(t *testing.T) {
+	thrown := "\norg.apache.hudi.exception.HoodieRemoteException: Server Error\n" + stack(".io.HoodieMergeHandle.init")
+	for record, ended := range map[string]bool{
+		"PriorityBasedFileSystemView: Got error running preferred function. Trying secondary": false,
+		"RequestHandler: Got runtime exception servicing request partition=north":             false,
+		"RequestHandler: Got runtime exception servicing request markerdirpath=a":             true,
+		"Metrics: Failed to send metrics: ":                                                   false,
+		"Main: The write failed":                                                              true,
+	} {
+		if got := scan(t, "26/01/02 03:04:05 ERROR "+record+thrown); len(got) != 1 || got[0].Ended != ended {
+			t.Errorf("%s: %+v", record, got)
+		}
+	}
+}
+
+func TestWorkThatOnlyLooksLikeAWrite(t *testing.T) {
+	const command = "org.apache.spark.sql.hudi.command."
+	for piece, want := range map[string]facts.FailedWork{
+		"a.SomeException: Config conflict(key)\n" + stack(command+"CreateHoodieTableCommand.run"):                  facts.DoingStatement,
+		"a.SomeException\n" + stack(".index.HoodieIndexUtils.validate", command+"CreateIndexCommand.run"):          facts.DoingStatement,
+		"a.SomeException: Config conflict(key)\n" + stack(command+"InsertIntoHoodieTableCommand.run"):              facts.DoingWrite,
+		"a.SomeException\n" + stack(".RecordMergingFileIterator.hasNext", runTask):                                 facts.DoingRead,
+		"Error Category: QUERY_ERROR; AnalysisException: Found duplicate column(s)\n":                              facts.DoingStatement,
+		"Error Category: QUERY_ERROR; Failed Line Number: 7; AnalysisException: Found duplicate column(s) in it\n": facts.DoingStatement,
+	} {
+		if got := scan(t, piece); len(got) != 1 || got[0].Doing != want {
+			t.Errorf("%s: %+v", piece, got)
+		}
+	}
+}
+
 func TestWhetherATaskEndedItsJob(t *testing.T) {
 	const at, thrown = "26/01/02 03:04:05 ", "java.io.IOException: reset\n"
 	frames := stack(".io.HoodieMergeHandle.write", runTask)

@@ -243,6 +243,12 @@ func (s *scanner) look(line string, isRecord bool) {
 // lookForShort finds an exception as a notebook or a SQL shell prints it, with no package.
 func (s *scanner) lookForShort(line string) bool {
 	line = strings.TrimPrefix(line, "Caused by: ")
+	if category, thrown, found := strings.Cut(line, "; "); found && strings.HasPrefix(category, "Error Category: ") { // AWS Glue's summary
+		line = thrown
+		if at, rest, found := strings.Cut(thrown, "; "); found && strings.HasPrefix(at, "Failed Line Number: ") {
+			line = rest
+		}
+	}
 	if message, found := strings.CutPrefix(line, "Error in query: "); found {
 		line = "org.apache.spark.sql.AnalysisException: " + message
 	}

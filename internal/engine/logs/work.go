@@ -77,7 +77,7 @@ var (
 		inRead: {
 			"Relation.", "RelationV1.", "RelationV2.", "RelationFactory.", "FileIndex.", "HoodieMergeOnReadRDD", "HoodieBootstrapRDD",
 			"FileFormat.", "InputFormat", "hudi.hadoop.realtime.", "hudi.source.", "hudi.table.format.", "HoodieStreamSource", "hudi.cdc.",
-			"HoodieROTablePathFilter", "plugin.hudi.",
+			"HoodieROTablePathFilter", "plugin.hudi.", "hudi.RecordMergingFileIterator", "hudi.LogFileIterator", "hudi.SkipMergeIterator",
 		},
 		inWriter: {"HoodieSparkSqlWriter"},
 		inWrite: {
@@ -217,7 +217,9 @@ func describe(f *facts.Failure, links []*link) {
 		links[0].class == py4jClass && says(".save.")
 	// A reader uses the key generator and the index too.
 	handles := has(writingRows) && (!has(inRead) || hasRowWriter(links))
-	writes := has(inWrite) || (saves || named || handles) && service == 0
+	// A command such as CREATE TABLE or CREATE INDEX checks its options with the writer's code, and writes no rows.
+	defines := has(inCommand) && !has(inRowCommand|inSave|inTask|onDriver)
+	writes := has(inWrite) || (saves || (named || handles) && !defines) && service == 0
 	f.InStatement, f.InStream = has(inStatement|inCommand), has(inStream|inStreamer)
 	f.InWrite = writes || has(inRowCommand) || has(inStreamer) && service == 0
 	f.InTask = has(inTask) && !has(onDriver|inWrite) && !says("Job aborted due to stage failure")
