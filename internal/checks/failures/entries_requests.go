@@ -89,7 +89,7 @@ var _ = catalogue(Area{"Statements that ask for what is not there", facts.DoingS
 		ID:    "secondary-index-needs-record-index",
 		Signs: []Sign{{Text: "Record index is required for secondary indexes but is not enabled"}},
 		Cause: "A secondary index leads from a value to record keys, so it needs the record index, and the table has none.",
-		Cure:  "First run `create index record_index on TABLE (its record key)`, and then this statement again. Building an index needs " +
+		Cure: "First run `create index record_index on TABLE (its record key)`, and then this statement again. Building an index needs " +
 			"a lock: set `hoodie.write.lock.provider` as the table's writers have it, or stop them and use InProcessLockProvider.",
 		Warning: "From then on, every writer needs the record index turned on in its options. It holds each key once, so keys must not " +
 			"repeat across partitions.",
