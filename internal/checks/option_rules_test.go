@@ -35,6 +35,7 @@ func frameSets(pairs ...string) func(*lake) { return jobSets(facts.SparkDataFram
 
 const (
 	frameKey       = "hoodie.datasource.write.recordkey.field="
+	framePartition = "hoodie.datasource.write.partitionpath.field="
 	frameOperation = "hoodie.datasource.write.operation="
 	frameDrops     = "hoodie.datasource.write.insert.drop.duplicates=true"
 	keepHours      = "hoodie.cleaner.hours.retained=48"
@@ -97,24 +98,40 @@ func flinkSets(pairs ...string) func(*lake) {
 	return then(func(l *lake) { l.Writer.HudiVersion = "1.1.1" }, jobSets(facts.FlinkEngine, pairs...))
 }
 
+// flinkOnNoFiles is for a job with buckets, which the table's files would contradict.
+func flinkOnNoFiles(pairs ...string) func(*lake) {
+	return then(flinkSets(pairs...), func(l *lake) { l.Files = &facts.Files{} })
+}
+
 func streamerSets(pairs ...string) func(*lake) { return jobSets(facts.HudiStreamer, pairs...) }
 
 var sourceRules = map[rule.ID]sourceRule{
 	"archival-inside-retention": {
 		then(func(l *lake) { l.version(5) }, frameSets("hoodie.cleaner.commits.retained=20")), "hoodie.keep.min.commits=21",
 	},
-	"streamer-filters-upserts":             {streamerSets("--filter-dupes=true"), "--op=INSERT"},
-	"streamer-without-combining":           {streamerSets("hoodie.combine.before.upsert=false"), "hoodie.combine.before.upsert=true"},
-	"streamer-table-type-differs":          {streamerSets("--table-type=MERGE_ON_READ"), "--table-type=COPY_ON_WRITE"},
+	"streamer-filters-upserts":    {streamerSets("--filter-dupes=true"), "--op=INSERT"},
+	"streamer-without-combining":  {streamerSets("hoodie.combine.before.upsert=false"), "hoodie.combine.before.upsert=true"},
+	"streamer-table-type-differs": {streamerSets("--table-type=MERGE_ON_READ"), "--table-type=COPY_ON_WRITE"},
+	"streamer-ordering-differs": {
+		then(func(l *lake) { l.Config["hoodie.table.precombine.field"] = "zq_at" },
+			streamerSets("--source-ordering-field=zq_other", "--payload-class=com.example.Payload")),
+		"--source-ordering-field=zq_at",
+	},
+	"flink-layout-differs": {
+		then(func(l *lake) { l.Config["hoodie.table.partition.fields"] = "zq_day" }, flinkSets(framePartition+"zq_other")),
+		framePartition + "zq_day",
+	},
+	"flink-buckets-differ":                 {flinkSets("index.type=BUCKET"), "index.type=FLINK_STATE"},
+	"flink-archive-bounds-crossed":         {flinkSets("archive.min_commits=60"), "archive.max_commits=61"},
 	"flink-table-type-differs":             {flinkSets("table.type=MERGE_ON_READ"), "table.type=COPY_ON_WRITE"},
 	"flink-fields-differ":                  {flinkSets(frameKey + "zq_other"), frameKey + "zq_id"},
-	"flink-hash-field-outside-key":         {flinkSets("index.type=BUCKET", flinkHashes+"zq_shop"), flinkHashes + "zq_id"},
-	"flink-buckets-in-append-mode":         {flinkSets("index.type=BUCKET", "write.operation=insert"), "write.operation=upsert"},
+	"flink-hash-field-outside-key":         {flinkOnNoFiles("index.type=BUCKET", flinkHashes+"zq_shop"), flinkHashes + "zq_id"},
+	"flink-buckets-in-append-mode":         {flinkOnNoFiles("index.type=BUCKET", "write.operation=insert"), "write.operation=upsert"},
 	"flink-clustering-outside-append-mode": {flinkSets("clustering.async.enabled=true"), "write.operation=insert"},
 	"flink-compaction-on-copy-on-write":    {flinkSets("compaction.delta_commits=2"), "compaction.delta_commits=5"},
 	"flink-retention-of-other-policy":      {flinkSets("clean.retain_hours=48"), "clean.policy=KEEP_LATEST_BY_HOURS"},
-	"flink-buckets-under-other-index":      {flinkSets("hoodie.bucket.index.num.buckets=8"), "index.type=BUCKET"},
-	"flink-state-options-under-buckets":    {flinkSets("index.type=BUCKET", "index.bootstrap.enabled=true"), "index.type=FLINK_STATE"},
+	"flink-buckets-under-other-index":      {flinkOnNoFiles("hoodie.bucket.index.num.buckets=8"), "index.type=BUCKET"},
+	"flink-state-options-under-buckets":    {flinkOnNoFiles("index.type=BUCKET", "index.bootstrap.enabled=true"), "index.type=FLINK_STATE"},
 	"flink-sync-options-without-sync":      {flinkSets("hive_sync.mode=hms", "hive_sync.table=zq_orders"), "hive_sync.enable=true"},
 	"flink-interval-in-batch-read":         {flinkSets("read.streaming.check-interval=4"), "read.streaming.enabled=true"},
 	"flink-record-index-incomplete": {
@@ -188,6 +205,11 @@ func TestRulesReadFromTheSource(t *testing.T) {
 func TestRulesJudgeOnlyWhatIsKnown(t *testing.T) {
 	crossed := frameSets("hoodie.keep.min.commits=30")
 	jobOnly := func(l *lake) { l.JobOnly, l.Config, l.Files, l.Traces = true, nil, nil, nil }
+	const payloadOption = "hoodie.datasource.write.payload.class=org.apache.hudi.common.model."
+	storesPayload := func(l *lake) {
+		l.version(6)
+		l.Config["hoodie.compaction.payload.class"] = "org.apache.hudi.common.model.DefaultHoodieRecordPayload"
+	}
 	policy := frameSets(frameOperation+"insert", "hoodie.datasource.insert.dup.policy=drop")
 	for name, c := range map[string]struct {
 		tell               func(*lake)
@@ -205,6 +227,19 @@ func TestRulesJudgeOnlyWhatIsKnown(t *testing.T) {
 		"a newer spelling": {
 			then(func(l *lake) { l.version(9) }, frameSets("hoodie.clean.hours.retained=48", "hoodie.clean.policy=KEEP_LATEST_COMMITS")),
 			"retention-of-other-policy", "",
+		},
+		"Hudi Streamer with another key": {streamerSets(frameKey + "zq_other"), "record-key-differs", ""},
+		"another partitionBy": {then(frameSets("hoodie.table.name=zq_orders"), func(l *lake) {
+			l.Config["hoodie.table.name"], l.Config["hoodie.table.partition.fields"] = "zq_orders", "zq_day"
+			l.Writer.Config["hoodie.datasource.write.partitionpath.field"] = "zq_other"
+		}), "partition-field-differs", ""},
+		"a payload that deletes": {then((*lake).mergeOnRead, frameSets(payloadOption+"EmptyHoodieRecordPayload"), storesPayload), "", ""},
+		"a payload that merges": {
+			then((*lake).mergeOnRead, frameSets(payloadOption+"PartialUpdateAvroPayload"), storesPayload), "payload-differs-for-readers", "",
+		},
+		"a record index that is not turned on": {
+			then(jobOnly, frameSets("hoodie.index.type=RECORD_INDEX"), func(l *lake) { l.Writer.HudiVersion = "0.15.0" }),
+			"lookup-without-index", "",
 		},
 		"no table":                {then(jobOnly, crossed), "archive-bounds-crossed", ""},
 		"no table to differ from": {then(jobOnly, frameSets(frameKey+"zq_other")), "", "option-differs-from-table"},

@@ -229,3 +229,23 @@ def quotes_around_a_format(job: Job) -> None:
     shutil.rmtree(job.path)  # It stands for a new path.
     job.write(query)
     assert (job.path / "2026-10-05").is_dir()
+
+
+@mistake(WRONG, "`zstandard`, which Hudi does not have")
+def codec_misspelt(job: Job) -> None:
+    """A write fails on a codec that Parquet knows by another name."""
+    refuses(job, "No enum constant", CODEC, "zstandard", "zstd")
+
+
+@mistake(WRONG, "`mm` is the minute", "`DD` is the day of the year", "load a new table", cure="")
+def minutes_for_months(job: Job, cured: bool) -> None:
+    """The rows of 5 October are in the folder of month 00, day 278."""
+    timebased = "hoodie.keygen.timebased."
+    job.options |= {
+        WRITE + "keygenerator.class": "org.apache.hudi.keygen.TimestampBasedKeyGenerator",
+        timebased + "timestamp.type": "DATE_STRING",
+        timebased + "input.dateformat": "dd.MM.yyyy",
+        timebased + "output.dateformat": "yyyy-MM-dd" if cured else "yyyy-mm-DD",
+    }
+    job.write(orders(0, 2, region="'05.10.2026'"))
+    assert (job.path / ("2026-10-05" if cured else "2026-00-278")).is_dir()

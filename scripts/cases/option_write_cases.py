@@ -304,3 +304,25 @@ def columns_without_index(job: Job) -> None:
     treat(job, {"hoodie.metadata.index.column.stats.enable": "true"})
     job.write(orders())
     assert "column_stats" in stored(job, "hoodie.table.metadata.partitions")
+
+
+@rule(NO_EFFECT, "use.metadata=true", "bloom.filter.enable", level="info")
+def lookup_without_index(job: Job, cured: bool) -> None:
+    """The bloom index is told to use the metadata table, which is given no index for it."""
+    job.options |= {INDEX: "BLOOM", METADATA: "true", "hoodie.bloom.index.use.metadata": "true"}
+    job.write(orders())
+    if cured:
+        job.cure({METADATA: "true", "hoodie.metadata.index.bloom.filter.enable": "true"})
+    job.write(orders(10, 30))
+    assert ("bloom_filters" in stored(job, "hoodie.table.metadata.partitions")) == cured
+    assert rows(job) == 30
+
+
+@rule(NO_EFFECT, "end.instanttime", "is before", cure="")
+def incremental_range_reversed(job: Job, cured: bool) -> None:
+    """A query whose instants are the wrong way round returns nothing."""
+    job.write(orders())
+    job.write(orders(20, 30))
+    begin, end = sorted(job.instants(), reverse=not cured)
+    job.used |= {QUERY_TYPE: "incremental", BEGIN: begin, "hoodie.datasource.read.end.instanttime": end}
+    assert job.read(job.used).count() == (10 if cured else 0)

@@ -14,7 +14,8 @@ var _ = check.Register(check.Check{
 		where the write does not look. It is a warning if the option that was meant would change the data or a service. It is info if it
 		would only tune the job or change nothing, if no key is near it, and for an old name that still works.`,
 	Quiet: `Keys of other libraries, and the user's own keys for payloads, locks, sources and transformers. Whatever Hudi filled in itself.
-		A key is never a warning only because the source of a release before 0.15, or of Flink or Hudi Streamer, lacks it.`,
+		A key is no warning only because the source of a release before 0.15, or of Flink or Hudi Streamer, lacks it, unless Hudi
+		itself dates it later.`,
 	Remedy: `Set the key that this release and engine read, with the value translated.`,
 	Run:    lint.Keys,
 })

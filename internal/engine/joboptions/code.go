@@ -44,6 +44,7 @@ func (r *reader) readCode(p piece) {
 		c.visit(i)
 	}
 	c.followSpreads()
+	r.forks = append(r.forks, findForks(p)...)
 	c.readLeftovers()
 }
 
@@ -96,6 +97,7 @@ func (c *codeReader) enter(i int) {
 		c.spreads = append(c.spreads, spread{i + 1, c.maps[receiver(c.at(before))]})
 	case c.at(before-1).is("=") && (b.callee == "" || strings.HasSuffix(b.callee, "Map") || b.callee == "of" || b.callee == "dict"):
 		b.group = c.newGroup(facts.FormCode)
+		b.group.literal = true
 		c.maps[c.assigned(before-1)] = b.group
 	}
 	c.open = append(c.open, b)

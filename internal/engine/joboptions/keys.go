@@ -17,10 +17,10 @@ var (
 
 func nameOf(key string) string { return facts.Entry{Key: key}.Name() }
 
-// isHudiKey reports whether a key is meant for Hudi: it starts with hoodie., or Hudi's Flink connector has it.
+// isHudiKey reports whether a key is meant for Hudi: it starts with hoodie., Hudi's Flink connector has it, or it is for time travel.
 func isHudiKey(key string) bool {
 	name := nameOf(key)
-	return strings.HasPrefix(name, "hoodie.") || isFlinkKey(name)
+	return strings.HasPrefix(name, "hoodie.") || isFlinkKey(name) || name == timeTravelKey
 }
 
 func isFlinkKey(name string) bool {
@@ -37,13 +37,15 @@ func isEngineKey(key string) bool {
 
 // isWord reports whether a key with no dot is one that Hudi reads in that form.
 func isWord(key string, form facts.Form) bool {
-	return key == "path" || key == "connector" || !strings.Contains(key, ".") && facts.Entry{Key: key, Form: form}.Name() != key
+	return key == "path" || key == "connector" || form == facts.FormTable && options.IsSlipInSQL(key) ||
+		!strings.Contains(key, ".") && facts.Entry{Key: key, Form: form}.Name() != key
 }
 
 const (
-	tableNameKey = "hoodie.table.name"
-	recordKey    = "hoodie.datasource.write.recordkey.field"
-	partitionKey = "hoodie.datasource.write.partitionpath.field"
+	timeTravelKey = "as.of.instant"
+	tableNameKey  = "hoodie.table.name"
+	recordKey     = "hoodie.datasource.write.recordkey.field"
+	partitionKey  = "hoodie.datasource.write.partitionpath.field"
 )
 
 // onlyNames reports whether an option only names a place, an account or a table, so that no check assumes its default.

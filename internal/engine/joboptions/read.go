@@ -66,6 +66,7 @@ type reader struct {
 	own     []facts.Entry
 	unread  []facts.UnreadLine
 	entries int
+	forks   []fork
 	err     error
 
 	engine  facts.JobEngine
@@ -104,6 +105,7 @@ type group struct {
 	hudi    bool // it names Hudi as its format
 	other   bool // it names another format or connector
 	chain   bool // it is the options of a write, which beat the maps that it is given
+	literal bool // it is a map that is written out and given a name
 	reads   bool // it is the options of a query
 	partial bool // the job adds to it
 }
@@ -151,7 +153,6 @@ const (
 	notInFile  safe.Text = "it takes options from a variable or a call that cannot be followed"
 	badCommand safe.Text = "it is not a command that a shell would take"
 	manyOnLine safe.Text = "it has several options, with no quotes to tell where each ends"
-	otherTable safe.Text = "it begins the options of another table, and a report is on one"
 )
 
 func (p piece) unread(line int, reason safe.Text) facts.UnreadLine {

@@ -69,7 +69,10 @@ func (c *codeReader) findVariables() {
 // evaluate returns what an expression comes to, or unknownPart.
 func (c *codeReader) evaluate(tokens []token, form facts.Form) string {
 	for n := len(tokens); n > 2 && tokens[n-2].is("(") && tokens[n-1].is(")"); n = len(tokens) {
-		tokens = tokens[:n-2] // as in .key() and .toString()
+		tokens = tokens[:n-2]                    // as in .key() and .toString()
+		if n > 4 && tokens[n-3].text == ".key" { // Java calls Scala's constants, as in TABLE_TYPE().key()
+			tokens = tokens[:n-3]
+		}
 	}
 	if n := len(tokens); n == 4 && slices.Contains([]string{"str", "String.valueOf"}, tokens[0].text) && tokens[1].is("(") {
 		tokens = tokens[2:3]

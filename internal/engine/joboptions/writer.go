@@ -13,6 +13,7 @@ import (
 // writer settles what the groups say together.
 func (r *reader) writer() facts.Writer {
 	groups := slices.DeleteFunc(r.groups, func(g *group) bool { return !g.keepOptions() })
+	dropOptionsOfSources(groups)
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(a.rank()-b.rank(), a.line-b.line) })
 	w := facts.Writer{Config: map[string]string{}, HudiVersion: r.version}
 	for i, g := range groups {
@@ -35,6 +36,19 @@ func (r *reader) writer() facts.Writer {
 	w.Whole = w.Whole && !r.more && !r.defaults && !excerpt && len(w.Unread) == 0
 	w.Partial = w.Partial || !w.Whole || w.Engine == facts.FlinkEngine // whose defaults are its own
 	return w
+}
+
+// sharedKey matches the options that both a query and a write take.
+var sharedKey = text.Pattern(`^hoodie\.(metadata\.|table\.name$|datasource\.write\.)`)
+
+// dropOptionsOfSources keeps what a job gives to a query from being taken for its write's.
+func dropOptionsOfSources(groups []*group) {
+	if !slices.ContainsFunc(groups, func(g *group) bool { return g.hudi && g.chain && !g.reads }) {
+		return
+	}
+	for _, g := range groups {
+		g.entries = slices.DeleteFunc(g.entries, func(e facts.Entry) bool { return g.reads && sharedKey().MatchString(e.Name()) })
+	}
 }
 
 func hasEntry(entries []facts.Entry, names ...string) bool {
@@ -80,7 +94,7 @@ func (g *group) rank() int {
 
 func (g *group) isWhole() bool {
 	return !g.partial && slices.ContainsFunc(g.entries, func(e facts.Entry) bool {
-		return isHudiKey(e.Name()) && !strings.HasPrefix(strings.ToLower(e.Key), "spark.") || e.Key == "connector"
+		return isHudiKey(e.Name()) && e.Name() != timeTravelKey && !strings.HasPrefix(strings.ToLower(e.Key), "spark.") || e.Key == "connector"
 	})
 }
 
@@ -106,11 +120,8 @@ func (r *reader) undecided(groups []*group) (last []facts.Entry) {
 		}
 	}
 	several := len(tables) > 1
-	if several && len(tables[1].entries) > 0 {
-		first := tables[1].entries[0]
-		r.unread = append(r.unread, facts.UnreadLine{Line: first.Line, File: first.File, Reason: otherTable})
-	}
-	seen, count, disputed := map[string]facts.Entry{}, map[string]int{}, map[string]bool{}
+	r.more = r.more || several
+	seen, count, disputed := map[string]facts.Entry{}, map[string]int{}, r.alternatives(groups)
 	for i, g := range groups {
 		isOverride := g.form == facts.FormCommand || g.chain && writes == 1 || g.form == facts.FormProperties && !r.pasted
 		for _, e := range g.entries {

@@ -22,7 +22,8 @@ func wordsOf(key string) []string {
 // stems has the words that Hudi itself spells in two ways, and as "" those that people add and leave out.
 var stems = map[string]string{
 	"cleaner": "clean", "cleaning": "clean", "compaction": "compact", "cluster": "clustering", "archival": "archive",
-	"limit": "size", "bytes": "size", "writer": "",
+	"limit": "size", "bytes": "size", "writer": "", "partitioning": "partition", "partitionpath": "partition",
+	"retained": "retain", "retention": "retain", "keygen": "keygenerator", "db": "database",
 	"datasource": "", "write": "", "enable": "", "enabled": "",
 }
 
@@ -67,6 +68,12 @@ func MeantKey(key string) string {
 	if len(key) > longestKey || Hudi.Find(key) != nil {
 		return ""
 	}
+	if IsSlipInSQL(key) {
+		return slipsInSQL[strings.ToLower(key)]
+	}
+	if strings.HasPrefix(key, "as.of") {
+		return "as.of.instant"
+	}
 	key, isHudis := withHudisPrefix(key)
 	if !isHudis && Hudi.Find("hoodie."+key) != nil && strings.Contains(key, ".") {
 		return "hoodie." + key
@@ -97,8 +104,33 @@ func MeantKey(key string) string {
 			best, least = c.key, distance
 		}
 	}
+	if best == "" && isHudis {
+		return completed(key)
+	}
 	return best
 }
+
+// completed returns the key of Hudi's that a key lacks the last word of, or has "key" or "column" for "field" in.
+func completed(key string) string {
+	stem := strings.TrimSuffix(strings.TrimSuffix(key, ".key"), ".column")
+	for _, whole := range []string{stem + ".field", key + ".mode", key + ".class", key + ".type"} {
+		if found := Hudi.Find(whole); found != nil && !found[0].Has(OnlyStored) {
+			return whole
+		}
+	}
+	return ""
+}
+
+// slipsInSQL has what people write in a table's properties for primaryKey and preCombineField.
+var slipsInSQL = map[string]string{
+	"primary_key": write + "recordkey.field", "primary-key": write + "recordkey.field", "primarykeys": write + "recordkey.field",
+	"recordkey": write + "recordkey.field", "precombine": write + "precombine.field", "precombinekey": write + "precombine.field",
+	"precombinefields": write + "precombine.field", "precombine_field": write + "precombine.field",
+	"pre_combine_field": write + "precombine.field", "precombinefiled": write + "precombine.field",
+}
+
+// IsSlipInSQL reports whether a word is nearly one that Spark SQL reads in a table's properties.
+func IsSlipInSQL(word string) bool { return slipsInSQL[strings.ToLower(word)] != "" }
 
 // flinkHeads are the first words of the keys of Hudi's Flink connector, but for those that Flink itself has.
 var flinkHeads = []string{"write", "read", "compaction", "clustering", "clean", "archive", "index", "hive_sync", "metadata", "changelog"}

@@ -19,7 +19,7 @@ const masked = scrub.Masked
 // declared with, or if its key is one of those in config_rules.go and it has the form that the key calls for. The owner
 // also sees the numbers under keys that no library knows.
 var (
-	secretKey = regexp.MustCompile(`(?i)secret|pass(w|[._-]?(phrase|code))|` +
+	secretKey = regexp.MustCompile(`(?i)secret|pasw|passord|pass(w|[._-]?(phrase|code))|` +
 		`pwd|token|credential|signature|jaas|private|authoriz|basic[._-]?auth|` +
 		`(api|access|account|encryption|shared|sas|client|master|license|session|signing|hmac|ssl|sse)[._-]?key|` +
 		`(^|[._-]|db|store)(pass|pw|pin|sas|auth)($|[._-])|(?-i:[a-z](Pass|Pw|Pin))($|[._-])`)

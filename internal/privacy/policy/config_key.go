@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/privacy/known"
 	"hudidoctor/internal/privacy/shape"
@@ -63,6 +64,9 @@ func declarations(key string) []options.Option {
 
 // configKey posts a key that a library knows. Of any other it keeps the start that a known key has too.
 func (m *masker) configKey(key string) string {
+	if facts.StreamerFlags[key] != "" {
+		return key
+	}
 	if !dottedKey.MatchString(key) && !plainKey.MatchString(key) {
 		return strayKey(key)
 	}

@@ -32,6 +32,7 @@ func TestConfigValuesAreAllowListed(t *testing.T) {
 		{"hoodie.anything=hunter2", masked, ""},
 		{"hoodie.datasource.hive_sync.password=123456", masked, ""},
 		{"spark.myjob.passphrase=123456", masked, ""},
+		{"hoodie.datasource.hive_sync.pasword=123456", masked, ""},
 		{"spark.myjob.hivePass=123456", masked, ""},
 		{"spark.myjob.signingKey=123456", masked, ""},
 		{"spark.myjob.cache.bypass=true", "true", ""},

@@ -24,10 +24,25 @@ func (j job) otherEngine(e facts.Entry) (mistake, bool) {
 		return j.sparksOnFlink(e)
 	case !strings.HasPrefix(key, "hoodie.") && onlyFor(options.Flink, key):
 		return j.flinksOnSpark(e)
+	case j.engine == facts.HudiStreamer && e.Key == operationKey:
+		return j.operationOnStreamer(e)
 	case isStreamers && (j.engine == facts.SparkDataFrame || j.engine == facts.SparkSQL):
 		return mistake{entry: e, kind: "for Hudi Streamer", remove: true, says: "Only Hudi Streamer reads " + written(e) + "."}, true
 	}
 	return mistake{}, false
+}
+
+const operationKey = "hoodie.datasource.write.operation"
+
+// operationOnStreamer finds the data source's operation where it differs from the flag's, by which StreamSync writes.
+func (j job) operationOnStreamer(e facts.Entry) (mistake, bool) {
+	flag := facts.Entry{Value: "UPSERT", Unknown: !j.Writer.Whole}
+	if at := slices.IndexFunc(j.Writer.Set, func(other facts.Entry) bool { return other.Key == "--op" }); at >= 0 {
+		flag = j.Writer.Set[at]
+	}
+	says := "Hudi Streamer ignores " + written(e) + ", and takes its operation from `--op` alone, which is " + word(flag.Value) + "."
+	return mistake{entry: e, kind: "for a DataFrame", says: says, harm: notAsMeant, unsure: true, remove: true},
+		!e.Unknown && !flag.Unknown && !strings.EqualFold(flag.Value, bare(e.Value))
 }
 
 func (j job) flinksOnSpark(e facts.Entry) (mistake, bool) {

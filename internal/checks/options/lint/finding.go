@@ -2,14 +2,10 @@ package lint
 
 import (
 	"slices"
-	"strings"
 
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/measure"
-	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
-	"hudidoctor/internal/format/text"
-	"hudidoctor/internal/hudi/options"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -25,6 +21,7 @@ type mistake struct {
 	// The cure removes the entry, or sets an option, or both.
 	remove     bool
 	key, value string
+	same       bool // the job does after the cure what it did before
 }
 
 // The harms. A finding gives each of them once.
@@ -81,88 +78,4 @@ func (m mistake) evidence() check.Evidence {
 		e["meant"] = safe.Key(m.key)
 	}
 	return e
-}
-
-var (
-	// layout matches the options by which rows are found and merged. A table that was written without one cannot just be given it.
-	layout = text.Pattern(`recordkey|partitionpath|keygen|hive_style|precombine|ordering\.field|payload\.class|merge\.mode|table\.type|` +
-		`index\.type|\.bucket\.`)
-	// deletes matches the options that decide what history is deleted.
-	deletes = text.Pattern(`clean.*(retain|policy$)`)
-)
-
-// cure gives the options to set, and then those to take out.
-func (j job) cure(all []mistake) (steps check.Steps) {
-	var pairs, replaced, removed, withheld, open []safe.Text
-	var keys []string
-	for _, m := range all {
-		takesEffect := m.harm == notAsMeant || m.harm == misread
-		switch {
-		case m.key == "" && m.remove:
-			removed = append(removed, written(m.entry))
-		case m.key == "":
-			open = append(open, written(m.entry))
-		case (takesEffect && layout().MatchString(m.key) || j.stores(m)) && len(j.Writes()) > 0:
-			withheld = append(withheld, keyText(m.key))
-		default:
-			if m.remove {
-				replaced = append(replaced, written(m.entry))
-			}
-			if !slices.Contains(keys, m.key) {
-				pairs, keys = append(pairs, m.pair()), append(keys, m.key)
-			}
-		}
-	}
-	if len(pairs) > 0 {
-		steps = append(steps, j.change(replaced, pairs, keys))
-	}
-	if len(withheld) > 0 {
-		steps = append(steps, remedy.Note("The table was written without the value that was meant for "+safe.Join(withheld, ", ")+
-			". To set it now can double rows or fail the write, so load a new table with it."))
-	} else if slices.ContainsFunc(all, j.stores) {
-		steps = append(steps, remedy.Note("The failed write stored the wrong value in hoodie.properties, and Hudi refuses another. "+
-			"The table has no rows yet, so write to a new path."))
-	}
-	if len(removed) > 0 {
-		steps = append(steps, remedy.RemoveOptions("Remove "+safe.Join(removed, ", ")+". The job then runs as it does now."))
-	}
-	if len(open) > 0 {
-		steps = append(steps, remedy.Advice("Check "+safe.Join(open, ", ")+" against what the job is meant to do, and mend or remove it."))
-	}
-	return steps
-}
-
-// stores reports whether the table has kept a value that is wrong.
-func (j job) stores(m mistake) bool {
-	return !m.remove && m.key != "" && j.tableHas(m.key, strings.TrimSpace(m.entry.Value)) && !j.tableHas(m.key, m.value)
-}
-
-func (j job) change(replaced, pairs []safe.Text, keys []string) remedy.Step {
-	action := safe.Text("Give the write exactly this.")
-	if len(replaced) > 0 {
-		action = "Remove " + safe.Join(replaced, ", ") + ", and give the write this."
-	}
-	step := j.Cure().ChangeOptions(action, pairs...)
-	if j.engine == facts.FlinkEngine {
-		step = remedy.Flink(action, pairs...)
-	}
-	if slices.ContainsFunc(keys, deletes().MatchString) {
-		step.Warning = "If that keeps less history than the cleaner does now, the next clean deletes the rest for good."
-	}
-	return step
-}
-
-// shownText matches the options whose text a report may show.
-var shownText = text.Pattern(`(fields?|columns|dateformat|timezone|mode|type|codec|class|provider|table\.name)$`)
-
-func (m mistake) pair() safe.Text {
-	o, _ := options.In("", options.AnyEngine).Find(m.key)
-	isShown := o.Type != options.Text || shownText().MatchString(m.key) || m.kind == notAChoice
-	switch {
-	case !m.remove && !isShown:
-		return safe.Key(m.key) + "=<its value alone>"
-	case m.entry.Unknown || !isShown:
-		return safe.Key(m.key) + "=<the same value>"
-	}
-	return remedy.Pair(m.key, m.value)
 }

@@ -18,15 +18,28 @@ func Keys(t check.Table) check.Result {
 	return run(t, func(j job) (all []mistake) {
 		for _, e := range j.entries() {
 			if m, found := j.keyMistake(e); found {
-				all = append(all, m)
+				all = append(all, j.withSoundValue(m))
 			}
 		}
 		return all
 	})
 }
 
+// withSoundValue keeps a cure from carrying a wrong value over to the right key.
+func (j job) withSoundValue(m mistake) mistake {
+	o, found := j.option(m.key)
+	if !found || m.entry.Unknown {
+		return m
+	}
+	moved := facts.Entry{Key: m.key, Value: m.value, From: m.entry.From, Form: m.entry.Form}
+	if wrong, found := j.valueMistake(moved, o); found && wrong.value != "" {
+		m.value, m.same = wrong.value, false
+	}
+	return m
+}
+
 func (j job) keyMistake(e facts.Entry) (mistake, bool) {
-	if isAlias(e) && e.Meant == "" && !strings.Contains(strings.ToLower(e.Key), "hoodie") {
+	if isAlias(e) && e.Meant == "" && !options.IsSlipInSQL(e.Key) && !strings.Contains(strings.ToLower(e.Key), "hoodie") {
 		return mistake{}, false
 	}
 	if options.Hudi.Find(name(e)) == nil {
@@ -53,8 +66,9 @@ func (j job) ignored(m mistake, key, value string) (mistake, bool) {
 	}
 	m.key, m.value = key, value
 	fallback, has := j.view.Default(key)
+	has = has && !isAlias(m.entry) // CREATE TABLE has its own
 	if has && !m.entry.Unknown && strings.EqualFold(fallback, value) {
-		m.says += " Its value is the default anyway."
+		m.says, m.same = m.says+" Its value is the default anyway.", true
 		return m, true
 	}
 	if has && fallback != "" && j.Writer.Whole && !worksOut(key) {
@@ -101,7 +115,7 @@ var ownKey = text.Pattern(`^hoodie\.((delta)?streamer|payload|write\.lock|write\
 func (j job) unknown(e facts.Entry) (mistake, bool) {
 	key := name(e)
 	inHudis := strings.HasPrefix(key, "hoodie.")
-	if e.Meant == "" && !inHudis && (known.Key.Has(key) || strings.HasPrefix(key, "spark.")) {
+	if e.Meant == "" && !inHudis && !options.IsSlipInSQL(key) && (known.Key.Has(key) || strings.HasPrefix(key, "spark.")) {
 		return mistake{}, false // another library's, or Hudi's by way of Hadoop's configuration
 	}
 	if meant := cmp.Or(e.Meant, options.MeantKey(e.Key)); meant != "" {
@@ -192,7 +206,7 @@ func (j job) misplaced(e facts.Entry) (mistake, bool) {
 		return m, false
 	case prefixed && !takesPrefix:
 		m.says = j.hudi() + " does not take `spark.` in front of a key, so it ignores " + written(e) + "."
-	case prefixed && j.engine == facts.HudiStreamer:
+	case j.engine == facts.HudiStreamer:
 		m.says, m.unsure = "Hudi Streamer takes no option from Spark's configuration, so it ignores "+written(e)+".", true
 	case readerKey().MatchString(key):
 		return m, false

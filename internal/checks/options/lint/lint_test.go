@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,7 +83,19 @@ func TestMistakes(t *testing.T) {
 		{"0.14.1", frame, "hoodie.clean.commits.retained=3", "warning|hoodie.cleaner.commits.retained=3"},
 		{"1.0.1", frame, "hoodie.cleaner.commits.retained=3", "warning|no longer reads|hoodie.clean.commits.retained=3"},
 		{"1.0.2", frame, "hoodie.cleaner.commits.retained=3", "info|still works"},
-		{"0.13.1", frame, "hoodie.metadata.record.index.enable=true", "info|It is in 0.14.0"},
+		{"0.13.1", frame, "hoodie.metadata.record.index.enable=true", "warning|It is in 0.14.0"},
+		{"", frame, write + "partition.field=day", "warning|partitionpath.field=day"},
+		{"", frame, write + "hive_style_partition=true", "warning|hive_style_partitioning=true"},
+		{"", frame, write + "precombine.key=at", "warning|precombine.field=at"},
+		{"", frame, write + "recordkey=id", "warning|recordkey.field=id"},
+		{"", frame, "hoodie.write.concurrency=OPTIMISTIC_CONCURRENCY_CONTROL", "warning|concurrency.mode=OPT"},
+		{"", frame, "hoodie.datasource.hive_sync.db=shop", "warning|hive_sync.database"},
+		{"", frame, "as.of.instance=20260101", "warning|`as.of.instant` is"},
+		{"", frame, "hoodie.cleaner.hour.retained=7d", "warning|hours.retained=168"},
+		{"", frame, "hoodie.parquet.compression.codec=none", "warning|uncompressed"},
+		{"", frame, "hoodie.datasource.hive_sync.mode=metastore", "warning|takes only glue, hiveql, hms, jdbc"},
+		{"", frame, "hoodie.keygen.timebased.output.dateformat=yyyy/mm/DD", "warning|dateformat=yyyy/MM/dd"},
+		{"", streamer, write + "operation=bulk_insert", "warning|`--op` alone, which is `UPSERT`"},
 		{"0.15.0", frame, "hoodie.write.record.merge.mode=EVENT_TIME_ORDERING", "warning|It is in 1.0.1"},
 		{"1.2.0", frame, "hoodie.archive.merge.enable=true", "info|no longer reads"},
 		{"", frame, "write.parquet.max.file.size=256", "warning|hoodie.parquet.max.file.size=268435456"},
@@ -138,6 +151,9 @@ func TestSoundOptions(t *testing.T) {
 		{"", frame, "hoodie.keygen.timebased.output.dateformat='year='yyyy'/'\nhoodie.datasource.hive_sync.password=\"a #b\""},
 		{"", frame, "hoodie.keep.max.commits=${MOST}\nhoodie.memory.merge.fraction=.5\nhoodie.parquet.max.file.size=3000000000"},
 		{"", frame, "spark.hadoop.hoodie.metadata.enable=false\nhoodie.clean.automatic=true\nhoodie.clean.automatic=TRUE"},
+		{"", frame, "hoodie.datasource.hive_sync.jdbcurl=jdbc:hive2://h/;ssl=true;\nhoodie.parquet.compression.codec=ZSTD"},
+		{"", frame, "hoodie.keygen.timebased.input.dateformat=yyyy-MM-dd HH:mm\nhoodie.keygen.timebased.output.dateformat=yyyy/DD"},
+		{"", streamer, "--op=INSERT\n" + write + "operation=insert"},
 		{"1.2.0", sql, "spark.hoodie.clean.automatic=false\nhoodie.table.type=MERGE_ON_READ"},
 		{"9.0.0", frame, "hoodie.brand.new.feature=on\nhoodie.index.type=QUANTUM"},
 		{"0.14.1", streamer, "auto.offset.reset=earliest\ngroup.id=g\nhoodie.streamer.source.example.token=x\nhoodie.streamer.csv.sep=;"},
@@ -159,6 +175,44 @@ func TestTheWriteOfADataFrameTakesNothingFromItsSession(t *testing.T) {
 	}
 	if got := answer(writer("", sql, facts.FormSet, lines)); got != "" {
 		t.Error(got)
+	}
+}
+
+func TestFilesAsPeopleHaveThem(t *testing.T) {
+	const create = "CREATE TABLE t (id INT) USING hudi TBLPROPERTIES "
+	for _, c := range [][2]string{
+		{create + "(primary_key = 'id')", write + "recordkey.field=id"},
+		{"spark-submit u.jar --op bulk_insert", "takes it only as `BULK_INSERT`"},
+		{create + "(type = 'merge_on_read')", "takes only `cow` or `mor`"},
+		{create + "(type = 'MERGE_ON_READ', primaryKey = 'id')", ""},
+		{"spark-submit --conf hoodie.clean.automatic=false u.jar --table-type COPY_ON_WRITE", "takes no option from Spark's"},
+		{"o = {}\nif a:\n  o['" + write + "operation'] = 'upsrt'\nelse:\n  o['" + write + "operation'] = 'insert'", "operation=upsert"},
+	} {
+		source, want := c[0], c[1]
+		w, _, err := joboptions.Read(joboptions.Input{Data: []byte(source)})
+		if got := answer(w); err != nil || !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: %v\n%s", source, err, got)
+		}
+	}
+}
+
+func TestACureSaysWhatItDoesToStoredRows(t *testing.T) {
+	for _, c := range []struct{ line, command, says string }{
+		{write + "operaton=insert_overwrite_table", "", "deletes stored rows"},
+		{write + "operation=deletepartition", "", "deletes stored rows"},
+		{write + "payloadclass=org.apache.hudi.common.model.EmptyHoodieRecordPayload", "", "deletes stored rows"},
+		{write + "operaton=bulk_insert", write + "operation=bulk_insert", "a second row"},
+		{write + "insert.drop.duplicate=true", write + "insert.drop.duplicates=true", "be dropped"},
+		{write + "recordkey.fields=id", write + "recordkey.field=id", "can double them"},
+		{"hoodie.index.type=bucket", "hoodie.index.type=BUCKET", "can double them"},
+		{"hoodie.clean.commit.retained=2", "hoodie.clean.commits.retained=2", "deletes the rest"},
+		{"hoodie.cleaner.commits.retained=2", "hoodie.clean.commits.retained=2", ""},
+	} {
+		table := check.Table{Table: &facts.Table{JobOnly: true, Writer: writer("1.0.2", frame, facts.FormCode, c.line)}}
+		step := cmp.Or(Keys(table).Finding, Values(table).Finding).Remedy[0]
+		if plain(step.Command) != c.command || !strings.Contains(plain(step.Action+step.Warning), c.says) || c.says == "" && step.Warning != "" {
+			t.Errorf("%s: %s %s %s", c.line, plain(step.Action), plain(step.Command), plain(step.Warning))
+		}
 	}
 }
 
@@ -215,5 +269,14 @@ func TestWhatThePluginHandsOver(t *testing.T) {
 		if misspells != strings.Contains(got, "`hoodie.compact.inline` is") || strings.Contains(got, "warning") || !misspells && got != "" {
 			t.Errorf("%s: %s", path, got)
 		}
+	}
+}
+
+// With no table, the config has the type that the job names.
+func TestNothingIsStoredInATableThatWasNotRead(t *testing.T) {
+	table := &facts.Table{JobOnly: true, Writer: writer("", frame, facts.FormCode, write+"table.type=MOR")}
+	table.Config = map[string]string{"hoodie.table.type": "MOR"}
+	if steps := Values(check.Table{Table: table}).Finding.Remedy; len(steps) != 1 {
+		t.Errorf("%d steps: %v", len(steps), steps)
 	}
 }

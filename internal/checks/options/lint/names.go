@@ -24,6 +24,7 @@ func (j job) choices(o options.Option, key string) (all []string) {
 			all = append(all, other.Choices...)
 		}
 	}
+	all = append(all, othersChoices[key]...)
 	if j.newerThanTable() || key == "hoodie.datasource.hive_sync.base_file_format" {
 		return nil
 	}
@@ -31,12 +32,20 @@ func (j job) choices(o options.Option, key string) (all []string) {
 	return slices.Compact(all)
 }
 
+// othersChoices has the options that Hudi declares as text, and hands to an enum: Parquet's CompressionCodecName, and HiveSyncMode.
+var othersChoices = map[string][]string{
+	"hoodie.parquet.compression.codec": {"brotli", "gzip", "lz4", "lz4_raw", "lzo", "snappy", "uncompressed", "zstd"},
+	"hoodie.datasource.hive_sync.mode": {"glue", "hiveql", "hms", "jdbc"},
+}
+
 func letters(word string) string {
 	return strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(word))
 }
 
 // shortNames are what people call some of the choices.
-var shortNames = map[string]string{"cow": "copyonwrite", "mor": "mergeonread", "occ": "optimisticconcurrencycontrol"}
+var shortNames = map[string]string{
+	"cow": "copyonwrite", "mor": "mergeonread", "occ": "optimisticconcurrencycontrol", "zstandard": "zstd",
+}
 
 const notAChoice = "not a choice"
 
@@ -53,7 +62,7 @@ func choice(e facts.Entry, o options.Option, choices []string) (mistake, bool) {
 	}
 	later := slices.IndexFunc(options.Hudi.Find(o.Key), func(other options.Option) bool { return slices.Contains(other.Choices, value) })
 	switch {
-	case later >= 0:
+	case later >= 0 && !strings.EqualFold(m.value, value):
 		m.value = ""
 		m.says += ", which Hudi " + safe.Version(options.Hudi.Find(o.Key)[later].First) + " has, but the job's release does not."
 	case strings.EqualFold(m.value, value) && value != "":

@@ -85,7 +85,11 @@ func (j job) surelyLacks(everywhere []options.Option, isNewer bool) bool {
 		return false
 	}
 	version := cmp.Or(j.Writer.HudiVersion, j.releases[0])
-	return j.exactJar() || slices.ContainsFunc(options.Releases(), func(jar string) bool {
+	// The source lacks it, and every release that has it says that it came later.
+	cameLater := isNewer && j.releaseGiven() && !slices.ContainsFunc(everywhere, func(o options.Option) bool {
+		return o.Since == "" || options.Compare(o.Since, version) <= 0
+	})
+	return j.exactJar() || cameLater || slices.ContainsFunc(options.Releases(), func(jar string) bool {
 		beyond := options.Compare(jar, version) > 0 == isNewer
 		return options.HasJar(jar) && beyond && !slices.ContainsFunc(everywhere, func(o options.Option) bool {
 			return isNewer && options.Compare(o.First, jar) <= 0 || !isNewer && options.Compare(o.Last, jar) >= 0
@@ -100,7 +104,7 @@ func (j job) renamed(e facts.Entry) (mistake, bool) {
 		return mistake{}, false
 	}
 	says := written(e) + " still works in " + j.hudi() + ", which calls it " + keyText(rename.To) + "."
-	m := mistake{entry: e, kind: "renamed", says: says}
+	m := mistake{entry: e, kind: "renamed", says: says, same: true}
 	if _, both := j.Writer.Entry(rename.To); !both && !e.Unknown {
 		m.remove, m.key, m.value = true, rename.To, bare(e.Value)
 	}

@@ -1,10 +1,12 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"hudidoctor/internal/checks/check"
+	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/format/text"
 	"hudidoctor/internal/hudi/options"
@@ -14,15 +16,18 @@ import (
 // Values finds the values that Hudi cannot read, or reads as something else.
 func Values(t check.Table) check.Result {
 	return run(t, func(j job) (all []mistake) {
-		for _, e := range j.entries() {
+		for _, e := range j.values() {
 			o, found := j.option(name(e))
+			if m, found := typeInSQL(e); found {
+				all = append(all, m)
+			}
 			if !found || e.Unknown || isAlias(e) && e.Form != facts.FormCommand || strings.HasPrefix(e.Key, "spark.") {
 				continue
 			}
 			if m, found := j.valueMistake(e, o); found {
 				m.entry, m.unsure = e, m.unsure || o.Has(options.Unbundled)
 				if m.value != "" {
-					m.key = e.Key
+					m.key = cmp.Or(facts.StreamerFlags[e.Key], e.Key)
 				}
 				if !j.matters(o.Key) && (m.harm == misread || j.copyOnWrite() && strings.Contains(o.Key, "compact")) {
 					m.harm = ""
@@ -34,6 +39,27 @@ func Values(t check.Table) check.Result {
 	})
 }
 
+// values is entries, with each of the values among which a program chooses.
+func (j job) values() (all []facts.Entry) {
+	for _, e := range j.entries() {
+		if !e.Unknown {
+			all = append(all, e)
+			continue
+		}
+		all = append(all, measure.Where(j.Writer.Set, func(other facts.Entry) bool { return other.Key == e.Key })...)
+	}
+	return all
+}
+
+// typeInSQL finds a table's type in other words than the two that CREATE TABLE takes.
+func typeInSQL(e facts.Entry) (mistake, bool) {
+	value := letters(e.Value)
+	meant := map[string]string{"copyonwrite": "cow", "mergeonread": "mor"}[value]
+	says := written(e) + " is " + word(e.Value) + ", but Spark SQL takes only `cow` or `mor`."
+	return mistake{entry: e, kind: notAChoice, says: says, harm: fails, key: e.Name(), value: meant},
+		e.Form == facts.FormTable && e.Key == "type" && meant != "" && !slices.Contains([]string{"COPY_ON_WRITE", "MERGE_ON_READ"}, e.Value)
+}
+
 func (j job) valueMistake(e facts.Entry, o options.Option) (mistake, bool) {
 	value := bare(e.Value)
 	if placeholder().MatchString(value) || value == "" && (e.From != facts.FromFile || e.Form == facts.FormCommand) {
@@ -42,6 +68,9 @@ func (j job) valueMistake(e facts.Entry, o options.Option) (mistake, bool) {
 	var m mistake
 	var found bool
 	switch choices := j.choices(o, name(e)); {
+	case e.Key == "--op" && len(choices) > 0: // which names a constant of WriteOperationType
+		o.Traits |= options.ExactCase
+		m, found = choice(e, o, measure.Each(choices, strings.ToUpper))
 	case len(choices) > 0:
 		m, found = choice(e, o, choices)
 	case o.Type == options.Boolean:
@@ -50,6 +79,8 @@ func (j job) valueMistake(e facts.Entry, o options.Option) (mistake, bool) {
 		m, found = number(e, o)
 	case o.Type == options.Class, namesClasses().MatchString(o.Key):
 		m, found = j.class(e)
+	case strings.HasSuffix(o.Key, "dateformat"):
+		m, found = dateFormat(e)
 	case !plainText().MatchString(o.Key):
 		return m, false
 	}
@@ -80,7 +111,7 @@ func peel(value string) (meant string, around safe.Text) {
 	if m := inQuotes().FindStringSubmatch(meant); m != nil {
 		return strings.TrimSpace(m[1] + m[2] + m[3]), quotes
 	}
-	if shorter, ok := strings.CutSuffix(meant, ";"); ok {
+	if shorter, ok := strings.CutSuffix(meant, ";"); ok && !strings.HasPrefix(meant, "jdbc:") { // whose settings may end so
 		return shorter, "the semicolon after"
 	}
 	return meant, around

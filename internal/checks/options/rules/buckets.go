@@ -27,21 +27,26 @@ func bucketsInUse(j *job, given int64) (count int64, fewer bool) {
 	return count, filled && count < given && rows/int64(len(j.Files.Partitions))/rowsToFill >= given
 }
 
+// hasPlainFiles reports whether the table has file groups, none of which is a bucket.
+func hasPlainFiles(j *job) bool {
+	return !j.JobOnly && j.Has(check.Files, check.Traces) && j.Files.Live.Groups > 0 && !j.Traces.BucketIndex &&
+		!slices.ContainsFunc(j.Files.Partitions, func(p facts.Partition) bool { return p.Buckets > 0 })
+}
+
 var _ = rule.Add(rule.Rule{
 	ID: "bucket-index-on-plain-table", Check: differs, Keys: []string{indexKey},
 	Throws: "bucket-index-on-plain-files",
 	When:   `The job uses the bucket index, and the table's file groups are not buckets.`,
 	Find: func(j *job) *match {
-		if !simpleBuckets(j) || j.JobOnly || !j.Has(check.Files, check.Traces) || j.Files.Live.Groups == 0 || j.Traces.BucketIndex ||
-			slices.ContainsFunc(j.Files.Partitions, func(p facts.Partition) bool { return p.Buckets > 0 }) {
+		if !simpleBuckets(j) || !hasPlainFiles(j) {
 			return nil
 		}
 		return &match{
 			Says: safe.Sprintf("The job has %s, but the table's %s have random ids, in which that index looks for a bucket's number.",
 				j.Shown(indexKey), safe.Plural(j.Files.Live.Groups, "file group")),
 			Harm: "An upsert into a stored partition fails with a NumberFormatException, and commits no row.",
-			Cure: j.Change("Go back to an index that looks keys up: the one that the table was written with, or else this."+newTable,
-				indexKey+"=SIMPLE"),
+			Cure: rule.Warn(j.Change("Go back to an index that looks keys up: the one that the table was written with, or else this."+newTable,
+				indexKey+"=SIMPLE"), "If a key can change its partition, this index doubles its row: use GLOBAL_SIMPLE then."),
 		}
 	},
 }, rule.Rule{
@@ -66,19 +71,27 @@ var _ = rule.Add(rule.Rule{
 	Explains: []string{"duplicate-key-risk"},
 	When:     `The job hashes keys into more buckets than the table has, although it has rows enough to have filled them.`,
 	Find: func(j *job) *match {
-		if !simpleBuckets(j) || j.JobOnly || !j.Has(check.Files, check.Traces, check.Content(facts.KindWrite)) || !j.Bucketed() ||
-			j.Traces.BucketIndex || j.Sets(hashFieldKey) && !slices.Equal(columns(j.Given(hashFieldKey)), recordKeys(j)) {
+		if !simpleBuckets(j) {
 			return nil
 		}
-		count, fewer := bucketsInUse(j, j.Int(bucketCountKey))
-		if !fewer {
-			return nil
-		}
-		return &match{
-			Says: safe.Sprintf("The job has %s, but the table's files show %s. The job wins, and looks for most keys in the wrong bucket.",
-				j.Shown(bucketCountKey), safe.Plural(count, "bucket")),
-			Harm: "An upsert of a stored key writes a second row, with no error.", Unsure: true,
-			Cure: j.Change("Use the number that the table was written with."+newTable, bucketCountKey+"="+strconv.FormatInt(count, 10)),
-		}
+		return raisedBuckets(j)
 	},
 })
+
+// raisedBuckets matches a job with the bucket index that has more buckets than the table.
+func raisedBuckets(j *job) *match {
+	if j.JobOnly || !j.Has(check.Files, check.Traces, check.Content(facts.KindWrite)) || !j.Bucketed() ||
+		j.Traces.BucketIndex || j.Sets(hashFieldKey) && !slices.Equal(columns(j.Given(hashFieldKey)), recordKeys(j)) {
+		return nil
+	}
+	count, fewer := bucketsInUse(j, j.Int(bucketCountKey))
+	if !fewer {
+		return nil
+	}
+	return &match{
+		Says: safe.Sprintf("The job has %s, but the table's files show %s. The job wins, and looks for most keys in the wrong bucket.",
+			j.Shown(bucketCountKey), safe.Plural(count, "bucket")),
+		Harm: "An upsert of a stored key writes a second row, with no error.", Unsure: true,
+		Cure: j.Change("Use the number that the table was written with."+newTable, bucketCountKey+"="+strconv.FormatInt(count, 10)),
+	}
+}

@@ -19,6 +19,9 @@ const (
 	flinkScheduleCompaction = "compaction.schedule.enabled"
 	flinkAsyncClustering    = "clustering.async.enabled"
 	flinkScheduleClustering = "clustering.schedule.enabled"
+	flinkKeepMin            = "archive.min_commits"
+	flinkKeepMax            = "archive.max_commits"
+	flinkCommitsKept        = "clean.retain_commits"
 	flinkStreamingRead      = "read.streaming.enabled"
 
 	flinkFails = "The job fails as it starts, and writes nothing."
@@ -52,6 +55,26 @@ var _ = rule.Add(rule.Rule{
 				". Flink writes by the job's with no error, and other engines go by the table's.",
 			Harm: "Updates can miss their stored rows and double them, or the wrong version of a row can win.", Unsure: true,
 			Cure: j.Change("Use the table's value."+newTable, s.Key+"="+stored[s.Key]),
+		}
+	},
+}, rule.Rule{
+	ID: "flink-archive-bounds-crossed", Check: refused, Keys: []string{flinkKeepMin, flinkKeepMax, flinkCommitsKept}, Engines: rule.Flink,
+	Source: "FlinkWriteClients.getHoodieClientConfig and HoodieWriteConfig.Builder.validate",
+	When:   `The most commits to keep on the active timeline is not above the least, or before 0.14 the least is not above the cleaner's.`,
+	Find: func(j *job) *match {
+		if j.Sets(keepMinKey, keepMaxKey, cleanPolicyKey) || !j.Is("clean.policy", facts.KeepCommits, "") {
+			return nil
+		}
+		upper, lower := flinkKeepMax, flinkKeepMin
+		if j.Int(flinkKeepMin) <= j.Int(flinkCommitsKept) && !j.Sets(commitsKeptKey) && !j.AtLeast(0, 14) {
+			upper, lower = flinkKeepMin, flinkCommitsKept
+		}
+		if j.Int(upper) > j.Int(lower) {
+			return nil
+		}
+		return &match{
+			Says: "Hudi refuses " + j.Shown(upper) + ", which has to be greater than " + j.Shown(lower) + ".", Harm: flinkFails, Unsure: true,
+			Cure: rule.Advise("Raise " + j.Name(upper) + ", and keep the most commits above the least."),
 		}
 	},
 }, rule.Rule{

@@ -122,8 +122,9 @@ var _ = rule.Add(rule.Rule{
 		}
 		return &match{
 			Says: "CustomKeyGenerator refuses " + j.Shown(partitionKey) + ", since each column needs a type after it.", Harm: writeFails,
-			Cure: j.Change("Add the types. Write TIMESTAMP in place of SIMPLE for a column that is to be formatted as a date.",
+			Cure: rule.Warn(j.Change("Add the types. Write TIMESTAMP in place of SIMPLE for a column that is to be formatted as a date.",
 				partitionKey+"="+strings.Join(fields, ",")),
+				"Use the types that the table's rows were written with. Another type names other folders, and doubles the rows."),
 		}
 	},
 }, rule.Rule{

@@ -20,6 +20,7 @@ const (
 	model           = "org.apache.hudi.common.model."
 	latestWins      = model + "OverwriteWithLatestAvroPayload"
 	greatestWins    = model + "DefaultHoodieRecordPayload"
+	deletesRows     = model + "EmptyHoodieRecordPayload" // by which one write deletes its keys
 	byCommitTime    = "COMMIT_TIME_ORDERING"
 	mergesOtherwise = "Rows are merged in another way than the job means: a partial update can null the columns that it leaves out, " +
 		"and a late row can win or lose."
@@ -52,7 +53,7 @@ var _ = rule.Add(rule.Rule{
 	When: `The job's payload is not the one in the properties of a merge-on-read table, which queries and compaction merge with.`,
 	Find: func(j *job) *match {
 		class := otherPayload(j)
-		if class == "" || storedPayload(j) == "" || !mergeOnRead(j) {
+		if class == "" || class == deletesRows || storedPayload(j) == "" || !mergeOnRead(j) {
 			return nil
 		}
 		return &match{
@@ -67,7 +68,7 @@ var _ = rule.Add(rule.Rule{
 	When: `The job names a payload, and a table of version 9 or later merges by a built-in mode that does something else.`,
 	Find: func(j *job) *match {
 		class, mode := otherPayload(j), j.Stored(storedMergeMode)
-		if class == "" || j.Config.Version() < 9 || mode == "" || mode == "CUSTOM" || modeOfPayload[class] == mode {
+		if class == "" || class == deletesRows || j.Config.Version() < 9 || mode == "" || mode == "CUSTOM" || modeOfPayload[class] == mode {
 			return nil
 		}
 		return &match{
@@ -134,6 +135,9 @@ var _ = rule.Add(rule.Rule{
 			Harm: lateRowsWin,
 			Cure: rule.Warn(j.Change("If rows can arrive out of order, use the payload that compares.", payloadKey+"="+greatestWins),
 				"An update whose precombine value is lower than the stored row's is then dropped."),
+		}
+		if j.Engine == rule.Streamer { // which takes its payload from the flag alone
+			m.Cure = rule.Warn(rule.Advise("If rows can arrive out of order, give `--payload-class "+greatestWins+"`."), m.Cure[0].Warning)
 		}
 		if mergeOnRead(j) {
 			m.Cure = rule.Advise("If rows can arrive out of order, write a new table whose first write has the payload " +

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/options/rule"
@@ -15,6 +16,7 @@ const (
 	bloomIndexKey   = "hoodie.metadata.index.bloom.filter.enable"
 	recordIndexKey  = "hoodie.metadata.record.index.enable"
 	localRecordsKey = "hoodie.metadata.record.level.index.enable"
+	bloomLookupKey  = "hoodie.bloom.index.use.metadata"
 	skippingKey     = "hoodie.enable.data.skipping"
 
 	columnStats = "column_stats"
@@ -96,6 +98,29 @@ var _ = rule.Add(rule.Rule{
 			Says: "No index is built for " + rule.Texts(asked) + ", since " + j.Shown(metadataKey) + " turns off the metadata table that holds it.",
 			Harm: "Queries and upserts read the files that the index would have spared them.",
 			Cure: j.Change("Turn the metadata table on, in every writer. The next write builds it.", metadataKey+"=true"),
+		}
+	},
+}, rule.Rule{
+	ID: "lookup-without-index", Check: noEffect, Keys: []string{bloomLookupKey, indexKey}, Engines: rule.DataFrame | rule.Streamer,
+	When: `Keys are to be looked up in an index of the metadata table that the job does not turn on. It is info for the bloom index.
+		The record index is judged here only with no table, and before 1.1.`,
+	Find: func(j *job) *match {
+		if j.JobOnly && j.Is(indexKey, "RECORD_INDEX") && !j.Sets(recordIndexKey) && j.AtLeast(0, 14) && !j.AtLeast(1, 1) {
+			return &match{
+				Says: j.Shown(indexKey) + " has no index to look in, since " + j.Name(recordIndexKey) + " is not set.",
+				Harm: "Each upsert reads the keys of the whole table instead. Its rows are right.",
+				Cure: j.Change("Turn the index on, in every writer.", recordIndexKey+"=true"),
+			}
+		}
+		asked := switchedOn(j.Own)
+		if len(asked) == 0 || !strings.HasSuffix(index(j), "BLOOM") || j.On(bloomIndexKey) || keepsStats(j) {
+			return nil
+		}
+		return &match{
+			Says: rule.Texts(asked) + " has no index to look in, since the job keeps neither bloom filters nor column stats " +
+				"in the metadata table.",
+			Harm: "Each upsert opens the files' footers instead. Its rows are right.", Severity: check.Info, About: asked,
+			Cure: j.Change("Turn the index on, in every writer.", metadataKey+"=true", bloomIndexKey+"=true"),
 		}
 	},
 }, rule.Rule{

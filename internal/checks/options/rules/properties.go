@@ -7,6 +7,7 @@ import (
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/measure"
 	"hudidoctor/internal/checks/options/rule"
+	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
 
@@ -20,6 +21,14 @@ const (
 	appendRefused = "The write fails before it starts, and the table keeps its rows. The save mode Overwrite is no way round: it deletes them."
 )
 
+// refusal is what a conflict with the table's properties does. Hudi Streamer has the same check made as it starts.
+func refusal(j *job) safe.Text {
+	if j.Engine == rule.Streamer {
+		return streamerFails
+	}
+	return appendRefused
+}
+
 // conflict is the match for the rule's option, whose value Hudi refuses since the table has another (HoodieWriterUtils).
 func conflict(j *job, what, shown safe.Text, stored string) *match {
 	s := j.Own[0]
@@ -28,7 +37,7 @@ func conflict(j *job, what, shown safe.Text, stored string) *match {
 	}
 	m := &match{
 		Says: "The job has " + s.Text() + ", but the table's " + what + " is " + shown + ". Hudi refuses the conflict.",
-		Harm: appendRefused, Cure: j.Change("Use the table's value."+newTable, s.Key+"="+stored),
+		Harm: refusal(j), Cure: j.Change("Use the table's value."+newTable, s.Key+"="+stored),
 	}
 	if stored == "" {
 		m.Cure = rule.Remove(j.Own, "."+newTable)
@@ -55,7 +64,7 @@ func propertyConflict(differing, stored []rule.Setting) safe.Text {
 }
 
 var _ = rule.Add(rule.Rule{
-	ID: "record-key-differs", Check: differs, Keys: []string{recordKey}, Engines: rule.DataSource,
+	ID: "record-key-differs", Check: differs, Keys: []string{recordKey},
 	Throws: "config-conflict",
 	When:   `The job's record key is not the table's, in its columns or their order.`,
 	Find: func(j *job) *match {
@@ -77,10 +86,13 @@ var _ = rule.Add(rule.Rule{
 		return conflict(j, "ordering field", shownColumns(columns(stored)), stored)
 	},
 }, rule.Rule{
-	ID: "partition-field-differs", Check: differs, Keys: []string{partitionKey}, Engines: rule.DataSource,
+	ID: "partition-field-differs", Check: differs, Keys: []string{partitionKey, tableNameKey},
 	Throws: "config-conflict",
-	When:   `The job's partition columns are not the table's.`,
+	When:   `The job's partition columns, in its options or its partitionBy, are not the table's.`,
 	Find: func(j *job) *match {
+		if len(j.Settings(partitionKey)) == 0 {
+			return partitionedByOthers(j)
+		}
 		stored := j.Stored(storedPartitions)
 		if stored == "" || slices.Equal(columns(j.Given(partitionKey)), columns(stored)) {
 			return nil
@@ -92,7 +104,7 @@ var _ = rule.Add(rule.Rule{
 		return m
 	},
 }, rule.Rule{
-	ID: "key-generator-differs", Check: differs, Keys: []string{keyGeneratorKey}, Engines: rule.DataSource,
+	ID: "key-generator-differs", Check: differs, Keys: []string{keyGeneratorKey},
 	Throws: "config-conflict",
 	When:   `The job's key generator is not the table's.`,
 	Find: func(j *job) *match {
@@ -119,7 +131,7 @@ var _ = rule.Add(rule.Rule{
 		return m
 	},
 }, rule.Rule{
-	ID: "partition-spelling-differs", Check: differs, Keys: []string{hiveStyleKey, urlEncodeKey}, Engines: rule.DataFrame,
+	ID: "partition-spelling-differs", Check: differs, Keys: []string{hiveStyleKey, urlEncodeKey}, Engines: rule.DataFrame | rule.Streamer,
 	Throws: "config-conflict",
 	When:   `The job would spell partition folders in another way than the table: in Hive's style, or URL-encoded.`,
 	Find: func(j *job) *match {
@@ -128,7 +140,7 @@ var _ = rule.Add(rule.Rule{
 			return nil
 		}
 		return &match{
-			Says: propertyConflict(differing, stored), Harm: appendRefused,
+			Says: propertyConflict(differing, stored), Harm: refusal(j),
 			Cure: j.Change("Spell the folders as the table does."+newTable,
 				measure.Each(stored, func(s rule.Setting) string { return s.Key + "=" + s.Value })...),
 		}
@@ -158,6 +170,24 @@ var _ = rule.Add(rule.Rule{
 	When:   `The job's table type is not the table's, which wins.`,
 	Find:   otherTableType,
 })
+
+// partitionedByOthers matches a DataFrame's partitionBy, which counts only for a new table.
+func partitionedByOthers(j *job) *match {
+	given, _ := j.Writer.Get(partitionKey)
+	if given == "" || j.Writer.Engine != facts.SparkDataFrame || j.Own[0].Ran {
+		return nil
+	}
+	stored := columns(j.Stored(storedPartitions))
+	if len(stored) == 0 || slices.Equal(columns(given), stored) {
+		return nil
+	}
+	return &match{
+		Says: "The job partitions by " + shownColumns(columns(given)) + ", but the table's partition field is " + shownColumns(stored) +
+			". The table's wins, for writers and readers.",
+		Harm: "The rows are committed to the table's own partitions, so a filter on the job's columns prunes none.",
+		Cure: rule.Advise("Partition by the table's columns." + newTable), Unsure: true,
+	}
+}
 
 // otherTableType matches the rule's option if it is not the table's type.
 func otherTableType(j *job) *match {

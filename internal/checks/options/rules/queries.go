@@ -55,6 +55,20 @@ var _ = rule.Add(rule.Rule{
 		}
 	},
 }, rule.Rule{
+	ID: "incremental-range-reversed", Check: noEffect, Keys: []string{endInstantKey}, Engines: rule.DataFrame,
+	When: `An incremental query ends before it begins.`,
+	Find: func(j *job) *match {
+		begin := j.Settings(beginInstantKey)
+		if len(begin) == 0 || !isIncremental(j) || strings.Trim(begin[0].Value+j.Own[0].Value, "0123456789") != "" ||
+			j.Own[0].Value == "" || begin[0].Value <= j.Own[0].Value {
+			return nil
+		}
+		return &match{
+			Says: j.Own[0].Text() + " is before " + begin[0].Text() + ", so no commit is between them.",
+			Harm: "The query returns no rows. The table is not harmed.", Cure: rule.Advise("Give the earlier instant to " + begin[0].Name() + "."),
+		}
+	},
+}, rule.Rule{
 	ID: "change-query-without-capture", Check: noEffect, Keys: []string{changeFormatKey}, Engines: rule.DataSource,
 	Throws: "changes-not-logged",
 	When:   `A query asks for rows before and after each change, and the table does not capture them.`,

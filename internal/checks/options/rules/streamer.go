@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"hudidoctor/internal/checks/check"
@@ -42,6 +43,27 @@ var _ = rule.Add(rule.Rule{
 			Says: "Hudi Streamer refuses " + rule.Texts(j.Own) + ": it always combines the rows of a key.",
 			Harm: streamerFails, Cure: rule.Advise("Remove " + rule.Names(j.Own) + "."),
 		}
+	},
+}, rule.Rule{
+	ID: "streamer-ordering-differs", Check: differs, Keys: []string{orderingKey}, Engines: rule.Streamer,
+	Source: "StreamSync.getHoodieClientConfigAndWriterSchema",
+	When:   "`--source-ordering-field` is not the table's ordering field.",
+	Find: func(j *job) *match {
+		given, stored := columns(j.Given(orderingKey)), columns(storedOrdering(j))
+		// For MySQL's changes, Hudi puts the two columns of the binlog's position in place of this one.
+		if !flagged(j, orderingKey) || len(stored) == 0 || slices.Equal(given, stored) || slices.Contains(given, "_event_seq") {
+			return nil
+		}
+		m := &match{
+			Says: "Hudi Streamer is told to order rows by " + shownColumns(given) + ", but the table's ordering field is " +
+				shownColumns(stored) + ".",
+			Harm: "The job goes by its own column, and other writers and queries by the table's, so the wrong version of a row can win.",
+			Cure: rule.Advise("Give `--source-ordering-field` the table's column." + newTable), Unsure: true,
+		}
+		if j.Table.AtLeast(1, 1) {
+			m.Harm = streamerFails
+		}
+		return m
 	},
 }, rule.Rule{
 	ID: "streamer-table-type-differs", Check: differs, Keys: []string{tableTypeKey}, Engines: rule.Streamer,
