@@ -75,6 +75,10 @@ func losing(rows []order, operation string) func(*testTable) {
 		if operation != "delete" {
 			p.rows = newestOf(append(p.rows, rows...))
 		}
+		if p.spark.release == "1.0.2" && p.options["hoodie.datasource.write.table.type"] == mergeOnRead && operation == "delete" {
+			p.upsert(orders(60, 30), "") // that release cannot read a key that follows its own delete in the logs
+			return
+		}
 		p.upsert(orders(60, 0, 30), "")
 	}
 }

@@ -44,9 +44,9 @@ def case(
     `play(job)` runs once: it calls `job.sick()` when the symptom shows, and then cures the same table.
     `play(job, cured)` runs twice: with the mistake, and without it for the healthy twin.
 
-    The report must have the finding `finds` at `level`, and that must match each expression in `says`, in which `{name}`
-    is what the case gave to `job.note`. No finding may match one in `never_says`, and only those in `also` may be
-    further warnings. `proves` names the steps of the remedy that the case follows. `props` is whether the report is
+    The report must have the finding `finds` at `level`, and that must match each expression in `says`, in which
+    `{name}` is what the case gave to `job.note`. No finding may match one in `never_says`, and only those in `also` may
+    be further warnings. `proves` names the steps of the remedy that the case follows. `props` is whether the report is
     given the options of the last write. `thread` credits the public thread that reported the problem.
     """
 

@@ -1,4 +1,4 @@
-"""Records what a real Hive metastore publishes while Spark and Hudi change tables, for internal/service/metastore's tests.
+"""Records what a real Hive metastore publishes while Spark and Hudi change tables, for the listener's tests.
 
 usage: "$(scripts/tools.sh python hudi hcatalog activemq)/python/bin/python" scripts/metastore/record.py
 

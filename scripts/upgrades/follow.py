@@ -37,7 +37,7 @@ def take(job: Job, step: Any) -> Any:
 def prepare(lab: Lab, trial: Trial, target: str, name: str) -> None:
     """Follows the findings' remedies, and the plan as far as it uses today's release, and keeps the result."""
     job = lab.job(trial.table, trial.options, trial.table.name, hours=13)
-    before, taken, seen = dict(job.options), [], set()
+    before, taken, seen = dict(job.options), [], set[str]()
     while True:
         report = lab.report(job, target)
         new = [f for f in report["findings"] if f["id"] in set(report["upgrade"]["findings"]) - seen]

@@ -160,5 +160,5 @@ class Lab:
         props.write_text("".join(f"{key}={value}\n" for key, value in job.options.items() if value is not None))
         flags = "--no-save --no-cache --sample-keys --format json --as-of 2026-10-05T18:00:00Z"
         releases = f"--hudi-version {self.engine.version} --upgrade-to {target}"
-        command = [self.doctor, "report", job.path, "--props", props, *flags.split(), *releases.split()]
-        return json.loads(subprocess.check_output(command))
+        command = [str(self.doctor), "report", str(job.path), "--props", str(props), *flags.split()]
+        return json.loads(subprocess.check_output(command + releases.split()))
