@@ -28,12 +28,13 @@ func (j job) otherRelease(e facts.Entry) (mistake, bool) {
 	m := mistake{entry: e, kind: "not in this release", unsure: !j.exactJar()}
 	next := slices.DeleteFunc(slices.Clone(everywhere), func(o options.Option) bool { return options.Compare(o.First, j.view.Release) < 0 })
 	isNewer, spelling := len(next) == len(everywhere), j.view.Key(key)
-	if isNewer && j.readiesUpgrade(key) {
+	switch {
+	case isNewer && j.readiesUpgrade(key):
 		return mistake{}, false
-	} else if isNewer {
+	case isNewer:
 		first := slices.MinFunc(next, func(a, b options.Option) int { return options.Compare(a.First, b.First) })
 		m.says = j.hudi() + " does not have " + written(e) + " yet. It is in " + safe.Version(first.First) + "."
-	} else {
+	default:
 		m.says = j.hudi() + " no longer reads " + written(e) + "."
 	}
 	sure := j.surelyLacks(everywhere, isNewer)
