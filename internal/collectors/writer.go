@@ -3,6 +3,7 @@ package collectors
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,11 +17,20 @@ func (p *pass) joinWriterSide() {
 	p.joinEngine()
 	p.joinWriter()
 	p.noteUnreadOptions()
+	p.noteOtherTablesFailure()
 	if f := p.engine.plugin.Failure; f != nil {
 		p.joinFailure(*f)
 		if !p.AfterWrite {
 			p.note(safe.Sprintf("The last failed write is from the plugin's report on it. It failed %s.", p.ago(f.Last)))
 		}
+	}
+}
+
+// noteOtherTablesFailure is for someone who gave a trace with the wrong table, and would get no word on it.
+func (p *pass) noteOtherTablesFailure() {
+	others := func(f facts.Failure) bool { return f.Ended && !f.Recovered && f.Owner == facts.OwnerOtherTable }
+	if e := p.table.Engine; e != nil && !p.AfterWrite && slices.ContainsFunc(e.Failures, others) {
+		p.note("The job failed on another table, which this report does not judge. Report on that table, or with no TABLE.")
 	}
 }
 

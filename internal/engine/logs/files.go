@@ -27,10 +27,11 @@ type LogFile struct {
 }
 
 var (
-	errNoLogs   = safe.NewError("there is no log file there")
-	errNotText  = safe.NewError("a file is neither text nor gzipped text: unpack it, or give it to --event-log if it is Spark's event log")
-	errEventLog = safe.NewError("a file is Spark's event log: give it to --event-log")
-	errDamaged  = safe.NewError("a log is damaged or cut off")
+	errNoLogs    = safe.NewError("there is no log file there")
+	errEmptyLogs = safe.NewError("it is empty, so it does not show whether anything failed")
+	errNotText   = safe.NewError("a file is neither text nor gzipped text: unpack it, or give it to --event-log if it is Spark's event log")
+	errEventLog  = safe.NewError("a file is Spark's event log: give it to --event-log")
+	errDamaged   = safe.NewError("a log is damaged or cut off")
 )
 
 // FindLogs returns the file at root, or those below that folder by path. Hidden files are left out.

@@ -53,7 +53,7 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 	}
 	var all Set
 	var problems []error
-	read := 0
+	read, sawText := 0, false
 	// Batches are merged in order, so the same logs always give the same result.
 	for batch := range slices.Chunk(files, 8) {
 		scans, errs := make([]*scanner, len(batch)), make([]error, len(batch))
@@ -69,12 +69,16 @@ func ReadLogs(ctx context.Context, store storage.Store, path string) (Logs, erro
 		for i := range batch {
 			logs.Writer.merge(scans[i].writer)
 			all.merge(&scans[i].found)
+			sawText = sawText || scans[i].sawText
 			if errs[i] != nil {
 				problems = append(problems, errs[i])
 			} else {
 				read++
 			}
 		}
+	}
+	if !sawText && len(problems) == 0 {
+		return Logs{}, errEmptyLogs
 	}
 	logs.Failures = all.List()
 	if len(problems) > 0 {
@@ -122,7 +126,7 @@ func scanLog(ctx context.Context, file io.Reader, s *scanner) error {
 	buffer, held, skipping := make([]byte, readSize), 0, false
 	for ctx.Err() == nil {
 		if held == len(buffer) {
-			buffer = append(buffer, make([]byte, held)...)
+			buffer = slices.Concat(buffer, make([]byte, held))
 		}
 		n, err := text.Read(buffer[held:])
 		held += n

@@ -23,6 +23,7 @@ type scanner struct {
 	writer   Writer
 	known    frames
 	document []byte // see gather
+	sawText  bool
 
 	// record is the last line that began one, relay the last prefix with a time, and previous the last line that was not empty.
 	record, relay, previous string

@@ -11,6 +11,7 @@ const maxWrapping = 4
 // raw takes a line as it is stored.
 func (s *scanner) raw(line string) {
 	line = trimEnd(line)
+	s.sawText = s.sawText || line != ""
 	if !s.gather(line) {
 		s.unwrap(line, 0)
 	}
