@@ -6,6 +6,7 @@ import (
 
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/hudi"
+	"hudidoctor/internal/privacy/safe"
 )
 
 // failDoing adds a failure that ended a piece of work other than a write.
@@ -91,7 +92,8 @@ func TestAFailureIsToldWithItsRows(t *testing.T) {
 		}, "p/f.parquet, which I wrote, is not on storage. The clean I took it|has cost no row", "unreadable"},
 	} {
 		f := judge(t, story{tell: func(l *lake) { c.tell(spark(l)) }}.facts()).Findings[0]
-		said := plain(f.Summary) + " " + plain(f.Consequence)
+		summary, _ := safe.Unseal(f.Summary)
+		said := summary.Resolve(withoutMessage) + " " + plain(f.Consequence)
 		for _, step := range f.Remedy {
 			said += " " + plain(step.Action)
 		}
@@ -107,4 +109,12 @@ func TestAFailureIsToldWithItsRows(t *testing.T) {
 			}
 		}
 	}
+}
+
+// withoutMessage leaves out an exception's own text, which is masked later.
+func withoutMessage(kind safe.Kind, text string) string {
+	if kind == safe.KindMessage {
+		return ""
+	}
+	return plain(safe.As(kind, text).Sealed())
 }

@@ -19,7 +19,7 @@ type nearMiss struct {
 var nearMisses []nearMiss
 
 // nearly adds near misses. A test file calls it in a package-level declaration.
-func nearly(more []nearMiss) []nearMiss {
+func nearly(more []nearMiss) []nearMiss { //nolint:unparam // a declaration needs a value
 	nearMisses = append(nearMisses, more...)
 	return more
 }

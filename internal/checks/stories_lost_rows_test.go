@@ -9,7 +9,7 @@ import (
 )
 
 // changing adds a write with so many inserts, or deletes if that is negative, and counts the table's rows again.
-func (l *lake) changing(operation string, rows int64, changes ...func(*facts.Action)) *facts.Action {
+func (l *lake) changing(operation string, rows int64, changes ...func(*facts.Action)) {
 	a := l.writes(1, writing(facts.Write{
 		Inserts: max(rows, 0), Deletes: max(-rows, 0), Files: 1, Partitions: 1, Added: facts.Exactly(rows), Replaced: facts.Exactly(0),
 	}))
@@ -19,7 +19,6 @@ func (l *lake) changing(operation string, rows int64, changes ...func(*facts.Act
 	}
 	l.Timeline.MarkUndone()
 	l.CountRows()
-	return a
 }
 
 func replacing(rows int64) func(*facts.Action) {

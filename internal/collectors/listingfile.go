@@ -88,6 +88,7 @@ func (c *Copy) reportCutListing(t *facts.Table) {
 	t.Collection.Problems = append(t.Collection.Problems, facts.Problem{Source: facts.SourceListing, Reason: reason})
 	if t.Files != nil && t.Files.Source != facts.ListedMetadata {
 		t.Files.Partial = true
+		t.CountRows() // no longer by the live files
 	}
 	if t.Metadata != nil {
 		t.Metadata.Validation = nil

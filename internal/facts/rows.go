@@ -123,7 +123,7 @@ func (t *Table) CountRows() {
 		rows = rows.Plus(a.RowChange)
 		a.RowsAfter = rows
 		var known Rows
-		if i == len(commits)-1 && t.Files != nil && !t.Files.Partial {
+		if i == len(commits)-1 && t.Files != nil && !t.Files.Partial && t.Files.Missing.Count == 0 { // no commit took those
 			known = t.Files.Rows
 		}
 		if !known.Known() && a.Does("INSERT_OVERWRITE_TABLE") && a.Write != nil && a.UndoneBy == "" {

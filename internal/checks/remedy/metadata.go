@@ -40,8 +40,7 @@ func (t Table) RebuildMetadata() Steps {
 	}
 	count := s.count()
 	count.Action = "Note the number of rows and their checksum, as a listing of storage gives them."
-	warning := safe.Text("This deletes .hoodie/metadata, which holds no rows. Indexes that were made with CREATE INDEX " +
-		"have to be made again.")
+	warning := safe.Text("This deletes .hoodie/metadata, which holds no rows. Indexes that were made with CREATE INDEX have to be made again.")
 	if t.HasStrayFiles() {
 		warning += " The new one will show the rows of the files in the finding orphan-files, so first see whether they belong."
 	}

@@ -57,7 +57,7 @@ func findMassDelete(t check.Table) check.Result {
 	var g *check.Gap
 	found := map[report.Severity][]removal{}
 	for i, a := range writes {
-		if !isRecent(t, a) {
+		if !isRecent(t, a) || a.Write.Deletes == 0 && !a.Overwrites() {
 			continue
 		}
 		r := removal{a, facts.Exactly(0).Minus(a.RowChange), a.RowsBefore(), measure.Newest(writes[:i], habitWindow), writes[i+1:]}

@@ -67,10 +67,10 @@ func change(id string, about report.About, text safe.Text) report.UpgradeChange 
 
 func (m move) readerChanges() (all []report.UpgradeChange) {
 	add := func(id string, text safe.Text) { all = append(all, change(id, report.AboutReaders, text)) }
-	switch {
-	case m.to == 0:
+	switch m.to {
+	case 0:
 		add("readers-stay", "The job holds the table version, so no reader is shut out.")
-	case m.to == m.from:
+	case m.from:
 		add("readers-stay", safe.Sprintf("No reader is shut out: Hudi %s and later still open the table.", hudi.FirstWriter(m.to)))
 	default:
 		text := safe.Sprintf("Readers and writers older than Hudi %s can no longer open the table. That includes any query engine whose "+

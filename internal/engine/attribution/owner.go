@@ -41,7 +41,7 @@ func (a *join) ownerByText(f *facts.Failure) facts.WorkOwner {
 		return facts.OwnerThisTable
 	case a.foreign(own) && f.Phase != facts.PhaseMetadata && !a.namesPlace(f):
 		return facts.OwnerOtherTable
-	case len(files) > 0 && !(scans(f) && a.isOpenAt(f)):
+	case len(files) > 0 && (!scans(f) || !a.isOpenAt(f)):
 		if slices.ContainsFunc(files, a.isOthers) {
 			return facts.OwnerOtherTable
 		}
