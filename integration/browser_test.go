@@ -199,9 +199,9 @@ func checkQuiet(p *tab) {
 // checkSort sorts by bytes written, whose texts, such as "900B" and "1.2KB", do not sort as their values do.
 func checkSort(p *tab) {
 	p.t.Helper()
-	const column = "#actions th:last-child"
+	const column = "#actions th:nth-child(10)"
 	values := func() []int64 {
-		return evaluate[[]int64](p, `Array.from(document.querySelectorAll("#actions td:last-child[data-v]"), e => Number(e.dataset.v))`)
+		return evaluate[[]int64](p, `Array.from(document.querySelectorAll("#actions td:nth-child(10)[data-v]"), e => Number(e.dataset.v))`)
 	}
 	want := values()
 	if slices.IsSorted(want) {

@@ -247,7 +247,7 @@ func testJavaClient(t *testing.T, jar, release, flink string) {
 	checkGiven(t, r, release)
 	named := regexp.MustCompile(`^plain_` + release + `_hudi-doctor_cli-\d{8}T\d{6}Z-\d{3}_0_true$`).MatchString(r.Name)
 	if !named || r.Trigger != report.TriggerCommit || len(r.MetaInfo.Commits) != 3 || r.Status != report.StatusHealthy {
-		t.Errorf("%s, after a %s, has %d commits and is %s", r.Name, r.Trigger, len(r.MetaInfo.Commits), r.Status)
+		t.Errorf("%s, after a %s, has %d commits and is %s: %v", r.Name, r.Trigger, len(r.MetaInfo.Commits), r.Status, summaries(r.Findings))
 	}
 	r = loadOnly(t, filepath.Join(j.folder("payments"), "payments_"+release+"_ingest-payments_*.json"))
 	if e := r.EngineInfo; e.Engine != "flink" || len(e.Runtime) == 0 {

@@ -52,6 +52,9 @@ var derived = []string{
 	"write.lock.conflict.resolution.strategy=", "write.concurrency.early.conflict.detection.strategy=", "time.generator.",
 	"clean.failed.writes.policy=LAZY", "cleaner.policy.failed.writes=LAZY", "clustering.updates.strategy=", "auto.adjust.lock.configs=",
 	"write.lock.provider=org.apache.hudi.client.transaction.lock.InProcessLockProvider", "embed.timeline.server=false",
+	"clustering.plan.strategy.class=org.apache.hudi.client.clustering.plan.strategy.Java",
+	"clustering.plan.strategy.class=org.apache.hudi.client.clustering.plan.strategy.Flink",
+	"clustering.execution.strategy.class=org.apache.hudi.client.clustering.run.strategy.Java",
 	"write.markers.type=DIRECT", "filesystem.view.remote.", "storage.layout.",
 	"client.init.callback.classes=", "write.commit.callback.on=", "write.commit.callback.class=", // the plugin's own
 }

@@ -146,6 +146,8 @@ func TestSoundOptions(t *testing.T) {
 		{"", frame, "className=org.apache.hudi\npath=/t\ncheckpointLocation=/c\nparquet.block.size=1\nspark.sql.shuffle.partitions=2"},
 		{"", frame, "hoodie.Clean.Automatic=False\n" + write + "operation=UPSERT\nhoodie.bloom.index.filter.type=dynamic_v0"},
 		{"", frame, "hoodie.write.concurrency.mode=single_writer\nhoodie.layout.optimize.strategy=z-order"},
+		{"1.2.0", frame, "hoodie.clustering.execution.strategy.class=" +
+			"org.apache.hudi.client.clustering.run.strategy.JavaSortAndSizeExecutionStrategy"},
 		{"", frame, write + "payload.class=com.example.DefaultHoodieRecordPayload\nhoodie.payload.example.column=x"},
 		{"", frame, write + "partitionpath.field=\n" + write + "recordkey.field=a, b\nhoodie.parquet.small.file.limit=0"},
 		{"", frame, "hoodie.keygen.timebased.output.dateformat='year='yyyy'/'\nhoodie.datasource.hive_sync.password=\"a #b\""},

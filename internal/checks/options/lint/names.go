@@ -131,8 +131,8 @@ func (j job) class(e facts.Entry) (mistake, bool) {
 
 func simpleName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
 
-// unbundledClass matches the packages that are known only from source.
-var unbundledClass = text.Pattern(`(?i)\.(utilities|aws|gcp|sink|connect|sync\.(adb|datahub))\.|flink`)
+// unbundledClass matches the packages that are known only from source, and the classes of Hudi's Java client.
+var unbundledClass = text.Pattern(`(?i)\.(utilities|aws|gcp|sink|connect|sync\.(adb|datahub))\.|flink|\.(hoodie)?java[^.]+$`)
 
 // lacksClass reports whether a class of the Spark bundle's is only in other releases.
 func (j job) lacksClass(name string) bool {
