@@ -12,7 +12,7 @@ PYTHON = $(TOOLS)/python/bin
 # The files with a suffix that Git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.$(1)'))
 
-.PHONY: build plugin dist test integration remedies lint lint-go lint-java lint-python fixtures cases upgrades bench bench-plugin accept
+.PHONY: build plugin dist test integration remedies lint lint-go lint-java lint-python fixtures cases versions upgrades bench bench-plugin accept
 
 build:
 	go build -o dist/hudi-doctor ./cmd/hudi-doctor
@@ -79,6 +79,11 @@ fixtures:
 cases:
 	scripts/tools.sh python
 	PYTHONPATH=scripts/fixtures $(PYTHON)/python -B scripts/cases/record.py $(CASES)
+
+# Has real Hudi write the tables that explain --key is held to.
+versions:
+	scripts/tools.sh python
+	PYTHONPATH=scripts/fixtures $(PYTHON)/python -B scripts/cases/key_versions.py
 
 # Has real Hudi upgrade the tables of scripts/upgrades, as they are and by the printed steps.
 upgrades: build

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"hudidoctor/cli"
+	"hudidoctor/internal/testutil/cases"
 	"hudidoctor/internal/testutil/fixture"
 )
 
@@ -111,12 +112,19 @@ func keysOf(t *testing.T, what string, text []byte, without ...string) (keys []s
 func TestKeysOfTheOtherCommands(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	table, history := fixture.Table(t, "duplicate_keys_v6"), filepath.Join(t.TempDir(), "history.db")
+	versions := filepath.Join(cases.Unpack(t, "versions", "cow_bloom-1.2.0"), "table")
+	var actions []struct{ Instant string }
+	if err := json.Unmarshal(run(t, "timeline", versions, "--format", "json"), &actions); err != nil {
+		t.Fatal(err)
+	}
 	var keys []string
 	for _, args := range [][]string{
 		{"timeline", table},
 		{"checks"},
 		{"diff", filepath.Join(firstRelease, "report.json"), filepath.Join(firstRelease, "report.json")},
 		{"audit", table, "--sample-keys", "--history", history},
+		{"explain", versions, "--key", "é003"},
+		{"explain", versions, "--instant", actions[0].Instant},
 	} {
 		keys = append(keys, keysOf(t, args[0], run(t, append(args, "--format", "json")...))...)
 	}
