@@ -4,7 +4,6 @@ package lookup
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -18,14 +17,15 @@ import (
 	"hudidoctor/internal/hudi"
 	"hudidoctor/internal/hudi/merge"
 	"hudidoctor/internal/hudi/recordkey"
+	"hudidoctor/internal/privacy/safe"
 	"hudidoctor/internal/storage"
 )
 
 // Errors of a question that has no answer.
 var (
-	ErrNoPartition = errors.New("the table has no such partition")
-	ErrNoKeys      = errors.New("the table stores no record keys, and names no key fields")
-	ErrNoFiles     = errors.New("there are no data files beside .hoodie that can be searched")
+	ErrNoPartition = safe.NewError("the table has no such partition")
+	ErrNoKeys      = safe.NewError("the table stores no record keys, and names no key fields")
+	ErrNoFiles     = safe.NewError("there are no data files beside .hoodie that can be searched")
 )
 
 // Query is a key, and how to look for it.
