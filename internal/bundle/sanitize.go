@@ -79,8 +79,11 @@ func sanitizeFacts(c *facts.Carried) error {
 	if c.Earlier != nil {
 		c.Earlier.LastCommit = instant(c.Earlier.LastCommit)
 	}
-	if c.Keys != nil {
-		sanitizeKeys(c.Keys)
+	c.Misdated = capped(c.Misdated)
+	for _, keys := range []*facts.Keys{c.Keys, c.Probe} {
+		if keys != nil {
+			sanitizeKeys(keys)
+		}
 	}
 	return nil
 }
@@ -116,10 +119,17 @@ func sanitizeKeys(k *facts.Keys) {
 	if len(k.Duplicates.Examples) == 0 {
 		k.Duplicates.Proven = 0
 	}
-	for i := range k.Duplicates.Examples {
-		d := &k.Duplicates.Examples[i]
-		maskKeyAgain(&d.Key)
-		d.Rows[0].CommitTime, d.Rows[1].CommitTime = instant(d.Rows[0].CommitTime), instant(d.Rows[1].CommitTime)
+	k.Duplicates.Moved, k.Marked.First = capped(k.Duplicates.Moved), instant(k.Marked.First)
+	for _, examples := range [][]facts.Duplicate{k.Duplicates.Examples, k.Duplicates.Moved} {
+		for i := range examples {
+			d := &examples[i]
+			maskKeyAgain(&d.Key)
+			d.Rows[0].CommitTime, d.Rows[1].CommitTime = instant(d.Rows[0].CommitTime), instant(d.Rows[1].CommitTime)
+		}
+	}
+	if k.Form != nil {
+		maskKeyAgain(&k.Form.Before)
+		maskKeyAgain(&k.Form.After)
 	}
 	for _, problems := range [][]facts.KeyFileProblem{k.Damaged, k.Unread} {
 		for i := range problems {

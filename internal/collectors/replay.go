@@ -38,6 +38,7 @@ func Carry(t *facts.Table, s *settings.Settings) facts.Carried {
 	}
 	if t.Files != nil {
 		c.Listed, c.Partial, c.Orphans = t.Files.Source, t.Files.Partial, slices.Sorted(maps.Keys(t.Files.Orphans))
+		c.Misdated = t.MisdatedPartitions()
 		if bytes, files := t.Files.Peaks(); bytes != nil {
 			c.Peaks = facts.Peaks{Bytes: bytes.Name, Files: files.Name}
 		}
@@ -106,7 +107,7 @@ func restore(t *facts.Table, c *facts.Carried) {
 		t.Metadata.Validation = c.Validation
 	}
 	if files := t.Files; files != nil {
-		files.TiesGoTo = c.Peaks
+		files.TiesGoTo, files.Misdated = c.Peaks, c.Misdated
 		// The first report looked at the timeline again after its listing, which a bundle cannot do.
 		maps.DeleteFunc(files.Orphans, func(instant string, _ facts.Orphans) bool { return !slices.Contains(c.Orphans, instant) })
 		if c.Partial {

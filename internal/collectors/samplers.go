@@ -12,6 +12,7 @@ import (
 // samplers is everything that reads from data files. They run one after another, in this order.
 var samplers = []*sampling.Sampler{
 	&keys.Sampler,
+	&keys.Probe,
 }
 
 // sample is one sampler's choice of files, which is made while the table is listed.

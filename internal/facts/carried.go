@@ -32,6 +32,7 @@ type Carried struct {
 	MetadataUncopied bool     `json:"metadata_uncopied,omitempty"`
 	Orphans          []string `json:"orphans,omitempty" privacy:"instant"` // the instants that were still on no timeline after the listing
 	Peaks            Peaks    `json:"peaks,omitzero"`
+	Misdated         []string `json:"misdated,omitempty" privacy:"partition"`
 
 	Earlier *Sighting `json:"earlier,omitempty"`
 

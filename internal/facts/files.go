@@ -31,6 +31,7 @@ type Files struct {
 	Partial    bool        // some folder or commit could not be read, so the figures are not the table's
 	Partitions []Partition // those with live files, by name
 	TiesGoTo   Peaks       // set from a bundle, whose stand-ins do not sort as the names did
+	Misdated   []string    `privacy:"partition"` // set from a bundle, whose stand-ins show no year
 	Live       Live
 	Storage    Storage // meaningless when Source is ListedMetadata
 	Sizes      Histogram

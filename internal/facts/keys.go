@@ -7,8 +7,8 @@ import (
 	"hudidoctor/internal/privacy/safe"
 )
 
-// Keys is what a sample of record keys showed. It holds no key and no column name. Its only names are the partitions
-// and file names in KeyFile.
+// Keys is what a sample of record keys showed. It holds no key. Its only names are the partitions and file names in
+// KeyFile, and the column in Marked.
 type Keys struct {
 	Partitions int   `json:"partitions"` // that have a file in Files
 	Files      int   `json:"files"`      // whose keys were read
@@ -34,9 +34,35 @@ type Keys struct {
 
 	Duplicates Duplicates `json:"duplicates"`
 
+	Times  TimeForms   `json:"times,omitzero"`
+	Form   *FormChange `json:"form,omitempty"` // nil unless upserts turned to inserts, and keys from both sides of that were read
+	Marked Marked      `json:"marked,omitzero"`
+
 	Damaged []KeyFileProblem  `json:"damaged,omitempty"` // were read, and are not valid Parquet
 	Unread  []KeyFileProblem  `json:"unread,omitempty"`  // could not be read, which says nothing of their health
 	Skipped map[safe.Text]int `json:"skipped,omitempty"` // files that were not opened, by reason
+}
+
+// TimeForms counts the keys that hold a timestamp by how they spell it.
+type TimeForms struct {
+	AsText   int64 `json:"as_text"`
+	AsNumber int64 `json:"as_number"`
+}
+
+// FormChange sets the keys that the run of a Turn wrote against the earlier ones.
+type FormChange struct {
+	Rows      int64     `json:"rows"`
+	InNewForm int64     `json:"in_new_form"` // made of other kinds of character than any earlier key
+	Before    MaskedKey `json:"before"`
+	After     MaskedKey `json:"after"`
+}
+
+// Marked counts the stored rows that the table's DeleteMarker marks.
+type Marked struct {
+	Column    string `json:"column,omitempty" privacy:"column"` // which a bundle's schema does not show
+	Rows      int64  `json:"rows"`
+	UnderLogs int64  `json:"under_logs"`              // more, in files whose logs may have changed them
+	First     string `json:"first" privacy:"instant"` // the oldest commit among them all
 }
 
 // MaskedKey is a key by its shape alone.
@@ -108,6 +134,9 @@ type Duplicates struct {
 	AcrossPartitions int64 `json:"across_partitions"`
 
 	Examples []Duplicate `json:"examples,omitempty"` // of the proven
+	Moved    []Duplicate `json:"moved,omitempty"`    // examples of those in several partitions
+
+	Surplus int64 `json:"surplus,omitempty"` // the rows of proven keys beyond the first in each partition
 }
 
 // Duplicate is one key with two of its rows.
@@ -144,9 +173,10 @@ func (k *Keys) NamedFiles() iter.Seq[*KeyFile] {
 			files = append(files, &problems[i].File)
 		}
 	}
-	for i := range k.Duplicates.Examples {
-		rows := &k.Duplicates.Examples[i].Rows
-		files = append(files, &rows[0].File, &rows[1].File)
+	for _, examples := range [][]Duplicate{k.Duplicates.Examples, k.Duplicates.Moved} {
+		for i := range examples {
+			files = append(files, &examples[i].Rows[0].File, &examples[i].Rows[1].File)
+		}
 	}
 	return slices.Values(files)
 }

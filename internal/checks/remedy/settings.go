@@ -173,8 +173,7 @@ func (t Table) writeSettings() settings {
 		s.copy(key, t.stored(key), nil)
 	}
 	s.fixed("hoodie.datasource.write.row.writer.enable", "false") // which spells a timestamp in a key unlike an upsert
-	const consistentTimestamps = "hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled"
-	s.copy(consistentTimestamps, t.given(consistentTimestamps), nil)
+	s.copy(facts.ConsistentTimestamps, t.given(facts.ConsistentTimestamps), nil)
 	s.fixed("hoodie.datasource.meta.sync.enable", "false")
 	if t.bucketed() && t.given(facts.BucketCount.Key) == "" { // the files do not show it: the highest buckets may be empty
 		s.ask(facts.BucketCount.Key, "number of buckets in the writers' options")

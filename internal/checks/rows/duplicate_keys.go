@@ -3,6 +3,7 @@ package rows
 import (
 	"hudidoctor/internal/checks/check"
 	"hudidoctor/internal/checks/measure"
+	"hudidoctor/internal/checks/remedy"
 	"hudidoctor/internal/facts"
 	"hudidoctor/internal/privacy/safe"
 )
@@ -11,23 +12,20 @@ var _ = check.Register(check.Check{
 	ID:    "duplicate-key-risk",
 	Title: "The table holds, or may hold, a record key twice",
 	Needs: check.NeedsTable,
-	Signal: `Critical when --sample-keys finds one key in two live rows of a partition of a table that takes upserts. Info
-		when such a table took an insert after its first load, or has no meta fields, or repeats a key across partitions.`,
+	Signal: `Critical when a sample finds one key in two live rows of a partition of a table that takes upserts. A warning when
+		inserts have stored most keys of any other table again, or keys went to a second partition as upserts stopped updating. Info
+		when a table that takes upserts took an insert after its first load, or has no meta fields, or repeats a key across partitions.`,
 	Quiet: `Append-only and keyless tables; older versions of a file; rows that a log deletes. A clean sample never proves that
 		there are none.`,
 	Remedy: `List the duplicates. Overwrite their partitions with the newest row of each key, and write with upsert.`,
-	Causes: []string{"duplicate-bucket-id", "key-encoding-drift", "replaced-files-not-cleaned", "orphan-files"},
+	Causes: []string{"duplicate-bucket-id", "key-encoding-drift", "replaced-files-not-cleaned", "orphan-files", "misplaced-rows"},
 	Run:    findDuplicateKeyRisk,
 })
 
 func findDuplicateKeyRisk(t check.Table) check.Result {
-	var sampled facts.Duplicates
-	g := t.NeedKeys()
-	if t.Keys != nil {
-		sampled = t.Keys.Duplicates
-	}
-	if !t.TakesUpserts() {
-		return check.NotChecked(t.NeedContent(facts.KindWrite))
+	sampled, g := t.KeysRead().Duplicates, t.NeedKeys()
+	if !t.TakesUpserts() && !reloaded(t) {
+		return unprovenReload(t).Or(t.NeedContent(facts.KindWrite))
 	}
 	// A keyless table runs no risk. But an old or damaged hoodie.properties names no key either, so proof still counts.
 	if len(t.Config.RecordKeyFields()) == 0 && sampled.Proven == 0 {
@@ -40,16 +38,14 @@ func findDuplicateKeyRisk(t check.Table) check.Result {
 	switch inserts := t.Timeline.LateInserts(); {
 	case sampled.Proven > 0:
 		describeDuplicates(t, &f, sampled)
+	case sampled.AcrossPartitions > 0 && (len(inserts) == 0 || rowsMoved(t)):
+		describeMovedKeys(t, &f, sampled)
+		return check.Found(f).Or(g)
 	case len(inserts) > 0:
 		f.Subject = safe.Instant(measure.Last(inserts).Time)
 		f.Evidence["inserts"] = safe.Each(measure.Newest(measure.Instants(inserts), facts.MaxExamples), safe.Instant)
 		f.Summary = safe.Sprintf("This table takes upserts, but %s after its first load skipped the check for existing keys. The latest is %s.",
 			safe.Plural(len(inserts), "insert"), f.Subject)
-	case sampled.AcrossPartitions > 0:
-		f.Evidence["keys_in_several_partitions"] = sampled.AcrossPartitions
-		f.Summary = safe.Sprintf("The sample has %s in more than one partition, which only a global index prevents.",
-			safe.Plural(sampled.AcrossPartitions, "key"))
-		f.Consequence = "If rows move between partitions, their old copies stay."
 	case !t.Config.StoresKeys():
 		f.Summary, f.Evidence["meta_fields"] = "This table takes upserts, but its rows do not store their keys.", false
 		f.Consequence = "That mode is meant for append-only tables. Updates may not find the rows that they should replace."
@@ -64,11 +60,20 @@ func describeDuplicates(t check.Table, f *check.Finding, d facts.Duplicates) {
 	fields, first := safe.Each(t.Config.RecordKeyFields(), safe.Column), d.Examples[0]
 	f.Severity, f.Confidence, f.NoCause = check.Critical, check.Certain, false
 	f.Subject, f.Since = safe.Partition(first.Rows[0].File.Partition), t.Clock.Time(max(first.Rows[0].CommitTime, first.Rows[1].CommitTime))
-	f.Summary = safe.Sprintf("A sample of %s has %s stored twice", safe.Plural(t.Keys.Keys, "row"), safe.Plural(d.Proven, "key"))
+	f.Summary = safe.Sprintf("A sample of %s has %s stored twice", safe.Plural(t.KeysRead().Keys, "row"), safe.Plural(d.Proven, "key"))
 	if partition := first.Rows[0].File.Partition; partition != "" {
 		f.Summary += " within a partition, for example in " + safe.Partition(partition)
 	}
 	f.Summary += "."
+	since := secondCopy(d.Examples)
+	if a := writeAt(t, since); a != nil && a.Does("INSERT", "BULK_INSERT") {
+		f.Since = a.Started
+		f.Summary += safe.Sprintf(" Copies came with %s, which added %s and did not look for their keys.", commitText(t, since),
+			safe.Plural(a.Write.Inserts, "row"))
+	}
+	if !t.TakesUpserts() {
+		f.Severity, f.Confidence = check.Warning, check.Likely
+	}
 	f.Evidence = check.Evidence{
 		"duplicate_keys": d.Proven, "in_two_file_groups": d.AcrossFiles, "within_one_file": d.WithinFile,
 		"examples": measure.Each(d.Examples, func(e facts.Duplicate) check.Evidence {
@@ -79,15 +84,36 @@ func describeDuplicates(t check.Table, f *check.Finding, d facts.Duplicates) {
 			}
 		}),
 	}
-	f.Consequence = "Queries return those rows twice, and upserts do not merge the copies."
+	f.Consequence = "Queries return those rows twice, and upserts do not merge the copies. No row was lost."
+}
+
+// unprovenReload is for an insert that doubled a table with a habit of smaller ones, where no file could be read to settle it.
+func unprovenReload(t check.Table) check.Result {
+	a := measure.Last(t.SuspectInserts())
+	if a == nil || t.KeysRead().Files > 0 {
+		return check.Result{}
+	}
+	if len(t.Writes()) <= habitWrites {
+		return check.NotChecked(t.NeedKeys())
+	}
+	f := check.Finding{Severity: check.Info, Confidence: check.Possible, NoCause: true, Subject: safe.Instant(a.Time), Since: a.Started}
+	f.Summary = safe.Sprintf("With %s, %s at least doubled the table, and did not look for their keys.", safe.Plural(a.Write.Inserts, "row"),
+		commitText(t, a.Time))
+	f.Evidence = check.Evidence{"inserts": []safe.Text{f.Subject}}
+	f.Consequence = "If it loaded the same rows again, queries return them twice."
+	f.Remedy = duplicatesRemedy(t, facts.Duplicates{})
+	return check.Found(f).Or(t.NeedKeys())
 }
 
 func duplicatesRemedy(t check.Table, d facts.Duplicates) check.Steps {
 	cure := check.Steps{
 		t.Cure().ListDuplicates("List every key that is stored twice. One with more copies than partitions is twice in one partition."),
 	}
-	if d.Proven > 0 {
+	if d.Proven > 0 && t.TakesUpserts() {
 		cure = append(cure, t.Cure().RemoveDuplicates()...)
+	} else if d.Proven > 0 { // whose steps are proven only for a table that takes upserts
+		cure = append(cure, remedy.Advice("If a key is meant to be there once, load the source once into a new table, and keep this one "+
+			"until you have checked it."))
 	}
 	inserts := t.Timeline.LateInserts()
 	if len(inserts) == 0 {

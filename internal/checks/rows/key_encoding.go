@@ -18,8 +18,9 @@ var _ = check.Register(check.Check{
 	Needs: check.NeedsTable,
 	Signal: `The complex key generator has one key field. Hudi 0.14.1, 0.15.0 and 1.0.0 to 1.0.2 then write the bare value,
 		and other releases field:value. Critical when --sample-keys finds both forms. Also when partition folders mix col=value
-		with bare values: critical if one value has a folder in each style, and only info for a single stray folder.`,
-	Quiet: `Several key fields; other key generators; a table that was created at version 9 or later, where there is one form.`,
+		with bare values: critical if one value has a folder in each style, and only info for a single stray folder.
+		Critical too when a timestamp in the key is stored both as text and as a number; info if no file could be read to tell.`,
+	Quiet: `Several key fields with no timestamp; other key generators; a table that was created at version 9 or later, where there is one form.`,
 	Remedy: `Before any upgrade, pin the encoding to the stored form. Copy a table that has both forms, or both styles of folder,
 		to a new one without duplicates.`,
 	Run: findKeyEncodingDrift,
@@ -27,7 +28,12 @@ var _ = check.Register(check.Check{
 
 func findKeyEncodingDrift(t check.Table) check.Result {
 	styles, keys := mixedPartitionStyles(t), mixedKeyForms(t)
-	if styles.Finding != nil && (keys.Finding == nil || styles.Finding.Severity == check.Critical) {
+	if times := mixedTimestampForms(t); times.Finding != nil && (keys.Finding == nil || times.Finding.Severity == check.Critical) {
+		keys = times
+	} else {
+		keys = keys.Or(times.Gap)
+	}
+	if styles.Finding != nil && (keys.Finding == nil || styles.Finding.Severity == check.Critical || keys.Finding.Severity == check.Info) {
 		return styles.Or(keys.Gap)
 	}
 	return keys.Or(styles.Gap).Or(t.NeedProperties())
@@ -37,16 +43,13 @@ func mixedKeyForms(t check.Table) check.Result {
 	if !t.Cure().OneComplexKey() || !t.Config.StoresKeys() {
 		return check.Result{}
 	}
-	var k facts.Keys
-	if t.Keys != nil {
-		k = *t.Keys
-	}
+	k := t.KeysRead()
 	initial, _ := t.Config.InitialVersion()
 	_, pinned := t.Writer.Get(remedy.ComplexKeyEncoding)
 	oneForm := t.Config.Version() >= 9
 	var f check.Finding
 	f.Evidence = check.Evidence{"key_field": safe.Column(t.Config.RecordKeyFields()[0]), "table_version": t.Config.Version()}
-	if t.Keys != nil {
+	if t.Keys != nil || t.Probe != nil {
 		f.Evidence["field_value_keys"], f.Evidence["bare_keys"] = k.Prefixed, k.Bare
 	}
 	switch {

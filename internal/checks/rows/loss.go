@@ -14,7 +14,7 @@ import (
 // What the checks for lost rows share.
 
 // habitWrites is how many earlier writes it takes for a table to have a habit.
-const habitWrites = 3
+const habitWrites = facts.HabitWrites
 
 var recentLimit = check.TimeLimit("recent", "7d", "What happened longer ago than this is past.")
 

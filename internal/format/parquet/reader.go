@@ -221,7 +221,11 @@ func (r *Reader) startPage(rows int32, encoding format.Encoding, levels, data []
 	if rows < 0 || int64(rows) > r.chunkRows {
 		return errPage
 	}
-	r.values = newValues(encoding, data, r.column.width(), r.dictionary)
+	if r.column.leaf.Type == format.Boolean {
+		r.values = booleanValues(encoding, data)
+	} else {
+		r.values = newValues(encoding, data, r.column.width(), r.dictionary)
+	}
 	if r.values == nil {
 		return errEncoding
 	}

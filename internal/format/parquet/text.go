@@ -43,6 +43,8 @@ func (c *Column) width() int {
 	switch c.leaf.Type {
 	case format.ByteArray:
 		return 0
+	case format.Boolean: // as booleanValues gives them
+		return 1
 	case format.Int32, format.Float:
 		return 4
 	case format.Int64, format.Double:
@@ -63,6 +65,8 @@ func (c *Column) width() int {
 func (c *Column) appendText(dst, value []byte, typeName string) []byte {
 	le := binary.LittleEndian
 	switch c.leaf.Type {
+	case format.Boolean:
+		return strconv.AppendBool(dst, value[0] != 0)
 	case format.Int32:
 		n := int64(int32(le.Uint32(value)))
 		if typeName == "date" {

@@ -94,6 +94,7 @@ func findDuplicates(ctx context.Context, store storage.Store, files sampledFiles
 		t.add(copies)
 	}
 	t.Examples = describe(ctx, files, t.examples())
+	t.Moved = describe(ctx, files, t.moved)
 	return t.Duplicates
 }
 
@@ -106,18 +107,20 @@ type tally struct {
 	facts.Duplicates
 	files sampledFiles
 	pairs map[[2]*sampledFile][]pair // the first few of each two files
+	moved []pair                     // the first few that lie in two partitions
 }
 
 // add counts one key, given all its rows.
 func (t *tally) add(copies []row) {
 	copies = slices.DeleteFunc(copies, func(r row) bool { return t.files.at(r.position).deleted[r.key] })
 	var acrossFiles, withinFile, doubtful bool
-	partitions := 0
+	var firsts []uint32 // in each partition
 	for live := range runs(copies, func(a, b row) bool { return t.files.at(a.position).partition == t.files.at(b.position).partition }) {
 		doubtful = doubtful || len(live) > 1
 		live = slices.DeleteFunc(live, func(r row) bool { return t.files.at(r.position).logsUnknown })
 		if len(live) > 0 {
-			partitions++
+			firsts = append(firsts, live[0].position)
+			t.Surplus += int64(len(live) - 1)
 		}
 		for i := 1; i < len(live); i++ {
 			p := pair{live[i-1].position, live[i].position}
@@ -138,7 +141,13 @@ func (t *tally) add(copies []row) {
 	count(&t.AcrossFiles, acrossFiles)
 	count(&t.WithinFile, withinFile)
 	count(&t.Unproven, doubtful && !acrossFiles && !withinFile)
-	count(&t.AcrossPartitions, partitions > 1)
+	count(&t.AcrossPartitions, len(firsts) > 1)
+	if len(firsts) > 1 {
+		p := pair{firsts[0], firsts[1]}
+		place, _ := slices.BinarySearchFunc(t.moved, p, pair.compare)
+		t.moved = slices.Insert(t.moved, place, p)
+		t.moved = t.moved[:min(len(t.moved), maxExamples)]
+	}
 }
 
 // examples takes one from each two files before it takes a second from any.

@@ -40,6 +40,7 @@ type sampledFile struct {
 	stored    int64             // rows
 	columns   []*parquet.Column // _hoodie_record_key, or else the key fields
 	commits   *parquet.Column
+	marker    *parquet.Column
 	computed  bool // keys are made from the key fields
 	types     []string
 	low, high string // the range of its keys; high is "" if that is unknown
@@ -54,6 +55,11 @@ type sampledFile struct {
 	lengths        map[int]int64
 	specimens      []string
 	prefixed, bare int64
+	times          facts.TimeForms
+
+	// With its commit times.
+	forms  [2]map[form]formCount // before a turn to inserts, and in it
+	marked facts.Marked
 
 	// From its logs, which are read only if it holds a repeated key.
 	deleted     map[digest]bool
@@ -99,6 +105,9 @@ func (f *sampledFile) open(ctx context.Context, store storage.Store) error {
 	}
 	if f.high == "" && len(f.columns) == 1 {
 		f.low, f.high = f.columns[0].Min, f.columns[0].Max
+	}
+	if f.table.Marker != "" {
+		f.marker = footer.Column(f.table.Marker)
 	}
 	f.stored = footer.Rows
 	return nil
@@ -174,6 +183,7 @@ func (f *sampledFile) read(ctx context.Context) error {
 		f.rows[n] = row{digestOf(key), f.first + uint32(n)}
 		f.lengths[utf8.RuneCount(key)]++
 		f.countForm(key)
+		f.countTimeForm(key)
 		if n >= stride*len(f.specimens) {
 			f.specimens = append(f.specimens, string(key))
 		}

@@ -26,6 +26,9 @@ type keyFormat struct {
 	Fields     []string // the record key fields; none if keys are generated
 	MetaFields bool     // rows carry _hoodie_record_key
 	Complex    bool     // the key generator is the complex one
+
+	Marker string      // the column that marks deletes, if there is one
+	Turn   *facts.Turn // the upserts whose keys may have another form
 }
 
 // sample reads the first keys of each file, which in small files is all of them. A file that cannot be read is
@@ -75,6 +78,10 @@ func sample(ctx context.Context, in sampling.Input, table keyFormat) (facts.Keys
 	result.Files, result.Complete = len(read), whole > 0 && whole == in.LiveFiles
 	profile(&result, read, &table)
 	order(&result, read)
+	result.Marked = countMarked(ctx, read, table.Marker)
+	if table.Turn != nil {
+		result.Form = compareForms(ctx, read, table.Turn.Run)
+	}
 	result.Duplicates = findDuplicates(ctx, in.Store, files, rows)
 	if err := storage.Stopped(ctx, "read", ""); err != nil {
 		return facts.Keys{}, err

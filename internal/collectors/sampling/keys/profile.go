@@ -62,6 +62,8 @@ func profile(result *facts.Keys, files []*sampledFile, table *keyFormat) {
 		}
 		result.Prefixed += f.prefixed
 		result.Bare += f.bare
+		result.Times.AsText += f.times.AsText
+		result.Times.AsNumber += f.times.AsNumber
 		if result.Types == nil || slices.Contains(result.Types, "unknown") {
 			result.Types = f.types
 		}

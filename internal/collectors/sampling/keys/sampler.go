@@ -29,10 +29,15 @@ var Sampler = sampling.Sampler{
 	},
 }
 
-// insertedLate returns the partitions that an insert wrote to after the table's first load, where duplicates are likeliest.
+// insertedLate returns the partitions that an insert wrote to after the table's first load, or that a write under suspicion
+// did. Duplicates are likeliest there.
 func insertedLate(t *facts.Table) map[string]bool {
+	return partitionsOf(append(t.Timeline.LateInserts(), t.Suspects()...))
+}
+
+func partitionsOf(writes []*facts.Action) map[string]bool {
 	partitions := map[string]bool{}
-	for _, a := range t.Timeline.LateInserts() {
+	for _, a := range writes {
 		for _, partition := range a.Write.Touched {
 			partitions[partition] = true
 		}
@@ -40,10 +45,16 @@ func insertedLate(t *facts.Table) map[string]bool {
 	return partitions
 }
 
-func readKeys(ctx context.Context, in sampling.Input, into *facts.Samples) error {
+func formatOf(in sampling.Input) keyFormat {
 	config := in.Table.Config
-	format := keyFormat{Fields: config.RecordKeyFields(), MetaFields: config.StoresKeys() && !in.External, Complex: config.ComplexKeys()}
-	keys, err := sample(ctx, in, format)
+	return keyFormat{
+		Fields: config.RecordKeyFields(), MetaFields: config.StoresKeys() && !in.External, Complex: config.ComplexKeys(),
+		Marker: in.Table.DeleteMarker(), Turn: in.Table.TurnToInserts(),
+	}
+}
+
+func readKeys(ctx context.Context, in sampling.Input, into *facts.Samples) error {
+	keys, err := sample(ctx, in, formatOf(in))
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,139 @@
+"""Rows that are there twice, or in the wrong place, with no error."""
+
+from case import ISSUES, NEW, OLD, case
+from job import WRITE, Job, orders
+from lost_rows_cases import shown, view
+
+OPERATION = WRITE + "operation"
+BULK = {OPERATION: "bulk_insert"}
+MENDS = ["show-rows", "mend-input"]
+
+
+def usual_past(job: Job, **columns: str) -> None:
+    """Loads 20 orders, and updates half of them three times."""
+    job.write(orders(0, 20, **columns))
+    for version in range(3):
+        job.write(orders(0, 10, ts=f"{101 + version}L", **columns))
+
+
+def selected(job: Job, query: str) -> int:
+    return len(shown(job, view("rows"), query.replace("VIEW", "NAME_rows")))
+
+
+def in_partition(job: Job, name: str) -> int:
+    job.note(culprit=job.instants()[-1])
+    return selected(job, f"select * from VIEW where _hoodie_partition_path in ('{name}') limit 100")
+
+
+@case(
+    "misplaced-rows",
+    ["10 rows in __HIVE_DEFAULT_PARTITION__", "`region` was null", "upsert {culprit}"],
+    also=["duplicate-key-risk"],
+    proves=MENDS,
+    releases=[NEW],
+)
+def partition_column_arrives_null(job: Job, cured: bool) -> None:
+    """The latest changes are missing from their regions, and those orders are there twice."""
+    usual_past(job)
+    job.write(orders(0, 10, ts="200L") if cured else orders(0, 10, ts="200L", region="string(null)"))
+    assert job.read().count() == (20 if cured else 30)
+    if not cured:
+        assert in_partition(job, "__HIVE_DEFAULT_PARTITION__") == 10
+
+
+@case("misplaced-rows", ["2 rows in ", "decades", "upsert {culprit}"], proves=MENDS, releases=[OLD])
+def partition_date_in_wrong_unit(job: Job, cured: bool) -> None:
+    """New orders are missing from their day, since seconds were taken for milliseconds."""
+    usual_past(job, region="concat('2026-10-0', n % 3 + 1)")
+    unit = "seconds" if cured else "millis"
+    job.write(orders(20, 22, region=f"string(date(timestamp_{unit}(1791201600)))"))
+    assert job.read().where("_hoodie_partition_path like '2026%'").count() == (22 if cured else 20)
+    if not cured:
+        assert in_partition(job, "1970-01-21") == 2
+
+
+@case("upserts-became-inserts", ["From {culprit} on", "inserted 10 rows", "to AAA9"], proves=MENDS, releases=[OLD])
+def key_arrives_in_capitals(job: Job, cured: bool) -> None:
+    """Orders are no longer updated: each change adds a row."""
+    usual_past(job)
+    key = "upper(concat('zqv', n))"
+    job.write(orders(0, 10, ts="200L", id=f"lower({key})" if cured else key))
+    assert job.read().count() == (20 if cured else 30)
+    if not cured:
+        job.note(culprit=job.instants()[-1])
+        ends = "min(_hoodie_record_key) as least_key, max(_hoodie_record_key) as greatest_key"
+        counts = f"select _hoodie_commit_time, count(*) as row_count, {ends} from VIEW"
+        assert selected(job, counts + " group by 1 order by 1 desc limit 40") == 3
+
+
+@case(
+    "duplicate-key-risk",
+    ["20 keys stored twice", "bulk_insert {culprit}"],
+    proves=["write-with-upsert"],
+    releases=[OLD],
+    thread=ISSUES + "1467",
+)
+def source_loaded_twice(job: Job, cured: bool) -> None:
+    """After a second load of the same rows, every key is there twice."""
+    job.write(orders(), BULK)
+    if cured:
+        job.cure({OPERATION: "upsert"})
+    job.write(orders(), None if cured else BULK)
+    job.note(culprit=job.instants()[-1])
+    assert job.read().count() == (20 if cured else 40)
+
+
+@case(
+    "key-encoding-drift",
+    ["`placed`", "20 have text and 8 a number"],
+    level="critical",
+    proves=["spell-timestamps-alike"],
+    releases=[OLD],
+    thread=ISSUES + "10303",
+)
+def timestamp_of_key_spelled_two_ways(job: Job, cured: bool) -> None:
+    """An upsert after a bulk insert adds the same orders again."""
+    job.options[WRITE + "recordkey.field"] = "id,placed"
+    job.options[WRITE + "keygenerator.class"] = "org.apache.hudi.keygen.ComplexKeyGenerator"
+    if cured:
+        job.cure({WRITE + "keygenerator.consistent.logical.timestamp.enabled": "true"})
+    placed = "timestamp_seconds(1791000000 + n)"
+    job.write(orders(placed=placed), BULK)
+    job.write(orders(0, 8, ts="200L", placed=placed), {OPERATION: "upsert"})
+    assert job.read().count() == (20 if cured else 28)
+
+
+@case(
+    "deletes-stored-as-rows",
+    ["4 are stored although `_hoodie_is_deleted`", "bulk_insert {culprit}"],
+    proves=["show-rows", "write-with-upsert"],
+    releases=[NEW],
+    thread=ISSUES + "2770",
+)
+def change_feed_bulk_inserted(job: Job) -> None:
+    """Rows that the feed marks as deleted show up in queries."""
+    feed = orders(_hoodie_is_deleted="n % 5 = 0")
+    job.write(feed, BULK)
+    job.note(culprit=job.instants()[-1])
+    assert selected(job, "select * from VIEW where _hoodie_is_deleted") == 4
+    job.sick(drops_keys=True)
+    job.cure({OPERATION: "upsert"})
+    job.write(feed)
+    assert job.read().count() == job.read().where("not _hoodie_is_deleted").count() == 16
+
+
+@case(
+    "deletes-stored-as-rows",
+    ["4 are stored although `Op` is D"],
+    proves=MENDS,
+    releases=[OLD],
+    flags=["--sample-keys"],
+)
+def delete_operation_is_only_a_column(job: Job) -> None:
+    """Rows whose operation is D stay in the table."""
+    operation = "if(n % 5 = 0, 'D', 'U')"
+    job.write(orders(Op=operation))
+    assert job.read().where("upper(`Op`) = 'D'").count() == 4
+    job.sick(drops_keys=True)
+    job.write(orders(Op=operation, _hoodie_is_deleted=f"nullif({operation} = 'D', null)"))
+    assert job.read().count() == job.read().where("Op = 'U'").count() == 16
