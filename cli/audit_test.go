@@ -177,7 +177,8 @@ func TestAuditResolvesNothingThatItDidNotLookFor(t *testing.T) {
 	expectAudit(t, 0, "buckets critical new:duplicate-bucket-id, keys critical new:duplicate-key-risk", lake, whileRunning, "--sample-keys")
 	expectAudit(t, 0, "buckets healthy unchecked:duplicate-bucket-id, keys healthy unchecked:duplicate-key-risk",
 		lake, whileRunning, "--data-info=false")
-	expectAudit(t, 0, "buckets critical same:duplicate-bucket-id, keys healthy unchecked:duplicate-key-risk", lake, whileRunning)
+	expectAudit(t, 0, "buckets critical same:duplicate-bucket-id, keys healthy unchecked:duplicate-key-risk",
+		lake, whileRunning, "--no-data-files")
 	expectAudit(t, 0, "buckets critical same:duplicate-bucket-id, keys critical same:duplicate-key-risk", lake, whileRunning, "--sample-keys")
 }
 

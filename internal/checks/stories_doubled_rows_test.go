@@ -23,7 +23,8 @@ func opening(name string) func(*lake) {
 	return func(l *lake) {
 		a := l.writes(1)
 		a.Write.Inserts, a.Write.NewGroups, a.Write.Touched = 7, 1, []string{name}
-		l.Files.Partitions = append(l.Files.Partitions, facts.Partition{Name: name, Rows: facts.Exactly(7), Oldest: a.Time})
+		p := facts.Partition{Name: name, Live: l.Files.Partitions[0].Live, Rows: facts.Exactly(7), Oldest: a.Time}
+		l.Files.Partitions = append(l.Files.Partitions, p)
 	}
 }
 

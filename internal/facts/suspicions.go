@@ -40,6 +40,8 @@ func (t *Table) keptWrites() (writes []*Action, recent int) {
 
 func (a *Action) skipsLookup() bool { return a.Does("INSERT", "BULK_INSERT") && a.Write.Inserts > 0 }
 
+func (a *Action) removesRows() bool { return a.Write.Deletes > 0 || a.Overwrites() }
+
 // Turn is a run of upserts that only inserted, in a table whose upserts had mostly updated.
 type Turn struct {
 	Before, Run []*Action
@@ -85,7 +87,7 @@ func (t *Table) SuspectInserts() (suspects []*Action) {
 		if i > 0 && a.skipsLookup() {
 			late++
 			// Any second batch doubles a table, so that says something only until the table has a habit.
-			reload := a.Write.Inserts*10 >= rows*9 && (i >= HabitWrites || len(writes) <= HabitWrites)
+			reload := a.Write.Inserts*10 >= rows*9 && !writes[i-1].removesRows() && (i >= HabitWrites || len(writes) <= HabitWrites)
 			if i >= recent && (upserts || reload && sharesPartition(a, writes[:i])) {
 				suspects = append(suspects, a)
 			}

@@ -25,7 +25,7 @@ var _ = check.Register(check.Check{
 func findDuplicateKeyRisk(t check.Table) check.Result {
 	sampled, g := t.KeysRead().Duplicates, t.NeedKeys()
 	if !t.TakesUpserts() && !reloaded(t) {
-		return unprovenReload(t).Or(t.NeedContent(facts.KindWrite))
+		return unprovenReload(t).Or(t.NeedContent(facts.KindWrite)).Or(t.NeedProperties())
 	}
 	// A keyless table runs no risk. But an old or damaged hoodie.properties names no key either, so proof still counts.
 	if len(t.Config.RecordKeyFields()) == 0 && sampled.Proven == 0 {

@@ -63,11 +63,11 @@ func describeMovedKeys(t check.Table, f *check.Finding, d facts.Duplicates) {
 		f.Severity, f.Confidence, f.NoCause = check.Warning, check.Likely, false
 		f.Summary += " Until then, this table's upserts had mostly updated."
 	}
+	f.Remedy = duplicatesRemedy(t, d)
 	index, _ := t.Setting(facts.IndexType)
-	if inThatPartition(t) == "" || t.Flink() || strings.EqualFold(index, "BUCKET") || rowsMoved(t) {
-		f.Remedy = duplicatesRemedy(t, d)
-		return
+	if inThatPartition(t) != "" && !t.Flink() && !strings.EqualFold(index, "BUCKET") {
+		// Not for this table: what a global index does with a key that is in two partitions already is not proven.
+		f.Remedy = append(f.Remedy, remedy.Advice("If a key is meant to be there once, keep its partition value fixed, or load a new table "+
+			"with `hoodie.index.type=GLOBAL_SIMPLE`, under which a row moves. If it is unique only within its partition, nothing is wrong."))
 	}
-	f.Remedy = append(check.Steps{remedy.Note("If a key is meant to be unique only within its partition, nothing is wrong. Otherwise:")},
-		t.Cure().ChangeIndex("GLOBAL_SIMPLE", "A row then moves when its partition value changes.", 0)...)
 }

@@ -20,10 +20,12 @@ var _ = check.Register(check.Check{
 		and other releases field:value. Critical when --sample-keys finds both forms. Also when partition folders mix col=value
 		with bare values: critical if one value has a folder in each style, and only info for a single stray folder.
 		Critical too when a timestamp in the key is stored both as text and as a number; info if no file could be read to tell.`,
-	Quiet: `Several key fields with no timestamp; other key generators; a table that was created at version 9 or later, where there is one form.`,
+	Quiet: `Several key fields; other key generators; a table that was created at version 9 or later, where there is one form;
+		a timestamp that all keys spell alike.`,
 	Remedy: `Before any upgrade, pin the encoding to the stored form. Copy a table that has both forms, or both styles of folder,
 		to a new one without duplicates.`,
-	Run: findKeyEncodingDrift,
+	NeedsToPass: check.Inputs{check.Content(facts.KindWrite)},
+	Run:         findKeyEncodingDrift,
 })
 
 func findKeyEncodingDrift(t check.Table) check.Result {

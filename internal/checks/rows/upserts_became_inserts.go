@@ -15,8 +15,8 @@ var _ = check.Register(check.Check{
 	Title: "Upserts stopped finding their keys, and add rows instead",
 	Needs: check.NeedsTable,
 	Signal: `After three or more upserts that mostly updated, one or more only inserted. A warning if their keys have another form
-		than the stored ones, or if two or more batches of the usual size have done so up to now. Info if no file could be read to
-		tell, and for a key that holds the ordering field in a table whose upserts have never updated.`,
+		than the stored ones, or if two or more batches of the usual size have done so up to now. Info for one such batch if no file
+		could be read to tell, and for a key that holds the ordering field in a table whose upserts have never updated.`,
 	Quiet:    `A backfill of new keys in the usual form; a table that has had such a run before; what is past.`,
 	Remedy:   `Give the record key its earlier form in the job, and write the changes again.`,
 	Causes:   []string{"misplaced-rows", "key-encoding-drift"},
@@ -40,7 +40,7 @@ func findUpsertsBecameInserts(t check.Table) check.Result {
 	inserts, _ := sumOf(turn.Run)
 	added, updated := sumOf(turn.Before)
 	usual, batch := (added+updated)/int64(len(turn.Before)), inserts/int64(len(turn.Run))
-	persists := turn.Lasts && len(turn.Run) > 1 && batch <= 2*usual && usual <= 2*batch
+	usualSize := batch <= 2*usual && usual <= 2*batch
 
 	f := check.Finding{Severity: check.Warning, Confidence: check.Likely, Subject: safe.Instant(first.Time), Since: first.Started}
 	f.Instants = measure.Instants(turn.Run)
@@ -62,9 +62,11 @@ func findUpsertsBecameInserts(t check.Table) check.Result {
 		cure = "Give " + keyText(t) + " its earlier form in the job, and write the changes since then again."
 	case keys.Duplicates.AcrossPartitions > 0 && rowsMoved(t):
 		return check.Result{} // duplicate-key-risk has the proof
-	case persists:
+	case usualSize && turn.Lasts && len(turn.Run) > 1:
 	case form != nil:
 		return check.Result{}
+	case !usualSize:
+		return check.NotChecked(t.NeedKeys())
 	default:
 		f.Severity, f.Confidence, gap = check.Info, check.Possible, t.NeedKeys()
 	}

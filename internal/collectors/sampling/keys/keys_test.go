@@ -124,6 +124,9 @@ func TestDuplicates(t *testing.T) {
 		{Key: facts.MaskedKey{Values: []string{"Aaaaaa-9"}}, Rows: [2]facts.KeyRow{at("a", "101"), at("b", "102")}},
 		{Key: facts.MaskedKey{Values: []string{"aaaaa"}}, Rows: [2]facts.KeyRow{at("a", "103"), at("a", "104")}},
 	}}
+	moved := [2]facts.KeyRow{at("a", "105"), at("c", "100")}
+	moved[1].File.Partition = "q"
+	want.Surplus, want.Moved = 2, []facts.Duplicate{{Key: facts.MaskedKey{Values: []string{"aaaaaaaaaa"}}, Rows: moved}}
 	if diff := cmp.Diff(want, got.Duplicates); diff != "" {
 		t.Error(diff)
 	}

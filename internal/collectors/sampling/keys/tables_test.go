@@ -82,7 +82,7 @@ func liveFiles(t *testing.T, dir string) (sampling.Input, keyFormat) {
 		return folder.Err
 	}))
 	in := sampling.Input{Store: store, Selection: chooser.Selection(), Budget: Sampler.Budget}
-	return in, keyFormat{config.RecordKeyFields(), config.StoresKeys(), config.ComplexKeys()}
+	return in, keyFormat{Fields: config.RecordKeyFields(), MetaFields: config.StoresKeys(), Complex: config.ComplexKeys()}
 }
 
 func TestTablesThatHudiWrote(t *testing.T) {
