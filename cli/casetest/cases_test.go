@@ -25,7 +25,7 @@ var show = flag.Bool("show", false, "print each case's report as its owner would
 const rowValue = "zqv"
 
 // standIn matches the random letters of a masked name, which spell rowValue now and then.
-var standIn = regexp.MustCompile(`_[a-z2-7]{12}`)
+var standIn = regexp.MustCompile(`_[a-zA-Z0-9]{12}`)
 
 func TestCases(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
