@@ -136,12 +136,13 @@ func TestAuditOnS3(t *testing.T) {
 			return !denied
 		})
 		stdout, _, err := command(t, "audit", "s3://lake/sales", "--s3-endpoint", endpoint, "--format", "json",
-			"--fail-on", "critical", asOf, skipAges)
+			"--fail-on", "critical", "--no-data-files", asOf, skipAges) // or the other table's duplicates are critical
 		if ranked := rankedTables(t, stdout); len(ranked) != 2 || ranked[0].Path+" "+ranked[0].Status != "s3://lake/sales/eu error" ||
 			!ranked[1].Complete || err == nil {
 			t.Error(stdout, err)
 		}
-		if stdout, _, _ := command(t, "audit", "s3://lake/sales", asOf, skipAges); !strings.Contains(stdout, "Nothing is new") {
+		stdout, _, _ = command(t, "audit", "s3://lake/sales", "--no-data-files", asOf, skipAges)
+		if !strings.Contains(stdout, "Nothing is new") {
 			t.Error(stdout)
 		}
 	})
