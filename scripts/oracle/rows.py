@@ -45,7 +45,7 @@ def count(spark: SparkSession, table: Path) -> dict[str, Any] | None:
 
 def main() -> None:
     tools = Path(subprocess.check_output([HERE.parent / "tools.sh", "python", "hudi"], text=True).strip())
-    answers = {}
+    answers: dict[str, object] = {}
     with tempfile.TemporaryDirectory() as lake:
         tables = [unpack(table, Path(lake, table.stem)) for table in TABLES.glob("*.zip")]
         for release in HUDI_0, HUDI_1:
