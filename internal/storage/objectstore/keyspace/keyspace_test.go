@@ -277,12 +277,24 @@ func TestSkippedTreesAreJumpedOver(t *testing.T) {
 }
 
 // TestFilesHeldFollowTheFoldersInFlight has more large folders than workers, each of which could gather its own.
+// The peak of one walk depends on the order in which the workers run, so the median of several counts.
 func TestFilesHeldFollowTheFoldersInFlight(t *testing.T) {
 	b := hourlyBucket(48, 2000, 100)
 	b.latency = true
+	var peaks []int
+	for range 7 {
+		peaks = append(peaks, mostFilesHeld(t, b))
+	}
+	slices.Sort(peaks)
+	if folder := len(b.keys) / 48; peaks[len(peaks)/2] > 5*folder {
+		t.Fatalf("held %v files at once, with %d in a folder", peaks, folder)
+	}
+}
+
+func mostFilesHeld(t *testing.T, b *bucket) (peak int) {
 	synctest.Test(t, func(t *testing.T) {
 		var mu sync.Mutex
-		visited, peak := 0, 0
+		visited := 0
 		owned := map[string]bool{}
 		fetch := func(ctx context.Context, q Query) (Page, error) {
 			page, err := b.fetch(ctx, q)
@@ -300,8 +312,9 @@ func TestFilesHeldFollowTheFoldersInFlight(t *testing.T) {
 			visited += len(f.Files)
 			return nil
 		})
-		if folder := len(b.keys) / 48; err != nil || peak > 5*folder {
-			t.Fatalf("held %d files at once, with %d in a folder; error %v", peak, folder, err)
+		if err != nil {
+			t.Fatal(err)
 		}
 	})
+	return peak
 }
