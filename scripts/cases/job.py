@@ -110,17 +110,6 @@ class Job:
         else:
             assert unless, f"nothing threw {text}"
 
-    @contextmanager
-    def dying_at(self, regex: str, nth: int = 1) -> Iterator[None]:
-        """The writer run inside this block dies as it tries to create the nth path that matches."""
-        self.engine.jvm.SimFileSystem.dieAt(regex, nth)
-        try:
-            with suppress(Py4JJavaError):
-                yield
-        finally:
-            died = self.engine.jvm.SimFileSystem.revive()
-        assert died, f"no path matched {regex}"
-
     def note(self, **values: object) -> None:
         """Keeps values that differ from run to run, such as instants, for the case's expressions."""
         self._notes |= {name: str(value) for name, value in values.items()}

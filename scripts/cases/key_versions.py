@@ -71,12 +71,12 @@ def write(job: Job) -> None:
     job.write(rows("true"))
     job.write(changes(0))
     job.write(rows("n % 5 = 0"), {WRITE + "operation": "delete"})
-    with job.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.(delta)?commit$"):
+    with job.engine.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.(delta)?commit$"):
         job.write(rows("n % 7 < 2", ts="900"))
     job.write(changes(1))  # It begins with a rollback.
     job.write(changes(2))
     job.write(rows("n % 11 = 0", ts="300", moved=True))
-    with job.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.(delta)?commit$"):
+    with job.engine.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.(delta)?commit$"):
         job.write(rows("n % 7 = 3", ts="901"))
 
 

@@ -43,7 +43,7 @@ def pending(job: Job) -> list[str]:
 
 def die_at_commit(job: Job, query: str) -> str:
     """Returns the instant of a write whose driver dies with all its data files in place."""
-    with job.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.commit$"):
+    with job.engine.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.commit$"):
         job.write(query)
     return pending(job)[-1]
 

@@ -234,7 +234,7 @@ def lock_in_single_writer_mode(job: Job, cured: bool) -> None:
         job.cure({MODE: OPTIMISTIC})
     job.write(orders())
     with trial(job):
-        with job.dying_at(r"south/.*\.parquet$"):
+        with job.engine.dying_at(r"south/.*\.parquet$"):
             job.write(orders())
         job.write(orders(20, 30, region="'east'"), after=0.1)
         assert count(job, "rollback") == (0 if cured else 1)

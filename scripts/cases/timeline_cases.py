@@ -163,7 +163,7 @@ def restore_unfinished(job: Job) -> None:
     job.write(orders())
     call(job, "create_savepoint")
     job.write(north(200))
-    with job.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.restore$"):
+    with job.engine.dying_at(job.name + r"/\.hoodie/(timeline/)?[\d_]+\.restore$"):
         call(job, "rollback_to_savepoint")
     with job.failing("pending restore"):
         job.write(north(300))

@@ -76,20 +76,20 @@ def planned_compaction(job: Job) -> None:
 
 def dead_compaction(job: Job) -> None:
     job.write(FIRST)
-    with job.dying_at(r"\d{17}\.commit"):
+    with job.engine.dying_at(r"\d{17}\.commit"):
         job.write(SECOND, {"hoodie.compact.inline": "true", "hoodie.compact.inline.max.delta.commits": "1"})
     assert job.instants("compaction.inflight")
 
 
 def dead_write(job: Job) -> None:
     plain(job)
-    with job.dying_at(r"\.hoodie/\d{17}\.deltacommit(\.[^ri].*)?$"):
+    with job.engine.dying_at(r"\.hoodie/\d{17}\.deltacommit(\.[^ri].*)?$"):
         job.write(rows(250, "untouched"))
 
 
 def dead_clean(job: Job) -> None:
     plain(job)
-    with job.dying_at(r"\d{17}\.clean$"):
+    with job.engine.dying_at(r"\d{17}\.clean$"):
         job.write(rows(210, "updated before"), {"hoodie.cleaner.commits.retained": "1"})
     assert job.instants("clean.inflight")
 
@@ -108,7 +108,7 @@ def planned_clustering(job: Job) -> None:
 
 def dead_clustering(job: Job) -> None:
     plain(job)
-    with job.dying_at(r"\d{17}\.replacecommit(\.[^ri].*)?$"):
+    with job.engine.dying_at(r"\d{17}\.replacecommit(\.[^ri].*)?$"):
         job.write(rows(100, "untouched", region="west"), {**CLUSTER_WEST, "hoodie.clustering.inline": "true"})
     assert job.instants("replacecommit.inflight")
 

@@ -47,7 +47,7 @@ func (s *Scene) warnUnlessNew() bool {
 // since, and does so again on each run of a job that keeps it.
 func startOver(s *Scene, stored bool) {
 	if stored && s.seemsNew() {
-		s.Otherwise = append(s.Otherwise, remedy.Note("hoodie.properties has the old value, and Hudi refuses another. The table has no "+
+		s.Otherwise = append(s.Otherwise, remedy.Advice("hoodie.properties has the old value, and Hudi refuses another. The table has no "+
 			"commit yet, so write to a new path."))
 	}
 }

@@ -185,7 +185,7 @@ func explainConfigConflict(s *Scene) {
 		s.Cause = safe.Join(sentences, " ") + " Hudi does not let a write change that."
 	}
 	if s.seemsNew() {
-		s.Otherwise = append(s.Otherwise, remedy.Note("Or, as the table has no commit, write with the job's values to a new path."))
+		s.Otherwise = append(s.Otherwise, remedy.Advice("Or, as the table has no commit, write with the job's values to a new path."))
 	}
 }
 

@@ -53,7 +53,7 @@ func (j job) cure(all []mistake) (steps check.Steps) {
 		steps = append(steps, remedy.Note("The table was written without the value that was meant for "+safe.Join(withheld, ", ")+
 			". To set it now can double rows or fail the write, so load a new table with it."))
 	} else if slices.ContainsFunc(all, j.stores) {
-		steps = append(steps, remedy.Note("The failed write stored the wrong value in hoodie.properties, and Hudi refuses another. "+
+		steps = append(steps, remedy.Advice("The failed write stored the wrong value in hoodie.properties, and Hudi refuses another. "+
 			"The table has no rows yet, so write to a new path."))
 	}
 	if len(removed) > 0 {
